@@ -1,0 +1,1 @@
+"""Find out whether network coordinates will work on a network."""

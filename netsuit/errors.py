@@ -1,0 +1,23 @@
+"""What goes wrong on the user's side, in words that they can act on."""
+
+from collections.abc import Sequence
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message says what is wrong, where, and how to fix it."""
+
+
+class AmbiguousInputError(InputError):
+    """Input with several readings, which the field `option` of `ReadOptions` settles.
+
+    The message names no flag or form field: each interface adds its own.
+    """
+
+    def __init__(self, message: str, option: str, choices: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.option = option
+        self.choices = tuple(choices)
+
+
+class NotApplicableError(Exception):
+    """A method or measure has no meaning on this network. The message says why."""

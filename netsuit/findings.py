@@ -1,0 +1,50 @@
+"""What was understood from the input, and what was cleaned."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel, ConfigDict
+
+from netsuit.matrix import RttMatrix
+
+
+class Note(BaseModel):
+    """One counted cleaning step or observation.
+
+    `text` holds none of the user's own words, so it is safe to show with names hidden.
+    Host names, file names and cells go in `examples`.
+    """
+
+    model_config = ConfigDict(frozen=True)
+
+    text: str
+    examples: tuple[str, ...] = ()
+    suspicious: bool = False
+
+
+class Findings(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    layout: str
+    sha256: str
+    hosts: int
+    measured_pairs: int
+    measured_share: float
+    unit: str
+    unit_declared: bool
+    median_rtt_ms: float
+    min_rtt_ms: float
+    max_rtt_ms: float
+    # Median of |there - back| / their mean; None where no pair was measured both ways.
+    asymmetry: float | None
+    notes: tuple[Note, ...] = ()
+    corner_names: tuple[str, ...] = ()
+    corner_ms: tuple[tuple[float | None, ...], ...] = ()
+    # For each field of ReadOptions that this input offers a choice for: the values, and the pick.
+    choices: dict[str, tuple[str, ...]] = {}
+    chosen: dict[str, str] = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    matrix: RttMatrix
+    findings: Findings

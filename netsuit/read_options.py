@@ -1,0 +1,38 @@
+"""How to read and clean the input. Flags, form fields and API fields derive from this list."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class ReadOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    unit: Literal["s", "ms", "us", "ns"] | None = Field(
+        None, title="Unit", description="Unit of the values in the file."
+    )
+    sheet: str | None = Field(None, title="Sheet", description="Sheet or array to read.")
+    source_column: str | None = Field(
+        None, title="Source column", description="Column of a pair list that names the sender."
+    )
+    target_column: str | None = Field(
+        None, title="Target column", description="Column of a pair list that names the receiver."
+    )
+    rtt_column: str | None = Field(
+        None, title="RTT column", description="Column of a pair list that holds the RTT."
+    )
+    samples: Literal["median", "min", "mean"] = Field(
+        "median", title="Repeated samples", description="How repeats of one direction combine."
+    )
+    directions: Literal["mean", "min", "max"] = Field(
+        "mean", title="The two directions", description="How A to B and B to A combine."
+    )
+    max_rtt: float | None = Field(
+        None,
+        gt=0,
+        title="Largest RTT (ms)",
+        description="Treat values above this many ms as missing.",
+    )
+    exclude: tuple[str, ...] = Field(
+        (), title="Hosts to leave out", description="Hosts to leave out, by name."
+    )
