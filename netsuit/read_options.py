@@ -21,6 +21,12 @@ class ReadOptions(BaseModel):
     rtt_column: str | None = Field(
         None, title="RTT column", description="Column of a pair list that holds the RTT."
     )
+    labels: Literal["both", "top", "left", "none"] | None = Field(
+        None, title="Host labels", description="Which edges of a matrix hold host names."
+    )
+    decimal: Literal["point", "comma"] | None = Field(
+        None, title="Decimal mark", description="Whether numbers are written 12.5 or 12,5."
+    )
     samples: Literal["median", "min", "mean"] = Field(
         "median", title="Repeated samples", description="How repeats of one direction combine."
     )

@@ -1,0 +1,244 @@
+"""The rules that take measurements to a matrix. Each step that changes something leaves a note."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from netsuit.errors import AmbiguousInputError, InputError
+from netsuit.findings import Findings, Note, Reading
+from netsuit.matrix import MIN_HOSTS, Bools, RttMatrix
+from netsuit.read_options import ReadOptions
+from netsuit.readers.combining import Combined, combine
+from netsuit.readers.host_file import HostFile, Identities
+from netsuit.readers.measurements import HostIndex, Measurements
+from netsuit.readers.names import listed, tidy
+from netsuit.readers.notes import counted, note
+from netsuit.readers.oddities import oddities
+from netsuit.readers.units import EXPONENTS, convert
+
+# With no unit declared, a median in this range is taken to be in ms.
+PLAUSIBLE_MS = (1, 2000)
+_CORNER = 6
+_STATISTICS = {"median": "median", "mean": "mean", "min": "minimum", "max": "maximum"}
+
+
+def clean(
+    parts: Sequence[Measurements],
+    options: ReadOptions,
+    sha256: str,
+    host_file: HostFile | None = None,
+    notes: Sequence[Note] = (),
+) -> Reading:
+    """Join `parts` into one data set. Their arrays are changed in place."""
+    if not parts:
+        raise InputError("There is no file to read.")
+    ids = _renumber(parts)
+    labelled = all(part.labelled for part in parts)
+    hosts = host_file.identify(ids, labelled) if host_file else Identities(ids, [], [])
+    notes = [*notes, *_notes_of(parts), *hosts.notes]
+
+    units = [options.unit or part.unit for part in parts]
+    notes += _unit_notes(parts, options)
+    for part, unit in zip(parts, units, strict=True):
+        convert(part.values, unit or "ms")
+    notes += _drop_unusable(parts)
+    _check_mesh(parts, len(ids))
+    excluded = _exclude(parts, ids, hosts.names, options.exclude)
+
+    combined = combine(parts, len(ids), options.samples, options.directions)
+    median = _median(combined)
+    if None in units:
+        notes.append(_assume_ms(median))
+    if options.max_rtt:
+        notes += _drop_slow(parts, options.max_rtt)
+        combined = combine(parts, len(ids), options.samples, options.directions)
+        median = _median(combined)
+    notes += _combining_notes(combined, options)
+
+    measured = ~np.isnan(combined.rtt).all(axis=1)
+    notes += counted("Hosts left out on request", _picked(hosts.names, excluded))
+    notes += counted(
+        "Hosts with no measurement, dropped", _picked(hosts.names, ~measured & ~excluded)
+    )
+    matrix = _matrix(combined, hosts, measured)
+    notes += oddities(matrix, combined.pairs)
+
+    size, corner = len(matrix), matrix.rtt[:_CORNER, :_CORNER]
+    findings = Findings(
+        layout=_layout(parts),
+        sha256=sha256,
+        hosts=size,
+        measured_pairs=len(combined.pairs),
+        measured_share=len(combined.pairs) / (size * (size - 1) / 2),
+        unit=units[0] or "ms" if len(set(units)) == 1 else "ms",
+        unit_declared=None not in units,
+        median_rtt_ms=median,
+        min_rtt_ms=combined.pairs.min(),
+        max_rtt_ms=combined.pairs.max(),
+        asymmetry=combined.asymmetry(),
+        notes=tuple(notes),
+        corner_names=matrix.names[:_CORNER],
+        corner_ms=np.where(np.isnan(corner), np.array(None), corner).tolist(),
+        choices=parts[0].choices,
+        chosen=parts[0].chosen,
+    )
+    return Reading(matrix, findings)
+
+
+def _renumber(parts: Sequence[Measurements]) -> list[str]:
+    """Give all parts one numbering of hosts, and return the names."""
+    if len({len(part.names) for part in parts if not part.labelled}) > 1:
+        raise InputError(
+            "The matrices differ in size and have no host names, so their hosts cannot be "
+            "matched. Label them, or read them one at a time."
+        )
+    if len({part.labelled for part in parts}) > 1:
+        raise InputError(
+            "Some files name their hosts and others do not, so the hosts cannot be matched. "
+            "Label them all, or read them one at a time."
+        )
+    if len(parts) == 1:
+        return parts[0].names
+    hosts = HostIndex()
+    for part in parts:
+        numbers = hosts.add(part.names)
+        part.sources, part.targets = numbers[part.sources], numbers[part.targets]
+    return hosts.names
+
+
+def _layout(parts: Sequence[Measurements]) -> str:
+    layouts = "; ".join(dict.fromkeys(part.layout for part in parts))
+    return layouts if len(parts) == 1 else f"{layouts} ({len(parts):,} files)"
+
+
+def _notes_of(parts: Sequence[Measurements]) -> list[Note]:
+    """Each note once, although many files may give it."""
+    return list({found.text: found for part in parts for found in part.notes}.values())
+
+
+def _unit_notes(parts: Sequence[Measurements], options: ReadOptions) -> list[Note]:
+    declared = sorted({part.unit for part in parts if part.unit})
+    if options.unit and declared and declared != [options.unit]:
+        text = (
+            f"The input says {' and '.join(declared)}, but was read as {options.unit} on request."
+        )
+        return [note(text, suspicious=True)]
+    converted = [unit for unit in ([options.unit] if options.unit else declared) if unit != "ms"]
+    return [note(f"Values were converted from {unit} to ms.") for unit in converted]
+
+
+def _drop_unusable(parts: Sequence[Measurements]) -> list[Note]:
+    own = blank = unusable = 0
+    for part in parts:
+        values = part.values
+        diagonal = np.broadcast_to(part.sources == part.targets, values.shape)
+        on_diagonal = values[diagonal]
+        own += int(np.count_nonzero(on_diagonal > 0))
+        values[diagonal] = np.nan
+        blank += int(np.count_nonzero(np.isnan(values))) - len(on_diagonal)
+        invalid = (values <= 0) | (values == np.inf)
+        unusable += int(np.count_nonzero(invalid))
+        values[invalid] = np.nan
+    failed = sum(part.failed_pings for part in parts)
+    return [
+        *counted("Failed pings, treated as missing", failed),
+        *counted("Blank or NA values, treated as missing", max(0, blank - failed)),
+        *counted("Zero, negative or infinite values, treated as missing", unusable),
+        *counted("Pings of a host to itself, ignored", own),
+    ]
+
+
+def _check_mesh(parts: Sequence[Measurements], size: int) -> None:
+    sources, targets = np.zeros((2, size), dtype=bool)
+    for part in parts:
+        measured = ~np.isnan(part.values)
+        for seen, hosts in (sources, part.sources), (targets, part.targets):
+            spread = tuple(
+                -axis
+                for axis in range(1, measured.ndim + 1)
+                if axis > hosts.ndim or hosts.shape[-axis] == 1
+            )
+            seen[hosts.ravel()[measured.any(axis=spread).ravel()]] = True
+    if not sources.any():
+        failed = sum(part.failed_pings for part in parts)
+        if failed:
+            raise InputError(
+                f"No ping between two hosts gave an RTT: {failed:,} failed. "
+                "Check that the hosts can reach each other, and measure again."
+            )
+        raise InputError(
+            "There is no RTT between two hosts: all values are blank, zero or negative."
+        )
+    for role, seen in ("target", targets), ("source", sources):
+        if np.count_nonzero(seen) == 1 and size >= MIN_HOSTS:
+            raise InputError(
+                f"All RTTs have the same {role}, so they do not form a mesh. "
+                f"Add the measurements of other {role}s."
+            )
+
+
+def _exclude(
+    parts: Sequence[Measurements], ids: list[str], names: list[str], unwanted: Sequence[str]
+) -> Bools:
+    numbers = {name: number for known in (ids, names) for number, name in enumerate(known)}
+    if unknown := [name for name in unwanted if tidy(name) not in numbers]:
+        raise InputError(
+            f"Cannot leave out {listed(unknown)}: there is no such host. "
+            f"The hosts are {listed(names, most=5)}."
+        )
+    excluded = np.zeros(len(ids), dtype=bool)
+    excluded[[numbers[tidy(name)] for name in unwanted]] = True
+    for part in parts if unwanted else ():
+        np.copyto(part.values, np.nan, where=excluded[part.sources] | excluded[part.targets])
+    return excluded
+
+
+def _median(combined: Combined) -> float:
+    if not len(combined.pairs):
+        raise InputError("No RTT is left. Leave out fewer hosts, or allow a larger RTT.")
+    return float(np.median(combined.pairs, overwrite_input=True))
+
+
+def _assume_ms(median: float) -> Note:
+    low, high = PLAUSIBLE_MS
+    if not low <= median <= high:
+        raise AmbiguousInputError(
+            f"The input declares no unit, and its median of {median:,.6g} is too "
+            f"{'small' if median < low else 'large'} to assume ms. Say which unit it uses.",
+            "unit",
+            list(EXPONENTS),
+        )
+    return note("The input declares no unit. Its values were taken to be in ms.")
+
+
+def _drop_slow(parts: Sequence[Measurements], max_rtt: float) -> list[Note]:
+    dropped = 0
+    for part in parts:
+        slow = part.values > max_rtt
+        dropped += int(np.count_nonzero(slow))
+        part.values[slow] = np.nan
+    return counted(f"Values above {max_rtt:,.6g} ms, treated as missing on request", dropped)
+
+
+def _combining_notes(combined: Combined, options: ReadOptions) -> list[Note]:
+    samples, directions = _STATISTICS[options.samples], _STATISTICS[options.directions]
+    return [
+        *counted(f"Repeated samples, combined by their {samples}", combined.repeated_samples),
+        *counted(
+            f"Pairs whose directions differ, combined by their {directions}",
+            len(combined.differences),
+        ),
+        *counted("Pairs measured in one direction, used for both", combined.one_way_pairs),
+    ]
+
+
+def _picked(names: list[str], mask: Bools) -> list[str]:
+    return [name for name, picked in zip(names, mask, strict=False) if picked]
+
+
+def _matrix(combined: Combined, hosts: Identities, measured: Bools) -> RttMatrix:
+    names = _picked(hosts.names, measured)
+    if len(names) < MIN_HOSTS:
+        raise InputError(f"Only {len(names)} hosts have RTTs, and at least {MIN_HOSTS} are needed.")
+    rtt = combined.rtt if measured.all() else combined.rtt[np.ix_(measured, measured)]
+    return RttMatrix(tuple(names), rtt, tuple(_picked(hosts.groups, measured)))

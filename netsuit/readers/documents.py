@@ -1,0 +1,172 @@
+"""Files and archives in, their plain contents out, within the size limits."""
+
+import bz2
+import gzip
+import hashlib
+import lzma
+import os
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
+
+from netsuit import limits
+from netsuit.errors import InputError
+from netsuit.findings import Note
+from netsuit.readers.names import tidy
+from netsuit.readers.notes import counted
+
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ\0": lzma.open,
+    rb"BZh\d1AY&SY": bz2.open,
+}
+# zipfile raises RuntimeError for a password or an unknown method.
+_DAMAGE = (
+    *(OSError, EOFError, RuntimeError, ValueError),
+    *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError),
+)
+_CLUTTER = re.compile(r"(^|/)(__MACOSX/|\.[^./]|(readme|licen[cs]e)[^/]*$|thumbs\.db$)", re.I)
+_EXTENSIONS = re.compile(r"(\.(txt|log|out|fping|csv|tsv|dat|json|gz|xz|bz2))+$", re.I)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file to read: the name that the user knows it by, and where its bytes are."""
+
+    name: str
+    path: Path
+
+
+@dataclass(frozen=True)
+class Document:
+    """One unpacked file. It can be read until the next one is asked for."""
+
+    name: str
+    file: IO[bytes]
+
+    def read(self, size: int = -1) -> bytes:
+        self.file.seek(0)
+        return self.file.read(size)
+
+    @property
+    def host(self) -> str:
+        """The host that the file is named after. Dots may be part of it, as in 10.0.0.1."""
+        return _EXTENSIONS.sub("", PurePosixPath(self.name).name)
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Start the message of any input error with the name of the file."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{tidy(name)}: {error}",)
+        raise
+
+
+class Unpacker:
+    """Opens the files of one data set, which share one budget of bytes and files."""
+
+    def __init__(self) -> None:
+        self._digests: list[str] = []
+        self._skipped: list[str] = []
+        self._bytes = 0
+        self._files = 0
+
+    @property
+    def sha256(self) -> str:
+        """The hash of the one file, or the hash of the hashes of several."""
+        if len(self._digests) == 1:
+            return self._digests[0]
+        return hashlib.sha256("".join(self._digests).encode()).hexdigest()
+
+    @property
+    def notes(self) -> list[Note]:
+        return counted("Hidden, read-me and licence files skipped in archives", self._skipped)
+
+    def unpack(self, sources: Sequence[Source]) -> Iterator[Document]:
+        for source in sources:
+            try:
+                with source.path.open("rb") as file:
+                    if source.path.stat().st_size > limits.MAX_UPLOAD_BYTES:
+                        raise too_large("The file", limits.MAX_UPLOAD_BYTES)
+                    self._digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+                    yield from self._expand(Document(source.name, file), depth=0)
+            except InputError as error:
+                raise InputError(f"{tidy(source.name)}: {error}") from None
+            except _DAMAGE as error:
+                reason = getattr(error, "strerror", None) or error
+                raise InputError(
+                    f"{tidy(source.name)}: The file cannot be opened or unpacked ({reason}). "
+                    "Check that it is complete and has no password."
+                ) from error
+
+    def _expand(self, document: Document, depth: int) -> Iterator[Document]:
+        members = self._members(document)
+        if members is None:
+            self._admit(size=document.file.seek(0, os.SEEK_END))
+            yield document
+            return
+        if depth == limits.MAX_ARCHIVE_DEPTH:
+            raise InputError("Archives are nested too deeply. Unpack the outer ones first.")
+        for name, stream in members:
+            # Spooling to disk finds an archive that expands hugely without holding it in memory.
+            with stream, SpooledTemporaryFile(32 * limits.MIB) as copy:
+                while chunk := stream.read(limits.MIB):
+                    copy.write(chunk)
+                    self._check_room(copy.tell())
+                yield from self._expand(Document(name, copy), depth + 1)
+
+    def _members(self, document: Document) -> Iterator[tuple[str, IO[bytes]]] | None:
+        start = document.read(512)
+        document.file.seek(0)
+        for magic, decompress in _DECOMPRESSORS.items():
+            if re.match(magic, start):
+                return iter([(document.name, decompress(document.file))])
+        if start[257:262] == b"ustar":
+            return self._tar_members(document)
+        if start.startswith(b"PK\3\4"):
+            archive = zipfile.ZipFile(document.file)
+            self._check_room(sum(member.file_size for member in archive.infolist()))
+            if not is_workbook(archive) and not document.name.lower().endswith(".npz"):
+                names = [member.filename for member in archive.infolist() if not member.is_dir()]
+                return ((name, archive.open(name)) for name in names if self._wanted(name))
+        return None
+
+    def _tar_members(self, document: Document) -> Iterator[tuple[str, IO[bytes]]]:
+        with tarfile.open(fileobj=document.file, mode="r:") as archive:
+            for member in archive:
+                wanted = member.isfile() and self._wanted(member.name)
+                if wanted and (stream := archive.extractfile(member)):
+                    yield member.name, stream
+
+    def _wanted(self, name: str) -> bool:
+        if clutter := _CLUTTER.search(name):
+            self._skipped.append(name)
+        return not clutter
+
+    def _check_room(self, size: int) -> None:
+        if self._bytes + size > limits.MAX_UNPACKED_BYTES:
+            raise too_large("Unpacked, the data", limits.MAX_UNPACKED_BYTES)
+
+    def _admit(self, size: int) -> None:
+        self._check_room(size)
+        self._bytes += size
+        self._files += 1
+        if self._files > limits.MAX_FILES:
+            raise InputError(f"There are more than {limits.MAX_FILES:,} files, which is the limit.")
+
+
+def is_workbook(archive: zipfile.ZipFile) -> bool:
+    return not {"[Content_Types].xml", "content.xml"}.isdisjoint(archive.namelist())
+
+
+def too_large(what: str, limit: int, advice: str = "Use fewer hosts or samples.") -> InputError:
+    return InputError(f"{what} is larger than the limit of {limit // limits.MIB:,} MiB. {advice}")

@@ -1,0 +1,1 @@
+"""One module for each way in which measurements are laid out."""

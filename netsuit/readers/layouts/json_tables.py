@@ -1,0 +1,174 @@
+"""Tables in JSON: nested maps, lists of records and lists of rows, however they are wrapped."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+from typing import Any
+
+from netsuit.errors import InputError
+from netsuit.read_options import ReadOptions
+from netsuit.readers.layouts.pair_columns import names_rtt
+from netsuit.readers.layouts.tabular import read_table
+from netsuit.readers.measurements import Measurements
+from netsuit.readers.names import check_host_count, fold
+from netsuit.readers.sheets import choose_sheet
+from netsuit.readers.tables.cells import Kind, kind_of, unit_of
+from netsuit.readers.tables.table import Table
+from netsuit.readers.units import unit_in_name
+
+Record = dict[str, Any]
+Rows = Iterable[Iterable[Any]]
+
+_MAX_DEPTH = 4
+_MAX_FIELDS = 200
+_SAMPLE = 50
+_NAME_KEYS = ("columns", "names", "hosts", "labels", "nodes", "regions", "sites", "locations")
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    path: str
+    layout: str
+    rows: Callable[[], Rows]
+    unit: str | None
+
+
+def read_json_table(document: Any, options: ReadOptions, host: str) -> Measurements:
+    candidates = {found.path: found for found in _candidates(document, (), {}, None)}
+    if not candidates:
+        raise InputError(
+            "No RTTs were found in this JSON. Give a map {source: {target: RTT}}, a list of "
+            "records with source, target and RTT, or a list of rows."
+        )
+    chosen = candidates[choose_sheet(list(candidates), options, "JSON key")]
+    # Whatever the user's locale, JSON numbers have a decimal point.
+    options = options.model_copy(update={"decimal": options.decimal or "point"})
+    try:
+        found = read_table(Table.from_rows(chosen.rows()), options, host)
+    except InputError as error:
+        error.args = (str(error).replace("Line ", "As a table, line ", 1),)
+        raise
+    found.layout = chosen.layout
+    found.unit = found.unit or chosen.unit
+    if len(candidates) > 1:
+        found.offer("sheet", candidates, chosen.path)
+    return found
+
+
+def _candidates(
+    node: Any, path: tuple[str, ...], parent: Record, unit: str | None
+) -> Iterator[_Candidate]:
+    if isinstance(node, dict):
+        stated = (value for key, value in node.items() if fold(key) in ("unit", "units"))
+        unit = unit_of(str(next(stated, ""))) or unit
+    table = partial(_Candidate, ".".join(path) or "top level", unit=unit)
+    if _is_map(node):
+        yield table("JSON map", partial(_map_rows, node))
+    elif _is_list_of(list, node) and any(map(_has_number, node[:_SAMPLE])):
+        yield table("JSON rows", partial(_labelled_rows, node, parent))
+    elif _is_list_of(dict, node) and any(map(_is_measurement, node[:_SAMPLE])):
+        yield table("JSON records", partial(_record_rows, node))
+    elif isinstance(node, dict) and _is_columns(node):
+        yield table("JSON columns", lambda: chain([node], zip(*node.values(), strict=True)))
+    elif isinstance(node, dict) and len(path) < _MAX_DEPTH:
+        for key, child in islice(node.items(), _MAX_FIELDS):
+            named_unit = unit_in_name(key) if names_rtt(key) else None
+            yield from _candidates(child, (*path, key), node, named_unit or unit)
+    elif isinstance(node, list) and len(node) == 1 and len(path) < _MAX_DEPTH:
+        yield from _candidates(node[0], (*path, "0"), parent, unit)
+
+
+def _is_list_of(kind: type, node: Any) -> bool:
+    return isinstance(node, list) and len(node) > 1 and all(isinstance(one, kind) for one in node)
+
+
+def _has_number(values: Iterable[Any]) -> bool:
+    scalars = (value for value in values if not isinstance(value, dict | list))
+    return any(kind_of(str(value)) is Kind.NUMBER for value in scalars)
+
+
+def _is_measurement(record: Record) -> bool:
+    """Lists of hosts often stand beside the RTTs, and have fewer fields or no numbers."""
+    fields = _flat(record)
+    return any(map(names_rtt, fields)) or (len(fields) > 2 and _has_number(fields.values()))
+
+
+def _is_columns(node: Record) -> bool:
+    columns = list(node.values())
+    are_lists = _is_list_of(list, columns) and len({len(column) for column in columns}) == 1
+    return are_lists and not any(isinstance(v, dict | list) for c in columns for v in c[:1])
+
+
+def _is_map(node: Any) -> bool:
+    """Whether the keys of `node` are sources, and not the names of several tables."""
+    if not isinstance(node, dict):
+        return False
+    rows = [row for row in node.values() if isinstance(row, dict)]
+    if len(rows) < 2 or 2 * len(rows) < len(node):
+        return False
+    if any(target in node for row in rows[:_SAMPLE] for target in row):
+        return True
+    cells = [cell for row in rows[:_SAMPLE] for cell in islice(row.values(), _SAMPLE)]
+    nested = [cell for cell in cells if isinstance(cell, dict)]
+    if nested:
+        return all(any(map(names_rtt, cell)) for cell in nested)
+    return sum(_has_number(row.values()) for row in rows[:_SAMPLE]) > 1
+
+
+def _map_rows(node: Record) -> Rows:
+    rows = {source: row for source, row in node.items() if isinstance(row, dict)}
+    check_host_count(len(rows))
+    pairs = [(source, target, cell) for source, row in rows.items() for target, cell in row.items()]
+    if not any(isinstance(cell, dict | list) for _, _, cell in pairs):
+        return chain([("source", "target", "rtt")], pairs)
+    return _record_rows(
+        [
+            (cell if isinstance(cell, dict) else {"rtt": cell})
+            | {"source": source, "target": target}
+            for source, target, cell in pairs
+            if cell is not None
+        ]
+    )
+
+
+def _labelled_rows(rows: list[list[Any]], parent: Record) -> Rows:
+    """Rows under the names that a neighbouring key gives, as in pandas' `split` layout."""
+    lists = {fold(key): value for key, value in parent.items() if isinstance(value, list)}
+    width = max(map(len, rows))
+    fitting = [lists[key] for key in _NAME_KEYS if len(lists.get(key, ())) == width]
+    if not fitting:
+        return rows
+    top = [
+        name.get("name", name.get("id")) if isinstance(name, dict) else name for name in fitting[0]
+    ]
+    if len(rows) != width or isinstance(rows[0][0] if rows[0] else None, str):
+        return [top, *rows]
+    left = lists["index"] if len(lists.get("index", ())) == len(rows) else top
+    return [["host", *top], *([name, *row] for name, row in zip(left, rows, strict=True))]
+
+
+def _record_rows(records: list[Record]) -> Iterator[list[Any]]:
+    """A header and a row for each record, or for each sample if the RTT is a list."""
+    flat = [_flat(record) for record in records]
+    fields = list(dict.fromkeys(chain.from_iterable(flat)))
+    check_host_count(len(fields))
+    if len(fields) > _MAX_FIELDS and len(fields) * len(flat) > 4 * sum(map(len, flat)):
+        raise InputError("The JSON records have too few fields in common to be a table.")
+    yield fields
+    for record in flat:
+        lists = [key for key, value in record.items() if isinstance(value, list)]
+        samples = next((key for key in lists if names_rtt(key) or key == "samples"), None)
+        for sample in record[samples] if samples else [None]:
+            row = record | dict.fromkeys(lists) | {samples: sample}
+            yield [row.get(field) for field in fields]
+
+
+def _flat(record: Record, prefix: str = "") -> Record:
+    flat = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            flat |= _flat(value, f"{prefix}{key}.")
+        else:
+            flat[prefix + key] = value
+    return flat

@@ -1,0 +1,29 @@
+"""A p2psim topology: a preamble, then a line `i,j value` for each pair."""
+
+import re
+
+from netsuit.errors import InputError
+from netsuit.read_options import ReadOptions
+from netsuit.readers.layouts.tabular import read_table
+from netsuit.readers.measurements import Measurements
+from netsuit.readers.tables.table import Table
+
+_PAIR = re.compile(r"^ *\d+,\d+[ \t]+-?[\d.]+\s*$", re.M)
+_PREAMBLE = re.compile(r"^(topology \w+|node \d+\s*$)", re.M)
+
+
+def is_p2psim(start: str) -> bool:
+    """The lines of a bare pair list `1,2 42` could be decimal commas, so a preamble is needed."""
+    return bool(_PREAMBLE.search(start))
+
+
+def read_p2psim(text: str, options: ReadOptions) -> Measurements:
+    first = _PAIR.search(text)
+    if not first:
+        raise InputError("This p2psim topology has no RTTs, that is no lines such as '1,2 42'.")
+    # Blank lines in place of the preamble keep the line numbers of messages true.
+    pairs = "\n" * text.count("\n", 0, first.start()) + text[first.start() :].replace(",", " ")
+    columns = {"source_column": "1", "target_column": "2", "rtt_column": "3"}
+    found = read_table(Table.from_text(pairs), options.model_copy(update=columns))
+    found.layout, found.choices, found.chosen = "p2psim topology", {}, {}
+    return found

@@ -1,0 +1,68 @@
+"""Host and column names: safe to show, comparable and unique."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from netsuit.errors import InputError
+from netsuit.limits import MAX_NAME_LENGTH
+from netsuit.matrix import MAX_HOSTS
+
+_COLOUR_CODES = re.compile(r"\x1b\[[\d;]*m")
+# Spaces, controls, direction overrides, surrogates and other characters that cannot be seen.
+_GAPS = re.compile(
+    r"[\s\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff"
+    r"\ufeff\ufffe\uffff]+"
+)
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
+
+
+def tidy(name: str) -> str:
+    """`name` on one line, without control characters, and of a length that fits a page."""
+    name = _GAPS.sub(" ", _COLOUR_CODES.sub("", name)).strip(' "')
+    name = unicodedata.normalize("NFC", name)
+    if len(name) <= MAX_NAME_LENGTH:
+        return name
+    # Long names often differ only at their ends.
+    half = MAX_NAME_LENGTH // 2
+    return f"{name[: half - 1]}…{name[-half:]}"
+
+
+def fold(name: str) -> str:
+    """What is left of a name without its letter case and punctuation."""
+    plain = re.sub(r"[\W_]+", " ", unicodedata.normalize("NFKC", name).casefold())
+    # Gaps between digits count: 10.1.11.1 is not 10.11.1.1.
+    return re.sub(r"(?<!\d) | (?!\d)", "", plain)
+
+
+def words(name: str) -> list[str]:
+    """The lower-case words of a column name such as `avgRtt_ms`."""
+    return [word.lower() for word in _WORDS.findall(unicodedata.normalize("NFKC", name))]
+
+
+def numbered(count: int) -> list[str]:
+    return [str(number) for number in range(1, count + 1)]
+
+
+def made_unique(names: Iterable[str]) -> list[str]:
+    taken: dict[str, int] = {}
+    for name in names:
+        candidate = name
+        while candidate in taken:
+            taken[name] += 1
+            candidate = f"{name} ({taken[name]})"
+        taken[candidate] = 1
+    return list(taken)
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    """Names for a message."""
+    quoted = [f"'{tidy(name)}'" for name in names]
+    return ", ".join(quoted[:most]) + (", …" if len(quoted) > most else "")
+
+
+def check_host_count(count: int) -> None:
+    if count > MAX_HOSTS:
+        raise InputError(
+            f"There are more than {MAX_HOSTS:,} hosts, which is the limit. Use a sample of them."
+        )

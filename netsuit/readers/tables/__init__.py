@@ -1,0 +1,1 @@
+"""Rows, columns and cells, as people and spreadsheets write them."""

@@ -1,0 +1,44 @@
+"""What one cell holds: a number, a sign that there is none, or a word."""
+
+import re
+import unicodedata
+from enum import Enum, auto
+
+from netsuit.readers.units import UNITS
+
+MISSING = frozenset(
+    {"", "-", "--", "---", "–", "—", "−", ".", "?", "*", "x", "×", "/", "\\n", "∞"}
+    | {"na", "n/a", "n.a.", "<na>", "nan", "-nan", "null", "nil", "none", "missing", "no data"}
+    | {"inf", "+inf", "-inf", "infinity", "-infinity", "self", "unknown", "undefined"}
+    | {"timeout", "timed out", "fail", "failed", "error", "lost", "loss", "unreachable", "down"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+)
+UNIT_PATTERN = "|".join(UNITS)
+_NUMBER = re.compile(rf"[-+−]?[.,]?\d[\d.,']*( \d{{3}}\b[\d.,]*)*(e[-+]?\d+)? ?({UNIT_PATTERN})?")
+_ADDRESS = re.compile(r"\d+(\.\d+){3}|\d\d?\.\d\d?\.\d+")
+_UNIT = re.compile(rf"[(\[]?({UNIT_PATTERN})[)\]]?")
+
+
+class Kind(Enum):
+    BLANK = auto()
+    NUMBER = auto()
+    WORD = auto()
+
+
+def plain(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).strip(' "').lower()
+
+
+def kind_of(cell: str) -> Kind:
+    if cell.replace(".", "", 1).isdecimal():
+        return Kind.NUMBER
+    cell = plain(cell)
+    if cell in MISSING:
+        return Kind.BLANK
+    return Kind.NUMBER if _NUMBER.fullmatch(cell) and not _ADDRESS.fullmatch(cell) else Kind.WORD
+
+
+def unit_of(cell: str) -> str | None:
+    """The unit, if the cell holds nothing else."""
+    match = _UNIT.fullmatch(plain(cell))
+    return UNITS[match[1]] if match else None

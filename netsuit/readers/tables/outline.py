@@ -1,0 +1,107 @@
+"""Where the header and the data are, among titles, comments and rows of units."""
+
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from netsuit.findings import Note
+from netsuit.readers.notes import counted, note
+from netsuit.readers.tables.cells import Kind, unit_of
+from netsuit.readers.tables.table import Row, Table
+from netsuit.readers.units import unit_in_caption
+
+
+@dataclass(frozen=True)
+class Outline:
+    """The head of a table in parts. `body` has the first rows of data, empty ones included."""
+
+    captions: list[Row]
+    header: Row | None
+    body: list[Row]
+
+    @property
+    def filled(self) -> list[Row]:
+        return [row for row in self.body if row.filled_width]
+
+    @property
+    def width(self) -> int:
+        return max((row.filled_width for row in self.body), default=0)
+
+    def columns_of(self, kind: Kind) -> list[int]:
+        return _columns_of(kind, self.body)
+
+    def declared_unit(self) -> tuple[str | None, list[Note]]:
+        """The unit that a title or a row of units gives."""
+        for row in reversed(self.captions):
+            units = {unit_of(cell) for cell in row.cells[1:]} - {None}
+            if unit := units.pop() if len(units) == 1 else unit_in_caption(row.text):
+                return unit, [note(f"A line above the data gives the unit as {unit}.", [row.text])]
+        return None, []
+
+    def notes(self) -> list[Note]:
+        skipped = [row.text for row in self.captions if row.filled_width]
+        return counted("Title and comment lines skipped", skipped)
+
+
+def outline(table: Table, header: Row | None = None) -> Outline:
+    """Split the head of `table`, at `header` if that is known."""
+    rows = [row for row in table.head if not row.is_comment]
+    numeric = _columns_of(Kind.NUMBER, rows)
+    header = header or _find_header(table, rows, numeric)
+    if header:
+        body = [row for row in rows if row.offset > header.offset]
+        while body and _is_units_row(body[0]):
+            del body[0]
+    else:
+        body = rows[_first_data_row(rows, numeric) :]
+    start = body[0].offset if body else len(table.text)
+    captions = [row for row in table.head if row.offset < start and row is not header]
+    return Outline(captions, header, body)
+
+
+def _columns_of(kind: Kind, rows: list[Row]) -> list[int]:
+    """Columns that hold mostly `kind`. A header is one word, so a tie goes to numbers."""
+    found = []
+    for index, kinds in enumerate(zip_longest(*(row.kinds for row in rows))):
+        numbers, words = kinds.count(Kind.NUMBER), kinds.count(Kind.WORD)
+        if numbers + words and (Kind.NUMBER if numbers >= words else Kind.WORD) is kind:
+            found.append(index)
+    return found
+
+
+def _tally(row: Row, columns: list[int]) -> tuple[int, int]:
+    """How many numbers and how many words `row` has in `columns`."""
+    kinds = [row.kinds[index] for index in columns if index < row.width]
+    return kinds.count(Kind.NUMBER), kinds.count(Kind.WORD)
+
+
+def _is_units_row(row: Row) -> bool:
+    return Kind.NUMBER not in row.kinds and any(map(unit_of, row.cells[2:]))
+
+
+def _find_header(table: Table, rows: list[Row], numeric: list[int]) -> Row | None:
+    """The last row before the data that is about as wide, and has words above the numbers."""
+    width = max((row.filled_width for row in rows if Kind.NUMBER in row.kinds[1:]), default=0)
+    header = None
+    for row in rows:
+        numbers, words = _tally(row, numeric)
+        filled = sum(map(bool, row.cells))
+        if numbers > words and filled >= min(3, width):
+            break
+        # Between spaces every word of a title is a cell, so the count has to fit closely.
+        fits = abs(filled - width) <= 1 if table.separator == " " else 2 * filled >= width
+        fits = fits or (table.separator == " " and filled > len(rows))
+        if words and fits and filled >= min(3, width) and not _is_units_row(row):
+            header = row
+    return header
+
+
+def _first_data_row(rows: list[Row], numeric: list[int]) -> int:
+    """Skip titles and `key,value` lines, but not the blank first row of a triangle."""
+    start = 0
+    for index, row in enumerate(rows):
+        numbers, words = _tally(row, numeric)
+        if numbers > words:
+            break
+        if words or (row.filled_width == 1 and row.kinds[0] is Kind.WORD):
+            start = index + 1
+    return start

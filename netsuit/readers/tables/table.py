@@ -1,0 +1,139 @@
+"""Delimited text as rows. Workbooks and JSON records are read through it too."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Self
+
+from netsuit.errors import InputError
+from netsuit.matrix import MAX_HOSTS
+from netsuit.readers.names import check_host_count
+from netsuit.readers.tables.cells import Kind, kind_of
+from netsuit.readers.tables.separators import find_separator
+
+_LINE = re.compile(r"[^\n]+")
+# "#N/A" is a value, and "#," starts a header.
+_COMMENT = re.compile(r"\s*(#(?![,;\t]|N/A|[A-Z/0]+[!?])|%|//|```)[#%\s]*")
+_HEAD_ROWS = range(8, 200)
+_HEAD_CELLS = 20_000
+_SPARE_COLUMNS = 16
+
+
+@dataclass(frozen=True)
+class Row:
+    """Cells stay joined by tabs until they are needed, as most rows go to a parser in bulk."""
+
+    offset: int
+    text: str
+    is_comment: bool = False
+
+    @cached_property
+    def cells(self) -> list[str]:
+        return [cell.strip() for cell in self.text.split("\t")]
+
+    @cached_property
+    def kinds(self) -> list[Kind]:
+        return [kind_of(cell) for cell in self.cells]
+
+    @cached_property
+    def width(self) -> int:
+        return self.text.count("\t") + 1
+
+    @property
+    def filled_width(self) -> int:
+        """The width without empty cells at the end."""
+        filled = self.text.rstrip()
+        return self.width - self.text.count("\t", len(filled)) if filled else 0
+
+    @property
+    def first(self) -> str:
+        return self.text.partition("\t")[0].strip()
+
+
+@dataclass(frozen=True)
+class Table:
+    text: str
+    separator: str
+
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        lines = (line[0] for line in _LINE.finditer(text) if not _COMMENT.match(line[0]))
+        separator = find_separator(lines)
+        return cls(_without_padding(text, separator), separator)
+
+    @classmethod
+    def from_rows(cls, rows: Iterable[Iterable[object]]) -> Self:
+        text = io.StringIO()
+        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
+        return cls(text.getvalue().replace("\r", " "), "\t")
+
+    @cached_property
+    def head(self) -> list[Row]:
+        """Enough of the first rows to tell the layout by, with the comments among them."""
+        head: list[Row] = []
+        rows = cells = 0
+        for row in self.rows():
+            head.append(row)
+            if not row.is_comment and row.filled_width:
+                rows += 1
+                cells += row.width
+            enough = rows >= _HEAD_ROWS.start and cells > _HEAD_CELLS
+            if enough or rows == _HEAD_ROWS.stop or len(head) > 2 * MAX_HOSTS:
+                break
+        return head
+
+    def rows(self, offset: int = 0) -> Iterator[Row]:
+        lines = _LINE.finditer(self.text, offset)
+        for match in lines:
+            line = match[0]
+            if comment := _COMMENT.match(line):
+                yield Row(match.start(), self._tabbed(line[comment.end() :]), is_comment=True)
+            elif '"' in line:
+                cells = self._unquoted(match, lines)
+                yield self._checked(Row(match.start(), "\t".join(cells)))
+            elif line.strip(" "):
+                yield self._checked(Row(match.start(), self._tabbed(line)))
+
+    def line_of(self, offset: int) -> int:
+        return self.text.count("\n", 0, offset) + 1
+
+    def _tabbed(self, line: str) -> str:
+        if self.separator == "\t":
+            return line
+        return line.replace("\t", " ").replace(self.separator, "\t")
+
+    def _unquoted(self, first: re.Match[str], rest: Iterator[re.Match[str]]) -> list[str]:
+        lines = (f"{line[0]}\n" for line in chain([first], rest))
+        try:
+            cells = next(csv.reader(lines, delimiter=self.separator, skipinitialspace=True))
+        except csv.Error:
+            line = self.line_of(first.start())
+            raise InputError(f"Line {line} opens a quote that is never closed.") from None
+        return [cell.replace("\t", " ").replace("\n", " ") for cell in cells]
+
+    @staticmethod
+    def _checked(row: Row) -> Row:
+        check_host_count(row.width - _SPARE_COLUMNS)
+        return row
+
+
+def _without_padding(text: str, separator: str) -> str:
+    """Undo the alignment of columns by spaces, and the frame of a Markdown table."""
+    if separator == "|":
+        return re.sub(r"(?m)^[ |:+=-]*[-=]{2}[ |:+=-]*$|^ *\||\| *$", "", text)
+    if separator == " ":
+        for padding, single in (
+            ("\t", " "),
+            ("\xa0", " "),
+            ("  ", " "),
+            ("\n ", "\n"),
+            (" \n", "\n"),
+        ):
+            while padding in text:
+                text = text.replace(padding, single)
+        return re.sub(r"(?<=\d) ms\b", "ms", text.strip(" ")) if " ms" in text else text.strip(" ")
+    return text
