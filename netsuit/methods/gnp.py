@@ -1,0 +1,47 @@
+"""Global Network Positioning (Ng and Zhang): landmarks first, then each host against them.
+
+Both steps minimise squared relative error. With landmark weights they minimise squared error
+times the hosts that each landmark stands for (clustering paper, section 4).
+"""
+
+import numpy as np
+
+from netsuit.matrix import Floats
+from netsuit.methods.landmarks import landmark_view
+from netsuit.methods.method import Method, Settings
+from netsuit.numerics.estimates import Coordinates
+from netsuit.numerics.spectrum import classical_points
+from netsuit.numerics.stress_fit import fit_points
+from netsuit.numerics.trilateration import locate
+
+LANDMARK_STARTS = 3
+# A route that stands in for a missing RTT only keeps the point from drifting off.
+ROUTE_WEIGHT = 0.01
+
+
+def fit(rtt: Floats, settings: Settings) -> Coordinates:
+    landmarks, sizes = settings.landmarks.hosts, settings.landmarks.weights
+    measured, filled, placed = landmark_view(rtt, landmarks)
+    trust = np.where(measured > 0, 1, ROUTE_WEIGHT)
+    if sizes is None:
+        weights = trust / np.where(filled > 0, filled, np.inf) ** 2
+        between = weights[landmarks]
+    else:
+        weights = trust * sizes
+        between = weights[landmarks] * sizes[:, None]
+
+    anchors = _place_landmarks(filled[landmarks], between, settings)
+    points = locate(anchors, filled, weights)
+    points[landmarks] = anchors
+    return Coordinates(np.where(placed[:, None], points, np.nan))
+
+
+def _place_landmarks(rtt: Floats, weights: Floats, settings: Settings) -> Floats:
+    start = classical_points(rtt, settings.dimension)
+    shakes = np.random.default_rng(settings.seed).normal(size=(LANDMARK_STARTS, *start.shape))
+    shakes *= np.linspace(0.02, 0.5, LANDMARK_STARTS)[:, None, None] * np.median(rtt)
+    fits = [fit_points(rtt, start + shake, weights, tolerance=1e-6) for shake in shakes]
+    return min(fits, key=lambda fit: fit[1])[0]
+
+
+METHOD = Method("gnp", "GNP", fit, uses_landmarks=True)

@@ -1,0 +1,60 @@
+"""The localised adjustment term (LAT): one number a host, added to any estimate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from netsuit.matrix import Floats, Ints
+from netsuit.numerics.estimates import Estimate, Hosts
+from netsuit.numerics.parallel import kernel, per_host
+
+
+@dataclass(frozen=True, eq=False)
+class Adjusted:
+    """plain + both hosts' terms, or the plain estimate where that sum is not positive."""
+
+    plain: Estimate
+    terms: Floats
+
+    def rows(self, hosts: Hosts) -> Floats:
+        estimated = self.plain.rows(hosts)
+        _adjust(estimated, self.terms[hosts], self.terms)
+        return estimated
+
+
+@kernel
+def _adjust(estimated: Floats, row_terms: Floats, terms: Floats) -> None:
+    for row in range(len(estimated)):
+        for column in range(len(terms)):
+            adjusted = estimated[row, column] + (row_terms[row] + terms[column])
+            estimated[row, column] = adjusted if adjusted > 0 else estimated[row, column]
+
+
+def with_lat(rtt: Floats, plain: Estimate) -> Adjusted:
+    """Equation 2 of the suitability paper, whose mean includes the host itself with no error."""
+    sums, counts = per_host(lambda rows: _residuals(rtt[rows], plain.rows(rows)), len(rtt)).T
+    return Adjusted(plain, sums / (2 * (counts + 1)))
+
+
+def with_sampled_lat(rtt: Floats, plain: Estimate, sample: Ints) -> Adjusted:
+    """Equation 3: from the RTTs to the hosts in each row of `sample` alone."""
+
+    def block(rows: slice) -> Floats:
+        pair = np.arange(rows.stop - rows.start)[:, None], sample[rows]
+        return _residuals(rtt[rows][pair], plain.rows(rows)[pair])
+
+    sums, counts = per_host(block, len(rtt)).T
+    return Adjusted(plain, sums / (2 * np.maximum(counts, 1)))
+
+
+@kernel
+def _residuals(measured: Floats, estimated: Floats) -> Floats:
+    sums_and_counts = np.empty((len(measured), 2))
+    for row in range(len(measured)):
+        total = count = 0.0
+        for column in range(measured.shape[1]):
+            residual = measured[row, column] - estimated[row, column]
+            total += 0.0 if np.isnan(residual) else residual
+            count += 0.0 if np.isnan(residual) else 1.0
+        sums_and_counts[row, 0], sums_and_counts[row, 1] = total, count
+    return sums_and_counts

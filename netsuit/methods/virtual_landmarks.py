@@ -1,0 +1,56 @@
+"""Virtual Landmarks (Tang and Crovella): principal axes of the RTTs to the landmarks."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from netsuit.matrix import Floats, Ints
+from netsuit.methods.landmarks import landmark_view
+from netsuit.methods.method import Method, Settings
+from netsuit.numerics.estimates import Coordinates
+from netsuit.numerics.parallel import by_rows, submatrix
+from netsuit.numerics.routes import fill_with_routes
+from netsuit.numerics.spectrum import leading_eigenpairs
+
+
+def fit(rtt: Floats, settings: Settings) -> Coordinates:
+    landmarks = settings.landmarks.hosts
+    _, filled, placed = landmark_view(rtt, landmarks)
+    points = _project(filled, filled[landmarks], settings.dimension)
+    scaled = _in_ms(points, rtt, landmarks)
+    return Coordinates(np.where(placed[:, None], scaled, np.nan))
+
+
+def fit_all_hosts(rtt: Floats, settings: Settings) -> Coordinates:
+    return fit_dimensions(rtt, [settings.dimension])[settings.dimension]
+
+
+def fit_dimensions(rtt: Floats, dimensions: Iterable[int]) -> dict[int, Coordinates]:
+    """With all hosts as landmarks. Lower dimensions are the first axes of higher ones, rescaled."""
+    dimensions = list(dimensions)
+    filled = fill_with_routes(rtt)
+    points, everyone = _project(filled, filled, max(dimensions)), np.arange(len(rtt))
+    return {d: Coordinates(_in_ms(points[:, :d], rtt, everyone)) for d in dimensions}
+
+
+def _project(to_landmarks: Floats, between_landmarks: Floats, dimension: int) -> Floats:
+    # The singular vectors of a symmetric matrix are its eigenvectors.
+    _, axes = leading_eigenpairs(between_landmarks, dimension, "magnitude")
+    return np.pad(to_landmarks @ axes, [(0, 0), (0, dimension - axes.shape[1])])
+
+
+def _in_ms(points: Floats, rtt: Floats, landmarks: Ints) -> Floats:
+    """Scale by the least-squares factor that fits the measured pairs of landmarks."""
+    between, unscaled = submatrix(rtt, landmarks), Coordinates(points[landmarks])
+
+    def products(rows: slice) -> tuple[float, float]:
+        measured, distances = np.fmax(between[rows], 0), unscaled.rows(rows)
+        distances *= measured > 0
+        return np.vdot(measured, distances), np.vdot(distances, distances)
+
+    fitted, squares = np.sum(by_rows(products, len(landmarks)), axis=0)
+    return points * (fitted / squares if squares else 1)
+
+
+METHOD = Method("vl", "Virtual Landmarks", fit, uses_landmarks=True)
+ALL_HOSTS_METHOD = Method("vl_all", "Virtual Landmarks (all hosts)", fit_all_hosts)

@@ -1,0 +1,67 @@
+"""Compiled kernels on all cores.
+
+Kernels release the GIL and run on plain threads. Unlike numba's own thread pool this is safe
+across forks, and lets a worker renew its lease meanwhile. A kernel never calls one in another
+file, because numba's cache would not notice when that one changes.
+"""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar, cast
+
+import numba
+import numpy as np
+
+from netsuit.matrix import Ints
+
+Function = TypeVar("Function", bound=Callable[..., object])
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CORES: int = numba.config.NUMBA_DEFAULT_NUM_THREADS
+# Cells in one block of rows: a few float64 copies of it stay in a core's own cache.
+BLOCK_CELLS = 160_000
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function`. Sums may be reordered, which vectorises them; NaN keeps its meaning."""
+    fastmath = {"reassoc", "contract", "nsz"}
+    compiler = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath=fastmath)
+    return cast(Function, compiler(function))
+
+
+@cache
+def _pool(process_id: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(CORES, thread_name_prefix=f"netsuit-{process_id}")
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Map on all cores, in order. `work` must not itself call this with several items."""
+    items = list(items)
+    if len(items) == 1:
+        return [work(items[0])]
+    return list(_pool(os.getpid()).map(work, items))
+
+
+def row_blocks(hosts: int, rows: int | None = None) -> list[slice]:
+    """Blocks depend on the size alone, so that results do not depend on the core count."""
+    rows = rows or max(1, BLOCK_CELLS // hosts)
+    return [slice(start, min(start + rows, hosts)) for start in range(0, hosts, rows)]
+
+
+def by_rows(work: Callable[[slice], Result], hosts: int, rows: int | None = None) -> list[Result]:
+    return in_parallel(work, row_blocks(hosts, rows))
+
+
+def per_host(work: Callable[[slice], np.ndarray], hosts: int) -> np.ndarray:
+    """Join the results of `work`, which gives one entry for each row of its block."""
+    return np.concatenate(by_rows(work, hosts))
+
+
+def submatrix(square: np.ndarray, hosts: Ints) -> np.ndarray:
+    """The rows and columns of `hosts`; `square` itself if that is all of them in order."""
+    if np.array_equal(hosts, np.arange(len(square))):
+        return square
+    return square[np.ix_(hosts, hosts)]

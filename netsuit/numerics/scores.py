@@ -1,0 +1,196 @@
+"""Error measures. Each scores the pairs that `rtt` holds and that have an estimate.
+
+To score fewer pairs, pass `only(rtt, wanted)`.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from netsuit.matrix import Bools, Floats, Ints
+from netsuit.numerics.estimates import Estimate
+from netsuit.numerics.parallel import by_rows, kernel, per_host
+
+PERCENTS = np.arange(101)
+# An estimate of zero would make the relative error infinite.
+SMALLEST_SHARE_OF_MEASURED = 1e-6
+
+
+def only(rtt: Floats, wanted: Bools) -> Floats:
+    return np.where(wanted, rtt, np.nan)
+
+
+def percentiles(values: Floats) -> Floats:
+    """Percentiles 0 to 100 of what is not NaN, or NaN if nothing is. Sorts `values` in place."""
+    values.sort()
+    count = int(np.searchsorted(values, values.dtype.type(np.nan)))
+    if not count:
+        return np.full(len(PERCENTS), np.nan)
+    position = PERCENTS / 100 * (count - 1)
+    below, above = values[np.floor(position).astype(int)], values[np.ceil(position).astype(int)]
+    return below + position % 1 * (above - below)
+
+
+def stress(rtt: Floats, estimate: Estimate) -> float:
+    """Stress-1: the root of squared errors over squared RTTs."""
+    sums = by_rows(lambda rows: _squares(rtt[rows], estimate.rows(rows)), len(rtt))
+    errors, total = np.sum(sums, axis=0)
+    return math.sqrt(errors / total) if total else math.nan
+
+
+@kernel
+def _squares(measured: Floats, estimated: Floats) -> tuple[float, float]:
+    errors = total = 0.0
+    for row in range(len(measured)):
+        for column in range(measured.shape[1]):
+            error = (measured[row, column] - estimated[row, column]) ** 2
+            scored = not np.isnan(error)
+            errors += error if scored else 0.0
+            total += measured[row, column] ** 2 if scored else 0.0
+    return errors, total
+
+
+@kernel
+def _relative(measured: Floats, estimated: Floats, of_measured: bool, out: Floats) -> None:
+    for index in range(len(out)):
+        truth, guess = measured[index], estimated[index]
+        floor = truth * SMALLEST_SHARE_OF_MEASURED
+        base = truth if of_measured or truth < guess else (guess if guess > floor else floor)
+        out[index] = abs(truth - guess) / base
+
+
+def relative_errors(measured: Floats, estimated: Floats) -> Floats:
+    """|measured - estimated| / min(measured, estimated), in the shape of the arguments."""
+    errors = np.empty(measured.shape, np.float32)
+    _relative(measured.ravel(), estimated.ravel(), False, errors.ravel())
+    return errors
+
+
+@kernel
+def _relative_above_diagonal(
+    measured: Floats, estimated: Floats, first: int, of_measured: bool, out: Floats
+) -> None:
+    hosts = measured.shape[1]
+    for row in range(len(measured)):
+        host = first + row
+        start = host * (2 * hosts - host - 1) // 2
+        pairs = out[start : start + hosts - host - 1]
+        _relative(measured[row, host + 1 :], estimated[row, host + 1 :], of_measured, pairs)
+
+
+def pair_errors(rtt: Floats, estimate: Estimate, *, of_measured: bool = False) -> Floats:
+    """The relative error of each unordered pair, NaN where there is none.
+
+    It divides by the smaller of measurement and estimate, or by the measurement if `of_measured`.
+    """
+    hosts = len(rtt)
+    errors = np.empty(hosts * (hosts - 1) // 2, np.float32)
+
+    def block(rows: slice) -> None:
+        _relative_above_diagonal(rtt[rows], estimate.rows(rows), rows.start, of_measured, errors)
+
+    by_rows(block, hosts)
+    return errors
+
+
+def error_percentiles(rtt: Floats, estimate: Estimate, *, of_measured: bool = False) -> Floats:
+    return percentiles(pair_errors(rtt, estimate, of_measured=of_measured))
+
+
+def error_matrix(rtt: Floats, estimate: Estimate) -> Floats:
+    return per_host(lambda rows: relative_errors(rtt[rows], estimate.rows(rows)), len(rtt))
+
+
+@dataclass(frozen=True, eq=False)
+class NearestCosts:
+    """For each host, the ms lost by taking its predicted nearest host for the true one."""
+
+    ms: Floats
+
+    def loss(self, margin_ms: float = 0) -> float:
+        """Closest-neighbour loss: the share of hosts that lose more than the margin δ."""
+        scored = self.ms[~np.isnan(self.ms)]
+        return float((scored > margin_ms * (1 + 1e-9)).mean()) if len(scored) else math.nan
+
+
+def nearest_costs(rtt: Floats, estimate: Estimate) -> NearestCosts:
+    def block(rows: slice) -> Floats:
+        measured, estimated = rtt[rows], estimate.rows(rows)
+        estimated[np.isnan(estimated) | np.isnan(measured)] = np.inf
+        picks = np.arange(len(measured)), estimated.argmin(axis=1)
+        costs = measured[picks] - np.fmin.reduce(measured, axis=1)
+        return np.where(np.isinf(estimated[picks]), np.nan, costs)
+
+    return NearestCosts(per_host(block, len(rtt)))
+
+
+def rank_losses(rtt: Floats, estimates: Sequence[Estimate]) -> Floats:
+    """For each estimate and source, the share of pairs of targets that it puts in the wrong order.
+
+    Ties in the measurement are no loss. A tie in the estimate alone is one. A source with fewer
+    than two targets gets NaN.
+    """
+
+    def block(rows: slice) -> Floats:
+        # NumPy's vectorised argsort falls back to a slow one if it meets NaN.
+        measured = np.nan_to_num(rtt[rows], nan=np.inf)
+        ranks = _ranks(measured, measured.argsort(axis=1))
+        losses = []
+        for estimate in estimates:
+            estimated = estimate.rows(rows)
+            estimated[np.isnan(estimated) | np.isinf(measured)] = np.inf
+            losses.append(_inversions(ranks, estimated, estimated.argsort(axis=1)))
+        return np.column_stack(losses)
+
+    return per_host(block, len(rtt)).T
+
+
+@kernel
+def _ranks(values: Floats, order: Ints) -> Ints:
+    """How many values of the row are smaller than each."""
+    ranks = np.empty(values.shape, np.uint16)
+    for row in range(len(values)):
+        rank = 0
+        for position in range(values.shape[1]):
+            if values[row, order[row, position]] > values[row, order[row, rank]]:
+                rank = position
+            ranks[row, order[row, position]] = rank
+    return ranks
+
+
+@kernel
+def _inversions(ranks: Ints, estimated: Floats, order: Ints) -> Floats:
+    """Walk the targets from nearest estimate on, counting earlier ones that are truly farther.
+
+    The counts are kept in two levels of running totals, whose updates vectorise.
+    """
+    losses = np.empty(len(ranks))
+    groups = (ranks.shape[1] // 4096 + 1) * 64
+    farther_groups = np.empty(groups, np.uint16)
+    farther_in_group = np.empty((groups, 64), np.uint16)
+    steps = np.zeros((groups, groups), np.uint16)
+    for group in range(groups):
+        for before in range(group):
+            steps[group, before] = 1
+    for row in range(len(ranks)):
+        farther_groups[:] = 0
+        farther_in_group[:] = 0
+        values, by_estimate = estimated[row], order[row]
+        wrong = counted = entered = 0
+        while counted < len(values) and values[by_estimate[counted]] < np.inf:
+            # Enter all tied estimates before counting any of them.
+            value = values[by_estimate[counted]]
+            while entered < len(values) and values[by_estimate[entered]] == value:
+                group, place = divmod(ranks[row, by_estimate[entered]], 64)
+                for index in range(groups):
+                    farther_groups[index] += steps[group, index]
+                for index in range(64):
+                    farther_in_group[group, index] += steps[place, index]
+                entered += 1
+            group, place = divmod(ranks[row, by_estimate[counted]], 64)
+            wrong += np.int64(farther_groups[group]) + np.int64(farther_in_group[group, place])
+            counted += 1
+        losses[row] = wrong / (counted * (counted - 1) / 2) if counted > 1 else np.nan
+    return losses

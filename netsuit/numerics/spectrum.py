@@ -1,0 +1,138 @@
+"""Eigenvalues of the doubly centred squared distances, B = -1/2 J D² J."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.linalg import eigh
+from scipy.sparse.linalg import eigsh
+from threadpoolctl import threadpool_limits
+
+from netsuit.errors import NotApplicableError
+from netsuit.matrix import Floats, Ints
+from netsuit.numerics.parallel import CORES, by_rows, per_host, submatrix
+
+# Up to this many hosts a full decomposition is as quick as Lanczos iteration.
+DENSE_HOSTS = 300
+# Smaller jobs run side by side, where BLAS threads would only fight each other.
+THREADED_HOSTS = 1000
+# Eigenvalues this far below the largest are rounding noise.
+NOISE = 1e-11
+# A complete part of a matrix with gaps says nothing about the whole below this many hosts,
+# or this share of them.
+MIN_COMPLETE_HOSTS, MIN_COMPLETE_SHARE = 8, 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """All eigenvalues, with their signs, largest magnitude first."""
+
+    eigenvalues: Floats
+
+    @property
+    def scree(self) -> Floats:
+        return self.eigenvalues / abs(self.eigenvalues[0])
+
+    @property
+    def negative_share(self) -> float:
+        return float(np.maximum(-self.scree, 0).sum() / np.abs(self.scree).sum())
+
+    @property
+    def largest_negative_ratio(self) -> float:
+        return max(0.0, -float(self.scree.min()))
+
+
+def complete_hosts(rtt: Floats) -> Ints:
+    """Drop the host with most gaps until none is left; return the hosts that remain."""
+    missing = np.isnan(rtt)
+    gaps = missing.sum(axis=1) - 1
+    kept = np.ones(len(rtt), bool)
+    while gaps.max() > 0:
+        worst = gaps.argmax()
+        kept[worst] = False
+        gaps -= missing[worst]
+        gaps[worst] = 0
+    if not kept.all() and kept.sum() < max(MIN_COMPLETE_HOSTS, MIN_COMPLETE_SHARE * len(rtt)):
+        raise NotApplicableError(
+            "Eigenvalues need hosts that all measured each other, and only "
+            f"{kept.sum():,} of the {len(rtt):,} hosts do. That is too few to describe the network."
+        )
+    return np.flatnonzero(kept)
+
+
+def gram_matrix(distances: Floats) -> Floats:
+    """B for a complete matrix, whose diagonal may be NaN."""
+    gram = np.empty(distances.shape)
+
+    def square(rows: slice) -> Floats:
+        block = np.square(distances[rows], out=gram[rows], dtype=np.float64)
+        np.fill_diagonal(block[:, rows], 0)
+        return block.mean(axis=1)
+
+    means = per_host(square, len(gram))
+
+    def centre(rows: slice) -> None:
+        gram[rows] -= means[rows, None] + (means - means.mean())
+        gram[rows] *= -0.5
+
+    by_rows(centre, len(gram))
+    return gram
+
+
+def spectrum(gram: Floats) -> Spectrum:
+    with threadpool_limits(CORES if len(gram) > THREADED_HOSTS else 1):
+        # NumPy's, since SciPy's holds the GIL and would starve a worker's lease.
+        values = np.linalg.eigvalsh(gram.T)
+    values[np.abs(values) < NOISE * np.abs(values).max()] = 0
+    return Spectrum(values[np.argsort(-np.abs(values), kind="stable")])
+
+
+def spectrum_of(rtt: Floats) -> Spectrum:
+    """The spectrum of the hosts that all measured each other."""
+    return spectrum(gram_matrix(submatrix(rtt, complete_hosts(rtt))))
+
+
+def leading_eigenpairs(
+    symmetric: Floats, count: int, by: Literal["largest", "smallest", "magnitude"]
+) -> tuple[Floats, Floats]:
+    """Up to `count` eigenvalues in the order `by`, and their vectors as columns with fixed signs."""
+    hosts = len(symmetric)
+    if hosts <= max(DENSE_HOSTS, 4 * count):
+        values, vectors = eigh(symmetric, check_finite=False)
+    else:
+        which: Literal["LA", "SA", "LM"]
+        which = "LA" if by == "largest" else "SA" if by == "smallest" else "LM"
+        values, vectors = eigsh(symmetric, count, which=which, tol=1e-6, rng=0)
+    rank = {"largest": -values, "smallest": values, "magnitude": -np.abs(values)}[by]
+    order = np.argsort(rank, kind="stable")[:count]
+    values, vectors = values[order], vectors[:, order]
+    peaks = vectors[np.abs(vectors).argmax(axis=0), np.arange(len(order))]
+    return values, vectors * np.sign(peaks)
+
+
+def negative_weights(gram: Floats, leading: int = 5) -> Floats:
+    """Each host's share of the `leading` negative eigenvalues, by its weight in their vectors."""
+    values, vectors = leading_eigenpairs(gram, leading, "smallest")
+    weights = vectors**2 @ np.maximum(-values, 0)
+    return weights / (weights.sum() or 1)
+
+
+def largest_negative_ratio(gram: Floats) -> float:
+    """The figure of `Spectrum` from its two extreme eigenvalues alone."""
+    (lowest,), _ = leading_eigenpairs(gram, 1, "smallest")
+    (highest,), _ = leading_eigenpairs(gram, 1, "largest")
+    return max(0.0, float(-lowest / max(highest, -lowest)))
+
+
+def classical_points(distances: Floats, dimension: int) -> Floats:
+    """Coordinates from the largest positive eigenvalues; axes beyond those are zero."""
+    values, vectors = leading_eigenpairs(gram_matrix(distances), dimension, "largest")
+    points = vectors * np.sqrt(np.maximum(values, 0))
+    return np.pad(points, [(0, 0), (0, dimension - points.shape[1])])
+
+
+def magnitude_changes(distances: Floats, count: int) -> Floats:
+    """r(i) for i < `count`: each singular value of D over the next (clustering paper, eq. 3)."""
+    values, _ = leading_eigenpairs(np.nan_to_num(distances), count, "magnitude")
+    singular = np.maximum(np.abs(values), NOISE * abs(values[0]))
+    return np.concatenate([[1], singular[:-1] / singular[1:]])

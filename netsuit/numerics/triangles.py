@@ -1,0 +1,166 @@
+"""The exact census of triangle inequality violations (TIVs).
+
+RTTs become integers first, so that 0.1 + 0.2 against 0.3 is a tie in any unit.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from netsuit.matrix import Floats, Ints
+from netsuit.numerics.parallel import by_rows, kernel
+
+# Rows that share one pass over the matrix. 16 rows of 10,000 hosts fit in a core's cache.
+ROWS_PER_PASS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Ticks:
+    """RTTs as integers, with `missing` for gaps and the diagonal.
+
+    A side violates its triangle if it exceeds the sum of the others by more than `slack`.
+    `missing` is over twice any value, and two of it add up without overflow.
+    """
+
+    values: Ints
+    per_ms: float
+    missing: int
+    slack: int
+
+
+def to_ticks(rtt: Floats) -> Ticks:
+    """32 bits where they hold every value exactly, as for most files; otherwise 64 bits."""
+    longest = float(np.nanmax(rtt))
+    # Quarters of the last decimal arise from the median of samples and the mean of directions.
+    per_ms = 4 * 10.0 ** math.floor(math.log10((2**29 - 2) / (4 * longest)))
+    narrow = Ticks(np.empty(rtt.shape, np.int32), per_ms, 2**30 - 1, 0)
+    if _fill(rtt, narrow) == 0:
+        return narrow
+    # 13 digits: far finer than any clock, and far coarser than floating-point noise.
+    wide = Ticks(np.empty(rtt.shape, np.int64), 2**44 / longest, 2**60, 1)
+    _fill(rtt, wide)
+    return wide
+
+
+def _fill(rtt: Floats, ticks: Ticks) -> int:
+    def block(rows: slice) -> int:
+        return _round(rtt[rows].ravel(), ticks.per_ms, ticks.missing, ticks.values[rows].ravel())
+
+    return sum(by_rows(block, len(rtt)))
+
+
+@kernel
+def _round(values: Floats, per_ms: float, missing: int, out: Ints) -> int:
+    inexact = 0
+    for index in range(len(values)):
+        scaled = values[index] * per_ms
+        nearest = np.rint(scaled)
+        inexact += abs(scaled - nearest) > 1e-14 * scaled
+        out[index] = missing if np.isnan(scaled) else np.int64(nearest)
+    return inexact
+
+
+@dataclass(frozen=True, eq=False)
+class Census:
+    """For each measured pair, as symmetric (n, n) arrays that are zero elsewhere:
+
+    triangles: third hosts measured from both ends.
+    violations: those of them that make a TIV, whichever side is the long one.
+    saving_ms: what the best one-relay detour saves, or 0 if the direct path is best.
+    """
+
+    triangles: Ints
+    violations: Ints
+    saving_ms: Floats
+    squared_excess: float
+
+    @property
+    def triples(self) -> int:
+        return int(self.triangles.sum(dtype=np.int64)) // 6
+
+    @property
+    def violating_triples(self) -> int:
+        return int(self.violations.sum(dtype=np.int64)) // 6
+
+    @property
+    def tiv_fraction(self) -> float | None:
+        triples = self.triples
+        return self.violating_triples / triples if triples else None
+
+    @property
+    def detour_pairs(self) -> int:
+        return int(np.count_nonzero(self.saving_ms)) // 2
+
+    def stress_floor(self, rtt: Floats) -> float:
+        """No embedding in a metric space has lower stress (suitability paper, Theorem 3)."""
+        least_squared_error = self.squared_excess / (3 * (len(rtt) - 2))
+        squares = sum(by_rows(lambda rows: np.nansum(rtt[rows] ** 2), len(rtt))) / 2
+        return math.sqrt(least_squared_error / squares)
+
+
+def census(rtt: Floats) -> Census:
+    ticks = to_ticks(rtt)
+    values, as_tick = ticks.values, ticks.values.dtype.type
+    degrees = np.count_nonzero(values != ticks.missing, axis=1)
+    triangles, violations = np.zeros(rtt.shape, np.uint16), np.zeros(rtt.shape, np.uint16)
+    saving_ms = np.zeros(rtt.shape, np.float32)
+
+    def block(rows: slice) -> float:
+        return _count(
+            values, degrees, as_tick(ticks.missing), as_tick(ticks.slack), ticks.per_ms,
+            rows.start, rows.stop, triangles, violations, saving_ms,
+        )  # fmt: skip
+
+    squared_excess = math.fsum(by_rows(block, len(rtt), ROWS_PER_PASS)) / ticks.per_ms**2
+    return Census(triangles, violations, saving_ms, squared_excess)
+
+
+@kernel
+def _count(
+    ticks: Ints,
+    degrees: Ints,
+    missing: np.integer,
+    slack: np.integer,
+    per_ms: float,
+    start: int,
+    stop: int,
+    triangles: Ints,
+    violations: Ints,
+    saving_ms: Floats,
+) -> float:
+    # numba widens integer arithmetic to 64 bits. Each cast back keeps twice the vector lanes.
+    tick = ticks.dtype.type
+    hosts = len(ticks)
+    squared_excess = 0.0
+    for j in range(start + 1, hosts):
+        from_j = ticks[j]
+        for i in range(start, min(stop, j)):
+            from_i = ticks[i]
+            direct = from_j[i]
+            if direct == missing:
+                continue
+            low, high = tick(direct - slack), tick(direct + slack)
+            broken, best, squares = np.int32(0), direct, np.float32(0)
+            for k in range(hosts):
+                detour = tick(from_i[k] + from_j[k])
+                gap = tick(abs(tick(from_i[k] - from_j[k])))
+                broken = np.int32(broken + ((detour < low) | (gap > high)))
+                best = min(best, detour)
+                excess = np.float32(max(tick(low - detour), tick(0)))
+                squares += excess * excess
+
+            shared = np.int32(min(degrees[i], degrees[j]) - 1)
+            if max(degrees[i], degrees[j]) < hosts - 1:
+                shared = np.int32(0)
+                for k in range(hosts):
+                    shared = np.int32(shared + (tick(from_i[k] + from_j[k]) < missing))
+            # A host that only one end measured looked like a violation above.
+            one_sided = degrees[i] + degrees[j] - 2 * shared
+
+            triangles[i, j] = triangles[j, i] = shared
+            violations[i, j] = violations[j, i] = broken - one_sided
+            if best < low:
+                saving_ms[i, j] = saving_ms[j, i] = (direct - best) / per_ms
+            squared_excess += squares
+    return squared_excess

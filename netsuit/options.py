@@ -1,0 +1,62 @@
+"""How to analyse. Flags, form fields and API fields derive from this list."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+LandmarkStrategy = Literal["random", "per-cluster", "proportional", "weighted"]
+
+PAPER_DIMENSION = 7
+PAPER_LANDMARKS = 20
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    dimension: int | None = Field(
+        default=None,
+        ge=1,
+        le=32,
+        title="Dimension",
+        description="Coordinates for each host. Default: 7, or fewer below 21 hosts.",
+    )
+    landmarks: int | None = Field(
+        default=None,
+        ge=2,
+        le=200,
+        title="Landmarks",
+        description="Hosts that all others probe. Default: 20, or half the hosts if that is fewer.",
+    )
+    landmark_strategy: LandmarkStrategy = Field(
+        default="random",
+        title="Landmark choice",
+        description="At random, one per cluster, by cluster size, or one per cluster with weights.",
+    )
+    clusters: int | None = Field(
+        default=None,
+        ge=2,
+        le=50,
+        title="Clusters",
+        description="Number of clusters, k. Default: the best-separated count from 2 to 20.",
+    )
+    lat_sample: int = Field(
+        default=10,
+        ge=1,
+        le=1000,
+        title="LAT sample",
+        description="Extra probes from each host for the sampled adjustment term.",
+    )
+    seed: int = Field(
+        default=0,
+        ge=0,
+        lt=2**32,
+        title="Seed",
+        description="The same input, options and seed give the same report.",
+    )
+
+    def dimension_for(self, hosts: int) -> int:
+        return min(self.dimension or max(2, min(PAPER_DIMENSION, hosts // 3)), hosts - 1)
+
+    def landmarks_for(self, hosts: int) -> int:
+        enough = self.dimension_for(hosts) + 1
+        return min(self.landmarks or max(enough, min(PAPER_LANDMARKS, hosts // 2)), hosts)
