@@ -1,1 +1,22 @@
-"""Find out whether network coordinates will work on a network."""
+"""Find out whether network coordinates will work on a network.
+
+>>> report = netsuit.analyze("rtts.csv")
+>>> report.verdict.headline, report.summary["tiv_fraction"]
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from netsuit.errors import AmbiguousInputError, InputError
+
+if TYPE_CHECKING:
+    from netsuit.library import Report, analyze, read
+
+__all__ = ["AmbiguousInputError", "InputError", "Report", "analyze", "read"]
+
+
+def __getattr__(name: str) -> Any:
+    # Django imports this package for its settings, and should not pay for the readers.
+    if name in __all__:
+        return getattr(import_module("netsuit.library"), name)
+    raise AttributeError(f"module 'netsuit' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""Results as plain data, and the views of them. Only `sections` does heavy mathematics."""

@@ -1,0 +1,126 @@
+"""The `netsuit` command. Each subcommand imports what it needs, so that all start quickly."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+from pydantic import BaseModel
+
+import netsuit
+from netsuit.errors import AmbiguousInputError, InputError
+from netsuit.option_fields import flag, option_fields
+from netsuit.options import Options
+from netsuit.read_options import ReadOptions
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+class Output(click.Path):
+    """A file to write. It is checked before the work starts, and never overwrites an input."""
+
+    def __init__(self) -> None:
+        super().__init__(dir_okay=False, writable=True, allow_dash=True, path_type=Path)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        path = Path(str(super().convert(value, param, ctx)))
+        if not path.parent.is_dir():
+            self.fail(f"There is no folder {path.parent}.", param, ctx)
+        inputs = [*ctx.params.get("files", ()), ctx.params.get("hosts")] if ctx else []
+        if path.exists() and any(isinstance(i, Path) and path.samefile(i) for i in inputs):
+            self.fail(f"{path} is an input file.", param, ctx)
+        return path
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            message = str(error)
+            if isinstance(error, AmbiguousInputError):
+                choices = f" with one of: {', '.join(error.choices)}" if error.choices else ""
+                message += f" Pass {flag(error.option)}{choices}."
+            click.echo(f"netsuit: {message}", err=True)
+            sys.exit(2)
+
+
+def flags_of(model: type[BaseModel]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for field in reversed(option_fields(model)):
+            repeated = field.kind is tuple
+            command = click.option(
+                field.flag,
+                type=click.Choice(field.choices)
+                if field.choices
+                else str
+                if repeated
+                else field.kind,
+                multiple=repeated,
+                default=field.default,
+                show_default=bool(field.default),
+                help=field.description + (" Repeat for several." if repeated else ""),
+            )(command)
+        return command
+
+    return decorate
+
+
+def reads_files(command: Command) -> Command:
+    hosts = click.option("--hosts", type=INPUT, is_eager=True, help="File of names and groups.")
+    files = click.argument("files", nargs=-1, required=True, type=INPUT, is_eager=True)
+    return files(hosts(flags_of(ReadOptions)(command)))
+
+
+def write(path: Path, text: str) -> None:
+    with click.open_file(path, "wb", atomic=True) as file:
+        file.write(text.encode())
+
+
+@click.group(cls=Commands)
+@click.version_option(package_name="netsuit")
+def main() -> None:
+    """Find out whether network coordinates will work on your network."""
+
+
+@main.command()
+@reads_files
+@flags_of(Options)
+@click.option("--only", metavar="A,B", help="Run these analyses, such as suitability,lat.")
+@click.option("--json", "json_path", type=Output(), help="Write the report as JSON; - is stdout.")
+def analyze(files: tuple[Path, ...], json_path: Path | None, **options: Any) -> None:
+    """Analyse RTT files and print the verdict."""
+    from netsuit import terminal
+
+    with terminal.progress() as progress:
+        report = netsuit.analyze(files, progress=progress, **options)
+    if json_path:
+        write(json_path, report.to_json())
+    click.echo(terminal.describe(report), err=json_path == Path("-"))
+
+
+@main.command()
+@reads_files
+def inspect(files: tuple[Path, ...], **options: Any) -> None:
+    """Print what netsuit understands of RTT files, as JSON."""
+    click.echo(netsuit.read(files, **options).findings.model_dump_json(indent=2))
+
+
+@main.command()
+@click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
+def serve(port: int) -> None:
+    """Start the dashboard and its workers on this machine."""
+    from netsuit import server
+
+    server.serve(port)
+
+
+@main.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def manage(arguments: tuple[str, ...]) -> None:
+    """Run a Django management command, as manage.py does."""
+    from netsuit import server
+
+    server.manage(["netsuit manage", *arguments])

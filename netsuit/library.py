@@ -1,0 +1,81 @@
+"""netsuit for notebooks and scripts."""
+
+import os
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from netsuit import pipeline, readers
+from netsuit.errors import InputError
+from netsuit.findings import Reading
+from netsuit.options import Options
+from netsuit.read_options import ReadOptions
+from netsuit.report.naming import Naming
+from netsuit.report.whole import Report
+
+Model = TypeVar("Model", bound=BaseModel)
+PathLike = str | os.PathLike[str]
+
+
+def read(
+    data: Any,
+    *,
+    hosts: PathLike | None = None,
+    names: Sequence[str] | None = None,
+    **options: Any,
+) -> Reading:
+    """Read and clean a file, a list of files, an array or a data frame.
+
+    `hosts` is a file of host names and groups, and `names` names the rows of an array. The other
+    keywords are the fields of `ReadOptions`. Raises `InputError` for input that cannot be used.
+    """
+    read_options = _validated(ReadOptions, options)
+    paths = [data] if isinstance(data, str | os.PathLike) else data
+    if isinstance(paths, list | tuple) and all(isinstance(p, str | os.PathLike) for p in paths):
+        sources = [_source(path) for path in paths]
+        return readers.read(sources, read_options, _source(hosts) if hosts else None)
+    return readers.read_array(data, names, read_options)
+
+
+def analyze(
+    data: Any,
+    *,
+    only: str | Collection[str] | None = None,
+    hosts: PathLike | None = None,
+    names: Sequence[str] | None = None,
+    progress: Callable[[pipeline.Analysis, float, str], None] = lambda *_: None,
+    **options: Any,
+) -> Report:
+    """Analyse anything that `read` takes, with all analyses or `only` some.
+
+    The other keywords are the fields of `ReadOptions` and `Options`.
+    """
+    wanted = [key.strip() for key in only.split(",")] if isinstance(only, str) else only
+    analyses = pipeline.plan(wanted)
+    cleaning = {key: options.pop(key) for key in ReadOptions.model_fields if key in options}
+    settings = _validated(Options, options)
+    reading = read(data, hosts=hosts, names=names, **cleaning)
+    sections = pipeline.run_all(reading, settings, analyses, progress)
+    return Report(
+        reading.findings,
+        ReadOptions(**cleaning),
+        settings,
+        Naming.of(reading.matrix.names, reading.matrix.groups),
+        {key: section for key, section in sections if wanted is None or key in wanted},
+    )
+
+
+def _source(path: PathLike) -> readers.Source:
+    if not Path(path).is_file():
+        raise InputError(f"There is no file at {os.fspath(path)}.")
+    return readers.Source(Path(path).name, Path(path))
+
+
+def _validated(model: type[Model], values: dict[str, Any]) -> Model:
+    try:
+        return model(**values)
+    except ValidationError as invalid:
+        problems = (f"{problem['loc'][0]}: {problem['msg']}." for problem in invalid.errors())
+        raise InputError(" ".join(problems)) from None

@@ -1,0 +1,169 @@
+"""The stored form of a result: immutable, plain data.
+
+A section holds no text of the user's. Hosts and groups are indices, written in sentences as
+`{host:3}` and `{group:1}`, and get their names only when shown. So names can be hidden reliably.
+"""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+FORMAT = 1
+PREVIEW_ROWS = 100
+
+Kind = Literal["text", "host", "group", "count", "ms", "share", "number"]
+Number = int | float | None
+
+
+def significant(values: Any, digits: int = 6) -> Any:
+    """Nested lists of the values, rounded to short decimals, with None for what is not finite."""
+    array = np.asarray(values, dtype=float)
+    known = np.isfinite(array)
+    array = np.where(known & (np.abs(array) > 1e-100), array, 0)
+    places = digits - 1 - np.floor(np.log10(np.abs(array) + (array == 0)))
+    up, down = 10 ** np.maximum(places, 0), 10 ** np.maximum(-places, 0)
+    rounded = np.rint(array * up / down) * down / up
+    return np.where(known, rounded, np.array(None)).tolist()
+
+
+def _plain(values: Any) -> Any:
+    """Turn NumPy's results into JSON's types. Stored text is parsed without this cost."""
+    if isinstance(values, tuple) or (isinstance(values, list) and None in values):
+        return values
+    array = np.asarray(values)
+    return significant(array) if array.dtype.kind == "f" else array.tolist()
+
+
+Values = Annotated[tuple[int | float | str | None, ...], BeforeValidator(_plain)]
+Indices = Annotated[tuple[int, ...], BeforeValidator(_plain)]
+
+
+def _figure(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    return significant(value, 9) if isinstance(value, float) else value
+
+
+Summary = dict[str, Annotated[bool | int | float | str | None, BeforeValidator(_figure)]]
+
+
+class Data(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class KeyFigure(Data):
+    label: str
+    value: str
+    hint: str = ""
+
+
+class Item(Data):
+    """One card of a section. `finding` is computed; `method` says how."""
+
+    key: str
+    title: str
+    finding: str
+    method: str = ""
+
+
+class Remark(Item):
+    """Stands in for a chart or table that cannot apply, and says why."""
+
+    type: Literal["remark"] = "remark"
+
+
+class Column(Data):
+    label: str
+    kind: Kind
+    values: Values
+
+
+class Table(Item):
+    type: Literal["table"] = "table"
+    columns: tuple[Column, ...]
+    rows: int
+
+    def preview(self) -> "Table":
+        columns = [c.model_copy(update={"values": c.values[:PREVIEW_ROWS]}) for c in self.columns]
+        return self.model_copy(update={"columns": tuple(columns)})
+
+
+class Axis(Data):
+    title: str
+    kind: Kind = "number"
+    log: bool = False
+    limits: tuple[float, float] | None = None
+
+
+class Series(Data):
+    """`colour` indexes the palette, and -1 is grey. `low` and `high` draw a range around `y`."""
+
+    name: str
+    x: Values
+    y: Values
+    colour: int
+    style: Literal["solid", "dash", "dot"] = "solid"
+    hosts: Indices = ()
+    low: Values = ()
+    high: Values = ()
+
+
+class Plot(Item):
+    type: Literal["plot"] = "plot"
+    mark: Literal["curve", "line", "bar", "point", "map"]
+    x: Axis
+    y: Axis
+    series: tuple[Series, ...]
+
+
+class Window(Data):
+    """A rectangle of a heatmap, by position in its order."""
+
+    top: int = Field(ge=0)
+    bottom: int = Field(ge=1)
+    left: int = Field(ge=0)
+    right: int = Field(ge=1)
+
+
+class Tile(Data):
+    """Each cell stands for `step` by `step` hosts."""
+
+    window: Window
+    step: int
+    cells: tuple[tuple[float | None, ...], ...]
+
+
+class Heatmap(Item):
+    """`layer` names the stored (n, n) array that a zoom reads. `bands` are the clusters."""
+
+    type: Literal["heatmap"] = "heatmap"
+    layer: str
+    scale: Axis
+    order: Indices
+    bands: tuple[tuple[str, int], ...]
+    overview: Tile
+
+
+Block = Annotated[Remark | Table | Plot | Heatmap, Field(discriminator="type")]
+
+
+class Section(Data):
+    """The result of one analysis. `summary` holds the figures that programs and verdicts read."""
+
+    format: int = FORMAT
+    finding: str
+    figures: tuple[KeyFigure, ...] = ()
+    blocks: tuple[Block, ...] = ()
+    summary: Summary = {}
+
+    def preview(self) -> "Section":
+        """The same with long tables cut short, so that a page's size does not grow with hosts."""
+        blocks = [block.preview() if isinstance(block, Table) else block for block in self.blocks]
+        return self.model_copy(update={"blocks": tuple(blocks)})
+
+    def charts(self) -> Iterator[Plot | Heatmap]:
+        return (block for block in self.blocks if isinstance(block, Plot | Heatmap))
+
+    def block(self, key: str) -> Block:
+        return {block.key: block for block in self.blocks}[key]

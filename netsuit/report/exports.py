@@ -1,0 +1,88 @@
+"""Tables as CSV, and sections as JSON with names in place of indices."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from netsuit.findings import Findings
+from netsuit.report.document import Block, Column, Heatmap, Plot, Section, Table
+from netsuit.report.naming import Naming
+
+FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+UNITS = {"ms": " (ms)", "share": " (fraction)"}
+
+
+def spreadsheet_text(cell: Any) -> Any:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
+
+
+def csv_text(rows: Iterable[Sequence[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows([spreadsheet_text(cell) for cell in row] for row in rows)
+    return text.getvalue()
+
+
+def named_columns(block: Table | Plot, naming: Naming) -> dict[str, list[Any]]:
+    """A table's columns, or the points of a plot, by heading."""
+    return {
+        column.label + UNITS.get(column.kind, ""): [
+            naming.value(column.kind, value) for value in column.values
+        ]
+        for column in (block.columns if isinstance(block, Table) else _points(block))
+    }
+
+
+def _points(plot: Plot) -> list[Column]:
+    def joined(field: str) -> tuple[Any, ...]:
+        return tuple(value for series in plot.series for value in getattr(series, field))
+
+    x, y = (re.sub(r" \((%|ms)\)$", "", axis.title) for axis in (plot.x, plot.y))
+    columns = [
+        Column(label="Series", kind="text", values=tuple(s.name for s in plot.series for _ in s.x)),
+        Column(label="Host", kind="host", values=joined("hosts")),
+        Column(label=x, kind=plot.x.kind, values=joined("x")),
+        Column(label=y, kind=plot.y.kind, values=joined("y")),
+        Column(label="Lowest", kind=plot.y.kind, values=joined("low")),
+        Column(label="Highest", kind=plot.y.kind, values=joined("high")),
+    ]
+    return [column for column in columns if len(column.values) == len(columns[0].values)]
+
+
+def block_csv(block: Table | Plot, naming: Naming) -> str:
+    columns = named_columns(block, naming)
+    return csv_text([list(columns), *zip(*columns.values(), strict=True)])
+
+
+def findings_json(findings: Findings, naming: Naming) -> dict[str, Any]:
+    """Without the corner and the choices, which serve the upload page alone."""
+    left_out: dict[str, Any] = dict.fromkeys(("corner_names", "corner_ms", "choices"), True)
+    if naming.hidden:
+        left_out |= {"chosen": True, "sha256": True, "notes": {"__all__": {"examples"}}}
+    return findings.model_dump(mode="json", exclude=left_out)
+
+
+def section_json(section: Section, naming: Naming) -> dict[str, Any]:
+    return {
+        "finding": naming.text(section.finding),
+        "summary": section.summary,
+        "blocks": {block.key: _block_json(block, naming) for block in section.blocks},
+    }
+
+
+def _block_json(block: Block, naming: Naming) -> dict[str, Any]:
+    described: dict[str, Any] = {
+        "type": block.type,
+        "title": block.title,
+        "finding": naming.text(block.finding),
+        "method": block.method,
+    }
+    if isinstance(block, Table | Plot):
+        described["columns"] = named_columns(block, naming)
+    elif isinstance(block, Heatmap):
+        described["hosts"] = [naming.hosts[host] for host in block.order]
+        described["hosts_per_cell"] = block.overview.step
+        described["cells"] = block.overview.cells
+    return described

@@ -1,0 +1,189 @@
+"""Charts as Plotly figures. Plain dicts, because importing Plotly's classes takes a second."""
+
+import html
+from itertools import accumulate
+from typing import Any
+
+from netsuit.report.document import Axis, Heatmap, Plot, Series, Tile
+from netsuit.report.naming import Naming
+
+Json = dict[str, Any]
+
+# Mid-tones that keep their contrast on light and dark pages.
+PALETTE = (
+    "#3b7fd9", "#e2733a", "#22a388", "#b064d1", "#c9a020",
+    "#dd5581", "#6aa83c", "#4fb0d6", "#a0795a", "#7c7fe0",
+)  # fmt: skip
+GREY = "#8b93a1"
+RTT_COLOURS = ("#0b2f63", "#2568b8", "#5fa4dc", "#b7d9ee", "#f1f6f4")
+ERROR_COLOURS = ("#fbf5e9", "#f7cf8d", "#ec8f4c", "#c9452f", "#6e1423")
+FORMATS = {"share": ".3~p", "ms": ",.4~r", "number": ".3~r", "count": ",d"}
+MAX_NAMED_TICKS = 36
+TICK_CHARACTERS = 16
+
+
+def figure(chart: Plot | Heatmap, naming: Naming) -> Json:
+    if isinstance(chart, Heatmap):
+        return heatmap_figure(chart, chart.overview, naming)
+    layout: Json = {
+        "xaxis": _axis(chart.x) | {"showgrid": chart.mark != "bar"},
+        "yaxis": _axis(chart.y),
+        "showlegend": len(chart.series) > 1,
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "hovermode": "closest",
+        "barmode": "group" if chart.x.kind == "text" else "relative",
+        "bargap": 0.3,
+    }
+    if chart.x.kind == "count":
+        layout["xaxis"] |= _whole_ticks(chart)
+    if chart.mark == "map":
+        layout["yaxis"] |= {"scaleanchor": "x", "zeroline": False}
+    elif not chart.y.log:
+        layout["yaxis"] |= {"rangemode": "tozero", "zeroline": True}
+    return {"data": [_trace(chart, series, naming) for series in chart.series], "layout": layout}
+
+
+def inert(text: str) -> str:
+    """Plotly reads text as HTML, and what lies between dollar signs as TeX."""
+    return html.escape(text, quote=False).replace("$", "&#36;")
+
+
+def _axis(axis: Axis) -> Json:
+    layout: Json = {"title": {"text": axis.title}, "automargin": True, "zeroline": False}
+    if axis.kind == "text":
+        return layout | {"type": "category"}
+    layout["hoverformat"] = FORMATS[axis.kind]
+    if axis.kind == "share":
+        layout["tickformat"] = "~p"
+    if axis.log:
+        layout["type"] = "log"
+    if axis.limits:
+        layout["range"] = [axis.limits[0], axis.limits[1] * 1.02]
+    return layout
+
+
+def _whole_ticks(chart: Plot) -> Json:
+    values = sorted({int(x) for series in chart.series for x in series.x if x is not None})
+    return {"tickvals": values} if len(values) <= 12 else {}
+
+
+def _trace(chart: Plot, series: Series, naming: Naming) -> Json:
+    colour = GREY if series.colour < 0 else PALETTE[series.colour % len(PALETTE)]
+    trace: Json = {
+        "name": series.name,
+        "x": list(series.x),
+        "y": list(series.y),
+        "marker": {"color": colour},
+        "hovertemplate": f"{chart.x.title}: %{{x}}<br>{chart.y.title}: %{{y}}",
+    }
+    if series.hosts:
+        trace["text"] = [inert(naming.hosts[host]) for host in series.hosts]
+        trace["hovertemplate"] = "%{text}"
+    if series.low:
+        spans = list(zip(series.low, series.y, series.high, strict=True))
+        trace["error_y"] = {
+            "array": [_difference(high, y) for _, y, high in spans],
+            "arrayminus": [_difference(y, low) for low, y, _ in spans],
+            "color": GREY if chart.mark == "bar" else colour,
+            "thickness": 1,
+            "width": 3,
+        }
+    if chart.mark == "bar":
+        return trace | {"type": "bar"}
+    modes = {"curve": "lines", "line": "lines+markers", "point": "markers", "map": "markers"}
+    trace["marker"] |= {"size": 6, "opacity": 0.8 if chart.mark == "map" else 1}
+    line = {"color": colour, "width": 2, "dash": series.style}
+    return trace | {"type": "scatter", "mode": modes[chart.mark], "line": line}
+
+
+def _difference(upper: Any, lower: Any) -> float | None:
+    return None if upper is None or lower is None else upper - lower
+
+
+def heatmap_figure(chart: Heatmap, tile: Tile, naming: Naming) -> Json:
+    """Axes count positions in the chart's order, so that any zoom maps to a `Window`.
+
+    `meta` names the rows and columns once; the page builds each cell's hover text from it.
+    """
+    window, is_share = tile.window, chart.scale.kind == "share"
+    rows = _Side(chart, window.top, window.bottom, tile.step, naming)
+    columns = _Side(chart, window.left, window.right, tile.step, naming)
+    colours = ERROR_COLOURS if is_share else RTT_COLOURS
+    low, high = chart.scale.limits or (None, None)
+    value = f"%{{z:{FORMATS[chart.scale.kind]}}}{'' if is_share else ' ms'}"
+    trace = {
+        "type": "heatmap",
+        "x": columns.edges,
+        "y": rows.edges,
+        "z": [list(row) for row in tile.cells],
+        "zmin": low,
+        "zmax": high,
+        "colorscale": [[i / (len(colours) - 1), colour] for i, colour in enumerate(colours)],
+        "colorbar": {
+            "title": {"text": chart.scale.title, "side": "right"},
+            "tickformat": "~p" if is_share else "",
+            "thickness": 12,
+            "outlinewidth": 0,
+        },
+        "hoverongaps": False,
+        "hovertemplate": f"<b>{value}</b><extra></extra>",
+        "meta": {"rows": rows.cells(), "columns": columns.cells(), "step": tile.step},
+    }
+    borders = list(accumulate(size for _, size in chart.bands))[:-1]
+    line = {"type": "line", "line": {"color": GREY, "width": 1}}
+    layout = {
+        "xaxis": columns.axis() | {"range": [window.left, window.right]},
+        "yaxis": rows.axis() | {"range": [window.bottom, window.top]},
+        "shapes": [
+            line | {f"{a}0": at, f"{a}1": at, f"{b}ref": "paper", f"{b}0": 0, f"{b}1": 1}
+            for at in borders
+            for a, b in ("xy", "yx")
+        ],
+    }
+    return {"data": [trace], "layout": layout}
+
+
+class _Side:
+    """The rows or the columns of a tile."""
+
+    def __init__(self, chart: Heatmap, start: int, stop: int, step: int, naming: Naming) -> None:
+        stop = min(stop, len(chart.order))
+        self.chart, self.naming, self.step = chart, naming, step
+        self.edges = [*range(start, stop, step), stop]
+
+    def cells(self) -> list[Json]:
+        cells = []
+        for start, stop in zip(self.edges, self.edges[1:], strict=False):
+            host = self.chart.order[start]
+            more = f" and {stop - start - 1} more" if stop - start > 1 else ""
+            cells.append({"host": host, "label": inert(self.naming.hosts[host]) + more})
+        return cells
+
+    def axis(self) -> Json:
+        start, stop = self.edges[0], self.edges[-1]
+        if self.step == 1 and stop - start <= MAX_NAMED_TICKS:
+            names = [self.naming.hosts[host] for host in self.chart.order[start:stop]]
+            ticks = {start + i + 0.5: inert(_shortened(name)) for i, name in enumerate(names)}
+        else:
+            ticks, first = {}, 0
+            for name, size in self.chart.bands:
+                low, high = max(first, start), min(first + size, stop)
+                if high - low > (stop - start) / 40:
+                    ticks[(low + high) / 2] = name
+                first += size
+        return {
+            "title": {"text": "Hosts, by cluster"},
+            "tickvals": list(ticks),
+            "ticktext": list(ticks.values()),
+            "tickfont": {"size": 11},
+            "automargin": True,
+            "showgrid": False,
+            "zeroline": False,
+        }
+
+
+def _shortened(name: str) -> str:
+    """Both ends, since names tend to differ in either a prefix or a suffix."""
+    if len(name) <= TICK_CHARACTERS:
+        return name
+    return f"{name[:5]}…{name[6 - TICK_CHARACTERS :]}"

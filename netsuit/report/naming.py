@@ -1,0 +1,60 @@
+"""Puts the user's names, or neutral ones, into what a section refers to by index."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from netsuit.report import words
+from netsuit.report.document import Kind
+
+REFERENCE = re.compile(r"\{(host|group):(\d+)\}")
+
+
+def distinct_groups(groups: Sequence[str]) -> list[str]:
+    """What `{group:i}` counts through."""
+    return [name for name in dict.fromkeys(groups) if name]
+
+
+@dataclass(frozen=True)
+class Naming:
+    hosts: Sequence[str]
+    groups: Sequence[str] = ()
+    hidden: bool = False
+
+    @classmethod
+    def of(cls, hosts: Sequence[str], host_groups: Sequence[str] = ()) -> "Naming":
+        return cls(hosts, distinct_groups(host_groups))
+
+    def without_names(self) -> "Naming":
+        hosts = [f"Host {number + 1}" for number in range(len(self.hosts))]
+        return Naming(hosts, [f"Group {n + 1}" for n in range(len(self.groups))], hidden=True)
+
+    def text(self, text: str) -> str:
+        def name(reference: re.Match[str]) -> str:
+            kind, index = reference[1], int(reference[2])
+            name = str(self.value("host" if kind == "host" else "group", index))
+            # A bare number would read as a quantity.
+            return f"{kind.capitalize()} {name}" if name.isdecimal() else name
+
+        return REFERENCE.sub(name, text)
+
+    def value(self, kind: Kind, value: Any) -> Any:
+        """A cell for programs and spreadsheets."""
+        if value is None or kind not in ("host", "group"):
+            return value
+        return (self.hosts if kind == "host" else self.groups)[int(value)]
+
+    def cell(self, kind: Kind, value: Any) -> str:
+        """A cell for people."""
+        match kind:
+            case _ if value is None:
+                return words.NONE
+            case "count":
+                return f"{value:,.0f}"
+            case "share":
+                return words.percent(value)
+            case "ms" | "number":
+                return words.number(value)
+            case _:
+                return str(self.value(kind, value))

@@ -1,0 +1,138 @@
+"""Tables and charts that several analyses draw."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from netsuit.matrix import Floats, Ints
+from netsuit.numerics.clusters import different_clusters, same_cluster
+from netsuit.numerics.pairs import pairs_of
+from netsuit.numerics.scores import PERCENTS
+from netsuit.numerics.spectrum import Spectrum
+from netsuit.report import words
+from netsuit.report.document import Axis, Column, Heatmap, Kind, Plot, Series, Table, Window
+from netsuit.report.tiles import tile
+
+SCREE_VALUES = 20
+RELATIVE_ERROR = (
+    "Relative error is |measured − estimated| divided by the smaller of the two, so 100% means "
+    "wrong by a factor of two."
+)
+STRESS = "Stress is the root of the squared errors over the squared RTTs; 0 is a perfect fit."
+SHARE = (0.0, 1.0)
+
+
+def table(
+    key: str, title: str, finding: str, columns: Iterable[tuple[str, Kind, Any]], method: str = ""
+) -> Table:
+    built = tuple(Column(label=label, kind=kind, values=values) for label, kind, values in columns)
+    rows = len(built[0].values)
+    return Table(key=key, title=title, finding=finding, method=method, columns=built, rows=rows)
+
+
+def columns_of(
+    headings: Sequence[tuple[str, Kind]], rows: Sequence[Sequence[Any]]
+) -> list[tuple[str, Kind, Any]]:
+    return [(label, kind, [row[i] for row in rows]) for i, (label, kind) in enumerate(headings)]
+
+
+def ranked(columns: Iterable[tuple[str, Kind, Any]], order: Ints) -> list[tuple[str, Kind, Any]]:
+    return [(label, kind, np.asarray(values)[order]) for label, kind, values in columns]
+
+
+def series(
+    name: str,
+    x: Any,
+    y: Any,
+    colour: int,
+    style: Literal["solid", "dash", "dot"] = "solid",
+    **extra: Any,
+) -> Series:
+    return Series(name=name, x=x, y=y, colour=colour, style=style, **extra)
+
+
+def error_cdfs(
+    key: str, title: str, finding: str, percentiles: Mapping[str, Floats], method: str = ""
+) -> Plot:
+    """The curves stop at 100% error, or sooner where nearly all errors are smaller."""
+    reach = np.fmax.reduce([values[98] for values in percentiles.values()], initial=1e-6)
+    return Plot(
+        key=key,
+        title=title,
+        finding=finding,
+        method=f"Higher and further left is better. {RELATIVE_ERROR} {method}".strip(),
+        mark="curve",
+        x=Axis(title="Relative error (%)", kind="share", limits=(0, min(1.0, float(reach)))),
+        y=Axis(title="Pairs with at most this error (%)", kind="share", limits=SHARE),
+        series=tuple(
+            series(name, values, PERCENTS / 100, colour)
+            for colour, (name, values) in enumerate(percentiles.items())
+        ),
+    )
+
+
+SCREE_X = Axis(title="Eigenvalue, by rank of magnitude", kind="count")
+SCREE_Y = Axis(title="Eigenvalue ÷ largest magnitude")
+
+
+def screes(
+    key: str,
+    title: str,
+    finding: str,
+    spectra: Mapping[str, Spectrum],
+    method: str = "",
+    colours: Iterable[int] = range(100),
+) -> Plot:
+    leading = {name: spectrum.scree[: SCREE_VALUES // 2] for name, spectrum in spectra.items()}
+    return Plot(
+        key=key,
+        title=title,
+        finding=finding,
+        method=f"Points below zero are structure that no coordinates can hold. {method}".strip(),
+        mark="line",
+        x=SCREE_X,
+        y=SCREE_Y,
+        series=tuple(
+            series(name, np.arange(len(scree)) + 1, scree, colour)
+            for colour, (name, scree) in zip(colours, leading.items(), strict=False)
+        ),
+    )
+
+
+def heatmap(
+    key: str,
+    title: str,
+    finding: str,
+    method: str,
+    *,
+    layer: tuple[str, Floats],
+    scale: Axis,
+    labels: Ints,
+    order: Ints,
+) -> Heatmap:
+    name, values = layer
+    hosts = len(order)
+    present = dict.fromkeys(labels[order].tolist())
+    return Heatmap(
+        key=key,
+        title=title,
+        finding=finding,
+        method=f"{method} Blank cells were not measured. Where a cell stands for several pairs, "
+        "it shows the mean of up to 16 of them; zoom in for single pairs.",
+        layer=name,
+        scale=scale,
+        order=tuple(order.tolist()),
+        bands=tuple((words.cluster(label), int((labels == label).sum())) for label in present),
+        overview=tile(values, order, Window(top=0, bottom=hosts, left=0, right=hosts)),
+    )
+
+
+def cluster_names(labels: Ints) -> list[str]:
+    return [words.cluster(label) for label in labels.tolist()]
+
+
+def by_locality(pair_values: Floats, labels: Ints) -> tuple[Floats, Floats]:
+    """The values of the pairs within clusters, and of those between. Outliers are in neither."""
+    within, between = pairs_of(same_cluster(labels)), pairs_of(different_clusters(labels))
+    return pair_values[within], pair_values[between]

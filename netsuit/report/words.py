@@ -1,0 +1,67 @@
+"""Numbers and lists as they appear in sentences and cells."""
+
+import math
+from collections.abc import Iterable
+from typing import SupportsFloat, SupportsInt
+
+NONE = "–"
+
+
+def host(index: SupportsInt) -> str:
+    return f"{{host:{int(index)}}}"
+
+
+def group(index: SupportsInt) -> str:
+    return f"{{group:{int(index)}}}"
+
+
+def number(value: SupportsFloat | None, digits: int = 3) -> str:
+    """About `digits` significant digits, never with an exponent."""
+    if value is None or not math.isfinite(value := float(value)):
+        return NONE
+    if abs(value) < 1e-9:
+        return "0"
+    places = digits - 1 - math.floor(math.log10(abs(float(f"{value:.{digits}g}"))))
+    return f"{value:,.{max(0, places)}f}".replace("-", "−")
+
+
+def percent(share: SupportsFloat | None) -> str:
+    if share is None or not math.isfinite(share := float(share)):
+        return NONE
+    if 1e-9 < share < 0.00005:
+        return "<0.01%"
+    if 0.995 <= share < 1:
+        return f"{math.floor(share * 1000) / 10}%"
+    return f"{number(round(100 * share, 2), 1 if abs(share) < 0.001 else 2)}%"
+
+
+def duration(ms: SupportsFloat | None) -> str:
+    if ms is None or not math.isfinite(ms := float(ms)):
+        return NONE
+    per_ms, unit = (1, "ms")
+    if abs(ms) >= 10_000:
+        per_ms, unit = 1e-3, "s"
+    elif 1e-9 < abs(ms) < 0.1:
+        per_ms, unit = (1e6, "ns") if abs(ms) < 1e-3 else (1e3, "µs")
+    digits = number(ms * per_ms)
+    return f"{digits.rstrip('0').rstrip('.') if '.' in digits else digits}\N{NO-BREAK SPACE}{unit}"
+
+
+def count(amount: SupportsInt, noun: str) -> str:
+    return f"{int(amount):,} {noun}{'' if int(amount) == 1 else 's'}"
+
+
+def listing(parts: Iterable[str]) -> str:
+    *others, last = parts
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def cluster(label: SupportsInt) -> str:
+    return f"Cluster {int(label) + 1}" if int(label) >= 0 else "Outliers"
+
+
+def change(before: float, after: float, tie: float = 0.02) -> str:
+    """A verb for what happened to a figure: "falls from", "rises from" or "barely moves from"."""
+    if abs(after - before) <= tie * abs(before) + 1e-6:
+        return "barely moves from"
+    return "falls from" if after < before else "rises from"

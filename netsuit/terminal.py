@@ -1,0 +1,52 @@
+"""Progress and the verdict, for a terminal."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from netsuit.pipeline import ANALYSES, Analysis
+from netsuit.report.whole import Report
+from netsuit.report.words import count, percent
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[Analysis, float, str], None]]:
+    """Shows steps on stderr: in place on a terminal, and one line an analysis in a log."""
+    live = sys.stderr.isatty()
+    erase = "\r\x1b[K"
+
+    def show(analysis: Analysis, done: float, step: str) -> None:
+        if live:
+            print(
+                f"{erase}{analysis.title} {done:.0%}: {step}", end="", file=sys.stderr, flush=True
+            )
+        elif done == 1:
+            print(f"{analysis.title}: done", file=sys.stderr)
+
+    try:
+        yield show
+    finally:
+        if live:
+            print(erase, end="", file=sys.stderr, flush=True)
+
+
+def describe(report: Report) -> str:
+    width = min(100, shutil.get_terminal_size().columns)
+
+    def paragraph(heading: str, *lines: str) -> str:
+        wrap = textwrap.TextWrapper(width, initial_indent="  ", subsequent_indent="  ")
+        return "\n".join([heading, *(wrap.fill(report.naming.text(line)) for line in lines)])
+
+    findings, paragraphs = report.findings, []
+    if verdict := report.verdict:
+        paragraphs.append(paragraph(f"{verdict.headline}.", *verdict.reasons))
+    read = (
+        f"{findings.layout}: {count(findings.hosts, 'host')}, "
+        f"{percent(findings.measured_share)} of pairs measured."
+    )
+    paragraphs.append(paragraph("Input", read, *(note.text for note in findings.notes)))
+    for key, section in report.sections.items():
+        paragraphs.append(paragraph(ANALYSES[key].title, section.finding))
+    return "\n\n".join(paragraphs)
