@@ -1,19 +1,20 @@
 """The rules that take measurements to a matrix. Each step that changes something leaves a note."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 
 import numpy as np
 
 from netsuit.errors import AmbiguousInputError, InputError
 from netsuit.findings import Findings, Note, Reading
-from netsuit.matrix import MIN_HOSTS, Bools, RttMatrix
+from netsuit.matrix import MIN_HOSTS, Bools, Ints, RttMatrix
 from netsuit.read_options import ReadOptions
-from netsuit.readers.combining import Combined, combine
+from netsuit.readers.combining import Combined, combine, median
 from netsuit.readers.host_file import HostFile, Identities
 from netsuit.readers.measurements import HostIndex, Measurements
 from netsuit.readers.names import listed, tidy
 from netsuit.readers.notes import counted, note
-from netsuit.readers.oddities import oddities
+from netsuit.readers.oddities import oddities, one_sided
 from netsuit.readers.units import EXPONENTS, convert
 
 # With no unit declared, a median in this range is taken to be in ms.
@@ -45,23 +46,26 @@ def clean(
     _check_mesh(parts, len(ids))
     excluded = _exclude(parts, ids, hosts.names, options.exclude)
 
-    combined = combine(parts, len(ids), options.samples, options.directions)
-    median = _median(combined)
-    if None in units:
-        notes.append(_assume_ms(median))
     if options.max_rtt:
+        if None in units:
+            # In the wrong unit, the cut would leave values that pass for ms.
+            _check_ms(
+                _median(combine(deepcopy(parts), len(ids), options.samples, options.directions))
+            )
         notes += _drop_slow(parts, options.max_rtt)
-        combined = combine(parts, len(ids), options.samples, options.directions)
-        median = _median(combined)
+    combined = combine(parts, len(ids), options.samples, options.directions)
+    median_ms = _median(combined)
+    if None in units and not options.max_rtt:
+        _check_ms(median_ms)
     notes += _combining_notes(combined, options)
 
-    measured = ~np.isnan(combined.rtt).all(axis=1)
+    measured = np.fmax.reduce(combined.rtt, axis=1) > 0
     notes += counted("Hosts left out on request", _picked(hosts.names, excluded))
     notes += counted(
         "Hosts with no measurement, dropped", _picked(hosts.names, ~measured & ~excluded)
     )
     matrix = _matrix(combined, hosts, measured)
-    notes += oddities(matrix, combined.pairs)
+    notes += oddities(matrix, combined.pairs) + one_sided(parts, len(ids))
 
     size, corner = len(matrix), matrix.rtt[:_CORNER, :_CORNER]
     findings = Findings(
@@ -72,7 +76,7 @@ def clean(
         measured_share=len(combined.pairs) / (size * (size - 1) / 2),
         unit=units[0] or "ms" if len(set(units)) == 1 else "ms",
         unit_declared=None not in units,
-        median_rtt_ms=median,
+        median_rtt_ms=median_ms,
         min_rtt_ms=combined.pairs.min(),
         max_rtt_ms=combined.pairs.max(),
         asymmetry=combined.asymmetry(),
@@ -124,7 +128,10 @@ def _unit_notes(parts: Sequence[Measurements], options: ReadOptions) -> list[Not
         )
         return [note(text, suspicious=True)]
     converted = [unit for unit in ([options.unit] if options.unit else declared) if unit != "ms"]
-    return [note(f"Values were converted from {unit} to ms.") for unit in converted]
+    notes = [note(f"Values were converted from {unit} to ms.") for unit in converted]
+    if not options.unit and not all(part.unit for part in parts):
+        notes.append(note("The input declares no unit. Its values were taken to be in ms."))
+    return notes
 
 
 def _drop_unusable(parts: Sequence[Measurements]) -> list[Note]:
@@ -149,17 +156,8 @@ def _drop_unusable(parts: Sequence[Measurements]) -> list[Note]:
 
 
 def _check_mesh(parts: Sequence[Measurements], size: int) -> None:
-    sources, targets = np.zeros((2, size), dtype=bool)
-    for part in parts:
-        measured = ~np.isnan(part.values)
-        for seen, hosts in (sources, part.sources), (targets, part.targets):
-            spread = tuple(
-                -axis
-                for axis in range(1, measured.ndim + 1)
-                if axis > hosts.ndim or hosts.shape[-axis] == 1
-            )
-            seen[hosts.ravel()[measured.any(axis=spread).ravel()]] = True
-    if not sources.any():
+    masks = [(part, part.values > 0) for part in parts]
+    if not any(measured.any() for _, measured in masks):
         failed = sum(part.failed_pings for part in parts)
         if failed:
             raise InputError(
@@ -169,12 +167,20 @@ def _check_mesh(parts: Sequence[Measurements], size: int) -> None:
         raise InputError(
             "There is no RTT between two hosts: all values are blank, zero or negative."
         )
-    for role, seen in ("target", targets), ("source", sources):
-        if np.count_nonzero(seen) == 1 and size >= MIN_HOSTS:
+    for role in "target", "source":
+        ends = [(getattr(part, f"{role}s"), measured) for part, measured in masks]
+        if size >= MIN_HOSTS and _all_the_same(ends):
             raise InputError(
                 f"All RTTs have the same {role}, so they do not form a mesh. "
                 f"Add the measurements of other {role}s."
             )
+
+
+def _all_the_same(ends: list[tuple[Ints, Bools]]) -> bool:
+    """Whether the hosts at one end of all measurements are one host."""
+    hosts, measured = next(end for end in ends if end[1].any())
+    first = np.broadcast_to(hosts, measured.shape).flat[measured.argmax()]
+    return not any((measured & (hosts != first)).any() for hosts, measured in ends)
 
 
 def _exclude(
@@ -196,19 +202,18 @@ def _exclude(
 def _median(combined: Combined) -> float:
     if not len(combined.pairs):
         raise InputError("No RTT is left. Leave out fewer hosts, or allow a larger RTT.")
-    return float(np.median(combined.pairs, overwrite_input=True))
+    return median(combined.pairs)
 
 
-def _assume_ms(median: float) -> Note:
+def _check_ms(median_ms: float) -> None:
     low, high = PLAUSIBLE_MS
-    if not low <= median <= high:
+    if not low <= median_ms <= high:
         raise AmbiguousInputError(
-            f"The input declares no unit, and its median of {median:,.6g} is too "
-            f"{'small' if median < low else 'large'} to assume ms. Say which unit it uses.",
+            f"The input declares no unit, and its median of {median_ms:,.6g} is too "
+            f"{'small' if median_ms < low else 'large'} to assume ms. Say which unit it uses.",
             "unit",
             list(EXPONENTS),
         )
-    return note("The input declares no unit. Its values were taken to be in ms.")
 
 
 def _drop_slow(parts: Sequence[Measurements], max_rtt: float) -> list[Note]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from netsuit.matrix import Floats, Ints
 from netsuit.readers.measurements import Measurements
@@ -30,12 +31,23 @@ class Combined:
             return None
         if agreeing > len(self.differences):
             return 0.0
-        everything = np.concatenate([np.zeros(agreeing), self.differences])
-        return float(np.median(everything, overwrite_input=True))
+        return median(np.concatenate([np.zeros(agreeing), self.differences]))
+
+
+def median(values: Floats) -> float:
+    """Reorders `values`. One partition is vectorised, where `np.median` asks for several."""
+    middle = len(values) // 2
+    values.partition(middle)
+    return float(
+        values[middle] if len(values) % 2 else (values[:middle].max() + values[middle]) / 2
+    )
 
 
 def combine(parts: Sequence[Measurements], size: int, samples: str, directions: str) -> Combined:
-    """`parts` must share one numbering of hosts, and hold NaN for all that is no measurement."""
+    """`parts` must share one numbering of hosts, and hold NaN for all that is no measurement.
+
+    To save memory, their values may be overwritten.
+    """
     rtt, repeats = _directed(parts, size, samples)
     pairs, differences, one_way = [np.empty(0)], [np.empty(0)], 0
     for rows, columns in _upper_tiles(size):
@@ -70,20 +82,26 @@ def _directed(parts: Sequence[Measurements], size: int, samples: str) -> tuple[F
         and np.array_equal(first.sources.ravel(), everyone)
         and np.array_equal(first.targets.ravel(), everyone)
     ):
-        return first.values.copy(), 0
+        return first.values, 0
 
-    cells, values = map(np.concatenate, zip(*(_flat(part, size) for part in parts), strict=True))
+    flat = [_flat(part, size) for part in parts]
+    cells, values = map(np.concatenate, zip(*flat, strict=True)) if len(flat) > 1 else flat[0]
     rtt = np.full(size * size, np.nan)
     rtt[cells] = values
     repeats = len(values) - int(np.count_nonzero(rtt > 0))
     if repeats:
-        import polars as pl
-
-        statistic = getattr(pl.col("value"), samples)()
-        frame = pl.DataFrame({"cell": cells, "value": values}).sort("cell", maintain_order=True)
-        merged = frame.group_by("cell").agg(statistic)
-        rtt[merged["cell"].to_numpy()] = merged["value"].to_numpy()
+        _merge_samples(rtt, cells, values, samples)
     return rtt.reshape(size, size), repeats
+
+
+def _merge_samples(rtt: Floats, cells: Ints, values: Floats, statistic: str) -> None:
+    if statistic == "min":
+        np.minimum.at(rtt, cells, values)
+    elif statistic == "mean":
+        rtt[cells] = np.bincount(cells, values)[cells] / np.bincount(cells)[cells]
+    else:
+        medians = pl.DataFrame({"cell": cells, "value": values}).group_by("cell").median()
+        rtt[medians["cell"].to_numpy()] = medians["value"].to_numpy()
 
 
 def _flat(part: Measurements, size: int) -> tuple[Ints, Floats]:

@@ -12,7 +12,6 @@ from netsuit.readers.layouts.p2psim import is_p2psim, read_p2psim
 from netsuit.readers.layouts.tabular import read_table
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.tables.table import Table
-from netsuit.readers.text import decode
 
 _UNSUPPORTED = {
     rb"\x80[\x02-\x05]": "a Python pickle, which could run code when opened",
@@ -41,7 +40,7 @@ def read_document(document: Document, options: ReadOptions) -> Measurements:
     for magic, what in _UNSUPPORTED.items():
         if re.match(magic, start):
             raise InputError(f"This is {what}. Give the RTTs as CSV, JSON, .xlsx or .npy.")
-    return _read_text(decode(document.read()), options, document.host)
+    return _read_text(document.text(), options, document.host)
 
 
 def is_spreadsheet(document: Document) -> bool:

@@ -4,12 +4,14 @@ import bz2
 import gzip
 import hashlib
 import lzma
+import mmap
 import os
 import re
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -21,6 +23,7 @@ from netsuit.errors import InputError
 from netsuit.findings import Note
 from netsuit.readers.names import tidy
 from netsuit.readers.notes import counted
+from netsuit.readers.text import decode
 
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -55,6 +58,9 @@ class Document:
         self.file.seek(0)
         return self.file.read(size)
 
+    def text(self) -> str:
+        return decode(_mapped(self.file))
+
     @property
     def host(self) -> str:
         """The host that the file is named after. Dots may be part of it, as in 10.0.0.1."""
@@ -71,21 +77,49 @@ def blaming(name: str) -> Iterator[None]:
         raise
 
 
+@contextmanager
+def parsing(kind: str) -> Iterator[None]:
+    """Parsers of binary formats raise errors of almost any type on a damaged file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"This {kind} is damaged or locked. Save it again.") from error
+
+
+@dataclass
+class _Budget:
+    files: int = 0
+    size: int = 0
+
+    def spend(self, files: int = 0, size: int = 0) -> None:
+        self.files += files
+        self.size += size
+        if self.size > limits.MAX_UNPACKED_BYTES:
+            raise too_large("Unpacked, the data", limits.MAX_UNPACKED_BYTES)
+        if self.files > limits.MAX_FILES:
+            raise InputError(f"There are more than {limits.MAX_FILES:,} files, which is the limit.")
+
+
 class Unpacker:
     """Opens the files of one data set, which share one budget of bytes and files."""
 
     def __init__(self) -> None:
-        self._digests: list[str] = []
+        self._hasher = ThreadPoolExecutor(max_workers=1)
+        self._digests: list[Future[str]] = []
         self._skipped: list[str] = []
-        self._bytes = 0
-        self._files = 0
+        self._contents = _Budget()
+        # Archives within archives could keep us busy without ever yielding a file.
+        self._levels = [_Budget() for _ in range(limits.MAX_ARCHIVE_DEPTH)]
 
     @property
     def sha256(self) -> str:
         """The hash of the one file, or the hash of the hashes of several."""
-        if len(self._digests) == 1:
-            return self._digests[0]
-        return hashlib.sha256("".join(self._digests).encode()).hexdigest()
+        digests = [digest.result() for digest in self._digests]
+        if len(digests) == 1:
+            return digests[0]
+        return hashlib.sha256("".join(digests).encode()).hexdigest()
 
     @property
     def notes(self) -> list[Note]:
@@ -97,7 +131,7 @@ class Unpacker:
                 with source.path.open("rb") as file:
                     if source.path.stat().st_size > limits.MAX_UPLOAD_BYTES:
                         raise too_large("The file", limits.MAX_UPLOAD_BYTES)
-                    self._digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+                    self._digests.append(self._hasher.submit(_sha256, source.path))
                     yield from self._expand(Document(source.name, file), depth=0)
             except InputError as error:
                 raise InputError(f"{tidy(source.name)}: {error}") from None
@@ -111,7 +145,7 @@ class Unpacker:
     def _expand(self, document: Document, depth: int) -> Iterator[Document]:
         members = self._members(document)
         if members is None:
-            self._admit(size=document.file.seek(0, os.SEEK_END))
+            self._contents.spend(files=1, size=document.file.seek(0, os.SEEK_END))
             yield document
             return
         if depth == limits.MAX_ARCHIVE_DEPTH:
@@ -119,9 +153,9 @@ class Unpacker:
         for name, stream in members:
             # Spooling to disk finds an archive that expands hugely without holding it in memory.
             with stream, SpooledTemporaryFile(32 * limits.MIB) as copy:
+                self._levels[depth].spend(files=1)
                 while chunk := stream.read(limits.MIB):
-                    copy.write(chunk)
-                    self._check_room(copy.tell())
+                    self._levels[depth].spend(size=copy.write(chunk))
                 yield from self._expand(Document(name, copy), depth + 1)
 
     def _members(self, document: Document) -> Iterator[tuple[str, IO[bytes]]] | None:
@@ -134,7 +168,7 @@ class Unpacker:
             return self._tar_members(document)
         if start.startswith(b"PK\3\4"):
             archive = zipfile.ZipFile(document.file)
-            self._check_room(sum(member.file_size for member in archive.infolist()))
+            _Budget().spend(size=sum(member.file_size for member in archive.infolist()))
             if not is_workbook(archive) and not document.name.lower().endswith(".npz"):
                 names = [member.filename for member in archive.infolist() if not member.is_dir()]
                 return ((name, archive.open(name)) for name in names if self._wanted(name))
@@ -142,7 +176,9 @@ class Unpacker:
 
     def _tar_members(self, document: Document) -> Iterator[tuple[str, IO[bytes]]]:
         with tarfile.open(fileobj=document.file, mode="r:") as archive:
-            for member in archive:
+            for count, member in enumerate(archive):
+                # Folders and hidden twins come on top of the files.
+                _Budget().spend(files=count // 4)
                 wanted = member.isfile() and self._wanted(member.name)
                 if wanted and (stream := archive.extractfile(member)):
                     yield member.name, stream
@@ -152,16 +188,17 @@ class Unpacker:
             self._skipped.append(name)
         return not clutter
 
-    def _check_room(self, size: int) -> None:
-        if self._bytes + size > limits.MAX_UNPACKED_BYTES:
-            raise too_large("Unpacked, the data", limits.MAX_UNPACKED_BYTES)
 
-    def _admit(self, size: int) -> None:
-        self._check_room(size)
-        self._bytes += size
-        self._files += 1
-        if self._files > limits.MAX_FILES:
-            raise InputError(f"There are more than {limits.MAX_FILES:,} files, which is the limit.")
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        # One call, so that this thread does not queue for the interpreter between chunks.
+        return hashlib.sha256(_mapped(file)).hexdigest()
+
+
+def _mapped(file: IO[bytes]) -> Any:
+    return (
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if file.seek(0, os.SEEK_END) else b""
+    )
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:

@@ -11,13 +11,14 @@ from netsuit.readers.documents import Document
 from netsuit.readers.names import fold, listed, made_unique, tidy
 from netsuit.readers.notes import counted, note
 from netsuit.readers.tables.table import Table
-from netsuit.readers.text import decode
 
 # Column names, the most fitting first.
 _IDS = ("id", "hostid", "nodeid", "serverid", "index", "ip", "address", "addr", "ipaddress")
 _NAMES = ("name", "hostname", "label", "title", "host", "node", "server", "names", "hosts", "city")
-_GROUPS = ("group", "region", "site", "zone", "datacenter", "dc", "cluster", "rack", "continent")
-_GROUPS += ("country", "provider", "location")
+_GROUPS = (
+    *("group", "region", "site", "zone", "datacenter", "dc", "cluster", "rack"),
+    *("continent", "country", "provider", "location"),
+)
 _MAX_ROWS = 10 * MAX_HOSTS
 
 
@@ -64,20 +65,14 @@ class HostFile:
         return Identities(unique, groups if any(groups) else [], notes)
 
     def _columns(self, ids: list[str]) -> list[list[str]]:
-        rows = self.rows
-        known = set(ids)
-        # Spaces part an id from a name, but not "New" from "York".
-        if max(map(len, rows)) == 1 and not known.intersection(row[0] for row in rows):
-            split = [row[0].split(" ") for row in rows]
+        rows, known = self.rows, set(ids)
+        # A space parts an id from a name, but not "New" from "York".
+        if all(len(row) == 1 and row[0] not in known for row in rows):
+            split = [row[0].split(" ", 1) for row in rows]
             if 2 * sum(row[0] in known for row in split) > min(len(rows), len(ids)):
-                rows = (
-                    split
-                    if len(set(map(len, split))) == 1
-                    else [[a, " ".join(b)] for a, *b in split]
-                )
+                rows = split
         width = max(len(self.header), *map(len, rows))
-        columns = [[row[c] if c < len(row) else "" for row in rows] for c in range(width)]
-        return columns
+        return [[row[c] if c < len(row) else "" for row in rows] for c in range(width)]
 
     def _in_order(self, columns: list[list[str]]) -> tuple[list[int | None], int | None]:
         """Rows as they stand, or as a first column of ids that count from zero orders them."""
@@ -94,7 +89,9 @@ class HostFile:
             groups = [folded.index(name) for name in _GROUPS if name in folded]
             # Names of groups say more than their codes.
             groups.sort(key=lambda column: "".join(columns[column]).isdecimal())
-            return next(iter(names), None), next((c for c in groups if c != key), None)
+            name, group = next(iter(names), None), next((c for c in groups if c != key), None)
+            if name not in (None, key) or group is not None:
+                return name, group
         rest = [column for column in range(len(columns)) if column != key and any(columns[column])]
         if key is not None and len(rest) == 1 and len(set(columns[rest[0]])) < len(self.rows):
             return None, rest[0]
@@ -108,7 +105,7 @@ def read_host_file(document: Document) -> HostFile:
 
         table = next(iter(read_sheets(document).values()), Table("", "\t"))
     else:
-        text = decode(document.read())
+        text = document.text()
         table = Table.from_text(text)
         if table.separator == " ":
             table = Table(text, "\t")

@@ -1,14 +1,18 @@
 """What every layout is read into, before any cleaning."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
+from netsuit.errors import InputError
 from netsuit.findings import Note
 from netsuit.matrix import Floats, Ints
 from netsuit.readers.names import check_host_count, tidy
+
+# The number of a blank name.
+NOBODY = -1
 
 
 @dataclass(eq=False)
@@ -43,6 +47,8 @@ class Measurements:
     @classmethod
     def from_pings(cls, layout: str, pings: Sequence[tuple[str, str, float | None]]) -> Self:
         """From (source, target, RTT in ms), where None stands for a ping that failed."""
+        if not all(map(tidy, {host for source, target, _ in pings for host in (source, target)})):
+            raise InputError("A source or target has no name. Name each file after its host.")
         hosts = HostIndex()
         sources = hosts.add(ping[0] for ping in pings)
         targets = hosts.add(ping[1] for ping in pings)
@@ -56,22 +62,31 @@ class Measurements:
 
 
 class HostIndex:
-    """Numbers hosts in the order in which they appear, up to the limit."""
+    """Numbers hosts in the order in which they appear, up to the limit.
 
-    def __init__(self) -> None:
-        self._by_name: dict[str, int] = {}
+    Names with the same `identity` are one host, which keeps the first spelling.
+    """
+
+    def __init__(self, identity: Callable[[str], str] = str) -> None:
+        self.names: list[str] = []
+        self.respelled: list[str] = []
+        self._identity = identity
+        self._by_identity: dict[str, int] = {}
         self._by_spelling: dict[str, int] = {}
-
-    @property
-    def names(self) -> list[str]:
-        return list(self._by_name)
 
     def add(self, spellings: Iterable[str]) -> Ints:
         return np.fromiter(map(self._number, spellings), dtype=np.int32)
 
     def _number(self, spelling: str) -> int:
         if spelling not in self._by_spelling:
-            number = self._by_name.setdefault(tidy(spelling), len(self._by_name))
-            check_host_count(number + 1)
-            self._by_spelling[spelling] = number
+            self._by_spelling[spelling] = self._admit(name) if (name := tidy(spelling)) else NOBODY
         return self._by_spelling[spelling]
+
+    def _admit(self, name: str) -> int:
+        number = self._by_identity.setdefault(self._identity(name), len(self.names))
+        if number == len(self.names):
+            check_host_count(number + 1)
+            self.names.append(name)
+        elif name != self.names[number]:
+            self.respelled.append(name)
+        return number

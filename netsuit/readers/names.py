@@ -14,7 +14,7 @@ _GAPS = re.compile(
     r"[\s\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff"
     r"\ufeff\ufffe\uffff]+"
 )
-_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
+_WORDS = re.compile(r"RTTs?|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 
 
 def tidy(name: str) -> str:
@@ -33,6 +33,11 @@ def fold(name: str) -> str:
     plain = re.sub(r"[\W_]+", " ", unicodedata.normalize("NFKC", name).casefold())
     # Gaps between digits count: 10.1.11.1 is not 10.11.1.1.
     return re.sub(r"(?<!\d) | (?!\d)", "", plain)
+
+
+def as_in_dns(name: str) -> str:
+    """Host names are the same whatever their letter case, and with or without a final dot."""
+    return unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
 
 
 def words(name: str) -> list[str]:

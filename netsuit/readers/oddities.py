@@ -1,9 +1,14 @@
 """Things in a clean matrix that deserve a second look. Nothing here changes a value."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 import numpy as np
 
 from netsuit.findings import Note
 from netsuit.matrix import Floats, RttMatrix
+from netsuit.readers.measurements import Measurements
+from netsuit.readers.names import fold
 from netsuit.readers.notes import counted, note
 
 # Longer than any path on Earth, a geostationary hop included.
@@ -11,7 +16,24 @@ SLOW_MS = 2000
 
 
 def oddities(matrix: RttMatrix, pairs: Floats) -> list[Note]:
-    return _slow_pairs(matrix, pairs) + _ceiling(pairs) + _islands(matrix, len(pairs))
+    return [
+        *_slow_pairs(matrix, pairs),
+        *_ceiling(pairs),
+        *_lookalikes(matrix.names),
+        *_islands(matrix, len(pairs)),
+    ]
+
+
+def one_sided(parts: Sequence[Measurements], size: int) -> list[Note]:
+    sources, targets = np.zeros((2, size), dtype=bool)
+    for part in parts:
+        sources[part.sources] = True
+        # A sample will do to find one host that is on both sides.
+        if sources[part.targets.flat[:1000]].any():
+            return []
+        targets[part.targets] = True
+    text = "No host is both a source and a target. Check that both sides use the same names."
+    return [] if (sources & targets).any() else [note(text, suspicious=True)]
 
 
 def _slow_pairs(matrix: RttMatrix, pairs: Floats) -> list[Note]:
@@ -32,14 +54,17 @@ def _ceiling(pairs: Floats) -> list[Note]:
     """Tools often write their timeout, or 9999, for a ping that got no reply."""
     highest = pairs.max()
     count = int(np.count_nonzero(pairs == highest))
-    if (
-        count < 3
-        or highest < 1.5 * pairs.max(where=pairs < highest, initial=0)
-        or count == len(pairs)
-    ):
+    if count < 3 or count == len(pairs) or highest < 1.5 * pairs[pairs < highest].max():
         return []
-    what = f"Pairs at exactly {highest:,.6g} ms, far above all others, kept although they may be timeouts"
+    what = f"Pairs at exactly {highest:,.6g} ms, kept although that may stand for a timeout"
     return counted(what, count, suspicious=True)
+
+
+def _lookalikes(names: tuple[str, ...]) -> list[Note]:
+    folded = [fold(name) for name in names]
+    counts = Counter(folded)
+    alike = [name for key, name in sorted(zip(folded, names, strict=True)) if counts[key] > 1]
+    return counted("Hosts whose names differ only in case or punctuation", alike, suspicious=True)
 
 
 def _islands(matrix: RttMatrix, pair_count: int) -> list[Note]:

@@ -1,16 +1,24 @@
 """Bytes to text."""
 
+from typing import Any
+
 from bs4.dammit import UnicodeDammit
 
 from netsuit.errors import InputError
 
+# Tried in turn, after any byte-order mark. The last accepts all bytes.
+_ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
+_SHORTEST_TABLE = 5
 
-def decode(data: bytes) -> str:
-    """Text with Unix line ends and no NULs, from UTF-8, UTF-16 or Windows-1252."""
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    text = text.replace("\0", "")
+
+def decode(buffer: Any) -> str:
+    """Text with Unix line ends and no NULs, from bytes or a memory map."""
+    if len(buffer) < _SHORTEST_TABLE:
+        raise InputError("The file is empty, or all but empty.")
+    text = UnicodeDammit(buffer, user_encodings=_ENCODINGS).unicode_markup or ""
+    # Looking for a character is several times as fast as replacing none.
+    if "\0" in text:
+        text = text.replace("\0", "")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if not text or text.isspace():
-        raise InputError("The file is empty.")
     return text

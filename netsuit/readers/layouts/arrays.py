@@ -1,12 +1,16 @@
 """Arrays in memory, and in NumPy and MATLAB files."""
 
 import math
+import os
+import subprocess
+import sys
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 import numpy as np
+import polars as pl
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
@@ -14,7 +18,7 @@ from netsuit import limits
 from netsuit.errors import InputError
 from netsuit.matrix import MIN_HOSTS, Floats
 from netsuit.read_options import ReadOptions
-from netsuit.readers.documents import Document, too_large
+from netsuit.readers.documents import Document, parsing, too_large
 from netsuit.readers.layouts import axes
 from netsuit.readers.layouts.tabular import read_table
 from netsuit.readers.measurements import Measurements
@@ -23,6 +27,12 @@ from netsuit.readers.sheets import choose_sheet
 from netsuit.readers.tables.table import Table
 
 Shape = tuple[int, ...]
+
+_MAT_TO_NPY = """
+import sys, numpy, scipy.io, scipy.sparse
+array = scipy.io.loadmat(sys.stdin.buffer, variable_names=sys.argv[1:])[sys.argv[1]]
+numpy.save(sys.stdout.buffer, array.toarray() if scipy.sparse.issparse(array) else array)
+"""
 
 
 def read_in_memory(values: Any, names: Sequence[str] | None, options: ReadOptions) -> Measurements:
@@ -36,13 +46,13 @@ def read_in_memory(values: Any, names: Sequence[str] | None, options: ReadOption
 
 
 def read_npy(document: Document, options: ReadOptions) -> Measurements:
-    with _reading("NumPy"):
+    with parsing("NumPy file"):
         array = _load_npy(document.file)
     return _read_stored(array, "NumPy", options)
 
 
 def read_npz(document: Document, options: ReadOptions) -> Measurements:
-    with _reading("NumPy"), zipfile.ZipFile(document.file) as archive:
+    with parsing("NumPy file"), zipfile.ZipFile(document.file) as archive:
         shapes = {}
         for member in archive.namelist():
             with archive.open(member) as file:
@@ -59,36 +69,25 @@ def read_npz(document: Document, options: ReadOptions) -> Measurements:
 
 
 def read_mat(document: Document, options: ReadOptions) -> Measurements:
-    from scipy.io import loadmat, whosmat
+    from scipy.io import whosmat
 
     if document.read(10) == b"MATLAB 7.3":
         raise InputError("MATLAB 7.3 files are not read. Save the matrix with the option -v7.")
-    with _reading("MATLAB"):
-        document.file.seek(0)
+    # SciPy takes any open file, although its type stubs ask for a path.
+    file: Any = document.file
+    with parsing("MATLAB file"):
         shapes = {
             name: tuple(shape)
-            for name, shape, kind in whosmat(document.file)
+            for name, shape, kind in whosmat(file)
             if kind in ("double", "single", "sparse") or "int" in kind
         }
         choices = _matrices(shapes)
         name = choose_sheet(choices, options, "array")
         _check_shape(shapes[name])
-        document.file.seek(0)
-        array = loadmat(document.file, variable_names=[name])[name]
-    found = _read_stored(array.toarray() if hasattr(array, "toarray") else array, "MATLAB", options)
+        array = _load_mat(document.file, name)
+    found = _read_stored(array, "MATLAB", options)
     found.offer("sheet", choices, name)
     return found
-
-
-@contextmanager
-def _reading(kind: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    # On a damaged file these parsers raise errors of almost any type.
-    except Exception as error:
-        raise InputError(f"This {kind} file is damaged or incomplete. Save it again.") from error
 
 
 def _read_frame(frame: Any, names: Sequence[str] | None, options: ReadOptions) -> Measurements:
@@ -96,7 +95,7 @@ def _read_frame(frame: Any, names: Sequence[str] | None, options: ReadOptions) -
         return read_in_memory(frame.to_numpy(na_value=np.nan), names, options)
     rows, columns = [str(row) for row in frame.index], [str(column) for column in frame.columns]
     default_index = rows == [str(row) for row in range(len(rows))]
-    if default_index and len(rows) != len(columns) or any(t.kind == "O" for t in frame.dtypes):
+    if (default_index and len(rows) != len(columns)) or any(t.kind == "O" for t in frame.dtypes):
         text = frame.to_csv(sep="\t", index=not default_index, lineterminator="\n")
         return read_table(Table(text, "\t"), options)
     values = _floats(frame.to_numpy(na_value=np.nan))
@@ -120,6 +119,15 @@ def _load_npy(file: IO[bytes]) -> NDArray[Any]:
     _check_shape(shape)
     file.seek(0)
     return npy.read_array(file, allow_pickle=False)
+
+
+def _load_mat(file: IO[bytes], name: str) -> NDArray[Any]:
+    """One wrong byte can crash SciPy's parser, so it gets a process of its own."""
+    with TemporaryFile() as converted:
+        os.lseek(file.fileno(), 0, os.SEEK_SET)
+        command = [sys.executable, "-P", "-c", _MAT_TO_NPY, name]
+        subprocess.run(command, stdin=file, stdout=converted, stderr=subprocess.DEVNULL, check=True)
+        return _load_npy(converted)
 
 
 def _check_shape(shape: Shape) -> None:
@@ -162,7 +170,7 @@ def _floats(values: Any) -> Floats:
         _check_shape(array.shape)
         if array.dtype.kind == "f" and array.dtype.itemsize < 8:
             return _widened(array.filled(np.nan))
-        return np.ascontiguousarray(array.astype(np.float64).filled(np.nan))
+        return np.ascontiguousarray(np.ma.filled(array.astype(np.float64), np.nan))
     except InputError:
         raise
     except (TypeError, ValueError, OverflowError):
@@ -170,8 +178,6 @@ def _floats(values: Any) -> Floats:
 
 
 def _widened(array: Floats) -> Floats:
-    import polars as pl
-
     narrow = array.astype(np.float32).ravel()
     wide = np.empty(narrow.shape)
     for start in range(0, len(narrow), limits.MIB):

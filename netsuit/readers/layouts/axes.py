@@ -65,12 +65,9 @@ def has_empty_diagonal(values: Floats) -> bool:
 
 def has_idle_diagonal(values: Floats) -> bool:
     """Whether the diagonal could be pings of hosts to themselves: absent, or their fastest."""
-    beaten = sum(((row > 0) & (row < own)).any() for own, row in _diagonal_and_rows(values))
-    return beaten <= 0.1 * len(values)
-
-
-def _diagonal_and_rows(values: Floats) -> "zip[tuple[float, Floats]]":
-    return zip(values.diagonal(), values, strict=False)
+    own_and_rest = zip(values.diagonal(), values, strict=False)
+    beaten = sum(own > 0 and ((row > 0) & (row < own)).any() for own, row in own_and_rest)
+    return bool(beaten <= 0.1 * len(values))
 
 
 def is_lower_triangle(values: Floats) -> bool:
@@ -86,7 +83,7 @@ def _shape(values: Floats) -> str:
 def _respelled(names: list[str], like: list[str]) -> list[str]:
     """Spell `names` as in `like`, where they differ only in case and punctuation."""
     unmatched = set(like).difference(names)
-    spellings = {fold(name): name for name in like if name in unmatched}
+    spellings = {fold(name): name for name in like if name in unmatched and not name.isdecimal()}
     known = set(like)
     return [name if name in known else spellings.pop(fold(name), name) for name in names]
 

@@ -12,6 +12,7 @@ LABELS = ("both", "top", "left", "none")
 
 
 def read_bare_matrix(values: Floats, labels: str | None) -> Measurements:
+    values = _without_margin(values)
     filled = _filled(values)
     labels = labels or _numeric_labels(filled)
     if labels == "none":
@@ -35,16 +36,30 @@ def with_names(values: Floats, names: list[str], layout: str) -> Measurements:
 
 def _unlabelled(values: Floats) -> Measurements:
     found = axes.on_one_axis(_squared(values), None, "no labels")
+    if len(found.names) > len(values):
+        found.notes.append(note("The triangle has no diagonal, so it has one more host than rows."))
     if not axes.has_idle_diagonal(found.values):
         text = "The diagonal is larger than other values. Check that rows match columns."
         found.notes.append(note(text, suspicious=True))
     return found
 
 
+def _without_margin(values: Floats) -> Floats:
+    """Without the empty columns to the left of a square, as a spreadsheet may have."""
+    if not np.isnan(values[:, 0]).all():
+        return values
+    filled = _filled(values)
+    margin = filled.shape[1] - len(filled)
+    is_margin = margin > 0 and np.isnan(filled[:, :margin]).all()
+    return (
+        filled[:, margin:] if is_margin and axes.has_empty_diagonal(filled[:, margin:]) else values
+    )
+
+
 def _filled(values: Floats) -> Floats:
     """Without empty rows, and without empty columns at the end."""
     present = ~np.isnan(values)
-    rows, width = present.any(axis=1), len(np.trim_zeros(present.any(axis=0), "b"))
+    rows, width = present.any(axis=1), np.flatnonzero(present.any(axis=0)).max(initial=-1) + 1
     return values[:, :width] if rows.all() else values[rows, :width]
 
 

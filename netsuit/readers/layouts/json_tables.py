@@ -65,6 +65,9 @@ def _candidates(
     table = partial(_Candidate, ".".join(path) or "top level", unit=unit)
     if _is_map(node):
         yield table("JSON map", partial(_map_rows, node))
+    elif _is_map_of_lists(node):
+        records = [{"source": key} | record for key, row in node.items() for record in row]
+        yield table("JSON map", partial(_record_rows, records))
     elif _is_list_of(list, node) and any(map(_has_number, node[:_SAMPLE])):
         yield table("JSON rows", partial(_labelled_rows, node, parent))
     elif _is_list_of(dict, node) and any(map(_is_measurement, node[:_SAMPLE])):
@@ -116,6 +119,14 @@ def _is_map(node: Any) -> bool:
     return sum(_has_number(row.values()) for row in rows[:_SAMPLE]) > 1
 
 
+def _is_map_of_lists(node: Any) -> bool:
+    """Whether each key is a source with a list of records, whose targets are keys too."""
+    if not isinstance(node, dict) or not _is_list_of(list, list(node.values())):
+        return False
+    records = list(chain.from_iterable(node.values()))
+    return _is_list_of(dict, records) and any(str(value) in node for value in records[0].values())
+
+
 def _map_rows(node: Record) -> Rows:
     rows = {source: row for source, row in node.items() if isinstance(row, dict)}
     check_host_count(len(rows))
@@ -165,7 +176,7 @@ def _record_rows(records: list[Record]) -> Iterator[list[Any]]:
 
 
 def _flat(record: Record, prefix: str = "") -> Record:
-    flat = {}
+    flat: Record = {}
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{key}.")

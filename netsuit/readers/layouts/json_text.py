@@ -16,9 +16,9 @@ from netsuit.readers.layouts.json_tables import read_json_table
 from netsuit.readers.layouts.ripe_atlas import is_atlas, read_atlas
 from netsuit.readers.measurements import Measurements
 
-_START = re.compile(r'\s*(```\w*\s*)?(\{\s*["}]|\[\s*[\[{\]])')
-_FENCE = re.compile(r"\A\s*```\w*|```\s*\Z")
-_TWO_DOCUMENTS = re.compile(r"\s*[\[{][^\n]*[\]}] *\n\s*[\[{]")
+_START = re.compile(r'\s*((```|//)[^\n]*+\s*+)*(\{\s*["}/]|\[\s*[\[{\]/])')
+_FENCE = re.compile(r"^```.*", re.M)
+_TWO_DOCUMENTS = re.compile(r"\s*[\[{][^\n]*+(?<=[\]} ])\n\s*[\[{]")
 
 
 def is_json(start: str) -> bool:

@@ -12,12 +12,15 @@ from netsuit.readers.notes import counted
 from netsuit.readers.tables.cells import Kind, kind_of
 from netsuit.readers.tables.grid import Grid, GridParser
 from netsuit.readers.tables.numbers import NumberParser
-from netsuit.readers.tables.outline import Outline
+from netsuit.readers.tables.outline import Outline, outline_of
 from netsuit.readers.tables.table import Row, Table
 from netsuit.readers.units import unit_in_caption, unit_in_name
 
 
 def read_matrix(table: Table, outline: Outline, options: ReadOptions) -> Measurements:
+    if column := _later_label_column(outline):
+        table = Table.from_rows(_labels_first(table, outline, column))
+        outline = outline_of(table)
     outline = _with_header(outline, options.labels)
     left = int(_has_row_labels(outline, options.labels))
     top = _column_labels(outline, left)
@@ -32,16 +35,13 @@ def read_matrix(table: Table, outline: Outline, options: ReadOptions) -> Measure
         for column in outline.columns_of(Kind.WORD)
         if left and 0 < column <= len(top) and fold(top[column - 1]) not in row_names
     ]
-    sample = (
-        cell
-        for row in outline.body
-        for cell, kind in zip(row.cells[left:], row.kinds[left:], strict=True)
-        if kind is Kind.NUMBER
-    )
+    sample = (cell for row in outline.body for cell in row.cells_of(Kind.NUMBER))
     numbers = NumberParser(sample, table.separator, unit, options)
     skipped: list[str] = []
-    rows = _data_rows(table, outline, hosts, skipped)
-    grid = GridParser(table, numbers, left, text_columns).parse(rows, len(top) + left)
+    parser = GridParser(table, numbers, left, text_columns, header_width=len(top) + left)
+    grid = parser.parse_regular(outline.body) or parser.parse(
+        _data_rows(table, outline, hosts, skipped)
+    )
 
     found = _labelled(grid, top, left, options)
     found.unit = numbers.unit()
@@ -51,12 +51,34 @@ def read_matrix(table: Table, outline: Outline, options: ReadOptions) -> Measure
 
 
 def names_match(outline: Outline) -> bool:
-    """Whether the header repeats the first column, as only that of a matrix does."""
-    if not outline.header:
-        return False
+    """Whether the header repeats the labels of the rows, as only that of a matrix does."""
+    if _later_label_column(outline):
+        return True
     rows = {fold(row.first) for row in outline.filled}
+    if not outline.header or 2 * len(rows) <= len(outline.filled):
+        return False
     shared = rows.intersection(map(fold, outline.header.cells))
     return len(shared) >= max(2, min(len(rows), outline.header.filled_width - 1) / 2)
+
+
+def _later_label_column(outline: Outline) -> int | None:
+    """The column that repeats the header, if it is not the first: after an index, say, or last."""
+    header = set(outline.header.cells if outline.header else ())
+    for column in outline.columns_of(Kind.WORD):
+        labels = [cell for row in outline.filled for cell in row.cells[column : column + 1]]
+        if header.issuperset(labels) and len(set(labels)) == len(outline.filled) > 2:
+            return column or None
+    return None
+
+
+def _labels_first(table: Table, outline: Outline, column: int) -> Iterator[list[str]]:
+    for row in table.rows():
+        if row.is_comment or row.width <= column:
+            yield row.cells if row.offset < outline.body[0].offset else []
+        elif column == outline.width - 1:
+            yield [row.cells[column], *row.cells[:column]]
+        else:
+            yield row.cells[column:]
 
 
 def _labelled(grid: Grid, top: list[str], left: int, options: ReadOptions) -> Measurements:
@@ -80,7 +102,10 @@ def _with_header(outline: Outline, labels: str | None) -> Outline:
     first, second = filled[:2]
     corner, below = first.kinds[0], second.kinds[0]
     ids = all(cell.isdecimal() for cell in first.cells[1 : first.filled_width])
-    if labels in ("both", "top") or (ids and corner is not below and Kind.WORD in (corner, below)):
+    odd_corner = corner is not below and Kind.WORD in (corner, below)
+    no_corner = len(filled) > 2 and {row.width for row in filled[1:]} == {first.width + 1}
+    mirrored = Kind.WORD in first.kinds and first.cells[1:] == [row.first for row in filled[1:]]
+    if labels in ("both", "top") or mirrored or (ids and (odd_corner or no_corner)):
         body = [row for row in outline.body if row.offset > first.offset]
         return replace(outline, header=first, body=body)
     above = outline.captions[-1] if outline.captions else None
@@ -109,7 +134,9 @@ def _has_row_labels(outline: Outline, labels: str | None) -> bool:
     firsts = [row.first for row in outline.filled]
     are_ids = all(map(str.isdecimal, firsts)) and len(set(firsts)) == len(firsts)
     numeric_header = Kind.WORD not in header.kinds[1:]
-    return are_ids and (not header.first or numeric_header or header.filled_width < outline.width)
+    if not header.first or header.cells[1:] == firsts:
+        return True
+    return are_ids and (numeric_header or header.filled_width < outline.width)
 
 
 def _column_labels(outline: Outline, left: int) -> list[str]:

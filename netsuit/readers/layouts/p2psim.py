@@ -13,8 +13,8 @@ _PREAMBLE = re.compile(r"^(topology \w+|node \d+\s*$)", re.M)
 
 
 def is_p2psim(start: str) -> bool:
-    """The lines of a bare pair list `1,2 42` could be decimal commas, so a preamble is needed."""
-    return bool(_PREAMBLE.search(start))
+    only_pairs = len(_PAIR.findall(start)) >= max(3, start.count("\n") - 1)
+    return only_pairs or bool(_PREAMBLE.search(start))
 
 
 def read_p2psim(text: str, options: ReadOptions) -> Measurements:

@@ -1,12 +1,12 @@
 """Which columns of a pair list hold the source, the target and the RTT."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from netsuit.errors import AmbiguousInputError
 from netsuit.findings import Note
 from netsuit.read_options import ReadOptions
-from netsuit.readers.names import fold, listed, words
+from netsuit.readers.names import fold, listed, made_unique, tidy, words
 from netsuit.readers.notes import note
 from netsuit.readers.tables.cells import Kind
 from netsuit.readers.tables.outline import Outline
@@ -42,16 +42,23 @@ _NOT_AN_RTT |= {
     "longitude",
 }
 _OTHER_STATISTICS = {"max", "maximum", "25", "75", "90", "95", "99", "999"}
+_FIGURES = _RTT.union(_FILLERS, _NOT_AN_RTT - {"id"}, _OTHER_STATISTICS, *_STATISTICS)
 
 
 @dataclass(frozen=True)
 class PairColumns:
     """Positions in the table. Without a source column, the file is named after its source."""
 
+    names: list[str]
     source: int | None
     target: int
     rtt: int
-    notes: list[Note] = field(default_factory=list)
+    notes: list[Note]
+
+    @property
+    def roles(self) -> dict[int, str]:
+        source = {} if self.source is None else {self.source: "source"}
+        return source | {self.target: "target", self.rtt: "rtt"}
 
 
 def names_pairs(cells: Sequence[str], options: ReadOptions) -> bool:
@@ -67,7 +74,10 @@ def names_rtt(name: str) -> bool:
     return _rtt_rank(name) is not None
 
 
-def find_columns(names: list[str], outline: Outline, options: ReadOptions) -> PairColumns:
+def find_columns(outline: Outline, options: ReadOptions) -> PairColumns:
+    header = outline.header
+    cells = header.cells[: header.filled_width] if header else [""] * outline.width
+    names = made_unique(tidy(cell) or f"column {number}" for number, cell in enumerate(cells, 1))
     given_rtt = _given(names, options, "rtt_column")
     source, target, notes = _host_columns(names, outline, options)
     if given_rtt is None:
@@ -79,7 +89,7 @@ def find_columns(names: list[str], outline: Outline, options: ReadOptions) -> Pa
     if len({source, target, rtt}) < 3:
         option = "target_column" if source == target else "rtt_column"
         raise _ask("Source, target and RTT must be three different columns.", option, names)
-    return PairColumns(source, target, rtt, notes)
+    return PairColumns(names, source, target, rtt, notes)
 
 
 def _given(names: list[str], options: ReadOptions, option: str) -> int | None:
@@ -103,10 +113,11 @@ def _host_columns(
     sources, targets = _host_candidates(names) if outline.header else ([], [])
     sources = sources if source is None else [source]
     targets = targets if target is None else [target]
-    text = outline.columns_of(Kind.WORD)
+    text = [column for column in outline.columns_of(Kind.WORD) if column < len(names)]
     if len(sources) == len(targets) == 1:
         return sources[0], targets[0], []
-    if not sources and len(targets) == 1 and text in ([], targets) and len(names) - len(text) < 3:
+    figures = [name for column, name in enumerate(names) if column not in targets]
+    if not sources and len(targets) == 1 and all(_FIGURES.intersection(words(f)) for f in figures):
         return None, targets[0], [note("Each file's name was taken as its source host.")]
 
     unnamed = text if len(text) == 2 else [0, 1] if not outline.header and not text else []

@@ -2,9 +2,6 @@
 
 import re
 import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import IO
 
 import fastexcel
@@ -12,7 +9,7 @@ import fastexcel
 from netsuit import limits
 from netsuit.errors import InputError
 from netsuit.read_options import ReadOptions
-from netsuit.readers.documents import Document, too_large
+from netsuit.readers.documents import Document, parsing, too_large
 from netsuit.readers.layouts.tabular import read_table
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.notes import counted
@@ -20,8 +17,8 @@ from netsuit.readers.sheets import choose_sheet
 from netsuit.readers.tables.cells import Kind
 from netsuit.readers.tables.table import Table
 
-_CELL_COLUMN = re.compile(rb""" r=["']([A-Za-z]+)\d""")
-_CELL_ROW = re.compile(rb""" r=["'][A-Za-z]*(\d{1,12})""")
+_CELL_COLUMN = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]+)\d""")
+_CELL_ROW = re.compile(rb"""\sr\s*=\s*["'][A-Za-z]*(\d{1,12})""")
 _AS_CSV = "Save the sheet as CSV."
 
 
@@ -37,25 +34,11 @@ def read_workbook(document: Document, options: ReadOptions) -> Measurements:
 
 
 def read_sheets(document: Document) -> dict[str, Table]:
-    with _reading():
+    with parsing("workbook"):
         if document.read(2) == b"PK":
             _check_size(zipfile.ZipFile(document.file))
         workbook = fastexcel.read_excel(document.read())
         return {name: _as_table(workbook, name) for name in workbook.sheet_names}
-
-
-@contextmanager
-def _reading() -> Iterator[None]:
-    try:
-        yield
-    except (
-        fastexcel.FastExcelError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        RuntimeError,
-    ) as error:
-        raise InputError(f"The workbook is damaged or has a password. {_AS_CSV}") from error
 
 
 def _as_table(workbook: fastexcel.ExcelReader, name: str) -> Table:

@@ -1,19 +1,21 @@
-"""The rows of a matrix to an array, at the speed of NumPy's and polars' parsers."""
+"""The rows of a matrix to an array."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from netsuit.errors import InputError
 from netsuit.limits import MIB
 from netsuit.matrix import MAX_HOSTS, Floats
 from netsuit.readers.names import check_host_count
+from netsuit.readers.tables.cells import Kind
 from netsuit.readers.tables.numbers import NumberParser, not_a_number
-from netsuit.readers.tables.table import Row, Table
+from netsuit.readers.tables.table import CSV_ERRORS, Row, Table
 
-_BLOCK_SIZE = 4 * MIB
+_ROW_BLOCK = 4 * MIB
 
 
 @dataclass(frozen=True)
@@ -39,42 +41,82 @@ class GridParser:
     numbers: NumberParser
     label_columns: int
     text_columns: Sequence[int]
+    header_width: int
 
-    def parse(self, rows: Iterable[Row], header_width: int) -> Grid:
-        """Rows that each have one cell less than the last are an upper triangle."""
+    def parse_regular(self, first_rows: Sequence[Row]) -> Grid | None:
+        """The fast way, for rows of one width that hold plain numbers. None for any others."""
+        width = first_rows[0].width
+        uniform = {row.width for row in first_rows} == {width} and width >= self.header_width
+        if not uniform or self.text_columns or self.numbers.decimal != "point":
+            return None
+        schema = {str(c): pl.String if c < self.label_columns else pl.Float64 for c in range(width)}
+        blanks = {cell for row in first_rows for cell in row.cells_of(Kind.BLANK) if cell}
+        frames: list[pl.DataFrame] = []
+        for _, data in self.table.blocks(first_rows[0].offset):
+            frame = self._regular_block(data, schema, blanks)
+            if frame is None or sum(map(len, frames)) + len(frame) > MAX_HOSTS + 1:
+                return None
+            frames.append(frame)
+
+        labels: list[str] = []
+        values = np.empty((sum(map(len, frames)), width - self.label_columns))
+        while frames:
+            frame, top = frames.pop(0), len(labels)
+            labels += (
+                frame.drop_in_place("0").to_list() if self.label_columns else [""] * len(frame)
+            )
+            values[top : len(labels)] = frame.to_numpy()
+        return Grid(labels, self.numbers.accept(values))
+
+    def _regular_block(
+        self, data: bytes, schema: Mapping[str, type[pl.DataType]], blanks: set[str]
+    ) -> pl.DataFrame | None:
+        characters = np.frombuffer(data, np.uint8)
+        lines = np.count_nonzero(characters[:-1] == ord("\n")) + 1
+        separators = np.count_nonzero(characters == ord(self.table.separator))
+        # polars would pad a short row in silence.
+        if separators != lines * (len(schema) - 1) or lines > MAX_HOSTS + 1:
+            return None
+        try:
+            frame = pl.read_csv(
+                data,
+                has_header=False,
+                separator=self.table.separator,
+                schema=schema,
+                null_values=list(blanks) or None,
+            )
+        except CSV_ERRORS:
+            return None
+        if self.label_columns and frame["0"].str.starts_with("#").fill_null(True).any():
+            return None
+        return frame
+
+    def parse(self, rows: Iterable[Row]) -> Grid:
+        """The thorough way, for triangles, odd cells, and messages that say where a fault is."""
         labels: list[str] = []
         extents: list[_Extent] = []
         parsed: list[Floats] = []
         for block in _blocks(rows):
             labels += [row.first if self.label_columns else "" for row in block]
             extents += [_Extent(row.offset, row.width, row.filled_width) for row in block]
-            parsed += self._parse_block(block)
+            parsed += self._parse_cells(block)
 
-        indents = self._indents(extents, header_width)
+        indents = self._indents(extents)
         width = max(indent + len(row) for indent, row in zip(indents, parsed, strict=True))
-        values = np.full((len(parsed), max(width, header_width - self.label_columns)), np.nan)
+        values = np.full((len(parsed), max(width, self.header_width - self.label_columns)), np.nan)
         for target, indent, row in zip(values, indents, parsed, strict=True):
             target[indent : indent + len(row)] = row
         return Grid(labels, values)
 
-    def _parse_block(self, block: list[Row]) -> Sequence[Floats]:
+    def _parse_cells(self, block: list[Row]) -> Sequence[Floats]:
         lines = [row.text.partition("\t")[2] if self.label_columns else row.text for row in block]
-        if self.numbers.decimal == "point" and not self.text_columns and all(map(str.strip, lines)):
-            with suppress(ValueError):
-                plain = np.loadtxt(lines, delimiter="\t", comments=None, ndmin=2)
-                return list(self.numbers.accept(plain))
-        return self._parse_cells(block, lines)
-
-    def _parse_cells(self, block: list[Row], lines: list[str]) -> Sequence[Floats]:
-        import polars as pl
-
         cells = pl.Series(lines).str.split("\t")
         ends = cells.list.len().cum_sum().to_numpy().astype(np.int64)
         starts = np.concatenate([[0], ends[:-1]])
         flat = cells.explode()
-        for column in self.text_columns:
-            positions = starts + column - self.label_columns
-            flat = flat.scatter(positions[positions < ends], None)
+        if self.text_columns:
+            positions = starts[:, None] + np.subtract(self.text_columns, self.label_columns)
+            flat = flat.scatter(positions[positions < ends[:, None]], None)
         values, unreadable = self.numbers.parse(flat)
         if len(unreadable):
             index = int(np.searchsorted(ends, unreadable[0], side="right"))
@@ -82,19 +124,19 @@ class GridParser:
             raise not_a_number(self.table.line_of(row.offset), column, row.cells[column])
         return np.split(values, ends[:-1])
 
-    def _indents(self, extents: list[_Extent], header_width: int) -> list[int]:
-        """How many cells each row leaves out at its start."""
+    def _indents(self, extents: list[_Extent]) -> list[int]:
+        """How many cells each row leaves out at its start, as those of an upper triangle do."""
         filled = [extent for extent in extents if extent.filled_width]
         needed = max((extent.filled_width for extent in filled), default=0)
         steps = set(np.diff([extent.width for extent in filled]).tolist())
         if steps == {-1}:
             # A separator at the end of every line is no cell.
-            spare = min(extent.width - extent.filled_width for extent in filled[:2])
-            right = max(header_width + spare, filled[0].width)
+            spare = min(extent.width - extent.filled_width for extent in filled)
+            right = max(self.header_width + spare, filled[0].width)
             return [right - extent.width if extent.filled_width else 0 for extent in extents]
         if steps != {1} and any(extent.width < needed for extent in filled):
-            widths = [extent.width for extent in filled]
-            usual = max(dict.fromkeys(widths), key=widths.count)
+            widths = Counter(extent.width for extent in filled)
+            [(usual, _)] = widths.most_common(1)
             odd = next(extent for extent in filled if extent.width != usual)
             raise InputError(
                 f"Line {self.table.line_of(odd.offset)} has {odd.width} cells where other lines "
@@ -112,7 +154,7 @@ def _blocks(rows: Iterable[Row]) -> Iterator[list[Row]]:
         check_host_count(max(filled - 1, count - MAX_HOSTS))
         block.append(row)
         size += len(row.text)
-        if size >= _BLOCK_SIZE:
+        if size >= _ROW_BLOCK:
             yield block
             block, size = [], 0
     if block:

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
+import polars as pl
 
 from netsuit.errors import AmbiguousInputError, InputError
 from netsuit.matrix import Floats, Ints
@@ -12,9 +12,6 @@ from netsuit.read_options import ReadOptions
 from netsuit.readers.names import tidy
 from netsuit.readers.tables.cells import MISSING, UNIT_PATTERN
 from netsuit.readers.units import UNITS, convert
-
-if TYPE_CHECKING:
-    import polars as pl
 
 _DIGITS = re.compile(r"\d[\d.,]*")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -33,10 +30,8 @@ class NumberParser:
         self._cell_units: set[str] = set()
         self._has_bare_numbers = False
 
-    def parse(self, cells: "pl.Series") -> tuple[Floats, Ints]:
+    def parse(self, cells: pl.Series) -> tuple[Floats, Ints]:
         """The values, NaN where there is none, and the positions of unreadable cells."""
-        import polars as pl
-
         simple = cells
         if self.decimal == "comma":
             simple = cells.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
@@ -62,9 +57,7 @@ class NumberParser:
             )
         return self._header_unit or self._cell_unit
 
-    def _parse_odd(self, cells: "pl.Series") -> tuple[Floats, Ints]:
-        import polars as pl
-
+    def _parse_odd(self, cells: pl.Series) -> tuple[Floats, Ints]:
         mark, group = (",", "[. ']") if self.decimal == "comma" else (r"\.", "[, ']")
         digits = rf"(?:[1-9]\d{{0,2}}(?:{group}\d{{3}})+|\d*)(?:{mark}\d*)?"
         pattern = rf"^(?<number>[-+]?{digits}(?:e[-+]?\d+)?) ?(?<unit>{UNIT_PATTERN})?$"

@@ -1,6 +1,7 @@
 """Where the header and the data are, among titles, comments and rows of units."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
 
 from netsuit.findings import Note
@@ -18,16 +19,20 @@ class Outline:
     header: Row | None
     body: list[Row]
 
-    @property
+    @cached_property
     def filled(self) -> list[Row]:
         return [row for row in self.body if row.filled_width]
 
-    @property
+    @cached_property
     def width(self) -> int:
         return max((row.filled_width for row in self.body), default=0)
 
     def columns_of(self, kind: Kind) -> list[int]:
-        return _columns_of(kind, self.body)
+        return [column for column, its in enumerate(self._kinds) if its is kind]
+
+    @cached_property
+    def _kinds(self) -> list[Kind]:
+        return [_usual_kind(kinds) for kinds in zip_longest(*(row.kinds for row in self.body))]
 
     def declared_unit(self) -> tuple[str | None, list[Note]]:
         """The unit that a title or a row of units gives."""
@@ -42,10 +47,10 @@ class Outline:
         return counted("Title and comment lines skipped", skipped)
 
 
-def outline(table: Table, header: Row | None = None) -> Outline:
+def outline_of(table: Table, header: Row | None = None) -> Outline:
     """Split the head of `table`, at `header` if that is known."""
     rows = [row for row in table.head if not row.is_comment]
-    numeric = _columns_of(Kind.NUMBER, rows)
+    numeric = Outline([], None, rows).columns_of(Kind.NUMBER)
     header = header or _find_header(table, rows, numeric)
     if header:
         body = [row for row in rows if row.offset > header.offset]
@@ -58,14 +63,10 @@ def outline(table: Table, header: Row | None = None) -> Outline:
     return Outline(captions, header, body)
 
 
-def _columns_of(kind: Kind, rows: list[Row]) -> list[int]:
-    """Columns that hold mostly `kind`. A header is one word, so a tie goes to numbers."""
-    found = []
-    for index, kinds in enumerate(zip_longest(*(row.kinds for row in rows))):
-        numbers, words = kinds.count(Kind.NUMBER), kinds.count(Kind.WORD)
-        if numbers + words and (Kind.NUMBER if numbers >= words else Kind.WORD) is kind:
-            found.append(index)
-    return found
+def _usual_kind(kinds: tuple[Kind, ...]) -> Kind:
+    """A header is one word above the numbers, so a tie goes to numbers."""
+    numbers, words = kinds.count(Kind.NUMBER), kinds.count(Kind.WORD)
+    return Kind.WORD if words > numbers else Kind.NUMBER if numbers else Kind.BLANK
 
 
 def _tally(row: Row, columns: list[int]) -> tuple[int, int]:
@@ -97,6 +98,8 @@ def _find_header(table: Table, rows: list[Row], numeric: list[int]) -> Row | Non
 
 def _first_data_row(rows: list[Row], numeric: list[int]) -> int:
     """Skip titles and `key,value` lines, but not the blank first row of a triangle."""
+    if len(rows) > 1 and _states_size(*rows[:2]):
+        return 1
     start = 0
     for index, row in enumerate(rows):
         numbers, words = _tally(row, numeric)
@@ -105,3 +108,9 @@ def _first_data_row(rows: list[Row], numeric: list[int]) -> int:
         if words or (row.filled_width == 1 and row.kinds[0] is Kind.WORD):
             start = index + 1
     return start
+
+
+def _states_size(row: Row, below: Row) -> bool:
+    """Simulators start a matrix with its number of hosts, or of rows and columns."""
+    size = below.filled_width
+    return size > row.filled_width + 1 and set(row.cells) - {""} == {str(size)}

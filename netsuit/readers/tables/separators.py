@@ -4,14 +4,19 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
+# Two or more spaces, between columns whose cells have single spaces inside.
+WIDE_GAP = "  "
+
 _SAMPLE_LINES = 60
 _SAMPLE_WIDTH = 2000
 _QUOTED = re.compile(r'"[^"]*"')
 _DECIMAL_COMMA = re.compile(r"(?<!\S)-?\d+,\d+(?!\S)")
+_NUMBERS_ABUT = re.compile(r"\d [\d-]")
+_SPACE_IN_NAME = re.compile(r"[^\W\d] [^\W\d]")
 
 
 def find_separator(lines: Iterable[str]) -> str:
-    """The first of tab, semicolon, bar and comma that most lines have, else a space."""
+    """The first of tab, semicolon, bar and comma that most lines have, else spaces."""
     sample = [
         _QUOTED.sub("0", _start_of(line)) for line in islice(lines, _SAMPLE_LINES) if line.strip()
     ]
@@ -21,7 +26,10 @@ def find_separator(lines: Iterable[str]) -> str:
         having = sum(separator in _bare(line, separator) for line in sample)
         if having and 2 * having >= len(sample):
             return separator
-    return " "
+    lines_with_gaps = all(
+        "  " in line.strip() and not _NUMBERS_ABUT.search(line) for line in sample
+    )
+    return WIDE_GAP if lines_with_gaps and any(map(_SPACE_IN_NAME.search, sample)) else " "
 
 
 def _start_of(line: str) -> str:

@@ -9,18 +9,25 @@ from functools import cached_property
 from itertools import chain
 from typing import Self
 
+import polars as pl
+
 from netsuit.errors import InputError
+from netsuit.limits import MIB
 from netsuit.matrix import MAX_HOSTS
 from netsuit.readers.names import check_host_count
 from netsuit.readers.tables.cells import Kind, kind_of
-from netsuit.readers.tables.separators import find_separator
+from netsuit.readers.tables.separators import WIDE_GAP, find_separator
+
+# polars panics on some stray quotes, and a panic is no PolarsError.
+CSV_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 _LINE = re.compile(r"[^\n]+")
 # "#N/A" is a value, and "#," starts a header.
 _COMMENT = re.compile(r"\s*(#(?![,;\t]|N/A|[A-Z/0]+[!?])|%|//|```)[#%\s]*")
-_HEAD_ROWS = range(8, 200)
-_HEAD_CELLS = 20_000
+_HEAD_ROWS = range(6, 200)
+_HEAD_CELLS = 10_000
 _SPARE_COLUMNS = 16
+_BLOCK_SIZE = 16 * MIB
 
 
 @dataclass(frozen=True)
@@ -43,11 +50,14 @@ class Row:
     def width(self) -> int:
         return self.text.count("\t") + 1
 
-    @property
+    @cached_property
     def filled_width(self) -> int:
         """The width without empty cells at the end."""
         filled = self.text.rstrip()
         return self.width - self.text.count("\t", len(filled)) if filled else 0
+
+    def cells_of(self, kind: Kind) -> list[str]:
+        return [cell for cell, its in zip(self.cells, self.kinds, strict=True) if its is kind]
 
     @property
     def first(self) -> str:
@@ -63,12 +73,16 @@ class Table:
     def from_text(cls, text: str) -> Self:
         lines = (line[0] for line in _LINE.finditer(text) if not _COMMENT.match(line[0]))
         separator = find_separator(lines)
+        if separator == WIDE_GAP:
+            return cls(re.sub(" {2,}", "\t", re.sub("(?m)^ +", "", text)), "\t")
         return cls(_without_padding(text, separator), separator)
 
     @classmethod
     def from_rows(cls, rows: Iterable[Iterable[object]]) -> Self:
         text = io.StringIO()
-        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
+        # Quotes keep a name that starts with # from passing for a comment.
+        writer = csv.writer(text, delimiter="\t", lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerows(rows)
         return cls(text.getvalue().replace("\r", " "), "\t")
 
     @cached_property
@@ -97,6 +111,19 @@ class Table:
                 yield self._checked(Row(match.start(), "\t".join(cells)))
             elif line.strip(" "):
                 yield self._checked(Row(match.start(), self._tabbed(line)))
+
+    def blocks(self, offset: int) -> Iterator[tuple[int, bytes]]:
+        """Whole rows in UTF-8, a block at a time, each with its offset."""
+        text, last = self.text, len(self.text)
+        while last > offset and text[last - 1] == "\n":
+            last -= 1
+        while offset < last:
+            end = text.find("\n", offset + _BLOCK_SIZE, last) + 1 or last
+            if text.find('"', offset, end) >= 0 and text.count('"', offset, end) % 2:
+                # The line ended inside quotes.
+                end = text.find("\n", max(text.find('"', end), end), last) + 1 or last
+            yield offset, text[offset:end].encode(errors="replace")
+            offset = end
 
     def line_of(self, offset: int) -> int:
         return self.text.count("\n", 0, offset) + 1
