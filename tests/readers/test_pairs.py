@@ -1,0 +1,123 @@
+import numpy as np
+import pytest
+
+from netsuit.errors import AmbiguousInputError, InputError
+from netsuit.readers.tables import table
+from tests.readers.files import NAMES, RTT, assert_network, lines, note, pairs
+
+CSV = pairs().to_csv(index=False)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "src,dst,latency",
+        "From,To,Ping (ms)",
+        "sourceHost,destinationHost,avgRtt",
+        "city1,city2,delay",
+        "node_a,node_b,ms",
+        "von,nach,Laufzeit",
+        "# source,target,rtt",
+        "Report of May\nsource,target,rtt\n,,ms",
+    ],
+)
+def test_columns_are_found_under_many_names(load, header):
+    assert_network(load(CSV.replace("source,target,rtt", header)))
+
+
+def test_the_best_statistic_and_the_most_specific_hosts_are_read(load):
+    wide = pairs().rename(columns={"source": "src_host", "target": "dst_host", "rtt": "rtt_p50"})
+    wide = wide.assign(src_region="eu", dst_region="us", rtt_min=1, rtt_avg=2, rtt_count=3)
+    reading = load(wide.iloc[:, ::-1].to_csv(index=False))
+    assert_network(reading)
+    assert reading.findings.chosen["rtt_column"] == "rtt_p50"
+    assert "rtt_min" in reading.findings.choices["rtt_column"]
+
+
+def test_an_unclear_rtt_column_is_asked_about(load):
+    content = pairs().rename(columns={"rtt": "time"}).assign(size=64).to_csv(index=False)
+    with pytest.raises(AmbiguousInputError, match="RTT") as error:
+        load(content)
+    assert (error.value.option, error.value.choices[2:]) == ("rtt_column", ("time", "size"))
+    assert_network(load(content, rtt_column="time"))
+    assert_network(load(content, rtt_column="3"))
+    with pytest.raises(AmbiguousInputError, match="no column 'speed'"):
+        load(content, rtt_column="speed")
+
+
+def test_unclear_host_columns_are_asked_about(load):
+    content = pairs().set_axis(["p", "q", "rtt"], axis=1).assign(tool="ping").to_csv(index=False)
+    with pytest.raises(AmbiguousInputError) as error:
+        load(content)
+    assert error.value.option == "source_column"
+    assert_network(load(content, source_column="p", target_column="q"))
+
+
+def test_a_column_that_is_no_rtt_is_not_taken_for_one(load):
+    with pytest.raises(AmbiguousInputError):
+        load(CSV.replace("rtt", "bandwidth"))
+
+
+@pytest.mark.parametrize("hosts", [3, 4])
+def test_the_meridian_layout(load, hosts):
+    rows = [(i, j, int(RTT[i, j] * 1000)) for i in range(hosts) for j in range(i + 1, hosts)]
+    reading = load(lines(rows, "\t"), unit="us")
+    assert_network(reading, RTT[:hosts, :hosts], [str(host) for host in range(hosts)])
+
+
+@pytest.mark.parametrize(("samples", "expected"), [("median", 20), ("min", 10), ("mean", 40)])
+def test_repeated_samples(load, samples, expected):
+    content = "src,dst,rtt\na,b,90\na,b,10\na,b,0\na,b,20\nb,c,5\nc,a,5\n"
+    assert load(content, samples=samples).matrix.rtt[0, 1] == expected
+
+
+@pytest.mark.parametrize(
+    ("column", "good", "bad"),
+    [("ok", "true", "False"), ("status", "ok", "timeout"), ("loss", 0, "100%")],
+)
+def test_a_failed_ping_is_no_measurement(load, column, good, bad):
+    content = pairs().assign(**{column: good}).to_csv(index=False) + f"Oslo,NA,5000,{bad}\n"
+    reading = load(content)
+    assert_network(reading)
+    assert note(reading, "Failed pings").text.endswith(": 1.")
+
+
+def test_files_joined_together_with_comments_and_totals(load):
+    assert_network(load(f"{CSV}\n# second run\n{CSV}Total,,99\n"))
+
+
+def test_one_host_in_several_spellings(load):
+    reading = load(CSV.replace("NA,Oslo", "NA, OSLO."))
+    assert_network(reading)
+    assert note(reading, "spellings").examples == ("OSLO.",)
+
+
+def test_one_file_for_each_source(load):
+    files = {
+        f"{name}.csv": rows[["target", "rtt"]].to_csv(index=False)
+        for name, rows in pairs().groupby("source")
+    }
+    assert_network(load(files))
+
+
+def test_blocks_do_not_end_inside_quotes(load, monkeypatch):
+    monkeypatch.setattr(table, "_BLOCK_SIZE", 3)
+    assert_network(load(CSV.replace("São Paulo", '"São\nPaulo"')))
+
+
+def test_the_unit_in_the_header(load):
+    assert_network(load(pairs(RTT * 1000).to_csv(index=False).replace("rtt", "rtt_us")))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CSV.replace("210.5", "slow", 1), "Line 2, column 3 holds 'slow'"),
+        (CSV.replace("31.25", "31,25"), "Line 3 has more than the 3 cells"),
+        (pairs(RTT * (np.arange(4) == 0)).to_csv(index=False), "same target"),
+        (pairs().query(f"source == '{NAMES[0]}'").to_csv(index=False), "same source"),
+    ],
+)
+def test_a_bad_list_is_refused_with_the_reason(load, content, message):
+    with pytest.raises(InputError, match=message):
+        load(content)

@@ -1,0 +1,89 @@
+"""The output of measuring tools and simulators."""
+
+import json
+import subprocess
+
+import numpy as np
+import pytest
+
+from netsuit.errors import AmbiguousInputError, InputError
+from tests.needs import need_program
+from tests.readers.files import RTT, assert_network, bare, note
+
+ADDRESSES = [f"192.0.2.{number}" for number in range(1, 5)]
+DIRECTIONS = [(i, j) for i in range(4) for j in range(4) if i != j]
+
+
+def test_fping_files_are_named_after_their_source(load):
+    files = {
+        f"run/{source}.txt": "ICMP Host Unreachable from 192.0.2.9 for ICMP Echo sent to x\n"
+        + "".join(f"{to}  : {rtt} - {rtt}\n" for to, rtt in zip(ADDRESSES, row, strict=True))
+        for source, row in zip(ADDRESSES, RTT, strict=True)
+    }
+    reading = load(files)
+    assert_network(reading, names=ADDRESSES)
+    assert reading.findings.layout == "fping output (4 files)"
+    assert note(reading, "Failed pings").text.endswith(": 16.")
+
+
+@pytest.mark.parametrize("flags", [["-q", "-C", "2"], ["-C", "2"], ["-q", "-c", "2"]])
+def test_real_fping_on_loopback(load, flags):
+    hosts = ["127.0.0.1", "127.0.0.2", "127.0.0.3"]
+    command = [need_program("fping"), *flags, "-p", "20", *hosts]
+    files = {
+        host: subprocess.check_output([*command, "-S", host], stderr=subprocess.STDOUT)
+        for host in hosts
+    }
+    reading = load(files)
+    assert reading.matrix.names == tuple(hosts)
+    assert (reading.findings.measured_pairs, reading.findings.unit_declared) == (3, True)
+
+
+def atlas_ping(i, j):
+    replies = [{"rtt": RTT[i, j]}, {"x": "*"}, {"rtt": 999, "dup": 1}]
+    ends = {"from": ADDRESSES[i], "src_addr": "10.0.0.2", "dst_addr": ADDRESSES[j]}
+    return {"type": "ping", "prb_id": 6000 + i, "msm_id": j, "result": replies, **ends}
+
+
+@pytest.mark.parametrize("write", [json.dumps, lambda results: "\n".join(map(json.dumps, results))])
+def test_ripe_atlas_anchors_are_both_probes_and_targets(load, write):
+    traceroute = atlas_ping(0, 1) | {"type": "traceroute", "result": [{"rtt": 1}]}
+    reading = load(write([traceroute, *(atlas_ping(*ends) for ends in DIRECTIONS)]))
+    assert_network(reading, names=ADDRESSES)
+    assert note(reading, "other than pings").text.endswith(": 1.")
+
+
+def goldpinger(ping):
+    responses = {
+        f"pod-{i}": {
+            "OK": True,
+            "response": {"podResults": {f"pod-{j}": ping(i, j) for j in range(4)}},
+        }
+        for i in range(4)
+    }
+    return json.dumps({"responses": responses | {"pod-9": {"OK": False, "error": "down"}}})
+
+
+def test_goldpinger_timeouts_are_no_measurements(load):
+    def ping(i, j):
+        return {"OK": i != 0, "response-time-ms": RTT[i, j] if i else 300}
+
+    assert_network(load(goldpinger(ping)), names=[f"pod-{i}" for i in range(4)])
+    with pytest.raises(InputError, match="12 failed"):
+        load(goldpinger(lambda i, j: ping(0, j)))
+
+
+def test_p2psim_topology(load):
+    preamble = "topology E2EGraph 4\nloss_rate 0\n\n" + "".join(f"node {i + 1}\n" for i in range(4))
+    body = "".join(f"{i + 1},{j + 1} {RTT[i, j]}\n" for i, j in DIRECTIONS if i < j)
+    assert_network(load(preamble + body), names=None)
+    assert_network(load(body), names=None)
+
+
+def test_the_king_layout_needs_its_unit(load):
+    rtt = RTT.copy()
+    rtt[0, 1] = rtt[1, 0] = np.nan
+    content = bare(np.nan_to_num(rtt * 1000, nan=-1).astype(int), sep=" ").replace("\n", " \n")
+    with pytest.raises(AmbiguousInputError, match="unit"):
+        load(content)
+    assert_network(load(content, unit="us"), rtt, None)
