@@ -1,0 +1,1 @@
+"""The Django app: who may see what, and which jobs have run. No mathematics."""

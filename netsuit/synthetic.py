@@ -36,4 +36,4 @@ def internet(hosts: int, rng: np.random.Generator) -> tuple[list[str], Floats]:
     rtt += detours[np.ix_(provider, provider)] + access[:, None] + access
     numbers = np.arange(hosts) - np.searchsorted(region, region) + 1
     labels = [f"{name}-{number:02}" for name, number in zip(names[region], numbers, strict=True)]
-    return labels, symmetric(rtt)
+    return labels, symmetric(rtt).round(2)

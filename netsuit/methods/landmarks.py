@@ -58,7 +58,7 @@ def landmark_pairs(hosts: int, landmarks: Ints) -> Bools:
 def landmark_view(rtt: Floats, landmarks: Ints) -> tuple[Floats, Floats, Bools]:
     """RTTs to the landmarks, the same with gaps filled, and which hosts measured any."""
     measured = rtt[:, landmarks]
-    placed = (measured > 0).any(axis=1)
+    placed = measured_degrees(measured) > 0
     if len(landmarks) < 2 or not placed[landmarks].any():
         raise NotApplicableError("it needs at least two landmarks that measured each other")
     if placed.mean() < 0.5:

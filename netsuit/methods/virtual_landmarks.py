@@ -46,7 +46,7 @@ def _in_ms(points: Floats, rtt: Floats, landmarks: Ints) -> Floats:
     def products(rows: slice) -> tuple[float, float]:
         measured, distances = np.fmax(between[rows], 0), unscaled.rows(rows)
         distances *= measured > 0
-        return np.vdot(measured, distances), np.vdot(distances, distances)
+        return float(np.vdot(measured, distances)), float(np.vdot(distances, distances))
 
     fitted, squares = np.sum(by_rows(products, len(landmarks)), axis=0)
     return points * (fitted / squares if squares else 1)

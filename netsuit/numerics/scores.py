@@ -190,7 +190,7 @@ def _inversions(ranks: Ints, estimated: Floats, order: Ints) -> Floats:
                     farther_in_group[group, index] += steps[place, index]
                 entered += 1
             group, place = divmod(ranks[row, by_estimate[counted]], 64)
-            wrong += np.int64(farther_groups[group]) + np.int64(farther_in_group[group, place])
+            wrong += int(farther_groups[group]) + int(farther_in_group[group, place])
             counted += 1
         losses[row] = wrong / (counted * (counted - 1) / 2) if counted > 1 else np.nan
     return losses

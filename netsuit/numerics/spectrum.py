@@ -95,7 +95,7 @@ def spectrum_of(rtt: Floats) -> Spectrum:
 def leading_eigenpairs(
     symmetric: Floats, count: int, by: Literal["largest", "smallest", "magnitude"]
 ) -> tuple[Floats, Floats]:
-    """Up to `count` eigenvalues in the order `by`, and their vectors as columns with fixed signs."""
+    """Up to `count` eigenvalues in the order `by`, and their vectors, with fixed signs."""
     hosts = len(symmetric)
     if hosts <= max(DENSE_HOSTS, 4 * count):
         values, vectors = eigh(symmetric, check_finite=False)

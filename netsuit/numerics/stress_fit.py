@@ -78,7 +78,7 @@ def _stress(
             error = distance - target[other] if target[other] > zero else zero
             squares += weight[other] * error * error
             work[other] = weight[other] * error / distance
-        total += squares
+        total += float(squares)
         for axis in range(dimension):
             others = axes[axis]
             own, force = others[host], zero

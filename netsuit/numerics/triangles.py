@@ -162,5 +162,5 @@ def _count(
             violations[i, j] = violations[j, i] = broken - one_sided
             if best < low:
                 saving_ms[i, j] = saving_ms[j, i] = (direct - best) / per_ms
-            squared_excess += squares
+            squared_excess += float(squares)
     return squared_excess

@@ -3,15 +3,17 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from netsuit.findings import Findings
+from netsuit.matrix import Floats
 from netsuit.report.document import Block, Column, Heatmap, Plot, Section, Table
 from netsuit.report.naming import Naming
 
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 UNITS = {"ms": " (ms)", "share": " (fraction)"}
+MATRIX_ROWS_AT_A_TIME = 200
 
 
 def spreadsheet_text(cell: Any) -> Any:
@@ -86,3 +88,16 @@ def _block_json(block: Block, naming: Naming) -> dict[str, Any]:
         described["hosts_per_cell"] = block.overview.step
         described["cells"] = block.overview.cells
     return described
+
+
+def matrix_csv(names: Sequence[str], rtt: Floats) -> Iterator[str]:
+    """A labelled square matrix in ms, a block of lines at a time. NaN is left blank."""
+    import polars as pl
+
+    yield csv_text([["RTT (ms)", *names]])
+    for start in range(0, len(names), MATRIX_ROWS_AT_A_TIME):
+        rows = slice(start, start + MATRIX_ROWS_AT_A_TIME)
+        cells = pl.Series(rtt[rows].ravel(), nan_to_null=True).cast(pl.String).fill_null("")
+        lines = cells.reshape((-1, len(names))).arr.join(",")
+        labels = (csv_text([[name]]).removesuffix("\r\n") for name in names[rows])
+        yield "".join(f"{label},{line}\r\n" for label, line in zip(labels, lines, strict=True))

@@ -15,7 +15,7 @@ PALETTE = (
     "#dd5581", "#6aa83c", "#4fb0d6", "#a0795a", "#7c7fe0",
 )  # fmt: skip
 GREY = "#8b93a1"
-RTT_COLOURS = ("#0b2f63", "#2568b8", "#5fa4dc", "#b7d9ee", "#f1f6f4")
+RTT_COLOURS = ("#0b2f63", "#2568b8", "#5fa4dc", "#b5dcdc", "#f3edbe")
 ERROR_COLOURS = ("#fbf5e9", "#f7cf8d", "#ec8f4c", "#c9452f", "#6e1423")
 FORMATS = {"share": ".3~p", "ms": ",.4~r", "number": ".3~r", "count": ",d"}
 MAX_NAMED_TICKS = 36
@@ -71,7 +71,7 @@ def _trace(chart: Plot, series: Series, naming: Naming) -> Json:
     colour = GREY if series.colour < 0 else PALETTE[series.colour % len(PALETTE)]
     trace: Json = {
         "name": series.name,
-        "x": list(series.x),
+        "x": [inert(x) if isinstance(x, str) else x for x in series.x],
         "y": list(series.y),
         "marker": {"color": colour},
         "hovertemplate": f"{chart.x.title}: %{{x}}<br>{chart.y.title}: %{{y}}",
@@ -163,7 +163,7 @@ class _Side:
         start, stop = self.edges[0], self.edges[-1]
         if self.step == 1 and stop - start <= MAX_NAMED_TICKS:
             names = [self.naming.hosts[host] for host in self.chart.order[start:stop]]
-            ticks = {start + i + 0.5: inert(_shortened(name)) for i, name in enumerate(names)}
+            ticks = {start + i + 0.5: inert(name) for i, name in enumerate(_shortened(names))}
         else:
             ticks, first = {}, 0
             for name, size in self.chart.bands:
@@ -182,8 +182,11 @@ class _Side:
         }
 
 
-def _shortened(name: str) -> str:
-    """Both ends, since names tend to differ in either a prefix or a suffix."""
-    if len(name) <= TICK_CHARACTERS:
-        return name
-    return f"{name[:5]}…{name[6 - TICK_CHARACTERS :]}"
+def _shortened(names: list[str]) -> list[str]:
+    """The last words if they tell the names apart; else both ends, where names tend to differ."""
+    last_words = [name.rpartition(" ")[2] for name in names]
+    if max(map(len, names)) > TICK_CHARACTERS and len(set(last_words)) == len(names):
+        names = last_words
+    return [
+        n if len(n) <= TICK_CHARACTERS else f"{n[:5]}…{n[6 - TICK_CHARACTERS :]}" for n in names
+    ]

@@ -90,7 +90,7 @@ def weak_spots(summary: Figures) -> list[str]:
     within, between = summary["fit_within_cluster_error"], summary["fit_between_cluster_error"]
     if within is not None and between is not None and within > max(1.25 * between, 0.05):
         spots.append(
-            f"They fail most between nearby hosts: even the best fit is off by {percent(within)} "
+            f"They fail most between nearby hosts: a fit to all pairs is off by {percent(within)} "
             f"inside clusters, against {percent(between)} between them."
         )
     if summary["fit_nearest_loss"] > 0.25:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import SupportsFloat, SupportsInt
+from typing import SupportsInt
 
 NONE = "–"
 
@@ -15,9 +15,9 @@ def group(index: SupportsInt) -> str:
     return f"{{group:{int(index)}}}"
 
 
-def number(value: SupportsFloat | None, digits: int = 3) -> str:
+def number(value: float | None, digits: int = 3) -> str:
     """About `digits` significant digits, never with an exponent."""
-    if value is None or not math.isfinite(value := float(value)):
+    if value is None or not math.isfinite(value):
         return NONE
     if abs(value) < 1e-9:
         return "0"
@@ -25,20 +25,20 @@ def number(value: SupportsFloat | None, digits: int = 3) -> str:
     return f"{value:,.{max(0, places)}f}".replace("-", "−")
 
 
-def percent(share: SupportsFloat | None) -> str:
-    if share is None or not math.isfinite(share := float(share)):
+def percent(share: float | None) -> str:
+    if share is None or not math.isfinite(share):
         return NONE
     if 1e-9 < share < 0.00005:
         return "<0.01%"
     if 0.995 <= share < 1:
         return f"{math.floor(share * 1000) / 10}%"
-    return f"{number(round(100 * share, 2), 1 if abs(share) < 0.001 else 2)}%"
+    return f"{number(100 * share if abs(share) >= 0.00005 else 0, 1 if abs(share) < 0.001 else 2)}%"
 
 
-def duration(ms: SupportsFloat | None) -> str:
-    if ms is None or not math.isfinite(ms := float(ms)):
+def duration(ms: float | None) -> str:
+    if ms is None or not math.isfinite(ms):
         return NONE
-    per_ms, unit = (1, "ms")
+    per_ms, unit = 1.0, "ms"
     if abs(ms) >= 10_000:
         per_ms, unit = 1e-3, "s"
     elif 1e-9 < abs(ms) < 0.1:

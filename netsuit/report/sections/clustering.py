@@ -67,9 +67,9 @@ def run(context: Context) -> Result:
     context.progress(0.8, "Drawing the heatmap")
     blocks: list[Block] = [
         _heatmap(rtt, labels, order, within, between),
+        _members(labels, order, clustering),
         _properties(clusters, tiv_within),
         _medians(rtt, clusters),
-        _members(labels, order, clustering),
         *disagreements(labels, context.matrix.groups),
         _screes(clusters),
         _magnitude_changes(rtt, len(clusters)),
@@ -204,7 +204,7 @@ def _members(labels: Ints, order: Ints, clustering: Clustering) -> Table:
         [("Host", "host", order), ("Cluster", "text", parts.cluster_names(labels[order]))],
         "An outlier is a host whose 8th nearest host (a nearer one below 80 measurements) is more "
         f"than {duration(clustering.outlier_threshold_ms)} away. That is the larger of the typical "
-        "RTT and the far fence (upper quartile plus three interquartile ranges) of those distances.",
+        "RTT and the far fence (upper quartile plus three interquartile ranges) of such RTTs.",
     )
 
 

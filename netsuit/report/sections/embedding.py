@@ -21,6 +21,7 @@ from netsuit.report.sections import parts
 from netsuit.report.words import count, duration, number, percent
 
 MAP_HOSTS = 1500
+MIN_UNSEEN_PAIRS = 15
 RANK_LOSS = (
     "Rank loss is the share of pairs of targets that a host would put in the wrong order; ties "
     "in the measurement are no loss."
@@ -124,16 +125,16 @@ def _score(
     for (method, coordinates), rank_loss in zip(fits.items(), rank_losses, strict=True):
         errors = scores.pair_errors(rtt, coordinates)
         unseen = errors[no_landmark] if method.uses_landmarks else errors[:0]
-        pairs = int(np.count_nonzero(errors >= 0))
+        pairs, unseen_pairs = (int(np.count_nonzero(each >= 0)) for each in (errors, unseen))
         scored[method.key] = Scored(
             method,
             coordinates,
             pairs=pairs,
-            seen_share=1 - np.count_nonzero(unseen >= 0) / pairs,
+            seen_share=1 - unseen_pairs / pairs,
             stress=scores.stress(rtt, coordinates),
             errors=scores.percentiles(errors),
             errors_of_measured=scores.error_percentiles(rtt, coordinates, of_measured=True),
-            unseen=scores.percentiles(unseen),
+            unseen=scores.percentiles(unseen if unseen_pairs >= MIN_UNSEEN_PAIRS else errors[:0]),
             rank_loss=rank_loss[~np.isnan(rank_loss)],
             nearest=scores.nearest_costs(rtt, coordinates),
         )
@@ -279,8 +280,8 @@ def _map(context: Context, flat: Coordinates) -> Plot:
     shown = sample_hosts(context.hosts, MAP_HOSTS, context.rng("map"))
     labels = context.arrays["labels"]
     finding = (
-        f"In two dimensions the stress is {number(scores.stress(context.rtt, flat))} and the median "
-        f"error {percent(scores.error_percentiles(context.rtt, flat)[50])}."
+        f"In two dimensions the stress is {number(scores.stress(context.rtt, flat))} and the "
+        f"median error {percent(scores.error_percentiles(context.rtt, flat)[50])}."
     )
     if len(shown) < context.hosts:
         finding += f" The map shows a random {len(shown):,} of the {context.hosts:,} hosts."

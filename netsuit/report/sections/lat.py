@@ -64,9 +64,9 @@ def run(context: Context) -> Result:
     before, after = errors[PAPER_METHOD.label, PLAIN], errors[PAPER_METHOD.label, FULL]
     sampled = errors[PAPER_METHOD.label, SAMPLED]
     blocks = (
+        *headline,
         _before_and_after(errors, list(fits), sample.shape[1]),
         _stress_by_dimension(rtt, by_dimension, sample),
-        *headline,
         _gain_by_locality(rtt, fits[PAPER_METHOD.label], context.arrays["labels"]),
         _terms(rtt, fits),
     )
@@ -139,7 +139,7 @@ def _stress_by_dimension(rtt: Floats, fits: dict[int, Coordinates], sample: Ints
         finding=f"Plain coordinates do best in {dimensions[plain_best]}-D, with stress "
         f"{number(stresses[PLAIN][plain_best])}. With LAT the best is "
         f"{number(stresses[FULL][lat_best])}, in {dimensions[lat_best]}-D.",
-        method=f"{PAPER_METHOD.label}, as in the paper, scored on pairs that it saw. {parts.STRESS}",
+        method=f"{PAPER_METHOD.label}, as in the paper, on pairs that it saw. {parts.STRESS}",
         mark="line",
         x=Axis(title="Dimensions", kind="count"),
         y=Axis(title="Stress"),
@@ -148,6 +148,15 @@ def _stress_by_dimension(rtt: Floats, fits: dict[int, Coordinates], sample: Ints
             for colour, (variant, values) in enumerate(stresses.items())
         ),
     )
+
+
+def _models(rtt: Floats, flat: Coordinates, deep: Coordinates, sample: Ints) -> dict[str, Estimate]:
+    return {
+        "7-D": deep,
+        "2-D + LAT": with_lat(rtt, flat),
+        "2-D + sampled LAT": with_sampled_lat(rtt, flat, sample),
+        "7-D + sampled LAT": with_sampled_lat(rtt, deep, sample),
+    }
 
 
 def _headline(
@@ -168,12 +177,7 @@ def _headline(
     errors = {
         (label, name): Errors.of(rtt, estimate)
         for label, (flat, deep) in contests.items()
-        for name, estimate in {
-            "7-D": deep,
-            "2-D + LAT": with_lat(rtt, flat),
-            "2-D + sampled LAT": with_sampled_lat(rtt, flat, sample),
-            "7-D + sampled LAT": with_sampled_lat(rtt, deep, sample),
-        }.items()
+        for name, estimate in _models(rtt, flat, deep, sample).items()
     }
     holds, sentences = {}, []
     for label in contests:
@@ -206,7 +210,7 @@ def _headline(
         curves,
         f"{PAPER_METHOD.label}.",
     )
-    return [cdfs, table], holds[PAPER_METHOD.label]
+    return [table, cdfs], holds[PAPER_METHOD.label]
 
 
 def _gain_by_locality(rtt: Floats, plain: Coordinates, labels: Ints) -> Block:

@@ -163,7 +163,7 @@ def _violations(rtt: Floats, triangles: Census, median: float) -> list[Block]:
 
 
 def band_edges(median_ms: float) -> Floats:
-    """The paper's bands on the Internet; elsewhere the same around a round figure near the median."""
+    """The paper's bands on the Internet; elsewhere the same around a round median."""
     if INTERNET_MEDIANS_MS[0] <= median_ms <= INTERNET_MEDIANS_MS[1]:
         return 100 * BAND_EDGES
     round_figures = 10.0 ** math.floor(math.log10(median_ms)) * np.array([1, 2, 4, 10])
@@ -177,6 +177,7 @@ def _by_band(rtt: Floats, triangles: Census, median: float) -> Plot:
         *(f"{duration(low)} to {duration(high)}" for low, high in pairwise(edges)),
         f"{duration(edges[-1])} and over",
     ]
+    ticks = [f"<{edges[0]:g}", *(f"{a:g}–{b:g}" for a, b in pairwise(edges)), f"≥{edges[-1]:g}"]
     totals = pairs_of(triangles.triangles)
     closed = totals > 0
     bands = np.searchsorted(edges, pairs_of(rtt)[closed], side="right")
@@ -197,9 +198,9 @@ def _by_band(rtt: Floats, triangles: Census, median: float) -> Plot:
         method=f"{TIV} For each pair this takes the share of third hosts that make a TIV with it, "
         "on any side, and averages that over the pairs of each band.",
         mark="bar",
-        x=Axis(title="RTT of the pair", kind="text"),
+        x=Axis(title="RTT of the pair (ms)", kind="text"),
         y=Axis(title="Triangles that violate (%)", kind="share"),
-        series=(parts.series("Violating", [names[band] for band in used], means, 0),),
+        series=(parts.series("Violating", [ticks[band] for band in used], means, 0),),
     )
 
 

@@ -1,0 +1,87 @@
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic, TypeVar
+
+from django import forms
+from pydantic import BaseModel, ValidationError
+
+from analyses.models import Report
+from netsuit.option_fields import OptionField, option_fields
+
+Model = TypeVar("Model", bound=BaseModel)
+
+CHOICE_LABELS = {
+    "s": "seconds",
+    "ms": "milliseconds",
+    "us": "microseconds",
+    "ns": "nanoseconds",
+    "min": "minimum",
+    "max": "maximum",
+}
+
+
+class LinesField(forms.CharField):
+    """One value a line."""
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list | tuple) else value
+
+    def to_python(self, value: Any) -> Any:
+        return tuple(filter(None, map(str.strip, (value or "").splitlines())))
+
+
+class OptionsForm(forms.Form, Generic[Model]):
+    """A form for an options model. A text option appears only where the input `offers` values."""
+
+    def __init__(
+        self,
+        model: type[Model],
+        data: Mapping[str, Any] | None,
+        initial: dict[str, Any],
+        offers: Mapping[str, Sequence[str]] | None = None,
+        chosen: Mapping[str, str] | None = None,
+    ) -> None:
+        super().__init__(data, initial=model(**initial).model_dump(), label_suffix="")
+        self.model = model
+        for option in option_fields(model):
+            choices = option.choices or (offers or {}).get(option.name, ())
+            if option.kind is not str or choices or initial.get(option.name):
+                self.fields[option.name] = self._field(
+                    option, choices, (chosen or {}).get(option.name)
+                )
+
+    def _field(
+        self, option: OptionField, choices: Sequence[str], chosen: str | None
+    ) -> forms.Field:
+        common: dict[str, Any] = {
+            "label": option.title,
+            "help_text": option.description,
+            "required": False,
+        }
+        if option.kind is tuple:
+            lines = forms.Textarea({"rows": 2, "placeholder": "One on each line"})
+            return LinesField(widget=lines, **common)
+        if choices:
+            labels = CHOICE_LABELS if option.choices else {}
+            listed = [(choice, labels.get(choice, choice)) for choice in choices]
+            if option.default is None:
+                found = f" ({labels.get(chosen, chosen)})" if chosen else ""
+                listed.insert(0, ("", f"Automatic{found}"))
+            return forms.ChoiceField(choices=listed, **common)
+        kinds: dict[type, type[forms.Field]] = {int: forms.IntegerField, float: forms.FloatField}
+        return kinds.get(option.kind, forms.CharField)(**common)
+
+    def clean(self) -> None:
+        given = {
+            name: value for name, value in self.cleaned_data.items() if value not in ("", None)
+        }
+        try:
+            self.value = self.model(**given)
+        except ValidationError as invalid:
+            for problem in invalid.errors():
+                self.add_error(str(problem["loc"][0]), f"{problem['msg']}.")
+
+
+class RenameForm(forms.ModelForm):
+    class Meta:
+        model = Report
+        fields = ["title"]

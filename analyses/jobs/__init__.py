@@ -1,0 +1,1 @@
+"""Background jobs. The row is the truth: see "Jobs" in docs/architecture.md."""

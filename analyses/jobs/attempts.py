@@ -1,0 +1,62 @@
+"""One worker's hold on a job. Every write is conditional on still having it."""
+
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.db.models.functions import Now
+
+from analyses import files
+from analyses.jobs.scheduling import changing, leases_from_now
+from analyses.models import Job, State
+from analyses.results import Written
+
+
+def claim(job_id: int) -> Job | None:
+    """Take a queued job. Of any number of messages for it, one succeeds."""
+    with transaction.atomic():
+        taken = Job.objects.filter(pk=job_id, state=State.QUEUED).update(
+            state=State.RUNNING,
+            attempt=F("attempt") + 1,
+            tries=F("tries") + 1,
+            due=leases_from_now(1),
+        )
+        return Job.objects.select_related("report").get(pk=job_id) if taken else None
+
+
+def held(job: Job) -> QuerySet[Job]:
+    return Job.objects.filter(pk=job.pk, attempt=job.attempt, state=State.RUNNING)
+
+
+def renew(job: Job, progress: float, step: str) -> bool:
+    return bool(held(job).update(due=leases_from_now(1), progress=progress, step=step))
+
+
+def publish(job: Job, written: Written) -> None:
+    _end(job, state=State.DONE, progress=1, netsuit_version=version("netsuit"), **asdict(written))
+
+
+def fail(job: Job, error: str, question: dict[str, Any] | None = None) -> None:
+    _end(job, state=State.FAILED, error=error, question=question or {}, size=0)
+
+
+def _end(job: Job, **outcome: Any) -> None:
+    # On a full disk, the database may need the room that a half result takes.
+    if outcome["state"] != State.DONE:
+        discard_unpublished(job)
+    with changing(job.report_id):
+        held(job).update(due=None, step="", finished=Now(), **outcome)
+    discard_unpublished(job)
+
+
+def discard_unpublished(job: Job) -> None:
+    """Delete what this attempt and earlier ones wrote, unless it is the published result."""
+    current = Job.objects.filter(pk=job.pk).defer("preview").first()
+    if current is None:
+        files.delete_folder(job.report.folder)
+        return
+    for attempt in files.subfolders(job.attempts_folder):
+        if int(attempt) <= job.attempt and not (current.done and int(attempt) == current.attempt):
+            files.delete_folder(f"{job.attempts_folder}/{attempt}")

@@ -1,0 +1,109 @@
+"""Runs one job in a worker, under a lease."""
+
+import errno
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.db import DatabaseError, close_old_connections, connection
+
+import netsuit
+from analyses import files
+from analyses.jobs import attempts
+from analyses.models import READ, Job, Upload
+from analyses.results import Results, Written, write_reading, write_result
+from netsuit.options import Options
+from netsuit.pipeline import ANALYSES
+from netsuit.read_options import ReadOptions
+from netsuit.report.context import Context, Progress
+
+logger = logging.getLogger(__name__)
+
+RENEW_SECONDS = 0.4
+
+
+def run(job_id: int, abandon: Callable[[], object]) -> None:
+    """`abandon` is called from another thread. It ends the process, as kernels cannot stop."""
+    job = attempts.claim(job_id)
+    if job is None:
+        return
+    try:
+        with _lease(job, abandon) as progress:
+            written = _read(job, progress) if job.key == READ else _analyse(job, progress)
+    except netsuit.AmbiguousInputError as error:
+        attempts.fail(job, str(error), {"option": error.option, "choices": error.choices})
+    except DatabaseError:
+        raise  # Not the job's fault. Its lease will run out, and it will run again.
+    except Exception as error:
+        attempts.fail(job, _reason(job, error))
+    else:
+        attempts.publish(job, written)
+
+
+def _reason(job: Job, error: Exception) -> str:
+    if isinstance(error, netsuit.InputError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The worker ran out of memory. Leave out some hosts, or use a larger machine."
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return "The disk is full. Free some space, then try again."
+    logger.error("Job %s failed", job.pk, exc_info=error)
+    return f"netsuit hit an unexpected {type(error).__name__}. The server's log has the details."
+
+
+def _read(job: Job, progress: Progress) -> Written:
+    from netsuit import readers
+
+    def source(upload: Upload) -> readers.Source:
+        return readers.Source(upload.name, files.local_path(upload.path))
+
+    progress(0.1, "Reading")
+    report = job.report
+    sources = [source(upload) for upload in report.dataset.uploads.filter(holds_rtts=True)]
+    hosts = source(report.hosts_file) if report.hosts_file else None
+    reading = readers.read(sources, ReadOptions(**report.read_options), hosts)
+    progress(0.9, "Saving")
+    return write_reading(job, reading)
+
+
+def _analyse(job: Job, progress: Progress) -> Written:
+    results = Results(job.report)
+    context = Context(results.matrix, Options(**job.report.options), results.arrays, progress)
+    result = ANALYSES[job.key].run(context)
+    progress(0.98, "Saving")
+    return write_result(job, result)
+
+
+@contextmanager
+def _lease(job: Job, abandon: Callable[[], object]) -> Iterator[Progress]:
+    latest, finished = (0.0, "Starting"), threading.Event()
+    limit = settings.JOB_TIME_LIMIT_SECONDS
+    deadline = time.monotonic() + limit
+
+    def progress(done: float, step: str) -> None:
+        nonlocal latest
+        latest = done, step
+
+    def keep() -> None:
+        while not finished.wait(RENEW_SECONDS):
+            try:
+                if time.monotonic() > deadline:
+                    attempts.fail(job, f"It ran past the time limit of {limit:g} seconds.")
+                if not attempts.renew(job, *latest):
+                    attempts.discard_unpublished(job)
+                    abandon()
+                    break
+            except DatabaseError:
+                close_old_connections()
+        connection.close()
+
+    keeper = threading.Thread(target=keep, daemon=True)
+    keeper.start()
+    try:
+        yield progress
+    finally:
+        finished.set()
+        keeper.join()

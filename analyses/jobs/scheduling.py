@@ -1,0 +1,92 @@
+"""Which jobs run, and when. Every change holds the lock on its report."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import timedelta
+from functools import partial
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Expression, QuerySet, Sum
+from django.db.models.functions import Now
+
+from analyses import broker
+from analyses.models import READ, Job, Report, State
+from netsuit.pipeline import ANALYSES
+
+SMALL_HOSTS = 1000
+SMALL_UPLOAD_BYTES = 10 * 2**20
+UNFINISHED = (State.WAITING, State.QUEUED, State.RUNNING)
+
+
+def leases_from_now(leases: float) -> Expression:
+    """By the database's clock, on which all machines agree."""
+    return Now() + timedelta(seconds=leases * settings.JOB_LEASE_SECONDS)
+
+
+@contextmanager
+def changing(report_id: UUID) -> Iterator[QuerySet[Job]]:
+    """Lock a report to change its jobs, then queue whichever have become ready."""
+    with transaction.atomic():
+        report = Report.objects.select_for_update().filter(pk=report_id).first()
+        jobs = Job.objects.filter(report=report).defer("preview")
+        yield jobs
+        by_key = {job.key: job for job in jobs.all()}
+        for job in by_key.values():
+            if job.state == State.WAITING and _is_ready(job.key, by_key):
+                job.state, job.lane = State.QUEUED, _lane(job, by_key)
+                jobs.filter(pk=job.pk).update(
+                    state=job.state, lane=job.lane, due=leases_from_now(1)
+                )
+                transaction.on_commit(partial(send, job))
+
+
+def send(job: Job) -> None:
+    if not broker.send(job.pk, job.lane):
+        Job.objects.filter(pk=job.pk, state=State.QUEUED).update(due=Now())
+
+
+def needs(key: str) -> tuple[str, ...]:
+    return () if key == READ else (READ, *ANALYSES[key].needs)
+
+
+def blocker(key: str, jobs: Mapping[str, Job]) -> Job | None:
+    """The failed or cancelled job that this one waits for, if any."""
+    for needed in needs(key):
+        if stopped := jobs[needed] if jobs[needed].stopped else blocker(needed, jobs):
+            return stopped
+    return None
+
+
+def _is_ready(key: str, jobs: Mapping[str, Job]) -> bool:
+    if not all(jobs[needed].done for needed in needs(key)):
+        return False
+    if key == READ or not ANALYSES[key].study:
+        return True
+    core = (jobs[analysis.key] for analysis in ANALYSES.values() if not analysis.study)
+    return all(job.state not in UNFINISHED or blocker(job.key, jobs) for job in core)
+
+
+def _lane(job: Job, jobs: Mapping[str, Job]) -> str:
+    if job.key == READ:
+        uploaded = job.report.dataset.uploads.aggregate(bytes=Sum("size", default=0))["bytes"]
+        return "small" if uploaded <= SMALL_UPLOAD_BYTES else "large"
+    return "small" if jobs[READ].summary["hosts"] <= SMALL_HOSTS else "large"
+
+
+def restart(jobs: QuerySet[Job]) -> None:
+    """Call within `changing`. A worker that still runs one of them loses its lease."""
+    jobs.update(state=State.WAITING, tries=0, progress=0, step="", error="", question={})
+
+
+def retry(report: Report) -> None:
+    """Run the failed and cancelled jobs again."""
+    with changing(report.pk) as jobs:
+        restart(jobs.filter(state__in=[State.FAILED, State.CANCELLED]))
+
+
+def cancel(report: Report) -> None:
+    """Stop whatever has not finished. Finished sections stay."""
+    with changing(report.pk) as jobs:
+        jobs.filter(state__in=UNFINISHED).update(state=State.CANCELLED, due=None)

@@ -1,0 +1,134 @@
+"""The stored results of a report: how a job writes them, and how pages and later jobs read them.
+
+Each attempt has its own folder, with `result.json` and one `.npy` file an array. Nothing is a
+pickle. The row points at a folder only once all of it is written.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from analyses import files
+from analyses.models import READ, Job, Report
+from netsuit.findings import Findings, Reading
+from netsuit.matrix import RttMatrix
+from netsuit.options import Options
+from netsuit.pipeline import ANALYSES
+from netsuit.read_options import ReadOptions
+from netsuit.report import whole
+from netsuit.report.context import Result
+from netsuit.report.document import Section
+from netsuit.report.naming import Naming
+
+
+@dataclass(frozen=True)
+class Written:
+    """The fields that publish a job."""
+
+    preview: str
+    summary: dict[str, Any]
+    arrays: list[str]
+    size: int
+
+
+def _write(job: Job, document: str, arrays: Mapping[str, np.ndarray]) -> int:
+    sizes = [files.save_array(f"{job.folder}/{name}.npy", a) for name, a in arrays.items()]
+    return sum(sizes) + files.save_text(f"{job.folder}/result.json", document)
+
+
+def write_reading(job: Job, reading: Reading) -> Written:
+    matrix, findings = reading.matrix, reading.findings
+    hosts = json.dumps({"names": matrix.names, "groups": matrix.groups})
+    size = _write(job, hosts, {"rtt": matrix.rtt})
+    return Written(findings.model_dump_json(), whole.input_summary(findings), ["rtt"], size)
+
+
+def write_result(job: Job, result: Result) -> Written:
+    section = result.section
+    size = _write(job, section.model_dump_json(), result.arrays)
+    return Written(section.preview().model_dump_json(), section.summary, list(result.arrays), size)
+
+
+class Arrays(Mapping[str, np.ndarray]):
+    """The arrays of finished jobs by name, mapped from disk when asked for."""
+
+    def __init__(self, jobs: list[Job]) -> None:
+        self._paths = {name: f"{job.folder}/{name}.npy" for job in jobs for name in job.arrays}
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return files.load_array(self._paths[name])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._paths
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._paths)
+
+    def __len__(self) -> int:
+        return len(self._paths)
+
+
+class Results:
+    """What the jobs of a report had published when this was made."""
+
+    def __init__(self, report: Report, *, hide_names: bool = False) -> None:
+        self.report = report
+        self.hide_names = hide_names
+        self.jobs = {job.key: job for job in report.jobs.all()}
+        self.finished = {key: job for key, job in self.jobs.items() if job.done}
+
+    @property
+    def is_read(self) -> bool:
+        return READ in self.finished
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return {
+            name: value for job in self.finished.values() for name, value in job.summary.items()
+        }
+
+    @property
+    def arrays(self) -> Arrays:
+        return Arrays(list(self.finished.values()))
+
+    @cached_property
+    def findings(self) -> Findings:
+        return Findings.model_validate_json(self.finished[READ].preview)
+
+    @cached_property
+    def _hosts(self) -> dict[str, list[str]]:
+        return json.loads(self._document(READ))
+
+    @cached_property
+    def naming(self) -> Naming:
+        naming = Naming.of(self._hosts["names"], self._hosts["groups"])
+        return naming.without_names() if self.hide_names else naming
+
+    @property
+    def matrix(self) -> RttMatrix:
+        names, groups = self._hosts["names"], self._hosts["groups"]
+        return RttMatrix(tuple(names), self.arrays["rtt"], tuple(groups))
+
+    def preview(self, key: str) -> Section:
+        return Section.model_validate_json(self.finished[key].preview)
+
+    def section(self, key: str) -> Section:
+        return Section.model_validate_json(self._document(key))
+
+    def whole(self, *, preview: bool = False) -> whole.Report:
+        load = self.preview if preview else self.section
+        return whole.Report(
+            self.findings,
+            ReadOptions(**self.report.read_options),
+            Options(**self.report.options),
+            self.naming,
+            {key: load(key) for key in ANALYSES if key in self.finished},
+            self.finished[READ].netsuit_version,
+        )
+
+    def _document(self, key: str) -> bytes:
+        return files.local_path(f"{self.finished[key].folder}/result.json").read_bytes()

@@ -1,0 +1,67 @@
+from collections.abc import Iterable
+from itertools import chain
+
+from django.core.files.storage import default_storage
+from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+from django.views.decorators.http import require_safe
+
+from analyses.access import Grant, Level, needs
+from analyses.results import Results
+from netsuit.pipeline import ANALYSES
+from netsuit.report import exports
+from netsuit.report.document import Block, Plot, Table
+
+CONTENT_TYPES = {"csv": "text/csv", "json": "application/json", "html": "text/html"}
+
+
+def find_block(results: Results, section: str, block: str, *, preview: bool = False) -> Block:
+    if section not in ANALYSES:
+        raise Http404
+    try:
+        return (results.preview if preview else results.section)(section).block(block)
+    except KeyError:
+        raise Http404 from None
+
+
+def attachment(grant: Grant, name: str, parts: Iterable[str]) -> StreamingHttpResponse:
+    extension = name.rpartition(".")[2]
+    # Without a byte order mark, Excel takes a CSV file for the local code page.
+    parts = chain(["\N{BOM}"], parts) if extension == "csv" else parts
+    response = StreamingHttpResponse(
+        parts, content_type=f"{CONTENT_TYPES[extension]}; charset=utf-8"
+    )
+    file_name = f"{slugify(grant.title.replace('.', ' '))[:60] or 'netsuit'}-{name}"
+    response["Content-Disposition"] = content_disposition_header(True, file_name) or ""
+    return response
+
+
+@needs(Level.LINK)
+@require_safe
+def table(request: HttpRequest, grant: Grant, section: str, block: str) -> HttpResponseBase:
+    found = find_block(grant.results, section, block)
+    if not isinstance(found, Table | Plot):
+        raise Http404
+    return attachment(grant, f"{found.key}.csv", [exports.block_csv(found, grant.results.naming)])
+
+
+@needs(Level.LINK)
+@require_safe
+def report_json(request: HttpRequest, grant: Grant) -> HttpResponseBase:
+    if not grant.results.is_read:
+        raise Http404
+    return attachment(grant, "report.json", [grant.results.whole().to_json()])
+
+
+@needs(Level.VIEW)
+@require_safe
+def original(request: HttpRequest, grant: Grant, upload_id: int) -> HttpResponseBase:
+    upload = get_object_or_404(grant.report.dataset.uploads, pk=upload_id)
+    return FileResponse(
+        default_storage.open(upload.path),
+        as_attachment=True,
+        filename=upload.name,
+        content_type="application/octet-stream",
+    )

@@ -1,0 +1,98 @@
+"""The list of reports, and the ways to begin one."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from django.contrib import messages
+from django.core.files import File
+from django.core.files.base import ContentFile
+from django.core.paginator import Paginator
+from django.db.models import Prefetch
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from analyses import reports
+from analyses.access import SignedInRequest, visible_reports
+from analyses.models import Job, Report
+from analyses.progress import report_state
+from analyses.results import Results
+from netsuit import limits, synthetic
+from netsuit.errors import InputError
+from netsuit.matrix import MAX_HOSTS
+from netsuit.options import Options
+from netsuit.read_options import ReadOptions
+from netsuit.report.exports import matrix_csv
+from netsuit.report.verdict import Verdict, verdict
+
+PAGE_SIZE = 25
+SAMPLE_HOSTS = 160
+
+
+@dataclass(frozen=True)
+class Listed:
+    report: Report
+    state: str
+    summary: dict[str, Any]
+    verdict: Verdict | None
+
+    @classmethod
+    def of(cls, report: Report) -> "Listed":
+        results = Results(report)
+        summary = results.summary
+        return cls(report, report_state(report, results.jobs), summary, verdict(summary))
+
+
+@require_safe
+def home(request: SignedInRequest) -> HttpResponse:
+    query = request.GET.get("q", "").replace("\0", "").strip()
+    found = (
+        visible_reports(request.user)
+        .filter(title__icontains=query)
+        .select_related("dataset")
+        .prefetch_related(Prefetch("jobs", Job.objects.defer("preview")))
+    )
+    page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    listed = [Listed.of(report) for report in page]
+    context = {
+        "query": query,
+        "page": page,
+        "listed": listed,
+        "running": any(each.state == "running" for each in listed),
+        "limits": limits,
+        "max_hosts": MAX_HOSTS,
+    }
+    return render(request, "home.html", context)
+
+
+@require_POST
+def upload(request: SignedInRequest) -> HttpResponse:
+    uploaded: list[File] = list(request.FILES.getlist("files"))
+    if pasted := request.POST.get("pasted", ""):
+        uploaded.append(ContentFile(pasted.encode(), "Pasted table"))
+    try:
+        if not uploaded:
+            raise InputError("Choose a file, or paste a table.")
+        report = reports.create(request.user, uploaded)
+        reports.configure(report, ReadOptions(), Options(), start=False)
+        next_page = report.get_absolute_url()
+    except InputError as error:
+        messages.error(request, str(error))
+        next_page = reverse("home")
+    # A script that followed a redirect would use up the message meant for the next page.
+    return redirect(next_page) if request.accepts("text/html") else JsonResponse({"url": next_page})
+
+
+@require_POST
+def sample(request: SignedInRequest) -> HttpResponse:
+    names, rtt = synthetic.internet(SAMPLE_HOSTS, np.random.default_rng(0))
+    file = ContentFile("".join(matrix_csv(names, rtt)).encode(), "sample.csv")
+    try:
+        report = reports.create(request.user, [file], "Sample: five regions", synthetic=True)
+        reports.configure(report, ReadOptions(unit="ms"), Options(), start=True)
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect("home")
+    return redirect(report)

@@ -1,0 +1,123 @@
+"""Sections as the templates want them: named, formatted and laid out."""
+
+from dataclasses import dataclass, replace
+
+from netsuit.report import figures
+from netsuit.report.document import Block, Heatmap, KeyFigure, Kind, Plot, Section, Table
+from netsuit.report.naming import Naming
+
+# A longer table starts folded to fewer rows.
+OPEN_ROWS = 16
+# What fits in half of the page.
+NARROW_CHARACTERS = 72
+TEXT_KINDS = ("text", "host", "group")
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    numeric: bool
+    # The query that looks up this row's host or pair.
+    lookup: str = ""
+
+
+@dataclass(frozen=True)
+class Grid:
+    headings: list[Cell]
+    rows: list[list[Cell]]
+    total_rows: int
+
+    @property
+    def folded(self) -> bool:
+        return len(self.rows) > OPEN_ROWS
+
+    @property
+    def characters(self) -> int:
+        """About how wide the table is, with its headings wrapped."""
+        return sum(
+            3 + max(*map(len, heading.text.split()), *(len(cell.text) for cell in cells), 0)
+            for heading, *cells in zip(self.headings, *self.rows, strict=True)
+        )
+
+    @property
+    def cut(self) -> bool:
+        return self.total_rows > len(self.rows)
+
+
+@dataclass(frozen=True)
+class Card:
+    key: str
+    type: str
+    title: str
+    finding: str
+    method: str
+    wide: bool
+    grid: Grid | None = None
+    figure: figures.Json | None = None
+    hosts: int = 0
+
+    @property
+    def figure_id(self) -> str:
+        return f"figure-{self.key}"
+
+
+@dataclass(frozen=True)
+class Shown:
+    finding: str
+    figures: tuple[KeyFigure, ...]
+    cards: list[Card]
+
+
+def show(section: Section, naming: Naming) -> Shown:
+    cards = [card(block, naming) for block in section.blocks]
+    return Shown(naming.text(section.finding), section.figures, _paired(cards))
+
+
+def card(block: Block, naming: Naming) -> Card:
+    plain = Card(
+        block.key, block.type, block.title, naming.text(block.finding), block.method, False
+    )
+    match block:
+        case Table():
+            grid = _grid(block, naming)
+            return replace(plain, grid=grid, wide=grid.characters > NARROW_CHARACTERS)
+        case Plot():
+            return replace(plain, figure=figures.figure(block, naming))
+        case Heatmap():
+            return replace(plain, figure=figures.figure(block, naming), hosts=len(block.order))
+    return plain
+
+
+def _grid(table: Table, naming: Naming) -> Grid:
+    kinds: list[Kind] = [column.kind for column in table.columns]
+    headings = [
+        Cell(column.label + (" (ms)" if column.kind == "ms" else ""), column.kind not in TEXT_KINDS)
+        for column in table.columns
+    ]
+    rows = []
+    for values in zip(*(column.values for column in table.columns), strict=True):
+        row = list(zip(kinds, values, strict=True))
+        hosts = [value for kind, value in row if kind == "host" and value is not None]
+        lookup = "&".join(f"{end}={host}" for end, host in zip("ab", hosts, strict=False))
+        rows.append(
+            [
+                Cell(naming.cell(kind, value), kind not in TEXT_KINDS, lookup * (kind == "host"))
+                for kind, value in row
+            ]
+        )
+    return Grid(headings, rows, table.rows)
+
+
+def _paired(cards: list[Card]) -> list[Card]:
+    """Narrow cards stand side by side. One with no narrow neighbour takes the whole row."""
+    laid_out: list[Card] = []
+    waiting: Card | None = None
+    for each in cards:
+        if waiting:
+            laid_out += [replace(waiting, wide=each.wide), each]
+            waiting = None
+        elif each.wide:
+            laid_out.append(each)
+        else:
+            waiting = each
+    return laid_out + ([replace(waiting, wide=True)] if waiting else [])

@@ -1,0 +1,9 @@
+"""The number formats of sentences, as template filters."""
+
+from django.template import Library
+
+from netsuit.report import words
+
+register = Library()
+for function in (words.count, words.duration, words.number, words.percent):
+    register.filter(function)

@@ -1,0 +1,170 @@
+"""Django and Celery settings. The defaults are safe; docs/deployment.md lists the variables."""
+
+import os
+import secrets
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+from platformdirs import user_data_path
+
+from netsuit.limits import MAX_FILES
+
+env = environ.Env()
+
+PACKAGE_DIR = Path(__file__).resolve().parent
+# A wheel carries templates and static files inside the package; a checkout, beside it.
+ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
+PLOTLY_DIR = Path(str(getattr(find_spec("plotly"), "origin", ""))).with_name("package_data")
+
+DATA_DIR = Path(env.str("NETSUIT_DATA_DIR", "") or user_data_path("netsuit")).expanduser().resolve()
+SCRATCH_DIR = DATA_DIR / "scratch"
+DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+SCRATCH_DIR.mkdir(mode=0o700, exist_ok=True)
+
+
+def _generated_secret() -> str:
+    path = DATA_DIR / "secret-key"
+    if not path.exists():
+        # Linking is atomic, so processes that start together agree on one whole key.
+        with NamedTemporaryFile("w", dir=SCRATCH_DIR) as draft, suppress(FileExistsError):
+            draft.write(secrets.token_urlsafe(50))
+            draft.flush()
+            os.link(draft.name, path)
+    return path.read_text()
+
+
+SECRET_KEY = env.str("NETSUIT_SECRET_KEY", "") or _generated_secret()
+DEBUG = env.bool("NETSUIT_DEBUG", False)
+PUBLIC_URL = env.str("NETSUIT_URL", "").rstrip("/")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(PUBLIC_URL).hostname])]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+
+INSTALLED_APPS = [
+    "analyses",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "analyses.middleware.keep_private",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "netsuit.urls"
+WSGI_APPLICATION = "netsuit.wsgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["netsuit.report.filters"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+DATABASES: dict[str, dict[str, Any]] = {
+    "default": env.db_url_config(url)
+    if (url := env.str("NETSUIT_DATABASE_URL", ""))
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "netsuit.sqlite3"}
+}
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    # Without IMMEDIATE, a reader that starts to write fails at once instead of waiting its turn.
+    DATABASES["default"]["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL",
+    }
+DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS_DIR / "static", ("plotly", PLOTLY_DIR)]
+WHITENOISE_USE_FINDERS = True
+MEDIA_ROOT = DATA_DIR / "files"
+FILE_UPLOAD_TEMP_DIR = SCRATCH_DIR
+FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+DATA_UPLOAD_MAX_NUMBER_FILES = MAX_FILES + 1
+
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = "home"
+LOGOUT_REDIRECT_URL = "sign-in"
+# Cookies ignore ports, so Django's default names would clash with other apps on localhost.
+SESSION_COOKIE_NAME = "netsuit_session"
+CSRF_COOKIE_NAME = "netsuit_csrf"
+CSRF_COOKIE_HTTPONLY = True
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'none'"],
+        "script-src": ["'self'"],
+        "connect-src": ["'self'"],
+        # Plotly styles its elements inline, and paints heatmaps into data URLs.
+        "style-src": ["'self'", "'unsafe-inline'"],
+        "img-src": ["'self'", "data:", "blob:"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        # Its warnings quote the paths of refused requests, and paths hold tokens.
+        "django.request": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+    },
+}
+
+JOB_LEASE_SECONDS = env.float("NETSUIT_JOB_LEASE_SECONDS", 30)
+JOB_TIME_LIMIT_SECONDS = env.float("NETSUIT_JOB_TIME_LIMIT_SECONDS", 3600)
+JOB_MAX_TRIES = env.int("NETSUIT_JOB_MAX_TRIES", 4)
+
+REDIS_URL = env.str("NETSUIT_REDIS_URL", "")
+EMBEDDED_BROKER = DATA_DIR / "broker.sqlite3"
+CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{EMBEDDED_BROKER}"
+CELERY_BROKER_TRANSPORT_OPTIONS = (
+    {"socket_connect_timeout": 2, "socket_timeout": 10, "max_retries": 0} if REDIS_URL else {}
+)
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_DEFAULT_QUEUE = "netsuit.small"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False
+# A job stops itself at its limit. This is for one that is too stuck to do so.
+CELERY_TASK_TIME_LIMIT = JOB_TIME_LIMIT_SECONDS + 60
+# On a shared broker, leave waiting jobs to whichever machine is free first.
+CELERY_WORKER_DISABLE_PREFETCH = bool(REDIS_URL)
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+# Numerical libraries hang or crash in a forked child.
+CELERY_WORKER_POOL_START_METHOD = "spawn"
+# A child compiles the kernels before it reports ready.
+CELERY_WORKER_PROC_ALIVE_TIMEOUT = 300

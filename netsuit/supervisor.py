@@ -1,0 +1,73 @@
+"""Keeps one Celery worker running for each lane, and leaves none behind."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+# Jobs at a time. Large data sets have a lane of their own, so that they never hold up small ones.
+LANES = {"small": 2, "large": 1}
+
+
+def _start(lane: str) -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-P", "-m", "netsuit.supervisor", lane]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+
+
+def _kill(worker: subprocess.Popen[bytes]) -> None:
+    # Jobs survive being killed, so there is nothing to wait for.
+    with suppress(ProcessLookupError), worker:
+        os.killpg(worker.pid, signal.SIGKILL)
+
+
+@contextmanager
+def workers() -> Iterator[None]:
+    running = {lane: _start(lane) for lane in LANES}
+    stopping = threading.Event()
+
+    def replace_the_dead() -> None:
+        while not stopping.wait(1):
+            for lane, worker in running.items():
+                if worker.poll() is not None:
+                    _kill(worker)
+                    running[lane] = _start(lane)
+
+    watcher = threading.Thread(target=replace_the_dead)
+    watcher.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        watcher.join()
+        for worker in running.values():
+            _kill(worker)
+
+
+def _die_with_supervisor() -> None:
+    os.read(0, 1)  # Returns when the other end of the pipe is gone.
+    os.killpg(0, signal.SIGKILL)
+
+
+def _run_worker(lane: str) -> None:
+    from netsuit.celery import app
+
+    threading.Thread(target=_die_with_supervisor, daemon=True).start()
+    app.start(
+        [
+            "--quiet",
+            "worker",
+            f"--queues=netsuit.{lane}",
+            f"--concurrency={LANES[lane]}",
+            f"--hostname={lane}.{os.getpid()}@%h",
+            "--without-gossip",
+            "--without-mingle",
+            "--without-heartbeat",
+        ]
+    )
+
+
+if __name__ == "__main__":
+    _run_worker(sys.argv[1])

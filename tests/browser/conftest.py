@@ -1,0 +1,60 @@
+import subprocess
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.needs import need_program
+from tests.services import NETSUIT, serving
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = need_program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def server(browser, tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("server")) as server:
+        yield server
+
+
+@pytest.fixture
+def new_page(browser, server):
+    """Opens signed-out pages. Any console error or request to another site fails the test."""
+    contexts, faults = [], []
+
+    def console(message):
+        if message.type == "error" and "status of 404" not in message.text:
+            faults.append(message.text)
+
+    def request(request):
+        if not request.url.startswith((server.url, "data:", "blob:", "file:")):
+            faults.append(request.url)
+
+    def open_page(**options):
+        contexts.append(
+            browser.new_context(**{"viewport": {"width": 1400, "height": 900}} | options)
+        )
+        page = contexts[-1].new_page()
+        page.set_default_timeout(120_000)
+        page.on("console", console)
+        page.on("request", request)
+        page.on("pageerror", faults.append)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def page(new_page, server):
+    command = [NETSUIT, "manage", "signin_link", "--port", str(server.port)]
+    page = new_page()
+    page.goto(subprocess.check_output(command, env=server.env, text=True).strip())
+    return page

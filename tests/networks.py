@@ -1,0 +1,37 @@
+"""Small networks for tests."""
+
+import numpy as np
+from scipy.spatial.distance import pdist, squareform
+
+from netsuit import synthetic
+from netsuit.report.exports import matrix_csv
+
+
+def as_rtt(square):
+    rtt = np.array(square, dtype=float)
+    np.fill_diagonal(rtt, np.nan)
+    return rtt
+
+
+def from_points(points):
+    return as_rtt(squareform(pdist(points)))
+
+
+def internet(hosts, seed=0):
+    return as_rtt(synthetic.internet(hosts, np.random.default_rng(seed))[1])
+
+
+def with_gaps(rtt, share, seed=0):
+    """Lose about `share` of the pairs, but keep a ring so that every host has measurements."""
+    lost = squareform(np.random.default_rng(seed).random(len(rtt) * (len(rtt) - 1) // 2) < share)
+    ring = np.roll(np.eye(len(rtt), dtype=bool), 1, axis=0)
+    return np.where(lost & ~ring & ~ring.T, np.nan, rtt)
+
+
+def csv_bytes(hosts=24, seed=0, names=None):
+    own_names, rtt = synthetic.internet(hosts, np.random.default_rng(seed))
+    return "".join(matrix_csv(names or own_names, rtt)).encode()
+
+
+def everything(estimate, hosts):
+    return estimate.rows(slice(0, hosts))

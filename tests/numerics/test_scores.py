@@ -1,0 +1,78 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import squareform
+from scipy.stats import kendalltau
+
+from netsuit.numerics import scores
+from netsuit.numerics.estimates import Coordinates, Dense
+from netsuit.numerics.pairs import largest_pairs
+from tests.networks import as_rtt, everything, from_points, internet, with_gaps
+
+
+@pytest.mark.parametrize("hosts", [9, 450])
+def test_stress_and_percentiles_equal_their_definitions(hosts):
+    rtt = with_gaps(internet(hosts), 0.2)
+    points = np.random.default_rng(0).normal(0, 50, (hosts, 3))
+    points[2] = np.nan
+    estimate = Coordinates(points)
+    scored = np.triu(~np.isnan(rtt + from_points(points)))
+    measured, estimated = rtt[scored], from_points(points)[scored]
+    errors = abs(measured - estimated)
+
+    assert scores.stress(rtt, estimate) == pytest.approx(
+        np.sqrt(errors @ errors / (measured @ measured))
+    )
+    for of_measured, base in [(False, np.minimum(measured, estimated)), (True, measured)]:
+        np.testing.assert_allclose(
+            scores.error_percentiles(rtt, estimate, of_measured=of_measured),
+            np.percentile(errors / base, range(101)),
+            rtol=1e-5,
+        )
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_rank_loss_equals_brute_force_with_gaps_and_ties(seed):
+    rng, hosts = np.random.default_rng(seed), [12, 80][seed % 2]
+    rtt, guess = (as_rtt(squareform(rng.integers(1, 12, hosts * (hosts - 1) // 2))) for _ in "ab")
+    rtt = with_gaps(rtt, 0.15, seed)
+
+    def loss(measured, estimated):
+        pairs = [
+            sorted(p, key=measured.item) for p in combinations(np.flatnonzero(measured > 0), 2)
+        ]
+        return np.mean(
+            [measured[a] < measured[b] and estimated[a] >= estimated[b] for a, b in pairs]
+        )
+
+    np.testing.assert_allclose(
+        scores.rank_losses(rtt, [Dense(guess)])[0], list(map(loss, rtt, guess))
+    )
+
+
+def test_rank_loss_of_a_long_row_follows_from_kendalls_tau():
+    measured, estimated = np.random.default_rng(0).random((2, 1, 9000))
+    ranks = scores._ranks(measured, measured.argsort())
+    (loss,) = scores._inversions(ranks, estimated, estimated.argsort())
+    assert loss == pytest.approx((1 - kendalltau(measured[0], estimated[0]).statistic) / 2)
+
+
+def test_nearest_cost_is_the_measured_rtt_of_the_pick_over_the_best():
+    rtt = with_gaps(internet(40), 0.3)
+    estimate = Coordinates(np.random.default_rng(0).random((40, 2)))
+    picks = np.nanargmin(everything(estimate, 40) + 0 * rtt, axis=1)
+    expected = rtt[np.arange(40), picks] - np.nanmin(rtt, axis=1)
+
+    costs = scores.nearest_costs(rtt, estimate)
+
+    np.testing.assert_allclose(costs.ms, expected)
+    assert costs.loss(20) == np.mean(expected > 20)
+    assert scores.nearest_costs(rtt, Dense(rtt)).loss() == 0
+
+
+def test_largest_pairs_are_the_largest_in_order():
+    rtt = with_gaps(internet(30), 0.3)
+    first, second = largest_pairs(rtt, 25)
+    assert (first < second).all()
+    assert list(rtt[first, second]) == sorted(rtt[np.triu(rtt > 0)], reverse=True)[:25]

@@ -1,0 +1,80 @@
+from fractions import Fraction
+from itertools import combinations, permutations
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import squareform
+
+from netsuit.methods import least_squares
+from netsuit.numerics.scores import stress
+from netsuit.numerics.triangles import census, to_ticks
+from tests.networks import as_rtt, internet, with_gaps
+
+
+def brute_force(whole):
+    """On whole numbers, where floats are exact."""
+    triangles, violations, saving = np.zeros((3, *whole.shape))
+    squares = 0
+    for triple in combinations(range(len(whole)), 3):
+        a, b, c = sorted(whole[i, j] for i, j in combinations(triple, 2))
+        if not np.isnan(a + b + c):
+            squares += max(0, c - a - b) ** 2
+            for i, j, k in permutations(triple):
+                triangles[i, j] += 1
+                violations[i, j] += c > a + b
+                saving[i, j] = max(saving[i, j], whole[i, j] - whole[i, k] - whole[k, j])
+    return triangles, violations, saving, squares
+
+
+@pytest.mark.parametrize("unit", [1, 0.1, 1e-6, 1e3, 1 / 3, np.pi])
+@pytest.mark.parametrize(("hosts", "gaps"), [(3, 0), (19, 0), (21, 0.03), (35, 0.5)])
+def test_census_equals_brute_force_with_gaps_and_ties_in_any_unit(hosts, gaps, unit):
+    sides = np.random.default_rng(hosts).integers(1, 9, hosts * (hosts - 1) // 2)
+    whole = with_gaps(as_rtt(squareform(sides)), gaps)
+    triangles, violations, saving, squares = brute_force(whole)
+
+    found = census(whole * unit)
+
+    np.testing.assert_array_equal(found.triangles, triangles)
+    np.testing.assert_array_equal(found.violations, violations)
+    np.testing.assert_allclose(found.saving_ms, saving * unit, rtol=1e-6)
+    assert found.squared_excess == pytest.approx(squares * unit**2, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("sides", "violates"),
+    [
+        (("0.1", "0.2", "0.3"), False),
+        (("0.1", "0.7", "0.8"), False),
+        (("1/3", "1/3", "2/3"), False),
+        (("100", "200", "300.000001"), True),
+        (("100", "200", "300.000000001"), True),
+    ],
+)
+def test_only_a_strictly_longer_side_violates(sides, violates):
+    rtt = as_rtt(squareform([float(Fraction(side)) for side in sides]))
+    assert census(rtt).violating_triples == violates
+
+
+def test_a_huge_outlier_does_not_blur_short_rtts():
+    rtt = as_rtt(squareform([0.001, 0.002, 9e6, 0.0031, 9e6, 9e6]))
+    assert to_ticks(rtt).values.dtype == np.int64
+    assert census(rtt).violating_triples == 1
+
+
+def test_no_measured_triple_has_no_fraction():
+    assert census(as_rtt(squareform([1, 1, np.nan]))).tiv_fraction is None
+
+
+def test_theorem_3_is_tight_on_one_triangle():
+    rtt = as_rtt(squareform([1, 2, 6]))
+    floor = census(rtt).stress_floor(rtt)
+    assert floor == pytest.approx(np.sqrt(3 / 41))
+    assert stress(rtt, least_squares.embed(rtt, 2)) == pytest.approx(floor, rel=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("gaps", [0, 0.3])
+def test_theorem_3_no_embedding_goes_below_the_floor(seed, gaps):
+    rtt = with_gaps(internet(30, seed), gaps)
+    assert 0 < census(rtt).stress_floor(rtt) <= stress(rtt, least_squares.embed(rtt, 20))

@@ -1,0 +1,124 @@
+import json
+import re
+
+import numpy as np
+import pytest
+
+import netsuit
+from netsuit.pipeline import ANALYSES
+from netsuit.report import display, exports
+from netsuit.report.document import Plot, Section, Table
+from tests.networks import as_rtt, from_points, internet, with_gaps
+
+
+def star():
+    rtt = np.full((14, 14), np.nan)
+    rtt[0, 1:] = rtt[1:, 0] = np.arange(1, 14)
+    return rtt
+
+
+def islands():
+    rtt = internet(24)
+    rtt[:12, 12:] = rtt[12:, :12] = np.nan
+    return rtt
+
+
+def couples():
+    return as_rtt(np.kron(np.diag([5, 7, 9, 30]), np.ones((2, 2))))
+
+
+AWKWARD = {
+    "three hosts": internet(3),
+    "four hosts": internet(4),
+    "nine hosts": internet(9),
+    "cloud table": internet(13),
+    "all equal": as_rtt(np.full((12, 12), 5)),
+    "a line": from_points(np.arange(15.0)[:, None]),
+    "a ring": with_gaps(internet(30), 1),
+    "a star": star(),
+    "two islands": islands(),
+    "couples": couples(),
+    "sparse": with_gaps(internet(70), 0.85),
+    "nanoseconds": internet(20) * 1e-6,
+}
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_any_network_gives_a_whole_report_that_reads_well(name):
+    report = netsuit.analyze(AWKWARD[name], unit="ms")
+
+    assert list(report.sections) == list(ANALYSES)
+    sentences = [report.verdict.headline, *report.verdict.reasons]
+    for section in report.sections.values():
+        stored = Section.model_validate_json(section.model_dump_json())
+        assert stored == section
+        shown = display.show(stored.preview(), report.naming)
+        sentences += [shown.finding, *(card.finding for card in shown.cards)]
+        for chart in stored.charts():
+            assert report.figure(chart.key).layout.xaxis.title.text
+        for block in stored.blocks:
+            if isinstance(block, Table | Plot):
+                assert exports.block_csv(block, report.naming)
+    assert [s for s in sentences if re.search(r"\b(nan|inf|None)\b|[{}]|(?<!\d)–", s)] == []
+    assert json.loads(report.to_json())["summary"] == report.summary
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"dimension": 1, "clusters": 50, "landmarks": 2, "lat_sample": 1},
+        {"dimension": 32, "clusters": 2, "landmarks": 200, "lat_sample": 1000},
+        {"landmark_strategy": "per-cluster"},
+        {"landmark_strategy": "proportional"},
+        {"landmark_strategy": "weighted"},
+    ],
+)
+def test_options_at_their_limits_adapt_to_the_network(options):
+    summary = netsuit.analyze(internet(16), **options).summary
+    assert summary["dimension"] < 16
+    assert 2 <= summary["landmarks"] <= 16
+
+
+def test_the_same_seed_gives_the_same_report_and_another_does_not():
+    first, again, other = (netsuit.analyze(internet(40), seed=seed).to_json() for seed in (1, 1, 2))
+    assert first == again
+    assert json.loads(first)["summary"] != json.loads(other)["summary"]
+
+
+def test_only_gives_the_wanted_sections_unchanged():
+    whole, part = (netsuit.analyze(internet(30), only=only) for only in (None, "lat"))
+    assert part.sections == {"lat": whole.sections["lat"]}
+
+
+def test_block_keys_are_unique():
+    report = netsuit.analyze(internet(40))
+    keys = [block.key for section in report.sections.values() for block in section.blocks]
+    assert len({*keys, *ANALYSES}) == len(keys) + len(ANALYSES)
+
+
+@pytest.mark.parametrize("only", ["suitability", "suitability,embedding"])
+def test_the_verdict_tells_a_geometry_from_noise(only):
+    rng = np.random.default_rng(0)
+    noise = np.triu(rng.lognormal(3, 1, (60, 60)), 1)
+    assert netsuit.analyze(from_points(rng.random((60, 3)) * 99), only=only).verdict.level == "good"
+    assert netsuit.analyze(noise, only=only).verdict.level == "poor"
+
+
+def test_a_close_fit_to_very_few_pairs_is_no_verdict():
+    assert netsuit.analyze(AWKWARD["a ring"], only="embedding").verdict.level == "unknown"
+
+
+def test_bands_follow_the_scale_of_the_network():
+    internet_bands, lan_bands = (
+        netsuit.analyze(internet(60) * scale, only="suitability", unit="ms").table("tiv-bands")
+        for scale in (1, 0.001)
+    )
+    assert "25–50" in internet_bands["RTT of the pair"]
+    assert "0.025–0.05" in lan_bands["RTT of the pair"]
+    assert internet_bands["Triangles that violate (fraction)"][0] > 0
+
+
+@pytest.mark.parametrize("bad", [{"only": "nope"}, {"dimension": 0}, {"colour": 1}, {"unit": "h"}])
+def test_bad_options_are_input_errors(bad):
+    with pytest.raises(netsuit.InputError, match=r"nope|dimension|colour|unit"):
+        netsuit.analyze(internet(5), **bad)

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+import netsuit
+from netsuit.report import words
+from netsuit.report.document import Window
+from netsuit.report.exports import csv_text, matrix_csv
+from netsuit.report.tiles import MAX_CELLS_A_SIDE, tile
+from tests.networks import csv_bytes, internet, with_gaps
+
+
+@pytest.mark.parametrize(
+    ("share", "text"),
+    [(0, "0%"), (1e-6, "<0.01%"), (0.0812, "8.1%"), (0.44503, "45%"), (0.0999, "10%"),
+     (0.9992, "99.9%"), (14.2, "1,420%"), (np.nan, "–")],
+)  # fmt: skip
+def test_percentages(share, text):
+    assert words.percent(share) == text
+
+
+@pytest.mark.parametrize(
+    ("ms", "text"),
+    [(0, "0 ms"), (1.35e-4, "135 ns"), (0.086, "86 µs"), (100, "100 ms"), (92e3, "92 s")],
+)
+def test_durations(ms, text):
+    assert words.duration(ms).split() == text.split()
+
+
+def test_a_small_window_shows_single_pairs_in_order():
+    rtt, order = with_gaps(internet(30), 0.2), np.arange(30)[::-1]
+    found = tile(rtt, order, Window(top=2, bottom=9, left=5, right=30))
+    expected = rtt[np.ix_(order[2:9], order[5:])]
+    np.testing.assert_allclose(np.array(found.cells, float), expected, rtol=0.005)
+
+
+def test_a_large_window_shows_means_within_the_budget():
+    rtt = internet(400)
+    found = tile(rtt, np.arange(400), Window(top=0, bottom=400, left=0, right=400))
+    assert found.step == 3
+    assert len(found.cells) <= MAX_CELLS_A_SIDE
+    assert found.cells[0][0] == pytest.approx(np.nanmean(rtt[:3, :3]), rel=0.005)
+    assert found.cells[-1][1] == pytest.approx(rtt[399, 3:6].mean(), rel=0.005)
+
+
+def test_formulas_are_text_in_csv_and_negative_numbers_are_numbers():
+    assert csv_text([["=1+1", " @x", "-2+3", -2.5, "a-b"]]) == "'=1+1,' @x,'-2+3,-2.5,a-b\r\n"
+
+
+def test_a_written_matrix_reads_back(tmp_path):
+    rtt, names = with_gaps(internet(210), 0.3), [f'Zürich, "{i}"' for i in range(210)]
+    (tmp_path / "m.csv").write_text("".join(matrix_csv(names, rtt)), "utf-8", newline="")
+    reading = netsuit.read(tmp_path / "m.csv")
+    assert list(reading.matrix.names) == names
+    np.testing.assert_array_equal(reading.matrix.rtt, rtt)
+
+
+def test_a_host_filed_under_the_wrong_region_is_listed(tmp_path):
+    (tmp_path / "m.csv").write_bytes(csv_bytes(60))
+    names = netsuit.read(tmp_path / "m.csv").matrix.names
+    regions = {name: name.rpartition("-")[0] for name in names} | {"asia-02": "europe"}
+    (tmp_path / "h.csv").write_text(csv_text([("host", "region"), *regions.items()]))
+    report = netsuit.analyze(tmp_path / "m.csv", hosts=tmp_path / "h.csv", only="clustering")
+    strays = report.table("group-strays")
+    assert (strays["Host"], strays["Group"]) == (["asia-02"], ["europe"])

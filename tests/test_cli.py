@@ -1,0 +1,78 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from netsuit.cli import main
+from tests.networks import csv_bytes, internet
+
+SUMMARY = {
+    "hosts", "measured_pairs", "median_rtt_ms", "tiv_fraction", "detour_fraction", "stress_floor",
+    "negative_share", "largest_negative_ratio",
+}  # fmt: skip
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture
+def matrix(tmp_path):
+    (tmp_path / "rtt.csv").write_bytes(csv_bytes())
+    return tmp_path / "rtt.csv"
+
+
+def test_analyze_prints_the_verdict_and_writes_json(matrix, tmp_path):
+    result = run(
+        "analyze", matrix, "--only", "suitability,embedding", "--json", tmp_path / "r.json"
+    )
+    report = json.loads((tmp_path / "r.json").read_text())
+    assert result.stdout.startswith(report["verdict"]["headline"])
+    assert "Embedding: done" in result.stderr
+    assert set(report["summary"]) >= SUMMARY
+
+
+def test_json_on_stdout_is_alone_there(matrix):
+    result = run("analyze", matrix, "--only", "clustering", "--exclude", "asia-01", "--json", "-")
+    assert json.loads(result.stdout)["summary"]["hosts"] == 23
+
+
+def test_inspect_prints_the_findings(matrix):
+    findings = json.loads(run("inspect", matrix).stdout)
+    assert (findings["hosts"], findings["measured_share"], findings["unit"]) == (24, 1, "ms")
+
+
+def test_an_ambiguous_file_exits_2_naming_the_flag(tmp_path):
+    np.savetxt(tmp_path / "seconds.txt", internet(8) / 1000)
+    result = run("analyze", tmp_path / "seconds.txt")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "--unit" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--only", "nope"], "no analysis called"),
+        (["--dimension", "0"], "dimension"),
+        (["--json", "/no/such/folder/r.json"], "no folder"),
+    ],
+)
+def test_bad_arguments_exit_2(matrix, arguments, message):
+    result = run("analyze", matrix, *arguments)
+    assert result.exit_code == 2
+    assert message in result.stderr
+
+
+def test_an_input_is_never_overwritten(matrix):
+    assert run("analyze", "--json", matrix, matrix).exit_code == 2
+    assert matrix.read_bytes() == csv_bytes()
+
+
+def test_real_files_give_their_reference_figures(shared):
+    check = subprocess.run(
+        [sys.executable, shared / "tools/check.py", "files"], capture_output=True
+    )
+    assert check.returncode == 0, check.stdout

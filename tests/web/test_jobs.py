@@ -1,0 +1,158 @@
+import errno
+import threading
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from analyses import broker, files, reports
+from analyses.jobs import attempts, running, scheduling, sweeping
+from analyses.models import Job
+from analyses.results import Written
+from netsuit.pipeline import ANALYSES
+from netsuit.report.sections import clustering, suitability
+
+NOTHING = Written("", {}, [], 0)
+
+
+def states(report):
+    return {job.key: job.state for job in report.jobs.all()}
+
+
+def let_time_pass():
+    Job.objects.exclude(due=None).update(due=timezone.now() - timedelta(seconds=1))
+    sweeping.sweep()
+
+
+def raising(error):
+    def run(*_):
+        raise error
+
+    return run
+
+
+def test_a_failed_job_leaves_the_others_standing_and_can_be_retried(client, start, work):
+    report = start()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(clustering, "run", raising(ZeroDivisionError("secret detail")))
+        work()
+    assert states(report).items() >= {"suitability": "done", "clustering": "failed"}.items()
+    page = client.get(report.get_absolute_url()).text
+    assert "Scree plot" in page
+    assert "Needs “Clustering” first" in page
+    assert "secret detail" not in page
+
+    client.post(f"{report.get_absolute_url()}retry/")
+    work()
+    assert set(states(report).values()) == {"done"}
+    assert report.jobs.get(key="suitability").attempt == 1
+
+
+def test_doubled_messages_run_a_job_once(start, sent, work):
+    report = start()
+    sent *= 3
+    work(3)
+    assert report.jobs.get(key="read").attempt == 1
+
+
+def test_a_lost_message_is_sent_again(start, sent, work):
+    report = start()
+    sent.clear()
+    sweeping.sweep()
+    assert sent == []
+    let_time_pass()
+    work(1)
+    assert states(report)["read"] == "done"
+
+
+def test_an_upload_succeeds_while_the_broker_is_down(start, sent):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(broker, "send", lambda *_: False)
+        report = start()
+    threading.Event().wait(0.01)
+    sweeping.sweep()
+    assert sent == [report.jobs.get(key="read").pk]
+
+
+def test_a_worker_that_wakes_after_losing_its_lease_publishes_nothing(start, sent, work):
+    report = start()
+    frozen = attempts.claim(sent.pop())
+    let_time_pass()
+    work(1)
+    files.save_text(f"{frozen.folder}/result.json", "stale")
+
+    assert not attempts.renew(frozen, 0.5, "")
+    attempts.publish(frozen, NOTHING)
+
+    job = report.jobs.get(key="read")
+    assert (job.attempt, job.summary["hosts"]) == (2, 24)
+    assert files.subfolders(job.attempts_folder) == ["2"]
+
+
+def test_a_job_that_keeps_killing_its_worker_is_given_up(start, sent, settings):
+    report = start()
+    for _ in range(settings.JOB_MAX_TRIES):
+        assert attempts.claim(sent.pop())
+        let_time_pass()
+    assert sent == []
+    assert "memory" in report.jobs.get(key="read", state="failed").error
+
+
+def test_running_out_of_memory_is_named(start, work, monkeypatch):
+    monkeypatch.setattr(suitability, "run", raising(MemoryError()))
+    report = start()
+    work(2)
+    assert "out of memory" in report.jobs.get(key="suitability").error
+
+
+def test_a_full_disk_is_named_and_leaves_no_half_result(start, work, monkeypatch, stored_files):
+    monkeypatch.setattr(files, "save_text", raising(OSError(errno.ENOSPC, "No space")))
+    report = start()
+    work()
+    assert "disk is full" in report.jobs.get(key="read").error
+    assert len(stored_files()) == report.dataset.uploads.count()
+
+
+@pytest.mark.parametrize("ending", ["time limit", "cancel", "delete"])
+def test_a_running_job_is_abandoned(ending, start, sent, work, monkeypatch, settings, stored_files):
+    report, abandoned = start(), threading.Event()
+    work(1)
+    real = suitability.run
+
+    def run(context):
+        result = real(context)
+        if ending != "time limit":
+            (scheduling.cancel if ending == "cancel" else reports.delete)(report)
+        abandoned.wait(20)
+        return result
+
+    monkeypatch.setattr(suitability, "run", run)
+    settings.JOB_TIME_LIMIT_SECONDS = 0 if ending == "time limit" else 60
+    running.run(sent[0], abandoned.set)
+
+    assert abandoned.is_set()
+    assert not any("suitability" in path.parts for path in stored_files())
+    expected = {"time limit": ["failed"], "cancel": ["cancelled"], "delete": []}[ending]
+    assert [job.state for job in Job.objects.filter(key="suitability")] == expected
+
+
+def test_studies_wait_for_the_core(start, work):
+    report = start()
+    work()
+    finished = {job.key: job.finished for job in report.jobs.all()}
+    order = sorted(ANALYSES.values(), key=lambda analysis: (finished[analysis.key], analysis.study))
+    assert [analysis.study for analysis in order] == sorted(a.study for a in order)
+
+
+def test_large_data_sets_take_the_other_lane(start, work, monkeypatch):
+    monkeypatch.setattr(scheduling, "SMALL_HOSTS", 20)
+    report = start()
+    work(1)
+    assert report.jobs.get(key="suitability").lane == "large"
+
+
+def test_the_page_says_when_no_worker_is_running(client, start):
+    url = start().get_absolute_url()
+    assert "No worker is running" in client.get(url).text
+    sweeping.beat(["small"])
+    assert "No worker is running" not in client.get(url).text

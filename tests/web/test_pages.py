@@ -1,0 +1,177 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
+from django.test import Client
+
+import netsuit
+from analyses import accounts
+from analyses.models import Report
+from analyses.results import Results
+from tests.networks import csv_bytes, internet
+
+
+def upload(client, work, *contents):
+    files = [SimpleUploadedFile(f"{i}.csv", content) for i, content in enumerate(contents)]
+    url = client.post("/upload/", {"files": files}).url
+    work()
+    return url
+
+
+def test_an_upload_is_previewed_and_waits_for_a_click(client, work):
+    url = upload(client, work, csv_bytes())
+    assert "Does this look right?" in client.get(url).text
+    assert [job.key for job in Report.objects.get().jobs.all()] == ["read"]
+
+    client.post(f"{url}configure/", {"start": ""})
+    work(1)
+    page = client.get(url).text
+    assert "Scree plot" in page
+    assert "Error table" not in page
+    work()
+    assert "Error table" in client.get(url).text
+
+
+def test_the_page_gives_the_same_report_as_the_library(client, finished, tmp_path):
+    (tmp_path / "rtt.csv").write_bytes(csv_bytes())
+    served = json.loads(client.get(f"{finished.get_absolute_url()}report.json").getvalue())
+    assert served == json.loads(netsuit.analyze(tmp_path / "rtt.csv").to_json())
+
+
+def test_an_ambiguous_unit_is_asked_for_without_a_new_upload(client, work):
+    text = io.BytesIO()
+    np.savetxt(text, internet(8) / 1000)
+    url = upload(client, work, text.getvalue())
+    assert "One question first" in client.get(url).text
+
+    client.post(f"{url}configure/", {"unit": "s", "exclude": "2\r\n3"})
+    work()
+    findings = Results(Report.objects.get()).findings
+    assert (findings.unit, findings.hosts) == ("s", 6)
+
+
+def test_a_correction_that_fails_can_be_corrected_again(client, work):
+    url = upload(client, work, csv_bytes())
+    client.post(f"{url}configure/", {"exclude": "nobody", "start": ""})
+    work()
+    assert "nobody" in client.get(url).text
+    client.post(f"{url}configure/", {"start": ""})
+    work()
+    assert "Error table" in client.get(url).text
+
+
+def test_a_file_of_host_names_replaces_ids(client, work):
+    text = io.BytesIO()
+    np.savetxt(text, internet(4))
+    url = upload(client, work, text.getvalue())
+    names = SimpleUploadedFile("names.csv", b"id,name\n1,Oslo\n2,Lima\n3,Kyiv\n4,Doha\n")
+    client.post(f"{url}configure/", {"hosts": names})
+    work()
+    assert "Lima" in client.get(url).text
+
+
+def test_a_bad_file_gets_a_message(client, work):
+    page = client.get(upload(client, work, b"a,b\nnothing,here\n")).text
+    assert "could not be read" in page
+    assert "Traceback" not in page
+
+
+def test_a_pasted_table_and_several_files_are_data_sets(client, work):
+    client.post("/upload/", {"pasted": csv_bytes().decode()})
+    upload(client, work, csv_bytes(seed=1), csv_bytes(seed=2))
+    assert [Results(report).findings.hosts for report in Report.objects.all()] == [24, 24]
+
+
+def test_an_option_out_of_range_is_refused_at_its_field(client, work):
+    response = client.post(f"{upload(client, work, csv_bytes())}configure/", {"dimension": "99"})
+    assert response.status_code == 400
+    assert "less than or equal to 32" in response.text
+
+
+def test_a_started_report_never_changes(client, finished):
+    client.post(f"{finished.get_absolute_url()}configure/", {"dimension": "2", "start": ""})
+    assert Report.objects.get().options == finished.options
+    assert all(job.done for job in finished.jobs.all())
+
+
+def test_analysing_again_shares_the_files_until_the_last_report_goes(
+    client, finished, work, stored_files
+):
+    first = finished.get_absolute_url()
+    second = client.post(f"{first}again/").url
+    client.post(f"{first}delete/")
+    client.post(f"{second}configure/", {"dimension": "3", "start": ""})
+    work()
+    assert Results(Report.objects.get()).summary["dimension"] == 3
+    client.post(f"{second}delete/")
+    assert stored_files() == []
+
+
+def test_home_offers_a_synthetic_sample_while_it_is_empty(client, work):
+    assert "Analyse the sample" in client.get("/").text
+    client.post("/sample/")
+    work(2)
+    page = client.get("/").text
+    assert "Analyse the sample" not in page
+    assert "Synthetic" in page
+    assert "160 hosts" in page
+
+
+def test_rename_and_search(client, finished):
+    client.post(f"{finished.get_absolute_url()}manage/", {"title": "Frankfurt mesh"})
+    assert "Frankfurt mesh" in client.get("/?q=furt").text
+    assert "Frankfurt mesh" not in client.get("/?q=paris").text
+
+
+def test_a_table_downloads_whole(client, finished):
+    response = client.get(f"{finished.get_absolute_url()}embedding/coordinates.csv")
+    rows = list(csv.DictReader(io.StringIO(response.getvalue().decode("utf-8-sig"))))
+    assert len(rows) == 5 * 24
+    assert rows[0]["Host"] == "us-east-01"
+
+
+def test_the_original_downloads_unchanged(client, finished):
+    url = f"{finished.get_absolute_url()}files/{finished.dataset.uploads.get().pk}/"
+    assert client.get(url).getvalue() == csv_bytes()
+
+
+@pytest.mark.parametrize(
+    ("path", "status"),
+    [
+        ("clustering/rtt-heatmap/zoom.json?top=0&bottom=3&left=1&right=5", 200),
+        ("clustering/rtt-heatmap/zoom.json?top=0&bottom=99&left=1&right=5", 400),
+        ("clustering/rtt-heatmap/zoom.json?top=x", 400),
+        ("clustering/members/zoom.json", 404),
+        ("clustering/rtt-heatmap.csv", 404),
+        ("read/rtt.csv", 404),
+        ("studies/nope/", 404),
+    ],
+)
+def test_odd_addresses_get_an_answer(client, finished, path, status):
+    assert client.get(finished.get_absolute_url() + path).status_code == status
+
+
+def test_a_sign_in_link_works_once():
+    link = accounts.sign_in_link(accounts.local_owner())
+    assert [Client().get(link, follow=True).request["PATH_INFO"] for _ in "ab"] == [
+        "/",
+        "/sign-in/",
+    ]
+
+
+def test_the_migrations_match_the_models():
+    output = io.StringIO()
+    call_command("makemigrations", "--check", "--dry-run", stdout=output)
+    assert "No changes" in output.getvalue()
+
+
+def test_the_web_process_imports_no_heavy_library():
+    script = "import sys, netsuit.wsgi, netsuit.urls; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert {"scipy", "sklearn", "numba", "polars"}.isdisjoint(modules)
