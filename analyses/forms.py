@@ -6,9 +6,12 @@ from pydantic import BaseModel, ValidationError
 
 from analyses.models import Report
 from netsuit.option_fields import OptionField, option_fields
+from netsuit.synthetic import Recipe
 
 Model = TypeVar("Model", bound=BaseModel)
 
+# The web process generates these itself.
+MAX_GENERATED_HOSTS = 1000
 CHOICE_LABELS = {
     "s": "seconds",
     "ms": "milliseconds",
@@ -16,6 +19,13 @@ CHOICE_LABELS = {
     "ns": "nanoseconds",
     "min": "minimum",
     "max": "maximum",
+    "cube": "points in a cube",
+    "clusters": "clustered points",
+    "as": "AS topology",
+    "internet": "five regions",
+    "per-cluster": "one per cluster",
+    "proportional": "by cluster size",
+    "weighted": "one per cluster, weighted",
 }
 
 
@@ -79,6 +89,19 @@ class OptionsForm(forms.Form, Generic[Model]):
         except ValidationError as invalid:
             for problem in invalid.errors():
                 self.add_error(str(problem["loc"][0]), f"{problem['msg']}.")
+
+
+class RecipeForm(OptionsForm[Recipe]):
+    def __init__(self, data: Mapping[str, Any] | None) -> None:
+        super().__init__(Recipe, data, {})
+
+    def clean_hosts(self) -> int | None:
+        hosts = self.cleaned_data["hosts"]
+        if hosts and hosts > MAX_GENERATED_HOSTS:
+            raise forms.ValidationError(
+                f"At most {MAX_GENERATED_HOSTS:,} here. “netsuit generate” makes larger ones."
+            )
+        return hosts
 
 
 class RenameForm(forms.ModelForm):

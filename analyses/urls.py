@@ -28,7 +28,7 @@ members_only = [
 urlpatterns = [
     path("", home.home, name="home"),
     path("upload/", home.upload, name="upload"),
-    path("sample/", home.sample, name="sample"),
+    path("generate/", home.generate, name="generate"),
     path("reports/<uuid:report_id>/", include([*members_only, *results])),
     path("shared/<slug:token>/", include(results)),
     path("sign-in/", auth.LoginView.as_view(template_name="accounts/sign_in.html"), name="sign-in"),

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from netsuit.errors import AmbiguousInputError, InputError
 
 if TYPE_CHECKING:
-    from netsuit.library import Report, analyze, read
+    from netsuit.library import Report, analyze, generate, read
 
-__all__ = ["AmbiguousInputError", "InputError", "Report", "analyze", "read"]
+__all__ = ["AmbiguousInputError", "InputError", "Report", "analyze", "generate", "read"]
 
 
 def __getattr__(name: str) -> Any:

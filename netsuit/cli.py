@@ -1,7 +1,7 @@
 """The `netsuit` command. Each subcommand imports what it needs, so that all start quickly."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ from netsuit.errors import AmbiguousInputError, InputError
 from netsuit.option_fields import flag, option_fields
 from netsuit.options import Options
 from netsuit.read_options import ReadOptions
+from netsuit.synthetic import Recipe
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -74,9 +75,9 @@ def reads_files(command: Command) -> Command:
     return files(hosts(flags_of(ReadOptions)(command)))
 
 
-def write(path: Path, text: str) -> None:
+def write(path: Path, parts: Iterable[str]) -> None:
     with click.open_file(path, "wb", atomic=True) as file:
-        file.write(text.encode())
+        file.writelines(part.encode() for part in parts)
 
 
 @click.group(cls=Commands)
@@ -97,7 +98,7 @@ def analyze(files: tuple[Path, ...], json_path: Path | None, **options: Any) -> 
     with terminal.progress() as progress:
         report = netsuit.analyze(files, progress=progress, **options)
     if json_path:
-        write(json_path, report.to_json())
+        write(json_path, [report.to_json()])
     click.echo(terminal.describe(report), err=json_path == Path("-"))
 
 
@@ -106,6 +107,16 @@ def analyze(files: tuple[Path, ...], json_path: Path | None, **options: Any) -> 
 def inspect(files: tuple[Path, ...], **options: Any) -> None:
     """Print what netsuit understands of RTT files, as JSON."""
     click.echo(netsuit.read(files, **options).findings.model_dump_json(indent=2))
+
+
+@main.command()
+@flags_of(Recipe)
+@click.option("--out", type=Output(), default="-", help="The CSV file to write. Default: stdout.")
+def generate(out: Path, **recipe: Any) -> None:
+    """Write a seeded synthetic network as a labelled matrix."""
+    from netsuit.report.exports import matrix_csv
+
+    write(out, matrix_csv(*netsuit.generate(**recipe)))
 
 
 @main.command()

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from netsuit import pipeline, readers
+from netsuit import pipeline, readers, synthetic
 from netsuit.errors import InputError
 from netsuit.findings import Reading
 from netsuit.options import Options
@@ -65,6 +65,11 @@ def analyze(
         Naming.of(reading.matrix.names, reading.matrix.groups),
         {key: section for key, section in sections if wanted is None or key in wanted},
     )
+
+
+def generate(**recipe: Any) -> synthetic.Network:
+    """Host names and RTTs in ms of a synthetic network. The keywords are the fields of `Recipe`."""
+    return synthetic.generate(_validated(synthetic.Recipe, recipe))
 
 
 def _source(path: PathLike) -> readers.Source:

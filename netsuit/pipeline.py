@@ -47,6 +47,11 @@ ANALYSES = {
         Analysis(
             "lat", "LAT", "Does a correction for each host help?", ("clustering", "embedding")
         ),
+        Analysis(
+            "tiv-free", "TIV-free sets", "Are violations the cause?", ("suitability",), study=True
+        ),
+        Analysis("dimensions", "Dimensions", "How many are enough?", ("clustering",), study=True),
+        Analysis("landmarks", "Landmarks", "How many, and which?", ("clustering",), study=True),
     )
 }
 

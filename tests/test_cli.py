@@ -76,3 +76,14 @@ def test_real_files_give_their_reference_figures(shared):
         [sys.executable, shared / "tools/check.py", "files"], capture_output=True
     )
     assert check.returncode == 0, check.stdout
+
+
+@pytest.mark.parametrize("kind", ["cube", "clusters", "as", "internet"])
+@pytest.mark.parametrize("hosts", [3, 40])
+def test_generate_is_seeded_and_reads_back(kind, hosts, tmp_path):
+    arguments = ["generate", "--kind", kind, "--hosts", hosts, "--noise", 0.1]
+    run(*arguments, "--out", tmp_path / "g.csv")
+    assert run(*arguments).stdout_bytes == (tmp_path / "g.csv").read_bytes()
+    assert run(*arguments, "--seed", 1).stdout_bytes != (tmp_path / "g.csv").read_bytes()
+    findings = json.loads(run("inspect", tmp_path / "g.csv").stdout)
+    assert (findings["hosts"], findings["measured_share"]) == (hosts, 1)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from django.contrib import messages
 from django.core.files import File
 from django.core.files.base import ContentFile
@@ -16,6 +15,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from analyses import reports
 from analyses.access import SignedInRequest, visible_reports
+from analyses.forms import RecipeForm
 from analyses.models import Job, Report
 from analyses.progress import report_state
 from analyses.results import Results
@@ -28,7 +28,6 @@ from netsuit.report.exports import matrix_csv
 from netsuit.report.verdict import Verdict, verdict
 
 PAGE_SIZE = 25
-SAMPLE_HOSTS = 160
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,10 @@ class Listed:
 
 @require_safe
 def home(request: SignedInRequest) -> HttpResponse:
+    return _home(request, RecipeForm(None))
+
+
+def _home(request: SignedInRequest, recipe: RecipeForm) -> HttpResponse:
     query = request.GET.get("q", "").replace("\0", "").strip()
     found = (
         visible_reports(request.user)
@@ -62,9 +65,10 @@ def home(request: SignedInRequest) -> HttpResponse:
         "listed": listed,
         "running": any(each.state == "running" for each in listed),
         "limits": limits,
+        "recipe": recipe,
         "max_hosts": MAX_HOSTS,
     }
-    return render(request, "home.html", context)
+    return render(request, "home.html", context, status=400 if recipe.errors else 200)
 
 
 @require_POST
@@ -86,11 +90,15 @@ def upload(request: SignedInRequest) -> HttpResponse:
 
 
 @require_POST
-def sample(request: SignedInRequest) -> HttpResponse:
-    names, rtt = synthetic.internet(SAMPLE_HOSTS, np.random.default_rng(0))
-    file = ContentFile("".join(matrix_csv(names, rtt)).encode(), "sample.csv")
+def generate(request: SignedInRequest) -> HttpResponse:
+    form = RecipeForm(request.POST)
+    if not form.is_valid():
+        return _home(request, form)
+    names, rtt = synthetic.generate(form.value)
+    file = ContentFile("".join(matrix_csv(names, rtt)).encode(), "synthetic.csv")
     try:
-        report = reports.create(request.user, [file], "Sample: five regions", synthetic=True)
+        title = f"Sample: {form.value.describe()}"
+        report = reports.create(request.user, [file], title, synthetic=True)
         reports.configure(report, ReadOptions(unit="ms"), Options(), start=True)
     except InputError as error:
         messages.error(request, str(error))

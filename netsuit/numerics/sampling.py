@@ -1,9 +1,13 @@
 """Seeded samples of hosts and of their measured partners."""
 
+import math
+
 import numpy as np
 
-from netsuit.matrix import Floats, Ints
-from netsuit.numerics.parallel import row_blocks
+from netsuit.matrix import MIN_HOSTS, Bools, Floats, Ints
+from netsuit.numerics.parallel import row_blocks, submatrix
+
+MAX_SAMPLED_HOSTS = 2000
 
 
 def sample_partners(rtt: Floats, count: int, rng: np.random.Generator) -> Ints:
@@ -24,3 +28,17 @@ def sample_partners(rtt: Floats, count: int, rng: np.random.Generator) -> Ints:
 def sample_hosts(hosts: int, most: int, rng: np.random.Generator) -> Ints:
     """All hosts, or `most` random ones, in order."""
     return np.sort(rng.choice(hosts, min(hosts, most), replace=False))
+
+
+def sample_network(rtt: Floats, pairs: int, rng: np.random.Generator) -> Ints:
+    """Random hosts with about `pairs` measured pairs among them, each of which is in one."""
+    wanted = len(rtt) * math.sqrt(2 * pairs / np.count_nonzero(rtt > 0))
+    hosts = sample_hosts(len(rtt), min(MAX_SAMPLED_HOSTS, round(wanted)), rng)
+    hosts = hosts[np.count_nonzero(submatrix(rtt, hosts) > 0, axis=1) > 0]
+    return hosts if len(hosts) >= MIN_HOSTS else np.arange(len(rtt))
+
+
+def random_pairs(hosts: int, share: float, rng: np.random.Generator) -> Bools:
+    """A symmetric mask that holds each pair with probability `share`."""
+    upper = np.triu(rng.random((hosts, hosts), dtype=np.float32) < share, 1)
+    return upper | upper.T

@@ -79,7 +79,7 @@ def _trace(chart: Plot, series: Series, naming: Naming) -> Json:
     if series.hosts:
         trace["text"] = [inert(naming.hosts[host]) for host in series.hosts]
         trace["hovertemplate"] = "%{text}"
-    if series.low:
+    if series.low and series.low != series.high:
         spans = list(zip(series.low, series.y, series.high, strict=True))
         trace["error_y"] = {
             "array": [_difference(high, y) for _, y, high in spans],
@@ -93,7 +93,8 @@ def _trace(chart: Plot, series: Series, naming: Naming) -> Json:
     modes = {"curve": "lines", "line": "lines+markers", "point": "markers", "map": "markers"}
     trace["marker"] |= {"size": 6, "opacity": 0.8 if chart.mark == "map" else 1}
     line = {"color": colour, "width": 2, "dash": series.style}
-    return trace | {"type": "scatter", "mode": modes[chart.mark], "line": line}
+    mode = "lines" if series.style == "dot" else modes[chart.mark]
+    return trace | {"type": "scatter", "mode": mode, "line": line}
 
 
 def _difference(upper: Any, lower: Any) -> float | None:

@@ -115,7 +115,7 @@ def test_analysing_again_shares_the_files_until_the_last_report_goes(
 
 def test_home_offers_a_synthetic_sample_while_it_is_empty(client, work):
     assert "Analyse the sample" in client.get("/").text
-    client.post("/sample/")
+    client.post("/generate/", {"kind": "internet", "hosts": "160"})
     work(2)
     page = client.get("/").text
     assert "Analyse the sample" not in page

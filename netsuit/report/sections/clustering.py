@@ -124,7 +124,7 @@ def _finding(
 
 def _heatmap(rtt: Floats, labels: Ints, order: Ints, within: float, between: float) -> Block:
     if np.isnan(within + between):
-        finding = "The measured pairs do not cover both RTTs within clusters and between them."
+        finding = parts.NO_LOCALITY
     else:
         finding = (
             f"The blocks on the diagonal are the clusters. The median RTT is {duration(within)} "

@@ -200,7 +200,7 @@ def _error_cdfs(methods: list[Scored], best: Scored) -> Plot:
 
 def _heatmap(errors: Floats, context: Context, within: float, between: float) -> Block:
     if np.isnan(within + between):
-        finding = "The measured pairs do not cover both RTTs within clusters and between them."
+        finding = parts.NO_LOCALITY
     else:
         where = (
             "Coordinates are worst between nearby hosts"
@@ -232,7 +232,7 @@ def _nearest_curve(methods: list[Scored], best: Scored) -> Plot:
     if best.nearest.loss():
         finding = (
             f"With least squares, {percent(best.nearest.loss())} of hosts pick the wrong nearest "
-            f"host. Nine in ten lose at most {duration(np.nanquantile(best.nearest.ms, 0.9))} by "
+            f"host. Nine in ten lose at most {duration(costs[methods.index(best)][90])} by "
             "their pick."
         )
     return Plot(

@@ -220,7 +220,7 @@ def _gain_by_locality(rtt: Floats, plain: Coordinates, labels: Ints) -> Block:
         for fit in (plain, with_lat(rtt, plain))
     )
     if np.isnan(before).any():
-        finding = "The measured pairs do not cover both RTTs within clusters and between them."
+        finding = parts.NO_LOCALITY
         return Remark(key=key, title=title, finding=finding)
     within, between = (
         f"{words.change(old, new)} {percent(old)} to {percent(new)}"

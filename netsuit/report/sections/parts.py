@@ -20,6 +20,7 @@ RELATIVE_ERROR = (
     "wrong by a factor of two."
 )
 STRESS = "Stress is the root of the squared errors over the squared RTTs; 0 is a perfect fit."
+NO_LOCALITY = "The measured pairs do not cover both RTTs within clusters and between them."
 SHARE = (0.0, 1.0)
 
 
@@ -50,6 +51,17 @@ def series(
     **extra: Any,
 ) -> Series:
     return Series(name=name, x=x, y=y, colour=colour, style=style, **extra)
+
+
+def spread(name: str, x: Any, runs: Floats, colour: int) -> Series:
+    """The mean of each row of `runs`, with its range."""
+    return series(name, x, runs.mean(axis=1), colour, low=runs.min(axis=1), high=runs.max(axis=1))
+
+
+def level(name: str, x: Sequence[float], value: float, colour: int) -> Series:
+    """A dotted line to compare with."""
+    flat = [value] * len(x)
+    return series(name, x, flat, colour, "dot", low=flat, high=flat)
 
 
 def error_cdfs(

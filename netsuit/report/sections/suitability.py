@@ -61,18 +61,21 @@ def run(context: Context) -> Result:
     del triangles  # Its memory is needed for the eigenvalues.
 
     context.progress(0.3, "Finding eigenvalues")
+    arrays = {}
     try:
         spectrum, spectrum_blocks = _eigenvalues(rtt)
     except NotApplicableError as reason:
         spectrum_blocks = [Remark(key="scree", title="Scree plot", finding=str(reason))]
     else:
+        arrays["eigenvalues"] = spectrum.eigenvalues
         summary["negative_share"] = spectrum.negative_share
         summary["largest_negative_ratio"] = spectrum.largest_negative_ratio
         share = percent(spectrum.negative_share)
         figures.append(KeyFigure(label="Negative eigenvalues", value=share, hint="of all, by size"))
 
     blocks = (*spectrum_blocks, *tiv_blocks)
-    return Result(Section(finding=finding, figures=tuple(figures), blocks=blocks, summary=summary))
+    section = Section(finding=finding, figures=tuple(figures), blocks=blocks, summary=summary)
+    return Result(section, arrays)
 
 
 def _finding(triangles: Census, detours: float, floor: float) -> str:

@@ -1,0 +1,40 @@
+"""What Phoenix and DMFSGD share: an outgoing and an incoming vector for each host."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from netsuit.matrix import Floats
+from netsuit.numerics.estimates import Hosts
+from netsuit.numerics.links import Partners, measured_links
+
+RANK = 8
+# More references than this cost time and no longer improve a vector of rank 8.
+MAX_REFERENCES = 256
+# Both methods' constants assume Internet RTTs in ms. Other networks are scaled to this median.
+INTERNET_MEDIAN_MS = 140
+
+Training = Callable[[Partners, Floats, Floats, np.random.Generator], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Factors:
+    """The mean of outgoing_i · incoming_j over the two directions."""
+
+    outgoing: Floats
+    incoming: Floats
+
+    def rows(self, hosts: Hosts) -> Floats:
+        return (self.outgoing[hosts] @ self.incoming.T + self.incoming[hosts] @ self.outgoing.T) / 2
+
+
+def factorise(rtt: Floats, seed: int, train: Training) -> Factors:
+    """Let `train` improve uniformly random vectors in place. A host with no RTT gets NaN."""
+    rng = np.random.default_rng(seed)
+    links = measured_links(rtt, MAX_REFERENCES, rng)
+    unit = float(np.median(links.rtt)) / INTERNET_MEDIAN_MS if len(links) else 1.0
+    outgoing, incoming = rng.random((2, len(rtt), RANK))
+    train(links.in_units_of(unit).partners, outgoing, incoming, rng)
+    outgoing[links.degrees == 0] = np.nan
+    return Factors(outgoing * unit, incoming)
