@@ -1,0 +1,80 @@
+"""Phoenix (Chen et al., 2011): non-negative factors that distrust references with large errors.
+
+The weights are those of the authors' simulator, NCSim.
+"""
+
+import numpy as np
+
+from netsuit.matrix import Floats, Ints
+from netsuit.methods.factors import RANK, Factors, factorise
+from netsuit.methods.method import Method, Settings
+from netsuit.numerics.links import Partners
+from netsuit.numerics.parallel import kernel
+
+ROUNDS = 30
+RIDGE = 4.0
+# A reference whose error is this many times the median error is ignored.
+OUTLIER_RATIO = 10
+MAX_SWEEPS, TOLERANCE = 200, 1e-4
+
+
+def fit(rtt: Floats, settings: Settings) -> Factors:
+    return factorise(rtt, settings.seed, _train)
+
+
+def _train(
+    partners: Partners, outgoing: Floats, incoming: Floats, rng: np.random.Generator
+) -> None:
+    for _ in range(ROUNDS):
+        _round(partners, outgoing, incoming, rng.permutation(len(outgoing)))
+
+
+@kernel
+def _round(partners: Partners, outgoing: Floats, incoming: Floats, order: Ints) -> None:
+    for host in order:
+        own = slice(partners.starts[host], partners.starts[host + 1])
+        references, rtt = partners.hosts[own], partners.rtt[own]
+        if len(references):
+            _refit(outgoing[host], incoming, references, rtt)
+            _refit(incoming[host], outgoing, references, rtt)
+
+
+@kernel
+def _refit(vector: Floats, others: Floats, references: Ints, rtt: Floats) -> None:
+    errors = np.empty(len(rtt))
+    for index, other in enumerate(references):
+        estimate = 0.0
+        for axis in range(RANK):
+            estimate += vector[axis] * others[other, axis]
+        errors[index] = abs(estimate - rtt[index])
+    typical = np.median(errors)
+
+    gram, moments = np.zeros((RANK, RANK)), np.zeros(RANK)
+    for index, other in enumerate(references):
+        if errors[index] <= OUTLIER_RATIO * typical:
+            weight = 1.0 if errors[index] <= typical else typical / errors[index]
+            for axis in range(RANK):
+                weighted = weight * others[other, axis]
+                moments[axis] += weighted * rtt[index]
+                for across in range(RANK):
+                    gram[axis, across] += weighted * others[other, across]
+    solve_non_negative(gram, moments, vector)
+
+
+@kernel
+def solve_non_negative(gram: Floats, moments: Floats, vector: Floats) -> None:
+    """Ridge regression with `vector` ≥ 0, by coordinate descent from its present value."""
+    for _ in range(MAX_SWEEPS):
+        moved = 0.0
+        for axis in range(RANK):
+            slope = RIDGE * vector[axis] - moments[axis]
+            for across in range(RANK):
+                slope += gram[axis, across] * vector[across]
+            step = min(vector[axis], slope / (gram[axis, axis] + RIDGE))
+            vector[axis] -= step
+            moved += abs(step)
+        if moved < TOLERANCE:
+            break
+
+
+METHOD = Method("phoenix", "Phoenix", fit)
