@@ -46,6 +46,7 @@ class Report(models.Model):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="reports")
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="reports")
     hosts_file = models.ForeignKey(Upload, models.RESTRICT, null=True, related_name="+")
+    consul_file = models.ForeignKey(Upload, models.RESTRICT, null=True, related_name="+")
     title = models.CharField(max_length=TITLE_LENGTH)
     read_options = models.JSONField(default=dict)
     options = models.JSONField(default=dict)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from analyses.jobs.scheduling import blocker
 from analyses.models import READ, Job, Report, State
-from netsuit.pipeline import ANALYSES
+from netsuit.pipeline import ANALYSES, CONSUL
 
 
 def title_of(key: str) -> str:
@@ -30,7 +30,9 @@ class JobStatus:
         steps = {State.WAITING: "Waiting for earlier steps", State.QUEUED: "Waiting for a worker"}
         step = steps.get(State(job.state), job.step)
         # Messages about the input quote it.
-        error = "The input could not be read." if hide_names and key == READ else job.error
+        error = (
+            "The input could not be read." if hide_names and key in (READ, CONSUL) else job.error
+        )
         return cls(key, job.state, job.progress, step, error if job.error else "")
 
     @property

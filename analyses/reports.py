@@ -14,7 +14,7 @@ from analyses.models import READ, TITLE_LENGTH, Dataset, Job, Report, State, Upl
 from netsuit.errors import InputError
 from netsuit.limits import MAX_FILES, MAX_UPLOAD_BYTES
 from netsuit.options import Options
-from netsuit.pipeline import ANALYSES
+from netsuit.pipeline import CONSUL, plan
 from netsuit.read_options import ReadOptions
 
 
@@ -59,15 +59,41 @@ def create(
 def analyse_again(owner: User, original: Report) -> Report:
     """A new report on the same files, which starts from the same options."""
     report = Report.objects.create(
-        owner=owner, dataset=original.dataset, hosts_file=original.hosts_file, title=original.title
+        owner=owner,
+        dataset=original.dataset,
+        hosts_file=original.hosts_file,
+        consul_file=original.consul_file,
+        title=original.title,
     )
     configure(
-        report, ReadOptions(**original.read_options), Options(**original.options), start=False
+        owner,
+        report,
+        ReadOptions(**original.read_options),
+        Options(**original.options),
+        start=False,
     )
     return report
 
 
+def _attach(report: Report, user: User, file: File) -> Upload:
+    _check_size([file])
+    upload = _store(report.dataset, user, file, holds_rtts=False)
+    upload.save()
+    return upload
+
+
+def score_consul(user: User, report: Report, dump: File) -> None:
+    if not report.started:
+        raise InputError("Start the analysis first.")
+    upload = _attach(report, user, dump)
+    with changing(report.pk) as jobs:
+        Report.objects.filter(pk=report.pk).update(consul_file=upload)
+        Job.objects.get_or_create(report=report, key=CONSUL)
+        restart(jobs.filter(key=CONSUL))
+
+
 def configure(
+    user: User,
     report: Report,
     read_options: ReadOptions,
     options: Options,
@@ -79,9 +105,7 @@ def configure(
     """Read the files, again if need be, and `start` the analyses after that."""
     hosts = None if drop_hosts_file else report.hosts_file
     if hosts_file:
-        _check_size([hosts_file])
-        hosts = _store(report.dataset, report.owner, hosts_file, holds_rtts=False)
-        hosts.save()
+        hosts = _attach(report, user, hosts_file)
     with changing(report.pk) as jobs:
         report.refresh_from_db()
         if report.started and jobs.filter(key=READ, state=State.DONE).exists():
@@ -95,7 +119,8 @@ def configure(
             restart(jobs.filter(key=READ))
         jobs.exclude(key=READ).delete()
         if start:
-            Job.objects.bulk_create(Job(report=report, key=key) for key in ANALYSES)
+            analyses = plan(has_consul=bool(report.consul_file))
+            Job.objects.bulk_create(Job(report=report, key=analysis.key) for analysis in analyses)
         report.read_options = read_options.model_dump(mode="json")
         report.options = options.model_dump(mode="json")
         report.hosts_file, report.started = hosts, start

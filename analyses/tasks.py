@@ -33,8 +33,7 @@ def warm_up(**_: Any) -> None:
     from netsuit import library, pipeline, synthetic
 
     rtt = synthetic.internet(30, np.random.default_rng(0))[1]
-    core = [analysis.key for analysis in pipeline.ANALYSES.values() if not analysis.study]
     # One child compiles, and the others then find the kernels in the cache.
     with (settings.DATA_DIR / "warm-up.lock").open("w") as lock:
         locks.lock(lock, locks.LOCK_EX)
-        library.analyze(rtt, unit="ms", only=core)
+        library.analyze(rtt, unit="ms", only=pipeline.CORE)

@@ -1,14 +1,25 @@
 from django.contrib.auth import views as auth
-from django.urls import include, path
+from django.urls import include, path, re_path
 
-from analyses.views import accounts, actions, downloads, draft, home, report, sharing, status
+from analyses.views import (
+    accounts,
+    actions,
+    downloads,
+    draft,
+    home,
+    lookup,
+    report,
+    sharing,
+    status,
+)
 
 # Served under a report's own address, and under each of its share links.
 results = [
     path("", report.report, name="report"),
     path("status.json", status.status, name="status"),
     path("report.json", downloads.report_json, name="report-json"),
-    path("studies/<slug:study>/", report.report, name="study"),
+    path("lookup/", lookup.lookup, name="lookup"),
+    path("analysis/<slug:page>/", report.report, name="page"),
     path("<slug:section>/<slug:block>.csv", downloads.table, name="table"),
     path("<slug:section>/<slug:block>/zoom.json", report.zoom, name="zoom"),
 ]
@@ -20,6 +31,8 @@ members_only = [
     path("again/", actions.again, name="again"),
     path("retry/", actions.retry, name="retry"),
     path("cancel/", actions.cancel, name="cancel"),
+    path("consul/", actions.consul, name="consul"),
+    re_path(r"^full-(?P<form>matrix|pairs)\.csv$", downloads.completed, name="completed"),
     path("files/<int:upload_id>/", downloads.original, name="original"),
     path("share/", sharing.share, name="share"),
     path("share/<int:link_id>/revoke/", sharing.revoke, name="revoke"),

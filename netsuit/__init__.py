@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from netsuit.errors import AmbiguousInputError, InputError
 
 if TYPE_CHECKING:
-    from netsuit.library import Report, analyze, generate, read
+    from netsuit.library import Report, analyze, generate, predict, read
 
-__all__ = ["AmbiguousInputError", "InputError", "Report", "analyze", "generate", "read"]
+__all__ = ["AmbiguousInputError", "InputError", "Report", "analyze", "generate", "predict", "read"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,7 +1,7 @@
 """The `netsuit` command. Each subcommand imports what it needs, so that all start quickly."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -29,7 +29,9 @@ class Output(click.Path):
         path = Path(str(super().convert(value, param, ctx)))
         if not path.parent.is_dir():
             self.fail(f"There is no folder {path.parent}.", param, ctx)
-        inputs = [*ctx.params.get("files", ()), ctx.params.get("hosts")] if ctx else []
+        inputs = (
+            [*ctx.params.get("files", ()), *map(ctx.params.get, ("hosts", "consul"))] if ctx else []
+        )
         if path.exists() and any(isinstance(i, Path) and path.samefile(i) for i in inputs):
             self.fail(f"{path} is an input file.", param, ctx)
         return path
@@ -48,9 +50,9 @@ class Commands(click.Group):
             sys.exit(2)
 
 
-def flags_of(model: type[BaseModel]) -> Callable[[Command], Command]:
+def flags_of(model: type[BaseModel], only: Collection[str] = ()) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
-        for field in reversed(option_fields(model)):
+        for field in reversed([f for f in option_fields(model) if not only or f.name in only]):
             repeated = field.kind is tuple
             command = click.option(
                 field.flag,
@@ -90,6 +92,7 @@ def main() -> None:
 @reads_files
 @flags_of(Options)
 @click.option("--only", metavar="A,B", help="Run these analyses, such as suitability,lat.")
+@click.option("--consul", type=INPUT, is_eager=True, help="Dump of /v1/coordinate/nodes to score.")
 @click.option("--json", "json_path", type=Output(), help="Write the report as JSON; - is stdout.")
 def analyze(files: tuple[Path, ...], json_path: Path | None, **options: Any) -> None:
     """Analyse RTT files and print the verdict."""
@@ -107,6 +110,23 @@ def analyze(files: tuple[Path, ...], json_path: Path | None, **options: Any) -> 
 def inspect(files: tuple[Path, ...], **options: Any) -> None:
     """Print what netsuit understands of RTT files, as JSON."""
     click.echo(netsuit.read(files, **options).findings.model_dump_json(indent=2))
+
+
+@main.command()
+@reads_files
+@flags_of(Options, only=("dimension", "landmarks", "seed"))
+@click.option("--out", type=Output(), required=True, help="The full matrix, as CSV; - is stdout.")
+@click.option("--pairs", type=Output(), help="Also list each pair, its kind and its interval.")
+@click.option("--method", default="netsuit", show_default=True, help="Such as vivaldi or phoenix.")
+def predict(files: tuple[Path, ...], out: Path, pairs: Path | None, **options: Any) -> None:
+    """Fill in the RTTs that were not measured."""
+    from netsuit import terminal
+
+    completed = netsuit.predict(files, **options)
+    write(out, completed.matrix_csv())
+    if pairs:
+        write(pairs, completed.pairs_csv())
+    click.echo(terminal.describe_completed(completed), err=True)
 
 
 @main.command()

@@ -8,10 +8,12 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from netsuit import pipeline, readers, synthetic
+from netsuit.consul import read_dump
 from netsuit.errors import InputError
 from netsuit.findings import Reading
 from netsuit.options import Options
 from netsuit.read_options import ReadOptions
+from netsuit.report.completed import Completed
 from netsuit.report.naming import Naming
 from netsuit.report.whole import Report
 
@@ -45,19 +47,21 @@ def analyze(
     only: str | Collection[str] | None = None,
     hosts: PathLike | None = None,
     names: Sequence[str] | None = None,
+    consul: PathLike | None = None,
     progress: Callable[[pipeline.Analysis, float, str], None] = lambda *_: None,
     **options: Any,
 ) -> Report:
     """Analyse anything that `read` takes, with all analyses or `only` some.
 
-    The other keywords are the fields of `ReadOptions` and `Options`.
+    `consul` is a dump of Consul's coordinates to score. The other keywords are the fields of
+    `ReadOptions` and `Options`.
     """
     wanted = [key.strip() for key in only.split(",")] if isinstance(only, str) else only
-    analyses = pipeline.plan(wanted)
-    cleaning = {key: options.pop(key) for key in ReadOptions.model_fields if key in options}
-    settings = _validated(Options, options)
+    analyses = pipeline.plan(wanted, has_consul=bool(consul))
+    nodes = read_dump(_source(consul).path) if consul else ()
+    cleaning, settings = _split(options)
     reading = read(data, hosts=hosts, names=names, **cleaning)
-    sections = pipeline.run_all(reading, settings, analyses, progress)
+    sections = pipeline.run_all(reading, settings, analyses, progress, nodes)
     return Report(
         reading.findings,
         ReadOptions(**cleaning),
@@ -67,9 +71,32 @@ def analyze(
     )
 
 
+def predict(
+    data: Any,
+    *,
+    method: str = "netsuit",
+    hosts: PathLike | None = None,
+    names: Sequence[str] | None = None,
+    **options: Any,
+) -> Completed:
+    """Estimate every pair that was not measured, in anything that `read` takes."""
+    from netsuit.methods.filling import fill_gaps, find_method
+
+    cleaning, settings = _split(options)
+    chosen = find_method(method)
+    matrix = read(data, hosts=hosts, names=names, **cleaning).matrix
+    return Completed(matrix.names, matrix.rtt, vars(fill_gaps(matrix.rtt, chosen, settings)))
+
+
 def generate(**recipe: Any) -> synthetic.Network:
     """Host names and RTTs in ms of a synthetic network. The keywords are the fields of `Recipe`."""
     return synthetic.generate(_validated(synthetic.Recipe, recipe))
+
+
+def _split(options: dict[str, Any]) -> tuple[dict[str, Any], Options]:
+    cleaning = {key: value for key, value in options.items() if key in ReadOptions.model_fields}
+    rest = {key: value for key, value in options.items() if key not in cleaning}
+    return cleaning, _validated(Options, rest)
 
 
 def _source(path: PathLike) -> readers.Source:

@@ -46,6 +46,20 @@ class Options(BaseModel):
         title="LAT sample",
         description="Extra probes from each host for the sampled adjustment term.",
     )
+    probes: int = Field(
+        default=32,
+        ge=1,
+        le=128,
+        title="Probes",
+        description="From each host, when methods are compared. Small networks get fewer.",
+    )
+    plan_budget: int | None = Field(
+        default=None,
+        ge=1,
+        le=200_000,
+        title="Measuring budget",
+        description="Pairs in the plan of what to measure next. Default: two for each host.",
+    )
     seed: int = Field(
         default=0,
         ge=0,

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from netsuit.pipeline import ANALYSES, Analysis
+from netsuit.report.completed import Completed
 from netsuit.report.whole import Report
 from netsuit.report.words import count, percent
 
@@ -41,7 +42,12 @@ def describe(report: Report) -> str:
 
     findings, paragraphs = report.findings, []
     if verdict := report.verdict:
-        paragraphs.append(paragraph(f"{verdict.headline}.", *verdict.reasons))
+        uses = [
+            f"{use.name.capitalize()}: {use.level}. {use.answer}"
+            + f" Better: {use.instead}." * bool(use.instead)
+            for use in verdict.uses
+        ]
+        paragraphs.append(paragraph(f"{verdict.headline}.", *uses, *verdict.reasons))
     read = (
         f"{findings.layout}: {count(findings.hosts, 'host')}, "
         f"{percent(findings.measured_share)} of pairs measured."
@@ -50,3 +56,12 @@ def describe(report: Report) -> str:
     for key, section in report.sections.items():
         paragraphs.append(paragraph(ANALYSES[key].title, section.finding))
     return "\n\n".join(paragraphs)
+
+
+def describe_completed(completed: Completed) -> str:
+    hosts, measured, estimated = len(completed.names), *completed.counts()
+    left = hosts * (hosts - 1) // 2 - measured - estimated
+    text = (
+        f"{count(hosts, 'host')}: kept {count(measured, 'measured pair')}, estimated {estimated:,}."
+    )
+    return text + f" This method has no estimate for {left:,}, which stay blank." * bool(left)

@@ -47,7 +47,24 @@ function draw(chart, figure = storedFigure(chart), printing = false) {
   chart.dataset.drawn = "yes";
   const drawing = Plotly.react(chart, figure.data, layout, CONFIG);
   if (first && chart.dataset.zoom) fetchDetailOnZoom(chart);
+  if (first && chart.dataset.lookup) lookUpOnClick(chart);
   return drawing;
+}
+
+function lookUpOnClick(chart) {
+  let pending;
+  chart.on("plotly_doubleclick", () => clearTimeout(pending));
+  chart.on("plotly_click", ({ points: [{ data, pointIndex, customdata }], event }) => {
+    clearTimeout(pending);
+    const [row, column] = data.meta ? pointIndex : [];
+    const query = data.meta
+      ? { a: data.meta.rows[row].host, b: data.meta.columns[column].host }
+      : { a: customdata };
+    if (query.a === undefined || event.detail > 1) return;
+    // Wait to see whether this is the first half of a double click, which resets the zoom.
+    const open = () => location.assign(`${chart.dataset.lookup}?${new URLSearchParams(query)}`);
+    pending = setTimeout(open, 350);
+  });
 }
 
 function fetchDetailOnZoom(chart) {

@@ -35,3 +35,12 @@ def csv_bytes(hosts=24, seed=0, names=None):
 
 def everything(estimate, hosts):
     return estimate.rows(slice(0, hosts))
+
+
+def consul_dump(names, points_ms, **extra):
+    """Heights of 1 ms and adjustments of 0.5 ms put each pair 3 ms above its distance."""
+    fields = {"Error": 0.2, "Adjustment": 0.0005, "Height": 0.001}
+    return [
+        {"Node": name, "Coord": {"Vec": list(point / 1000), **fields}, **extra}
+        for name, point in zip(names, points_ms, strict=True)
+    ]

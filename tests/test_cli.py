@@ -1,3 +1,4 @@
+import csv
 import json
 import subprocess
 import sys
@@ -7,7 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 from netsuit.cli import main
-from tests.networks import csv_bytes, internet
+from netsuit.report.exports import matrix_csv
+from tests.networks import csv_bytes, internet, with_gaps
 
 SUMMARY = {
     "hosts", "measured_pairs", "median_rtt_ms", "tiv_fraction", "detour_fraction", "stress_floor",
@@ -87,3 +89,14 @@ def test_generate_is_seeded_and_reads_back(kind, hosts, tmp_path):
     assert run(*arguments, "--seed", 1).stdout_bytes != (tmp_path / "g.csv").read_bytes()
     findings = json.loads(run("inspect", tmp_path / "g.csv").stdout)
     assert (findings["hosts"], findings["measured_share"]) == (hosts, 1)
+
+
+def test_predict_writes_the_labelled_matrix_in_input_order(tmp_path):
+    names = list("qwertyuiopas")
+    (tmp_path / "in.csv").write_text("".join(matrix_csv(names, with_gaps(internet(12), 0.3))))
+    result = run("predict", tmp_path / "in.csv", "--out", "-", "--pairs", tmp_path / "pairs.csv")
+    header, *rows = csv.reader(result.stdout.splitlines())
+    assert header[1:] == [row[0] for row in rows] == names
+    assert all(all(row) for row in rows)
+    assert "estimated" in (tmp_path / "pairs.csv").read_text()
+    assert "phoenix" in run("predict", tmp_path / "in.csv", "--out", "-", "--method", "x").stderr

@@ -15,8 +15,9 @@ from analyses import files
 from analyses.jobs import attempts
 from analyses.models import READ, Job, Upload
 from analyses.results import Results, Written, write_reading, write_result
+from netsuit.consul import read_dump
 from netsuit.options import Options
-from netsuit.pipeline import ANALYSES
+from netsuit.pipeline import ANALYSES, CONSUL
 from netsuit.read_options import ReadOptions
 from netsuit.report.context import Context, Progress
 
@@ -70,8 +71,11 @@ def _read(job: Job, progress: Progress) -> Written:
 
 
 def _analyse(job: Job, progress: Progress) -> Written:
-    results = Results(job.report)
-    context = Context(results.matrix, Options(**job.report.options), results.arrays, progress)
+    results, dump = Results(job.report), job.report.consul_file
+    nodes = read_dump(files.local_path(dump.path)) if dump and job.key == CONSUL else ()
+    context = Context(
+        results.matrix, Options(**job.report.options), results.arrays, progress, nodes
+    )
     result = ANALYSES[job.key].run(context)
     progress(0.98, "Saving")
     return write_result(job, result)

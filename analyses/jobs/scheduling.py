@@ -13,7 +13,7 @@ from django.db.models.functions import Now
 
 from analyses import broker
 from analyses.models import READ, Job, Report, State
-from netsuit.pipeline import ANALYSES
+from netsuit.pipeline import ANALYSES, CORE
 
 SMALL_HOSTS = 1000
 SMALL_UPLOAD_BYTES = 10 * 2**20
@@ -62,10 +62,9 @@ def blocker(key: str, jobs: Mapping[str, Job]) -> Job | None:
 def _is_ready(key: str, jobs: Mapping[str, Job]) -> bool:
     if not all(jobs[needed].done for needed in needs(key)):
         return False
-    if key == READ or not ANALYSES[key].study:
+    if key in (READ, *CORE):
         return True
-    core = (jobs[analysis.key] for analysis in ANALYSES.values() if not analysis.study)
-    return all(job.state not in UNFINISHED or blocker(job.key, jobs) for job in core)
+    return all(jobs[core].state not in UNFINISHED or blocker(core, jobs) for core in CORE)
 
 
 def _lane(job: Job, jobs: Mapping[str, Job]) -> str:

@@ -10,6 +10,7 @@ from analyses.access import Grant, Level, SignedInRequest, needs
 from analyses.forms import RenameForm
 from analyses.jobs import scheduling
 from netsuit.errors import InputError
+from netsuit.pipeline import CONSUL
 
 SHOWN_UPLOADS = 50
 
@@ -64,3 +65,14 @@ def retry(request: HttpRequest, grant: Grant) -> HttpResponse:
 def cancel(request: HttpRequest, grant: Grant) -> HttpResponse:
     scheduling.cancel(grant.report)
     return redirect(grant.report)
+
+
+@needs(Level.EDIT)
+@require_POST
+def consul(request: SignedInRequest, grant: Grant) -> HttpResponse:
+    try:
+        for dump in request.FILES.getlist("dump")[:1]:
+            reports.score_consul(request.user, grant.report, dump)
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect("page", report_id=grant.report.pk, page=CONSUL)

@@ -10,8 +10,9 @@ from django.views.decorators.http import require_safe
 
 from analyses.access import Grant, Level, needs
 from analyses.results import Results
-from netsuit.pipeline import ANALYSES
+from netsuit.pipeline import ANALYSES, GAPS
 from netsuit.report import exports
+from netsuit.report.completed import Completed
 from netsuit.report.document import Block, Plot, Table
 
 CONTENT_TYPES = {"csv": "text/csv", "json": "application/json", "html": "text/html"}
@@ -53,6 +54,18 @@ def report_json(request: HttpRequest, grant: Grant) -> HttpResponseBase:
     if not grant.results.is_read:
         raise Http404
     return attachment(grant, "report.json", [grant.results.whole().to_json()])
+
+
+@needs(Level.VIEW)
+@require_safe
+def completed(request: HttpRequest, grant: Grant, form: str) -> HttpResponseBase:
+    results = grant.results
+    if GAPS not in results.finished:
+        raise Http404
+    full = Completed(results.naming.hosts, results.arrays["rtt"], results.arrays)
+    return attachment(
+        grant, f"{form}.csv", full.matrix_csv() if form == "matrix" else full.pairs_csv()
+    )
 
 
 @needs(Level.VIEW)

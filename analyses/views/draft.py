@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from analyses import reports
-from analyses.access import Grant, Level, needs
+from analyses.access import Grant, Level, SignedInRequest, needs
 from analyses.forms import OptionsForm
 from analyses.models import READ
 from analyses.views.status import status_context
@@ -51,12 +51,13 @@ def draft_page(request: HttpRequest, grant: Grant, forms: Forms | None = None) -
 
 @needs(Level.EDIT)
 @require_POST
-def configure(request: HttpRequest, grant: Grant) -> HttpResponse:
+def configure(request: SignedInRequest, grant: Grant) -> HttpResponse:
     reading, options = forms = _forms(request, grant)
     if not (reading.is_valid() and options.is_valid()):
         return draft_page(request, grant, forms)
     try:
         reports.configure(
+            request.user,
             grant.report,
             reading.value,
             options.value,

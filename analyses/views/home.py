@@ -80,7 +80,7 @@ def upload(request: SignedInRequest) -> HttpResponse:
         if not uploaded:
             raise InputError("Choose a file, or paste a table.")
         report = reports.create(request.user, uploaded)
-        reports.configure(report, ReadOptions(), Options(), start=False)
+        reports.configure(request.user, report, ReadOptions(), Options(), start=False)
         next_page = report.get_absolute_url()
     except InputError as error:
         messages.error(request, str(error))
@@ -99,7 +99,7 @@ def generate(request: SignedInRequest) -> HttpResponse:
     try:
         title = f"Sample: {form.value.describe()}"
         report = reports.create(request.user, [file], title, synthetic=True)
-        reports.configure(report, ReadOptions(unit="ms"), Options(), start=True)
+        reports.configure(request.user, report, ReadOptions(unit="ms"), Options(), start=True)
     except InputError as error:
         messages.error(request, str(error))
         return redirect("home")

@@ -1,5 +1,7 @@
 """A report's pages. They only show what jobs have stored."""
 
+from typing import Any
+
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
@@ -9,44 +11,50 @@ from analyses.access import Grant, Level, needs
 from analyses.views.downloads import find_block
 from analyses.views.draft import draft_page
 from analyses.views.status import status_context
-from netsuit.pipeline import ANALYSES
+from netsuit.pipeline import ANALYSES, CONSUL, GAPS
 from netsuit.report import display, figures
 from netsuit.report.document import Heatmap, Window
 from netsuit.report.tiles import tile
 from netsuit.report.verdict import verdict
 
 
+def frame_context(grant: Grant, page: str) -> dict[str, Any]:
+    """The heading and the contents list. An editor sees the Consul page before it has a job."""
+    results, context = grant.results, status_context(grant)
+    groups: dict[str, list[Any]] = {"core": [], "answer": [], "study": []}
+    for key, analysis in ANALYSES.items():
+        if key in results.jobs or (key == CONSUL and grant.may_edit):
+            groups[analysis.group].append((analysis, context["statuses"].get(key)))
+    return context | {
+        "page": page,
+        "groups": groups,
+        "findings": results.findings,
+        "hide_names": results.hide_names,
+        "has_estimates": GAPS in results.finished and grant.level >= Level.VIEW,
+        "base": grant.url,
+    }
+
+
 @needs(Level.LINK)
 @require_safe
-def report(request: HttpRequest, grant: Grant, study: str = "") -> HttpResponse:
-    """The verdict with the core analyses, or else one study."""
+def report(request: HttpRequest, grant: Grant, page: str = "") -> HttpResponse:
+    """The verdict with the core analyses, or else one of the others."""
     results = grant.results
     if not (grant.report.started and results.is_read):
         return draft_page(request, grant)
-    analyses = [analysis for analysis in ANALYSES.values() if analysis.key in results.jobs]
-    studies = [analysis for analysis in analyses if analysis.study]
-    core = [analysis for analysis in analyses if not analysis.study]
-    shown = [analysis for analysis in studies if analysis.key == study] if study else core
-    if not shown:
+    context = frame_context(grant, page)
+    core, answers, studies = context["groups"].values()
+    entries = [entry for entry in answers + studies if entry[0].key == page] if page else core
+    if not entries:
         raise Http404
 
-    context = status_context(grant)
-    statuses, naming = context["statuses"], results.naming
-
     def show(key: str) -> display.Shown | None:
-        return display.show(results.preview(key), naming) if key in results.finished else None
+        return (
+            display.show(results.preview(key), results.naming) if key in results.finished else None
+        )
 
-    context |= {
-        "study": study,
-        "core": [(analysis, statuses[analysis.key]) for analysis in core],
-        "studies": [(analysis, statuses[analysis.key]) for analysis in studies],
-        "sections": [(analysis, statuses[analysis.key], show(analysis.key)) for analysis in shown],
-        "verdict": verdict(results.summary),
-        "findings": results.findings,
-        "hide_names": naming.hidden,
-        "base": grant.url,
-    }
-    return render(request, "report.html", context)
+    context["sections"] = [(analysis, status, show(analysis.key)) for analysis, status in entries]
+    return render(request, "report.html", context | {"verdict": verdict(results.summary)})
 
 
 @needs(Level.LINK)

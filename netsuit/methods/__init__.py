@@ -1,11 +1,31 @@
 """Ways to estimate RTTs. Each is one file, and one line in a list here."""
 
-from netsuit.methods import classical, gnp, least_squares, virtual_landmarks
+from netsuit.methods import (
+    classical,
+    dmfsgd,
+    gnp,
+    least_squares,
+    phoenix,
+    predictor,
+    virtual_landmarks,
+    vivaldi,
+)
+from netsuit.methods.method import Method
+from netsuit.numerics.estimates import Estimate
 
+# Euclidean points, as in the papers.
 EMBEDDINGS = (
     classical.METHOD,
     virtual_landmarks.METHOD,
     virtual_landmarks.ALL_HOSTS_METHOD,
     gnp.METHOD,
     least_squares.METHOD,
+)
+# What the verdict means by coordinates.
+COORDINATES: tuple[Method[Estimate], ...] = (*EMBEDDINGS, vivaldi.METHOD)
+METHODS: tuple[Method[Estimate], ...] = (
+    *COORDINATES,
+    phoenix.METHOD,
+    dmfsgd.METHOD,
+    predictor.METHOD,
 )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from netsuit.consul import Node
 from netsuit.matrix import Floats, RttMatrix
 from netsuit.options import Options
 from netsuit.report.document import Section
@@ -20,6 +21,7 @@ class Context:
     options: Options
     arrays: Mapping[str, np.ndarray]
     progress: Progress
+    consul: tuple[Node, ...] = ()
 
     @property
     def rtt(self) -> Floats:

@@ -10,7 +10,7 @@ from netsuit.report.naming import Naming
 OPEN_ROWS = 16
 # What fits in half of the page.
 NARROW_CHARACTERS = 72
-TEXT_KINDS = ("text", "host", "group")
+TEXT_KINDS = ("text", "host", "group", "name")
 
 
 @dataclass(frozen=True)

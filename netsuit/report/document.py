@@ -10,22 +10,29 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from netsuit.matrix import Floats
+
 FORMAT = 1
 PREVIEW_ROWS = 100
 
-Kind = Literal["text", "host", "group", "count", "ms", "share", "number"]
-Number = int | float | None
+# "name" is the one kind that holds the user's text: a name that belongs to no host.
+Kind = Literal["text", "host", "group", "name", "count", "ms", "share", "number"]
 
 
-def significant(values: Any, digits: int = 6) -> Any:
-    """Nested lists of the values, rounded to short decimals, with None for what is not finite."""
+def rounded(values: Any, digits: int) -> Floats:
+    """To `digits` significant digits, so that they print short. What is not finite becomes NaN."""
     array = np.asarray(values, dtype=float)
     known = np.isfinite(array)
     array = np.where(known & (np.abs(array) > 1e-100), array, 0)
     places = digits - 1 - np.floor(np.log10(np.abs(array) + (array == 0)))
     up, down = 10 ** np.maximum(places, 0), 10 ** np.maximum(-places, 0)
-    rounded = np.rint(array * up / down) * down / up
-    return np.where(known, rounded, np.array(None)).tolist()
+    return np.where(known, np.rint(array * up / down) * down / up, np.nan)
+
+
+def significant(values: Any, digits: int = 6) -> Any:
+    """The same as nested lists, with None for NaN."""
+    array = rounded(values, digits)
+    return np.where(np.isnan(array), np.array(None), array).tolist()
 
 
 def _plain(values: Any) -> Any:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from netsuit.findings import Findings
 from netsuit.matrix import Floats
@@ -13,7 +13,7 @@ from netsuit.report.naming import Naming
 
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 UNITS = {"ms": " (ms)", "share": " (fraction)"}
-MATRIX_ROWS_AT_A_TIME = 200
+MATRIX_ROWS_AT_A_TIME = 100
 
 
 def spreadsheet_text(cell: Any) -> Any:
@@ -90,13 +90,20 @@ def _block_json(block: Block, naming: Naming) -> dict[str, Any]:
     return described
 
 
-def matrix_csv(names: Sequence[str], rtt: Floats) -> Iterator[str]:
+class Rows(Protocol):
+    def __getitem__(self, rows: slice, /) -> Floats: ...
+
+
+def row_batches(hosts: int) -> list[slice]:
+    return [slice(at, at + MATRIX_ROWS_AT_A_TIME) for at in range(0, hosts, MATRIX_ROWS_AT_A_TIME)]
+
+
+def matrix_csv(names: Sequence[str], rtt: Rows) -> Iterator[str]:
     """A labelled square matrix in ms, a block of lines at a time. NaN is left blank."""
     import polars as pl
 
     yield csv_text([["RTT (ms)", *names]])
-    for start in range(0, len(names), MATRIX_ROWS_AT_A_TIME):
-        rows = slice(start, start + MATRIX_ROWS_AT_A_TIME)
+    for rows in row_batches(len(names)):
         cells = pl.Series(rtt[rows].ravel(), nan_to_null=True).cast(pl.String).fill_null("")
         lines = cells.reshape((-1, len(names))).arr.join(",")
         labels = (csv_text([[name]]).removesuffix("\r\n") for name in names[rows])

@@ -78,7 +78,7 @@ def _trace(chart: Plot, series: Series, naming: Naming) -> Json:
     }
     if series.hosts:
         trace["text"] = [inert(naming.hosts[host]) for host in series.hosts]
-        trace["hovertemplate"] = "%{text}"
+        trace |= {"customdata": list(series.hosts), "hovertemplate": "%{text}"}
     if series.low and series.low != series.high:
         spans = list(zip(series.low, series.y, series.high, strict=True))
         trace["error_y"] = {

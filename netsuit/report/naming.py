@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from netsuit.errors import InputError
 from netsuit.report import words
 from netsuit.report.document import Kind
 
@@ -30,6 +31,16 @@ class Naming:
         hosts = [f"Host {number + 1}" for number in range(len(self.hosts))]
         return Naming(hosts, [f"Group {n + 1}" for n in range(len(self.groups))], hidden=True)
 
+    def find(self, name: str) -> int:
+        """The host of this name, or else the only one whose name contains it."""
+        if name in self.hosts:
+            return self.hosts.index(name)
+        similar = [i for i, host in enumerate(self.hosts) if name.casefold() in host.casefold()]
+        if len(similar) != 1:
+            problem = f"{len(similar):,} hosts have" if similar else "No host has"
+            raise InputError(f"{problem} “{name}” in the name.")
+        return similar[0]
+
     def text(self, text: str) -> str:
         def name(reference: re.Match[str]) -> str:
             kind, index = reference[1], int(reference[2])
@@ -41,6 +52,8 @@ class Naming:
 
     def value(self, kind: Kind, value: Any) -> Any:
         """A cell for programs and spreadsheets."""
+        if kind == "name" and self.hidden:
+            return "(hidden)"
         if value is None or kind not in ("host", "group"):
             return value
         return (self.hosts if kind == "host" else self.groups)[int(value)]

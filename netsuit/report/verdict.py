@@ -1,25 +1,14 @@
 """The answer at the top of a report, from stated rules on the summary figures."""
 
-from collections.abc import Mapping
-from typing import Any, Literal
-
+from netsuit.report import uses
 from netsuit.report.document import Data, KeyFigure
-from netsuit.report.words import count, duration, number, percent
+from netsuit.report.uses import ERROR_RULE, Figures, Level, Use, error_level
+from netsuit.report.words import count, duration, listing, number, percent
 
-Level = Literal["good", "mixed", "poor", "unknown"]
-Figures = Mapping[str, Any]
-
-# (median, 90th percentile) of relative error.
-GOOD_ERRORS, POOR_ERRORS = (0.10, 0.30), (0.25, 1.00)
 # With fewer measurements for each coordinate, a fit reproduces them and proves nothing.
 MIN_PAIRS_PER_COORDINATE = 2
 GOOD_NEGATIVE, POOR_NEGATIVE = 0.05, 0.5
 
-ERROR_RULE = (
-    f"Good: a median error of at most {percent(GOOD_ERRORS[0])} and a 90th percentile of at most "
-    f"{percent(GOOD_ERRORS[1])}. Poor: a median over {percent(POOR_ERRORS[0])} or a 90th "
-    f"percentile over {percent(POOR_ERRORS[1])}. Anything else is mixed."
-)
 HEADLINES: dict[Level, str] = {
     "good": "Coordinates estimate this network's RTTs well",
     "mixed": "Coordinates give only a rough guide to this network",
@@ -31,6 +20,7 @@ HEADLINES: dict[Level, str] = {
 class Verdict(Data):
     level: Level
     headline: str
+    uses: tuple[Use, ...] = ()
     reasons: tuple[str, ...]
     figures: tuple[KeyFigure, ...]
     rules: tuple[str, ...]
@@ -38,6 +28,8 @@ class Verdict(Data):
 
 def verdict(summary: Figures) -> Verdict | None:
     """The best answer that the finished analyses allow, or None if they allow none."""
+    if "coordinates_median_error" in summary:
+        return _by_use(summary)
     if "fit_median_error" in summary:
         return _from_embedding(summary)
     if "stress_floor" in summary:
@@ -45,10 +37,33 @@ def verdict(summary: Figures) -> Verdict | None:
     return None
 
 
-def error_level(median: float, p90: float) -> Level:
-    if median <= GOOD_ERRORS[0] and p90 <= GOOD_ERRORS[1]:
-        return "good"
-    return "poor" if median > POOR_ERRORS[0] or p90 > POOR_ERRORS[1] else "mixed"
+def _by_use(summary: Figures) -> Verdict:
+    answers = uses.uses(summary)
+    good = [use.name for use in answers if use.level == "good"]
+    weak = [use.name for use in answers if use.level != "good"]
+    level: Level = "poor" if sum(use.level == "poor" for use in answers) > 1 else "mixed"
+    headline = HEADLINES[level]
+    if not weak:
+        level, headline = "good", "Coordinates will work on this network"
+    elif good:
+        headline = f"Coordinates are good for {listing(good)}, but weak at {listing(weak)}"
+    scored = summary["scored_hosts"]
+    each = f"each of {scored:,} sampled hosts" if scored < summary["hosts"] else "each host"
+    basis = (
+        f"These figures are for pairs that were held back, with "
+        f"{count(summary['probes'], 'probe')} from {each}."
+    )
+    return Verdict(
+        level=level,
+        headline=headline,
+        uses=answers,
+        reasons=(basis, *_locality(summary), *_detours(summary)),
+        figures=(
+            *_error_figures(summary["coordinates_median_error"], summary["coordinates_p90_error"]),
+            *_network_figures(summary),
+        ),
+        rules=uses.rules(summary),
+    )
 
 
 def _from_embedding(summary: Figures) -> Verdict:
@@ -67,16 +82,16 @@ def _from_embedding(summary: Figures) -> Verdict:
     if not unseen and level != "poor" and summary["measured_pairs"] < needed:
         level = "unknown"
         reasons.append("So few pairs were measured that a close fit to them proves little.")
-    reasons += weak_spots(summary)
+    if summary["fit_nearest_loss"] > 0.25:
+        reasons.append(
+            f"They pick the wrong nearest host {percent(summary['fit_nearest_loss'])} of the "
+            "time, so confirm that choice with a few probes."
+        )
     return Verdict(
         level=level,
         headline=HEADLINES[level],
-        reasons=tuple(reasons),
-        figures=(
-            KeyFigure(label="Typical error", value=percent(median), hint="median over pairs"),
-            KeyFigure(label="Worst tenth", value=percent(p90), hint="90th percentile error"),
-            *_network_figures(summary),
-        ),
+        reasons=(*reasons, *_locality(summary), *_detours(summary)),
+        figures=(*_error_figures(median, p90), *_network_figures(summary)),
         rules=(
             "The errors are GNP's on pairs that it never saw or, where GNP cannot apply, those of "
             "the least-squares fit. An error of 100% is a factor of two.",
@@ -85,20 +100,21 @@ def _from_embedding(summary: Figures) -> Verdict:
     )
 
 
-def weak_spots(summary: Figures) -> list[str]:
-    spots = []
-    within, between = summary["fit_within_cluster_error"], summary["fit_between_cluster_error"]
-    if within is not None and between is not None and within > max(1.25 * between, 0.05):
-        spots.append(
-            f"They fail most between nearby hosts: a fit to all pairs is off by {percent(within)} "
-            f"inside clusters, against {percent(between)} between them."
-        )
-    if summary["fit_nearest_loss"] > 0.25:
-        spots.append(
-            f"They pick the wrong nearest host {percent(summary['fit_nearest_loss'])} of the "
-            "time, so confirm that choice with a few probes."
-        )
-    return spots + _detours(summary)
+def _error_figures(median: float, p90: float) -> list[KeyFigure]:
+    return [
+        KeyFigure(label="Typical error", value=percent(median), hint="median over pairs"),
+        KeyFigure(label="Worst tenth", value=percent(p90), hint="90th percentile error"),
+    ]
+
+
+def _locality(summary: Figures) -> list[str]:
+    within, between = (summary.get(f"fit_{where}_cluster_error") for where in ("within", "between"))
+    if within is None or between is None or within <= max(1.25 * between, 0.05):
+        return []
+    return [
+        f"Coordinates fail most between nearby hosts: a fit to all pairs is off by "
+        f"{percent(within)} inside clusters, against {percent(between)} between them."
+    ]
 
 
 def _detours(summary: Figures) -> list[str]:

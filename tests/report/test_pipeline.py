@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import netsuit
-from netsuit.pipeline import ANALYSES
+from netsuit.pipeline import ANALYSES, plan
 from netsuit.report import display, exports
 from netsuit.report.document import Plot, Section, Table
 from tests.networks import as_rtt, from_points, internet, with_gaps
@@ -47,8 +47,9 @@ AWKWARD = {
 def test_any_network_gives_a_whole_report_that_reads_well(name):
     report = netsuit.analyze(AWKWARD[name], unit="ms")
 
-    assert list(report.sections) == list(ANALYSES)
+    assert list(report.sections) == [analysis.key for analysis in plan()]
     sentences = [report.verdict.headline, *report.verdict.reasons]
+    sentences += [use.answer for use in report.verdict.uses]
     for section in report.sections.values():
         stored = Section.model_validate_json(section.model_dump_json())
         assert stored == section

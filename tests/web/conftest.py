@@ -48,7 +48,7 @@ def client(client, owner):
 def start(owner):
     def begin(content=None, name="rtt.csv", user=owner):
         report = reports.create(user, [ContentFile(content or csv_bytes(), name)])
-        reports.configure(report, ReadOptions(), Options(), start=True)
+        reports.configure(user, report, ReadOptions(), Options(), start=True)
         return report
 
     return begin

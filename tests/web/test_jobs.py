@@ -9,7 +9,7 @@ from analyses import broker, files, reports
 from analyses.jobs import attempts, running, scheduling, sweeping
 from analyses.models import Job
 from analyses.results import Written
-from netsuit.pipeline import ANALYSES
+from netsuit.pipeline import CORE
 from netsuit.report.sections import clustering, suitability
 
 NOTHING = Written("", {}, [], 0)
@@ -140,8 +140,7 @@ def test_studies_wait_for_the_core(start, work):
     report = start()
     work()
     finished = {job.key: job.finished for job in report.jobs.all()}
-    order = sorted(ANALYSES.values(), key=lambda analysis: (finished[analysis.key], analysis.study))
-    assert [analysis.study for analysis in order] == sorted(a.study for a in order)
+    assert set(sorted(finished, key=finished.get)[:5]) == {"read", *CORE}
 
 
 def test_large_data_sets_take_the_other_lane(start, work, monkeypatch):

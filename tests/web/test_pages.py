@@ -150,7 +150,7 @@ def test_the_original_downloads_unchanged(client, finished):
         ("clustering/members/zoom.json", 404),
         ("clustering/rtt-heatmap.csv", 404),
         ("read/rtt.csv", 404),
-        ("studies/nope/", 404),
+        ("analysis/nope/", 404),
     ],
 )
 def test_odd_addresses_get_an_answer(client, finished, path, status):

@@ -136,7 +136,8 @@ def _heatmap(rtt: Floats, labels: Ints, order: Ints, within: float, between: flo
         "RTTs in cluster order",
         finding,
         "Spectral clustering (Ng, Jordan and Weiss) on the measured pairs. Unless you choose it, "
-        "k is the count with the best silhouette. The colours end at the 95th percentile.",
+        "k is the count with the best silhouette. The colours end at the 95th percentile, and "
+        "blank cells were not measured.",
         layer=("rtt", rtt),
         scale=Axis(title="RTT (ms)", kind="ms", limits=(0, float(rtt_percentiles(rtt)[95]))),
         labels=labels,

@@ -117,6 +117,8 @@ def _worth_using(context: Context, sample: Sample, fallback: dict[int, Floats]) 
             errors = unseen
             scored = f"GNP with {wanted} landmarks on pairs that it never saw, over three draws."
     worth = _enough(errors)
+    # One dimension is usually so bad that it would flatten the rest of the chart.
+    errors = {d: each for d, each in errors.items() if d >= min(2, worth)}
     plot = Plot(
         key="dimension-worth",
         title="The smallest dimension worth using",

@@ -141,10 +141,14 @@ def _section(context: Context, sample: Sample, trials: list[Trial]) -> Section:
         figures=(
             KeyFigure(label="Landmarks to use", value=str(len(hosts)), hint="spread over clusters"),
             KeyFigure(
-                label="One per cluster", value=percent(per_cluster.p90), hint="mean p90 error"
+                label="One per cluster",
+                value=percent(per_cluster.p90),
+                hint="Virtual Landmarks p90",
             ),
             KeyFigure(
-                label="As many at random", value=percent(random[0].p90), hint="mean p90 error"
+                label="As many at random",
+                value=percent(random[0].p90),
+                hint="Virtual Landmarks p90",
             ),
         ),
         blocks=(*recommendation, *plots, table),
@@ -222,7 +226,7 @@ def _plot(trials: list[Trial], percentile: int, finding: str) -> Plot:
         series.append(parts.spread(label, [str(trial.size) for trial in own], errors, colour))
     return Plot(
         key=f"landmark-p{percentile}",
-        title=f"{percentile}th percentile error",
+        title=f"The paper's experiment: {percentile}th percentile error",
         finding=finding,
         method=_method(trials),
         mark="bar",

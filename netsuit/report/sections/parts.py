@@ -32,12 +32,6 @@ def table(
     return Table(key=key, title=title, finding=finding, method=method, columns=built, rows=rows)
 
 
-def columns_of(
-    headings: Sequence[tuple[str, Kind]], rows: Sequence[Sequence[Any]]
-) -> list[tuple[str, Kind, Any]]:
-    return [(label, kind, [row[i] for row in rows]) for i, (label, kind) in enumerate(headings)]
-
-
 def ranked(columns: Iterable[tuple[str, Kind, Any]], order: Ints) -> list[tuple[str, Kind, Any]]:
     return [(label, kind, np.asarray(values)[order]) for label, kind, values in columns]
 
@@ -130,8 +124,8 @@ def heatmap(
         key=key,
         title=title,
         finding=finding,
-        method=f"{method} Blank cells were not measured. Where a cell stands for several pairs, "
-        "it shows the mean of up to 16 of them; zoom in for single pairs.",
+        method=f"{method} Where a cell stands for several pairs, it shows the mean of up to 16 of "
+        "them; zoom in for single pairs.",
         layer=name,
         scale=scale,
         order=tuple(order.tolist()),

@@ -36,11 +36,9 @@ class Sample:
 
 
 def claim(statement: str, holds: bool | None) -> str:
-    """`statement` completes "The paper's finding that"."""
-    outcome = {True: "holds here", False: "does not hold here", None: "cannot be tested here"}
-    return (
-        f"The paper's finding that {statement} {outcome[None if holds is None else bool(holds)]}."
-    )
+    """`statement` completes "The paper found that"."""
+    outcomes = {True: "holds", False: "does not hold", None: "cannot be tested"}
+    return f"The paper found that {statement}; here, that {outcomes[holds]}."
 
 
 def without_landmarks(rtt: Floats, landmarks: Ints) -> Floats:

@@ -8,8 +8,9 @@ import numpy as np
 from netsuit.errors import NotApplicableError
 from netsuit.matrix import Floats, Ints
 from netsuit.numerics import spectrum as spectra
-from netsuit.numerics.pairs import pairs_of, rtt_percentiles
+from netsuit.numerics.pairs import largest_pairs, pairs_of, rtt_percentiles
 from netsuit.numerics.parallel import submatrix
+from netsuit.numerics.scores import percentiles
 from netsuit.numerics.triangles import Census, census
 from netsuit.report import words
 from netsuit.report.context import Context, Result
@@ -22,6 +23,7 @@ BAND_EDGES = np.array([0.25, 0.5, 1, 2, 4])
 INTERNET_MEDIANS_MS = (40, 400)
 # The paper calls a negative eigenvalue of a fifth of the largest "large".
 LARGE_NEGATIVE, SMALL_NEGATIVE = 0.2, 0.05
+RELAY_PAIRS = 1000
 TIV = (
     "Three hosts violate the triangle inequality (a TIV) when one of their RTTs is longer than the "
     "other two together. Coordinates cannot reproduce that. Every fully measured triple is "
@@ -58,10 +60,10 @@ def run(context: Context) -> Result:
         KeyFigure(label="Pairs with a faster relay", value=percent(detours), hint="via one host"),
         KeyFigure(label="Stress floor", value=number(floor), hint="no coordinates fit better"),
     ]
+    arrays = _detours(rtt, triangles.saving_ms)
     del triangles  # Its memory is needed for the eigenvalues.
 
     context.progress(0.3, "Finding eigenvalues")
-    arrays = {}
     try:
         spectrum, spectrum_blocks = _eigenvalues(rtt)
     except NotApplicableError as reason:
@@ -76,6 +78,17 @@ def run(context: Context) -> Result:
     blocks = (*spectrum_blocks, *tiv_blocks)
     section = Section(finding=finding, figures=tuple(figures), blocks=blocks, summary=summary)
     return Result(section, arrays)
+
+
+def _detours(rtt: Floats, saving_ms: Floats) -> dict[str, np.ndarray]:
+    """What the relay tables need of the census, which is too large to keep."""
+    degrees = np.count_nonzero(rtt > 0, axis=1)
+    return {
+        "relay-pairs": np.array(largest_pairs(saving_ms, RELAY_PAIRS)),
+        "host-detour-ms": saving_ms.sum(axis=1, dtype=float) / degrees,
+        "host-detour-share": np.count_nonzero(saving_ms, axis=1) / degrees,
+        "detour-percentiles": percentiles(pairs_of(saving_ms)[pairs_of(rtt > 0)]),
+    }
 
 
 def _finding(triangles: Census, detours: float, floor: float) -> str:

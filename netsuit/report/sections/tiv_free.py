@@ -129,14 +129,14 @@ def _beside_the_whole(part: Measured, whole: Measured) -> list[Block]:
     return [
         parts.screes(
             "tiv-free-scree",
-            "Its scree plot",
+            "Scree plot of the set",
             f"Negative eigenvalues make up {percent(part.spectrum.negative_share)} of the set's "
             f"total, against {percent(whole.spectrum.negative_share)} of the whole network's.",
             {name: each.spectrum for name, each in both.items()},
         ),
         parts.error_cdfs(
             "tiv-free-cdf",
-            "Its errors",
+            "Errors in the set",
             f"Nine pairs in ten are within {percent(part.errors[90])} in the set, and within "
             f"{percent(whole.errors[90])} in the whole network.",
             {name: each.errors for name, each in both.items()},
@@ -198,14 +198,14 @@ def _rising(
     )
     screes = parts.screes(
         "tiv-rise-screes",
-        "Their scree plots",
+        "Scree plots as violations rise",
         f"{span}, negative eigenvalues go from {percent(negative[0])} to {percent(negative[-1])} "
         "of the total.",
         {name: each.spectrum for name, each in named.items()},
     )
     cdfs = parts.error_cdfs(
         "tiv-rise-cdfs",
-        "Their errors",
+        "Errors as violations rise",
         f"{span}, the 90th percentile goes from {percent(p90[0])} to {percent(p90[-1])}.",
         {name: each.errors for name, each in named.items()},
         GNP_METHOD,

@@ -1,0 +1,80 @@
+"""Running a method over a whole matrix."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from netsuit.errors import InputError, NotApplicableError
+from netsuit.matrix import Bools, Floats
+from netsuit.methods import METHODS
+from netsuit.methods.landmarks import measured_degrees, random_landmarks
+from netsuit.methods.method import Method, Settings
+from netsuit.methods.predictor import Prediction
+from netsuit.numerics.estimates import Estimate
+from netsuit.numerics.parallel import row_blocks
+from netsuit.options import Options
+
+PAIRS_AT_A_TIME = 1_000_000
+# Half-precision ratios keep three digits at any scale, in a quarter of the memory.
+MAX_RATIO = 1e4
+
+
+@dataclass(frozen=True, eq=False)
+class Filled:
+    """Symmetric arrays, NaN where there is no estimate.
+
+    The 80% interval runs from `estimates / below` to `estimates * above`.
+    """
+
+    estimates: Floats
+    below: Floats
+    above: Floats
+
+
+def find_method(key: str) -> Method[Estimate]:
+    methods = {method.key: method for method in METHODS}
+    if key not in methods:
+        raise InputError(f"There is no method called {key!r}. Choose from {', '.join(methods)}.")
+    return methods[key]
+
+
+def fill_gaps(rtt: Floats, method: Method[Estimate], options: Options) -> Filled:
+    hosts, gaps = len(rtt), np.isnan(rtt)
+    if gaps.sum() == hosts:
+        return _empty(hosts)
+    rng = np.random.default_rng(options.seed)
+    landmarks = random_landmarks(measured_degrees(rtt), options.landmarks_for(hosts), rng)
+    settings = Settings(options.dimension_for(hosts), landmarks, options.seed)
+    try:
+        with threadpool_limits(1):
+            return fill(method.fit(rtt, settings), gaps)
+    except NotApplicableError as reason:
+        raise InputError(f"{method.label} cannot apply here: {reason}.") from None
+
+
+def _empty(hosts: int) -> Filled:
+    return Filled(*(np.full((hosts, hosts), np.nan, kind) for kind in ("f4", "f2", "f2")))
+
+
+def fill(
+    estimate: Estimate, wanted: Bools, progress: Callable[[float], None] = lambda _: None
+) -> Filled:
+    """Estimates of the `wanted` pairs. Only netsuit's predictor gives intervals."""
+    hosts = len(wanted)
+    filled = _empty(hosts)
+    for rows in row_blocks(hosts, max(1, PAIRS_AT_A_TIME // hosts)):
+        progress(1 - (1 - rows.start / hosts) ** 2)
+        offsets, second = np.nonzero(np.triu(wanted[rows], rows.start + 1))
+        first = offsets + rows.start
+        if not len(first):
+            continue
+        if isinstance(estimate, Prediction):
+            middle, low, high = estimate.pairs(first, second)
+            for ratios, values in ((filled.below, middle / low), (filled.above, high / middle)):
+                ratios[first, second] = ratios[second, first] = np.minimum(values, MAX_RATIO)
+        else:
+            middle = estimate.rows(rows)[offsets, second]
+        filled.estimates[first, second] = filled.estimates[second, first] = middle
+    return filled

@@ -1,0 +1,120 @@
+"""Sixteen float32 values that a kernel treats as one number, in vector registers.
+
+The compiler does not vectorise short loops whose results feed each other, as in a gradient step.
+With this type, sixteen independent fits take about the time of one. LLVM splits the vectors to
+suit the processor. Numba's cache does not watch this file: clear it after a change here.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 16
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+Emit = Callable[..., ir.Value]
+
+
+class _LanesType(types.Type):
+    pass
+
+
+_lanes = _LanesType("Lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, row: Any) -> ir.Value:
+    data = context.make_array(array_type)(context, builder, array).data
+    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [row])
+
+
+def _holds_lanes(array: Any) -> bool:
+    return array.dtype == types.float32 and array.layout == "C"
+
+
+@intrinsic
+def load(_: Any, array: Any, row: Any) -> Any:
+    """Row `row` of `array`, as if it were reshaped to (-1, LANES)."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> ir.Value:
+        return builder.load(_address(context, builder, array, *values), align=4)
+
+    return (_lanes(array, types.intp), generate) if _holds_lanes(array) else None
+
+
+@intrinsic
+def store(_: Any, array: Any, row: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, array, *values[:2]), align=4)
+
+    return (types.void(array, types.intp, _lanes), generate) if _holds_lanes(array) else None
+
+
+def _as_vector(context: Any, builder: Any, value: Any, numba_type: Any) -> ir.Value:
+    if numba_type == _lanes:
+        return value
+    number = context.cast(builder, value, numba_type, types.float32)
+    single = builder.insert_element(_VECTOR(None), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def _elementwise(emit: Emit, *operands: Any) -> Any:
+    """Signature and code for an operation on lanes, in which a plain number fills all lanes."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> ir.Value:
+        pairs = zip(values, operands, strict=True)
+        return emit(builder, *(_as_vector(context, builder, *pair) for pair in pairs))
+
+    return _lanes(*operands), generate
+
+
+def _unary(emit: Emit) -> Any:
+    return intrinsic(lambda _, value: _elementwise(emit, value))
+
+
+def _binary(emit: Emit) -> Any:
+    return intrinsic(lambda _, left, right: _elementwise(emit, left, right))
+
+
+def _llvm(name: str) -> Emit:
+    def emit(builder: Any, *values: Any) -> ir.Value:
+        signature = ir.FunctionType(_VECTOR, [_VECTOR] * len(values))
+        full_name = f"llvm.{name}.v{LANES}f32"
+        function = cgutils.get_or_insert_function(builder.module, signature, full_name)
+        return builder.call(function, values)
+
+    return emit
+
+
+def _overload(operation: Any, compiled: Any) -> None:
+    @overload(operation)
+    def _(left: Any, right: Any) -> Any:
+        def apply(left: Any, right: Any) -> Any:
+            return compiled(left, right)
+
+        return apply if _lanes in (left, right) else None
+
+
+filled = _unary(lambda _, value: value)
+sqrt = _unary(_llvm("sqrt"))
+copysign = _binary(_llvm("copysign"))
+maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+
+for _operations, _emit in [
+    ((operator.add, operator.iadd), ir.IRBuilder.fadd),
+    ((operator.sub, operator.isub), ir.IRBuilder.fsub),
+    ((operator.mul, operator.imul), ir.IRBuilder.fmul),
+    ((operator.truediv,), ir.IRBuilder.fdiv),
+]:
+    for _operation in _operations:
+        _overload(_operation, _binary(_emit))

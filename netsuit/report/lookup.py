@@ -1,0 +1,142 @@
+"""What is known of one host or pair. It reads a row or two of stored arrays, and fits nothing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from netsuit.matrix import Floats
+from netsuit.report.document import Column, Data, KeyFigure, Kind, Section, Table
+from netsuit.report.words import NONE, count, duration, host
+
+NEAREST = 10
+# Sums that differ by less than this share are ties, as in the triangle census.
+TIE = 1e-13
+
+
+class Pair(Data):
+    """Times are in ms. `low` and `high` bound the estimate's 80% interval."""
+
+    source: int
+    target: int
+    measured_ms: float | None
+    estimate_ms: float | None
+    low_ms: float | None
+    high_ms: float | None
+    coordinates_ms: float | None
+    relay: int | None
+    relay_ms: float | None
+
+
+def best_relay(rtt: Floats, source: int, target: int) -> int | None:
+    """The host with the fastest two measured legs, unless the direct path is as fast."""
+    routes = np.nan_to_num(rtt[source] + rtt[target], nan=np.inf)
+    via = int(routes.argmin())
+    return via if routes[via] < np.fmin(rtt[source, target] * (1 - TIE), np.inf) else None
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """`arrays` holds "rtt", and whatever the finished analyses have left."""
+
+    arrays: Mapping[str, np.ndarray]
+
+    def _row(self, name: str, source: int) -> Floats:
+        if name in self.arrays:
+            return self.arrays[name][source].astype(float)
+        return np.full(len(self.arrays["rtt"]), np.nan)
+
+    def pairs(self, source: int, targets: list[int]) -> list[Pair]:
+        rtt, points = self.arrays["rtt"], self.arrays.get("points-least_squares")
+        estimates = np.fmax(self._row("estimates", source), self._row("refitted", source))
+        low, high = estimates / self._row("below", source), estimates * self._row("above", source)
+
+        def pair(target: int) -> Pair:
+            via = best_relay(rtt, source, target)
+            distance = np.nan if points is None else np.linalg.norm(points[source] - points[target])
+            return Pair(
+                source=source,
+                target=target,
+                measured_ms=_known(rtt[source, target], 15),
+                estimate_ms=_known(estimates[target]),
+                low_ms=_known(low[target]),
+                high_ms=_known(high[target]),
+                coordinates_ms=_known(float(distance)),
+                relay=via,
+                relay_ms=None if via is None else _known(rtt[source, via] + rtt[via, target], 12),
+            )
+
+        return [pair(target) for target in targets]
+
+    def nearest(self, source: int) -> list[Pair]:
+        """By the measured RTT where there is one, and otherwise by the estimate."""
+        best = np.fmax(self._row("rtt", source), self._row("estimates", source))
+        order = np.argsort(best, kind="stable")[: min(NEAREST, np.count_nonzero(best > 0))]
+        return self.pairs(source, order.tolist())
+
+    def host_section(self, source: int) -> Section:
+        row = self._row("rtt", source)
+        measured, nearest = row[row > 0], self._nearest_table(source, "nearest")
+        return Section(
+            finding=f"{host(source)} was measured to {count(len(measured), 'host')}.",
+            figures=(
+                KeyFigure(label="Shortest RTT", value=duration(measured.min()), hint="measured"),
+                KeyFigure(
+                    label="Median RTT", value=duration(float(np.median(measured))), hint="measured"
+                ),
+                KeyFigure(label="Longest RTT", value=duration(measured.max()), hint="measured"),
+            ),
+            blocks=(nearest,),
+        )
+
+    def pair_section(self, source: int, target: int) -> Section:
+        (pair,) = self.pairs(source, [target])
+        direct = f"takes {duration(pair.measured_ms)}" if pair.measured_ms else "was not measured"
+        relay = "No relay is faster." if pair.measured_ms else "No host measured both ends."
+        if pair.relay is not None:
+            relay = f"Through {host(pair.relay)} it would take {duration(pair.relay_ms)}."
+        interval = f"80%: {duration(pair.low_ms)} to {duration(pair.high_ms)}"
+        figures = (
+            KeyFigure(label="Measured", value=duration(pair.measured_ms)),
+            KeyFigure(label="netsuit's estimate", value=duration(pair.estimate_ms), hint=interval),
+            KeyFigure(
+                label="By coordinates", value=duration(pair.coordinates_ms), hint="an estimate"
+            ),
+            KeyFigure(label="Best relay", value=duration(pair.relay_ms), hint="two measured legs"),
+        )
+        return Section(
+            finding=f"{host(source)} to {host(target)} {direct}. {relay}",
+            figures=tuple(figure for figure in figures if figure.value != NONE),
+            blocks=(
+                self._nearest_table(source, "nearest"),
+                self._nearest_table(target, "nearest-b"),
+            ),
+        )
+
+    def _nearest_table(self, source: int, key: str) -> Table:
+        pairs = self.nearest(source)
+        fields: dict[str, tuple[str, Kind]] = {
+            "target": ("Host", "host"),
+            "measured_ms": ("Measured", "ms"),
+            "estimate_ms": ("Estimate", "ms"),
+            "low_ms": ("Low", "ms"),
+            "high_ms": ("High", "ms"),
+        }
+        columns = tuple(
+            Column(label=label, kind=kind, values=tuple(getattr(pair, field) for pair in pairs))
+            for field, (label, kind) in fields.items()
+        )
+        return Table(
+            key=key,
+            title="Nearest hosts",
+            finding=f"The nearest to {host(source)} is {host(pairs[0].target)}"
+            f"{'' if pairs[0].measured_ms else ', by estimate'}.",
+            method="Low and high bound an 80% interval. An estimate of a measured pair may have "
+            "seen that measurement. Above 1,000 hosts, only unmeasured pairs are estimated.",
+            columns=columns,
+            rows=len(pairs),
+        )
+
+
+def _known(value: float, digits: int = 4) -> float | None:
+    return None if np.isnan(value) else float(f"{value:.{digits}g}")

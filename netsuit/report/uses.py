@@ -1,0 +1,110 @@
+"""The rules that say whether coordinates are good enough for each use."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from netsuit.report.document import Data
+from netsuit.report.words import duration, percent
+
+Level = Literal["good", "mixed", "poor", "unknown"]
+Figures = Mapping[str, Any]
+
+# (median, 90th percentile) of relative error.
+GOOD_ERRORS, POOR_ERRORS = (0.10, 0.30), (0.25, 1.00)
+# (good up to, poor above): the loss of the worst tenth of hosts, as a share of the median RTT.
+LOSS_LIMITS = {"nearest": (0.02, 0.10), "failover": (0.05, 0.15)}
+CLEARLY_BETTER = 0.9
+
+ERROR_RULE = (
+    f"Good: a median error of at most {percent(GOOD_ERRORS[0])} and a 90th percentile of at most "
+    f"{percent(GOOD_ERRORS[1])}. Poor: a median over {percent(POOR_ERRORS[0])} or a 90th "
+    f"percentile over {percent(POOR_ERRORS[1])}. Anything else is mixed."
+)
+
+
+class Use(Data):
+    """`serf` is Vivaldi's worst tenth. `instead` names a clearly better method, if any."""
+
+    name: str
+    level: Level
+    worst_tenth: str
+    answer: str
+    serf: str
+    instead: str
+
+
+def error_level(median: float, p90: float) -> Level:
+    if median <= GOOD_ERRORS[0] and p90 <= GOOD_ERRORS[1]:
+        return "good"
+    return "poor" if median > POOR_ERRORS[0] or p90 > POOR_ERRORS[1] else "mixed"
+
+
+def uses(summary: Figures) -> tuple[Use, ...]:
+    median, p90 = summary["coordinates_median_error"], summary["coordinates_p90_error"]
+    candidates = summary["coordinates_nearest_candidates"]
+    cure = {1: "", None: " Probing a shortlist does not remove that."}.get(
+        candidates, f" Probing the top {candidates} removes that."
+    )
+    return (
+        _use(
+            summary,
+            "estimate",
+            "estimating RTTs",
+            error_level(median, p90),
+            f"is typically off by {{median}} ({percent(median)}), and one time in ten by over "
+            "{p90}.",
+        ),
+        _use(
+            summary,
+            "nearest",
+            "picking the nearest host",
+            _loss_level(summary, "nearest"),
+            f"picks a host that is typically {{median}} slower than the nearest, and one time in "
+            f"ten over {{p90}} slower.{cure}",
+        ),
+        _use(
+            summary,
+            "failover",
+            "ordering failover targets",
+            _loss_level(summary, "failover"),
+            "misplaces the first five targets by {median} typically, and for one host in ten by "
+            "over {p90}.",
+        ),
+    )
+
+
+def rules(summary: Figures) -> tuple[str, ...]:
+    limits = {
+        use: f"good up to {duration(good * summary['median_rtt_ms'])} and poor above "
+        f"{duration(poor * summary['median_rtt_ms'])} ({good:.0%} and {poor:.0%} of the median RTT)"
+        for use, (good, poor) in LOSS_LIMITS.items()
+    }
+    return (
+        "Each use is judged by the coordinate method that serves it best, on pairs that it never "
+        "saw. An error of 100% is a factor of two.",
+        f"Estimating. {ERROR_RULE}",
+        f"The other uses go by the loss of the worst tenth of hosts. Picking the nearest is "
+        f"{limits['nearest']}. Failover is {limits['failover']}.",
+    )
+
+
+def _loss_level(summary: Figures, use: str) -> Level:
+    good, poor = LOSS_LIMITS[use]
+    loss = summary[f"coordinates_{use}_p90_ms"] / summary["median_rtt_ms"]
+    return "good" if loss <= good else "poor" if loss > poor else "mixed"
+
+
+def _use(summary: Figures, use: str, name: str, level: Level, answer: str) -> Use:
+    def p90(group: str) -> float:
+        return summary[f"{group}_{use}_p90_ms"]
+
+    median, worst = duration(summary[f"coordinates_{use}_median_ms"]), duration(p90("coordinates"))
+    better = p90("best") < CLEARLY_BETTER * p90("coordinates") - summary["negligible_ms"] / 10
+    return Use(
+        name=name,
+        level=level,
+        worst_tenth=worst,
+        answer=f"{summary[f'coordinates_{use}_method']} {answer.format(median=median, p90=worst)}",
+        serf=duration(p90("serf")),
+        instead=f"{summary[f'best_{use}_method']}: {duration(p90('best'))}" if better else "",
+    )

@@ -1,0 +1,130 @@
+import csv
+import io
+import json
+
+import numpy as np
+import pytest
+
+import netsuit
+from netsuit.report.lookup import Lookup
+from netsuit.report.sections.consul import match_names
+from tests.networks import consul_dump, from_points, internet, with_gaps
+
+
+def test_the_verdict_answers_for_each_use():
+    rng = np.random.default_rng(0)
+    geometry, noise = (
+        from_points(rng.random((60, 3)) * 99),
+        np.triu(rng.lognormal(3, 1, (60, 60)), 1),
+    )
+    for rtt, level in [(geometry, "good"), (noise, "poor")]:
+        verdict = netsuit.analyze(rtt, only="methods").verdict
+        assert [use.level for use in verdict.uses] == [level] * 3
+        assert verdict.level == level
+
+
+def test_relays_equal_brute_force():
+    rtt = with_gaps(internet(40), 0.1)
+    relays = netsuit.analyze(rtt, only="hurting").table("relays")
+    savings = rtt - np.fmin.reduce(rtt[:, :, None] + rtt, axis=1)
+    expected = sorted(savings[np.triu(savings > 1e-9)], reverse=True)
+    np.testing.assert_allclose(relays["Saved (ms)"], expected, atol=1e-4)
+    a, b, via = (np.array(relays[end], int) - 1 for end in ("From", "To", "Through"))
+    np.testing.assert_allclose(rtt[a, via] + rtt[via, b], relays["Relayed (ms)"], rtol=1e-5)
+
+
+def test_one_bad_link_tops_the_tables():
+    rtt = internet(40)
+    rtt[3, 30] = rtt[30, 3] = 900
+    report = netsuit.analyze(rtt, only="hurting")
+    for key in ("relays", "slow-links"):
+        assert (report.table(key)["From"][0], report.table(key)["To"][0]) == ("4", "31")
+
+
+def test_the_plan_lists_distinct_unmeasured_pairs_within_the_budget():
+    rtt = with_gaps(internet(40), 0.5)
+    plan = netsuit.analyze(rtt, only="gaps", plan_budget=25).table("measure-next")
+    pairs = {
+        frozenset((int(a) - 1, int(b) - 1)) for a, b in zip(plan["From"], plan["To"], strict=True)
+    }
+    assert len(pairs) == 25
+    assert all(np.isnan(rtt[tuple(pair)]) for pair in pairs)
+
+
+@pytest.mark.parametrize("method", ["netsuit", "vivaldi", "least_squares"])
+def test_predict_keeps_measurements_and_marks_estimates(method):
+    truth = internet(110)
+    rtt = with_gaps(truth, 0.5)
+    completed = netsuit.predict(rtt, method=method)
+    gaps = np.isnan(rtt) & (truth > 0)
+
+    np.testing.assert_array_equal(completed.rtt[~gaps], np.nan_to_num(rtt)[~gaps])
+    np.testing.assert_array_equal(completed.rtt, completed.rtt.T)
+    assert np.median(np.abs(completed.rtt / truth - 1)[gaps]) < 0.15
+    rows = list(csv.DictReader(io.StringIO("".join(completed.pairs_csv()))))
+    assert len(rows) == 110 * 109 // 2
+    for row in rows:
+        pair = int(row["source"]) - 1, int(row["target"]) - 1
+        assert row["kind"] == ("estimated" if gaps[pair] else "measured")
+        assert float(row["rtt_ms"]) == completed.rtt[pair]
+        if method == "netsuit" and gaps[pair]:
+            assert float(row["low_ms"]) <= float(row["rtt_ms"]) <= float(row["high_ms"])
+        else:
+            assert row["low_ms"] == ""
+
+
+def test_a_tie_is_no_relay():
+    rtt = np.array([[np.nan, 0.1, 0.8], [0.1, np.nan, 0.7], [0.8, 0.7, np.nan]])
+    assert Lookup({"rtt": rtt}).pairs(0, [2])[0].relay is None
+    rtt[0, 2] = rtt[2, 0] = np.nan
+    assert Lookup({"rtt": rtt}).pairs(0, [2])[0].relay_ms == 0.8
+
+
+class TestConsul:
+    points = np.random.default_rng(0).random((20, 3)) * 80
+    names = [f"node{i}" for i in range(20)]
+
+    def analyze(self, tmp_path, dump, encoding="utf-8"):
+        (tmp_path / "nodes.json").write_text(
+            dump if isinstance(dump, str) else json.dumps(dump), encoding
+        )
+        rtt = from_points(self.points) + 3
+        return netsuit.analyze(rtt, names=self.names, consul=tmp_path / "nodes.json", only="consul")
+
+    @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+    def test_exact_coordinates_have_no_error(self, tmp_path, encoding):
+        report = self.analyze(tmp_path, consul_dump(self.names, self.points), encoding)
+        assert report.summary["consul_pairs"] == 190
+        assert report.summary["consul_p90_error"] < 1e-6
+
+    def test_the_worst_node_and_the_unmatched_are_listed(self, tmp_path):
+        dump = consul_dump(["stranger", *self.names[1:]], self.points)
+        dump[7]["Coord"]["Height"] = 0.1
+        report = self.analyze(tmp_path, dump)
+        assert report.table("consul-nodes")["Node"][0] == "node7"
+        assert report.table("consul-nodes")["Bias (ms)"][0] == pytest.approx(99, abs=0.01)
+        assert report.table("consul-strangers") == {"Node": ["stranger"]}
+        assert report.table("consul-absent") == {"Host": ["node0"]}
+
+    def test_segments_are_never_compared(self, tmp_path):
+        alpha = consul_dump(self.names[:8], self.points[:8] + 500, Segment="alpha")
+        report = self.analyze(tmp_path, alpha + consul_dump(self.names[7:], self.points[7:]))
+        assert report.summary["consul_pairs"] == 8 * 7 // 2 + 13 * 12 // 2
+        assert report.summary["consul_p90_error"] < 1e-6
+
+    def test_no_match_says_why(self, tmp_path):
+        report = self.analyze(tmp_path, consul_dump(["a", "b"], self.points[:2]))
+        assert "same names" in report.sections["consul"].finding
+
+    @pytest.mark.parametrize(
+        ("dump", "message"),
+        [("{", "not JSON"), ("[" * 10**5, "not JSON"), ({}, "not a list"), ([], "no nodes"),
+         ([{"Node": "a"}], "Entry 1, Coord")],
+        ids=["cut", "deep", "object", "empty", "no coordinate"],
+    )  # fmt: skip
+    def test_a_bad_dump_gets_a_message(self, tmp_path, dump, message):
+        with pytest.raises(netsuit.InputError, match=message):
+            self.analyze(tmp_path, dump)
+
+    def test_case_is_ignored_only_where_that_is_unambiguous(self):
+        assert match_names(["db", "Web", "WEB"], ["DB", "web", "WEB"]) == {"DB": 0, "WEB": 2}

@@ -1,0 +1,55 @@
+import json
+
+import numpy as np
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+import netsuit
+from netsuit.pipeline import plan
+from netsuit.report.exports import matrix_csv
+from tests.networks import consul_dump, internet, with_gaps
+
+
+def test_every_analysis_has_a_page(client, finished):
+    for analysis in plan():
+        path = "" if analysis.group == "core" else f"analysis/{analysis.key}/"
+        assert analysis.question in client.get(finished.get_absolute_url() + path).text
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("", "click a cell"),
+        ("a=0", "us-east-01 was measured to 23 hosts"),
+        ("a=0&b=0", "us-east-01 was measured"),
+        ("a=0&b=1", "us-east-01 to us-east-02 takes"),
+        ("host=BRAZIL-01&other=asia-02", "80%: "),
+        ("host=asia", "5 hosts have"),
+        ("host=nope", "No host has"),
+        ("a=99&b=-1", "click a cell"),
+    ],
+)
+def test_lookup(client, finished, query, expected):
+    assert expected in client.get(f"{finished.get_absolute_url()}lookup/?{query}").text
+
+
+def test_the_filled_matrix_is_that_of_the_library(client, start, work):
+    rtt, names = with_gaps(internet(14), 0.3), [f"h{i}" for i in range(14)]
+    url = start("".join(matrix_csv(names, rtt)).encode()).get_absolute_url()
+    work()
+    completed = netsuit.predict(rtt, names=names)
+    for name, lines in {"matrix": completed.matrix_csv(), "pairs": completed.pairs_csv()}.items():
+        assert client.get(f"{url}full-{name}.csv").getvalue().decode("utf-8-sig") == "".join(lines)
+
+
+def test_a_consul_dump_is_added_to_a_finished_report_and_can_be_replaced(client, finished, work):
+    def add(content):
+        dump = SimpleUploadedFile("nodes.json", content.encode())
+        page = client.post(f"{finished.get_absolute_url()}consul/", {"dump": dump}).url
+        work()
+        return client.get(page).text
+
+    assert "not JSON" in add("<html>")
+    assert "Your Consul coordinates" in add(
+        json.dumps(consul_dump(["asia-01", "asia-02"], np.eye(2)))
+    )
