@@ -9,6 +9,7 @@ from netsuit.readers.layouts.arrays import read_mat, read_npy, read_npz
 from netsuit.readers.layouts.fping import is_fping, read_fping
 from netsuit.readers.layouts.json_text import is_json, read_json
 from netsuit.readers.layouts.p2psim import is_p2psim, read_p2psim
+from netsuit.readers.layouts.page import read_page
 from netsuit.readers.layouts.tabular import read_table
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.tables.table import Table
@@ -56,4 +57,6 @@ def _read_text(text: str, options: ReadOptions, host: str) -> Measurements:
         return read_fping(text, host)
     if is_p2psim(start):
         return read_p2psim(text, options)
+    if found := read_page(text, options, host):
+        return found
     return read_table(Table.from_text(text), options, host)

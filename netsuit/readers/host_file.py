@@ -108,7 +108,7 @@ def read_host_file(document: Document) -> HostFile:
         text = document.text()
         table = Table.from_text(text)
         if table.separator == " ":
-            table = Table(text, "\t")
+            table = Table.parted_by("\t", text)
     filled = (row for row in table.rows() if row.filled_width and not row.is_comment)
     rows = [[tidy(cell) for cell in row.cells] for row in islice(filled, _MAX_ROWS + 1)]
     if len(rows) > _MAX_ROWS:

@@ -14,13 +14,19 @@ _GAPS = re.compile(
     r"[\s\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff"
     r"\ufeff\ufffe\uffff]+"
 )
+# Some parsers leave the quotes on a cell that has a space before it.
+_STILL_QUOTED = re.compile(r' "(.*)" ?')
+# The apostrophe that keeps a spreadsheet from running a name as a formula.
+_FORMULA_GUARD = re.compile(r"^' ?(?=[-=+@＝＋－＠])")
 _WORDS = re.compile(r"RTTs?|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 
 
 def tidy(name: str) -> str:
     """`name` on one line, without control characters, and of a length that fits a page."""
-    name = _GAPS.sub(" ", _COLOUR_CODES.sub("", name)).strip(' "')
-    name = unicodedata.normalize("NFC", name)
+    name = _GAPS.sub(" ", _COLOUR_CODES.sub("", name))
+    if quoted := _STILL_QUOTED.fullmatch(name):
+        name = quoted[1].replace('""', '"')
+    name = unicodedata.normalize("NFC", _FORMULA_GUARD.sub("", name.strip()))
     if len(name) <= MAX_NAME_LENGTH:
         return name
     # Long names often differ only at their ends.

@@ -2,6 +2,7 @@ import gzip
 import subprocess
 import sys
 import tracemalloc
+import zipfile
 
 import numpy as np
 import pytest
@@ -20,6 +21,14 @@ def two_distant_cells(file):
         sheet.write("XFD1048576", 2)
 
 
+def cells_without_references(file):
+    rows = "<row>" + "<c/>" * 9000 + "</row>" + "<row><c/></row>" * 9000
+    with zipfile.ZipFile(file, "w") as book:
+        book.writestr("[Content_Types].xml", "")
+        book.writestr("xl/workbook.xml", "")
+        book.writestr("xl/any.name", f"<sheetData>{rows}</sheetData>")
+
+
 def only_a_header(file):
     header = {"descr": "<f8", "fortran_order": False, "shape": (90_000, 90_000)}
     np.lib.format.write_array_header_1_0(file, header)
@@ -31,6 +40,7 @@ TOO_MUCH = {
     "pairs": (lambda: "".join(f"a{i},b{i},5\n" for i in range(50_000)), "10,000 hosts"),
     "array": (lambda: as_bytes(only_a_header), "10,000 hosts"),
     "sheet": (lambda: as_bytes(two_distant_cells), "cells"),
+    "bare cells": (lambda: as_bytes(cells_without_references), "cells"),
     "nesting": (lambda: "[" * 100_000, "nested too deeply"),
     "archives": (lambda: gzip.compress(gzip.compress(gzip.compress(gzip.compress(b"")))), "nested"),
 }

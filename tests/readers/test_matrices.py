@@ -177,3 +177,45 @@ def test_names_are_tidy_and_unique(load):
     found = load(frame(names=names).to_csv()).matrix.names
     assert found[:3] == ("a", "twin", "twin (2)")
     assert len(found[3]) == 120
+
+
+def test_a_last_host_that_never_replies_leaves_an_empty_column(load):
+    assert_network(load(bare(np.where(np.arange(4) == 3, np.nan, RTT))), names=None)
+    with pytest.raises(InputError, match="not a square"):
+        load((bare(RTT) + "422,1726,387,1661\n").replace("\n", ",\n"))
+
+
+def test_a_word_in_the_corner_does_not_turn_rtts_into_labels(load):
+    with pytest.raises(InputError, match="about 0"):
+        load("about " + bare(RTT))
+
+
+def test_columns_that_describe_a_host_are_no_hosts(load):
+    extra = {"id": [1, 2, 3, 4], "lat": 50.5, "lon": 8.5, "Average latency": 99}
+    reading = load(frame().assign(**extra).to_csv())
+    assert_network(reading)
+    assert note(reading, "coordinates").examples == tuple(extra)
+
+
+def markdown(rows):
+    return "".join(f"| {' | '.join(map(str, r))} |\n" for r in [rows[0], [":--"] * 5, *rows[1:]])
+
+
+def test_a_markdown_table_among_prose(load):
+    table = markdown([ROWS[0], *([f"**{row[0]}**", *row[1:]] for row in ROWS[1:])])
+    prose = "Sites, links, and more.\n\n" * 50
+    assert_network(load(f"{prose}RTT in microseconds\n\n{table}\n{prose}"), RTT / 1000)
+    with pytest.raises(InputError, match="Line 104, column 4"):
+        load(prose + table.replace("195.75", "slow", 1))
+
+
+def test_several_markdown_tables_are_asked_about(load):
+    page = f"# May\n{markdown(ROWS).replace('.5', '')}\n# June\nBetter.\n\n{markdown(ROWS)}"
+    with pytest.raises(AmbiguousInputError) as error:
+        load(page)
+    assert (error.value.option, error.value.choices) == ("sheet", ("May", "June"))
+    assert_network(load(page, sheet="June"))
+
+
+def test_a_table_drawn_in_a_terminal(load):
+    assert_network(load("".join(f"│{'│'.join(map(str, row))}│\n├──┼──┤\n" for row in ROWS)))

@@ -16,6 +16,7 @@ CSV = pairs().to_csv(index=False)
         "sourceHost,destinationHost,avgRtt",
         "city1,city2,delay",
         "node_a,node_b,ms",
+        "0,1,2",
         "von,nach,Laufzeit",
         "# source,target,rtt",
         "Report of May\nsource,target,rtt\n,,ms",
@@ -73,7 +74,17 @@ def test_repeated_samples(load, samples, expected):
 
 @pytest.mark.parametrize(
     ("column", "good", "bad"),
-    [("ok", "true", "False"), ("status", "ok", "timeout"), ("loss", 0, "100%")],
+    [
+        ("ok", "true", "False"),
+        ("status", "ok", "timeout"),
+        ("loss", 0, "100%"),
+        ("is_success", "t", "f"),
+        ("packet_loss_pct", 1, 100.0),
+        ("loss_rate", 0, 1.0),
+        ("timeout", 0, 1),
+        ("packets_received", 3, 0),
+        ("status_code", 200, 504),
+    ],
 )
 def test_a_failed_ping_is_no_measurement(load, column, good, bad):
     content = pairs().assign(**{column: good}).to_csv(index=False) + f"Oslo,NA,5000,{bad}\n"
@@ -92,9 +103,10 @@ def test_one_host_in_several_spellings(load):
     assert note(reading, "spellings").examples == ("OSLO.",)
 
 
-def test_one_file_for_each_source(load):
+@pytest.mark.parametrize("header", [["target", "rtt"], ["host", "rtt"], False])
+def test_one_file_for_each_source(load, header):
     files = {
-        f"{name}.csv": rows[["target", "rtt"]].to_csv(index=False)
+        f"{name}.csv": rows[["target", "rtt"]].to_csv(index=False, header=header)
         for name, rows in pairs().groupby("source")
     }
     assert_network(load(files))
@@ -121,3 +133,41 @@ def test_the_unit_in_the_header(load):
 def test_a_bad_list_is_refused_with_the_reason(load, content, message):
     with pytest.raises(InputError, match=message):
         load(content)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ("srcip", "dstip", "avgrtt"),
+        ("sending_region", "receiving_region", "milliseconds"),
+        ("orig", "dest", "avgLat"),
+        ("row", "col", "duration_ms"),
+        ("src", "dst", "rtt_min"),
+    ],
+)
+def test_columns_are_found_among_others(load, header):
+    others = {"proto": "icmp", "rtt_p10": 1, "maxrtt": 9, "ping_timeout": 1, "one_way_delay": 2}
+    table = pairs().set_axis(header, axis=1).assign(**others)
+    assert_network(load(table.iloc[:, ::-1].to_csv(index=False)))
+
+
+def test_a_column_of_units(load):
+    content = pairs(RTT * 1000).assign(unit="us").to_csv(index=False)
+    assert_network(load(content))
+    with pytest.raises(InputError, match="differ in unit"):
+        load(content + "Oslo,NA,3,s\n")
+
+
+def test_rows_of_different_statistics_are_flagged(load):
+    reading = load(pairs().assign(metric="p50").to_csv(index=False) + "Oslo,NA,900,p99\n")
+    assert note(reading, "Different statistics").examples == ("p50", "p99")
+
+
+def test_r_leaves_the_row_numbers_out_of_the_header(load):
+    assert_network(load(pairs().to_csv(sep=" ", index_label=False)))
+
+
+@pytest.mark.parametrize("sizes", ["4", "4 12"])
+def test_a_list_may_start_with_its_size(load, sizes):
+    rows = pairs(names="1234").to_csv(sep=" ", index=False, header=False)
+    assert_network(load(f"{sizes}\n{rows}"), names=None)

@@ -97,7 +97,7 @@ def _read_frame(frame: Any, names: Sequence[str] | None, options: ReadOptions) -
     default_index = rows == [str(row) for row in range(len(rows))]
     if (default_index and len(rows) != len(columns)) or any(t.kind == "O" for t in frame.dtypes):
         text = frame.to_csv(sep="\t", index=not default_index, lineterminator="\n")
-        return read_table(Table(text, "\t"), options)
+        return read_table(Table.parted_by("\t", text), options)
     values = _floats(frame.to_numpy(na_value=np.nan))
     if default_index:
         return axes.on_one_axis(values, columns, "from a data frame")

@@ -8,11 +8,12 @@ import numpy as np
 from netsuit.errors import InputError
 from netsuit.matrix import Floats
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.names import fold, listed, made_unique, numbered, tidy
+from netsuit.readers.names import fold, listed, made_unique, numbered, tidy, words
 from netsuit.readers.notes import counted, note
 
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "average", "avg", "mean", "median"}
-_SUMMARIES |= {"min", "max", "count"}
+_SUMMARIES |= {"min", "max", "count", "std", "stdev", "index", "latitude", "longitude"}
+_MEASURES = {"rtt", "latency", "ping", "ms"}
 
 
 def on_one_axis(values: Floats, names: Sequence[str] | None, layout: str) -> Measurements:
@@ -51,7 +52,7 @@ def on_both_axes(values: Floats, rows: Sequence[str], columns: Sequence[str]) ->
         found.notes.append(note(text, [rows[0], columns[0]], suspicious=True))
     else:
         found = _aligned(values, rows, columns, layout)
-    found.notes += counted("Rows and columns of totals or text skipped", summaries)
+    found.notes += counted("Rows and columns of totals, coordinates or text skipped", summaries)
     return found
 
 
@@ -89,13 +90,16 @@ def _respelled(names: list[str], like: list[str]) -> list[str]:
 
 
 def _hosts(names: list[str], other_axis: list[str], values: Floats) -> list[int]:
-    """Positions of hosts, leaving out totals and empty lines that the other axis lacks."""
+    """Positions of hosts, without totals, coordinates and empty lines that the other axis lacks."""
     known = set(other_axis) - {""}
-    return [
-        index
-        for index, name in enumerate(names)
-        if name in known or (fold(name) not in _SUMMARIES and not np.isnan(values[index]).all())
-    ]
+    # Alone, LON is London. In capitals, ID is Indonesia.
+    place = {"lat", "lon", "lng", "long"} if "lat" in map(str.lower, names) else set()
+
+    def is_host(name: str, line: Floats) -> bool:
+        figure = "".join(word for word in words(name) if word not in _MEASURES)
+        return name != "id" and figure not in _SUMMARIES | place and not np.isnan(line).all()
+
+    return [i for i, name in enumerate(names) if name in known or is_host(name, values[i])]
 
 
 def _without(names: list[str], positions: list[int]) -> list[str]:

@@ -75,6 +75,8 @@ def _squared(values: Floats, size: int | None = None) -> Floats:
             return as_it_stands
     if rows == width - 1 and axes.has_empty_diagonal(filled) and axes.is_lower_triangle(filled.T):
         return _padded(filled, width)
+    if values.shape == (rows, rows) and rows > width > 1 and _last_host_never_replied(filled):
+        return values
     if rows != width or not rows:
         raise _not_square(filled)
     # A triangle without its diagonal has a row and a column fewer than it has hosts.
@@ -84,6 +86,12 @@ def _squared(values: Floats, size: int | None = None) -> Floats:
             if axes.is_lower_triangle(lower) and not _has_self_pings(lower):
                 return turn(_padded(lower, rows + 1, top=1))
     return filled
+
+
+def _last_host_never_replied(filled: Floats) -> bool:
+    """Whether the row beyond the square is a host, whose column is empty, and no row of totals."""
+    is_total = (filled[-1] >= np.fmax.reduce(filled[:-1])).all()
+    return axes.has_empty_diagonal(filled) and not is_total
 
 
 def _has_self_pings(triangle: Floats) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from netsuit.errors import InputError
 from netsuit.read_options import ReadOptions
-from netsuit.readers.layouts.pair_columns import names_rtt
+from netsuit.readers.layouts.column_names import names_rtt
 from netsuit.readers.layouts.tabular import read_table
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.names import check_host_count, fold

@@ -1,7 +1,9 @@
 """A table with a row for each source and a column for each target."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from netsuit.read_options import ReadOptions
 from netsuit.readers.layouts import axes
@@ -15,6 +17,8 @@ from netsuit.readers.tables.numbers import NumberParser
 from netsuit.readers.tables.outline import Outline, outline_of
 from netsuit.readers.tables.table import Row, Table
 from netsuit.readers.units import unit_in_caption, unit_in_name
+
+_WHOLE_NUMBER = re.compile(r"\d+(e\d+)?", re.I)
 
 
 def read_matrix(table: Table, outline: Outline, options: ReadOptions) -> Measurements:
@@ -44,6 +48,8 @@ def read_matrix(table: Table, outline: Outline, options: ReadOptions) -> Measure
     )
 
     found = _labelled(grid, top, left, options)
+    if "labels" in found.chosen:
+        found.names = _as_written(found.names, table, outline)
     found.unit = numbers.unit()
     found.notes += outline.notes() + unit_notes
     found.notes += counted("Lines of text skipped below the header", skipped)
@@ -94,6 +100,15 @@ def _labelled(grid: Grid, top: list[str], left: int, options: ReadOptions) -> Me
     return read_bare_matrix(grid.values, options.labels)
 
 
+def _as_written(ids: list[str], table: Table, outline: Outline) -> list[str]:
+    """Labels that were parsed as numbers, with their leading zeros back."""
+    top = outline.filled[0]
+    left = (row.first for row in table.rows(top.offset))
+    edge = filter(_WHOLE_NUMBER.fullmatch, chain(top.cells, left))
+    spellings = {f"{float(cell):.15g}": cell for cell in edge}
+    return [spellings.get(name, name) for name in ids]
+
+
 def _with_header(outline: Outline, labels: str | None) -> Outline:
     """Find the headers that have no words above the numbers: numeric or commented-out ones."""
     filled = outline.filled
@@ -104,7 +119,7 @@ def _with_header(outline: Outline, labels: str | None) -> Outline:
     ids = all(cell.isdecimal() for cell in first.cells[1 : first.filled_width])
     odd_corner = corner is not below and Kind.WORD in (corner, below)
     no_corner = len(filled) > 2 and {row.width for row in filled[1:]} == {first.width + 1}
-    mirrored = Kind.WORD in first.kinds and first.cells[1:] == [row.first for row in filled[1:]]
+    mirrored = not ids and _is_mirrored(filled)
     if labels in ("both", "top") or mirrored or (ids and (odd_corner or no_corner)):
         body = [row for row in outline.body if row.offset > first.offset]
         return replace(outline, header=first, body=body)
@@ -116,6 +131,14 @@ def _with_header(outline: Outline, labels: str | None) -> Outline:
     if below is Kind.WORD and above.filled_width == 1 and _starts_strict_triangle(first):
         return replace(outline, captions=outline.captions[:-1], body=[above, *outline.body])
     return outline
+
+
+def _is_mirrored(rows: list[Row]) -> bool:
+    """Whether the first row repeats the first column, and not because the RTTs are symmetric."""
+    top, second = rows[:2]
+    odd_corner = not top.first and second.kinds[1:2] == [Kind.NUMBER]
+    repeats = top.cells[1:] == [row.first for row in rows[1:]]
+    return repeats and (odd_corner or Kind.WORD in top.kinds[1:])
 
 
 def _starts_strict_triangle(row: Row) -> bool:

@@ -8,38 +8,33 @@ import polars as pl
 from netsuit.errors import InputError
 from netsuit.matrix import Floats, Ints
 from netsuit.read_options import ReadOptions
+from netsuit.readers.layouts.column_names import unit_of_column
+from netsuit.readers.layouts.outcomes import failures
 from netsuit.readers.layouts.pair_columns import PairColumns, find_columns
 from netsuit.readers.measurements import NOBODY, HostIndex, Measurements
-from netsuit.readers.names import as_in_dns, fold
+from netsuit.readers.names import as_in_dns, fold, listed
 from netsuit.readers.notes import counted
+from netsuit.readers.tables.cells import unit_of
 from netsuit.readers.tables.numbers import NumberParser, not_a_number
 from netsuit.readers.tables.outline import Outline
 from netsuit.readers.tables.table import CSV_ERRORS, Table
-from netsuit.readers.units import unit_in_name
 
-_FAILURE = "fail|time.?out|timed.out|error|unreachable|lost|down|refused|exceeded"
-# Columns that say how a ping ended, and what they hold if it failed.
-_OUTCOMES = {
-    **dict.fromkeys(["ok", "success", "reachable", "alive", "received", "rcvd"], "^(false|no|0)$"),
-    **dict.fromkeys(["status", "result", "outcome", "state"], f"{_FAILURE}|^false$"),
-    **dict.fromkeys(["failed", "timeout", "timedout", "lost"], "^(true|yes)$"),
-    **dict.fromkeys(["loss", "packetloss", "losspct", "losspercent"], "^100([.,]0*)? ?%?$"),
-    "error": f"{_FAILURE}|^true$",
-}
+_UNIT_COLUMNS = {"unit", "units"}
+_STATISTIC_COLUMNS = {"metric", "statistic", "stat", "percentile", "quantile"}
 
 
 def read_pairs(table: Table, outline: Outline, options: ReadOptions, host: str) -> Measurements:
     """`host` is the source of every measurement if no column gives one."""
     columns = find_columns(outline, options)
     unit, unit_notes = outline.declared_unit()
-    if named_unit := unit_in_name(columns.names[columns.rtt]):
+    if named_unit := unit_of_column(columns.names[columns.rtt]):
         unit, unit_notes = named_unit, []
     sample = [row.cells[columns.rtt] for row in outline.body if row.width > columns.rtt]
     numbers = NumberParser(sample, table.separator, unit, options)
 
     found = _PairParser(table, columns, numbers, host).parse(outline.body[0].offset)
     found.layout += "" if outline.header else ", no header"
-    found.unit = numbers.unit()
+    found.unit = numbers.unit() or found.unit
     found.notes += outline.notes() + unit_notes + columns.notes
     for column, role in columns.roles.items():
         found.offer(f"{role}_column", columns.names, columns.names[column])
@@ -54,15 +49,24 @@ class _PairParser:
     ) -> None:
         self._table, self._columns, self._numbers, self._host = table, columns, numbers, host
         self._hosts = HostIndex(as_in_dns)
-        self._failed = self._unnamed = 0
+        self._failed = self._unnamed = self._comments = 0
+        self._others = {
+            str(c): name for c, name in enumerate(columns.names) if c not in columns.roles
+        }
+        self._units: set[str] = set()
+        self._statistics: set[str] = set()
 
     def parse(self, offset: int) -> Measurements:
         blocks = [self._parse_block(*block) for block in self._table.blocks(offset)]
         sources, targets, values = map(np.concatenate, zip(*blocks, strict=True))
-        found = Measurements("Pair list", self._hosts.names, sources, targets, values)
+        found = Measurements("Pair list", self._hosts.names, sources, targets, values, self._unit())
         found.failed_pings = self._failed
         found.notes += counted("Rows without a source or a target, skipped", self._unnamed)
         found.notes += counted("Other spellings of a host's name, merged", self._hosts.respelled)
+        found.notes += counted("Comment lines skipped among the rows", self._comments)
+        if len(self._statistics) > 1:
+            what = "Different statistics in the rows, all read as samples of the RTT"
+            found.notes += counted(what, sorted(self._statistics), suspicious=True)
         return found
 
     def _parse_block(self, offset: int, data: bytes) -> tuple[Ints, Ints, Floats]:
@@ -81,6 +85,9 @@ class _PairParser:
             frame, sources, targets = frame.filter(named), sources[named], targets[named]
         values = self._values(frame["rtt"], offset)
         values[self._failures(frame)] = np.nan
+        self._units |= self._distinct(frame, _UNIT_COLUMNS)
+        self._statistics |= self._distinct(frame, _STATISTIC_COLUMNS)
+        self._comments += data.count(b"\n#") if b"#" in data else 0
         return sources, targets, values
 
     def _frame(self, offset: int, data: bytes) -> pl.DataFrame:
@@ -127,14 +134,22 @@ class _PairParser:
         return values
 
     def _failures(self, frame: pl.DataFrame) -> Ints:
-        tests = [
-            pl.col(str(column)).str.strip_chars().str.contains(f"(?i){_OUTCOMES[fold(name)]}")
-            for column, name in enumerate(self._columns.names)
-            if fold(name) in _OUTCOMES and column not in self._columns.roles
-        ]
-        failed = frame.select(pl.any_horizontal(False, *tests)).to_series().arg_true().to_numpy()
-        self._failed += len(failed)
-        return failed
+        marks = (failures(name, frame[column]) for column, name in self._others.items())
+        failed = pl.any_horizontal(False, *(mark for mark in marks if mark is not None))
+        rows = pl.select(failed).to_series().arg_true().to_numpy()
+        self._failed += len(rows)
+        return rows
+
+    def _distinct(self, frame: pl.DataFrame, names: set[str]) -> set[str]:
+        """The values in the columns that have one of `names`."""
+        columns = (frame[column] for column, name in self._others.items() if fold(name) in names)
+        return {cell for column in columns for cell in column.drop_nulls().unique()}
+
+    def _unit(self) -> str | None:
+        units = {unit for unit in map(unit_of, self._units) if unit}
+        if len(units) > 1:
+            raise InputError(f"The rows differ in unit: {listed(sorted(units))}. Use one for all.")
+        return units.pop() if units else None
 
     def _too_many_cells(self, offset: int) -> InputError:
         width = len(self._columns.names)

@@ -4,8 +4,9 @@ import re
 
 from netsuit.errors import InputError
 from netsuit.read_options import ReadOptions
+from netsuit.readers.layouts.column_names import names_rtt
 from netsuit.readers.layouts.matrix import names_match, read_matrix
-from netsuit.readers.layouts.pair_columns import names_pairs, names_rtt
+from netsuit.readers.layouts.pair_columns import names_pairs
 from netsuit.readers.layouts.pairs import read_pairs
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.tables.cells import Kind
@@ -18,7 +19,7 @@ _ID = re.compile(r"\d+(\.0*)?|\d\.\d*0{6}e\+\d+")
 
 def read_table(table: Table, options: ReadOptions, host: str = "") -> Measurements:
     outline = outline_of(table)
-    header = None if names_match(outline) else _pair_header(table, outline, options)
+    header = None if _is_matrix(outline) else _pair_header(table, outline, options)
     if header:
         outline = outline_of(table, header)
     if not outline.filled or not (header or outline.columns_of(Kind.NUMBER)):
@@ -30,8 +31,19 @@ def read_table(table: Table, options: ReadOptions, host: str = "") -> Measuremen
     return read_matrix(table, outline, options)
 
 
+def _is_matrix(outline: Outline) -> bool:
+    """Whether the table is one whatever its hosts are called."""
+    rows = outline.filled
+    is_square = len(rows) > 2 and {row.width for row in rows} == {len(rows)}
+    idle = is_square and not any(row.cells[i].strip("0.,") for i, row in enumerate(rows))
+    return idle or names_match(outline)
+
+
 def _pair_header(table: Table, outline: Outline, options: ReadOptions) -> Row | None:
     """The header, if it has the names that a pair list would use. It may be commented out."""
+    first = outline.filled[0] if outline.filled else None
+    if first and _numbers_its_columns(first) and len(outline.columns_of(Kind.WORD)) > 1:
+        return first
     # With no numbers in sight, as when the first pings all failed, only the names can tell.
     start = next((row.offset for row in outline.body if Kind.NUMBER in row.kinds), len(table.text))
     for row in reversed(table.head):
@@ -44,6 +56,12 @@ def _pair_header(table: Table, outline: Outline, options: ReadOptions) -> Row | 
     return None
 
 
+def _numbers_its_columns(row: Row) -> bool:
+    """pandas calls columns without names 0, 1, 2."""
+    cells = [cell for cell in row.cells if cell]
+    return cells == [str(number) for number in range(len(cells))]
+
+
 def _could_be_hosts(header: Row, outline: Outline) -> bool:
     """A matrix may well have hosts called `client` and `server`, or `node1` and `node2`."""
     is_square = abs(len(outline.filled) - header.filled_width) <= 1
@@ -53,14 +71,17 @@ def _could_be_hosts(header: Row, outline: Outline) -> bool:
 
 def _lists_pairs(outline: Outline, options: ReadOptions) -> bool:
     """Whether a table with no telling names has two columns of hosts."""
-    if names_match(outline) or options.labels or outline.width < 3:
+    if _is_matrix(outline) or options.labels:
         return False
+    text = outline.columns_of(Kind.WORD)
+    if outline.width < 3:
+        # Targets and their RTTs, in a file that is named after the source.
+        return text == [0] and len(outline.filled) > 1
     if options.source_column or options.target_column or options.rtt_column:
         return True
     header = outline.header
     if header and any(map(names_rtt, header.cells[1:])) and not _could_be_hosts(header, outline):
         return True
-    text = outline.columns_of(Kind.WORD)
     return len(text) >= 2 if text else _starts_with_ids(outline)
 
 

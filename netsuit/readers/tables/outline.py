@@ -76,7 +76,11 @@ def _tally(row: Row, columns: list[int]) -> tuple[int, int]:
 
 
 def _is_units_row(row: Row) -> bool:
-    return Kind.NUMBER not in row.kinds and any(map(unit_of, row.cells[2:]))
+    """One host called `s` does not make one."""
+    if Kind.NUMBER in row.kinds:
+        return False
+    units = [unit_of(cell) for cell in row.cells[2:] if cell]
+    return any(units) and (not row.cells[1] or 2 * units.count(None) < len(units))
 
 
 def _find_header(table: Table, rows: list[Row], numeric: list[int]) -> Row | None:
@@ -98,7 +102,7 @@ def _find_header(table: Table, rows: list[Row], numeric: list[int]) -> Row | Non
 
 def _first_data_row(rows: list[Row], numeric: list[int]) -> int:
     """Skip titles and `key,value` lines, but not the blank first row of a triangle."""
-    if len(rows) > 1 and _states_size(*rows[:2]):
+    if len(rows) > 1 and _states_size(rows[0], rows[1:]):
         return 1
     start = 0
     for index, row in enumerate(rows):
@@ -110,7 +114,10 @@ def _first_data_row(rows: list[Row], numeric: list[int]) -> int:
     return start
 
 
-def _states_size(row: Row, below: Row) -> bool:
-    """Simulators start a matrix with its number of hosts, or of rows and columns."""
-    size = below.filled_width
-    return size > row.filled_width + 1 and set(row.cells) - {""} == {str(size)}
+def _states_size(row: Row, below: list[Row]) -> bool:
+    """Simulators start with the number of hosts, of rows and columns, or of hosts and pairs."""
+    size = below[0].filled_width
+    if size > row.filled_width + 1 and set(row.cells) - {""} == {str(size)}:
+        return True
+    above_pairs = len(below) > 3 and all(other.filled_width == 3 for other in below)
+    return above_pairs and row.width < 3 and all(map(str.isdecimal, row.cells))

@@ -16,14 +16,14 @@ from netsuit.limits import MIB
 from netsuit.matrix import MAX_HOSTS
 from netsuit.readers.names import check_host_count
 from netsuit.readers.tables.cells import Kind, kind_of
+from netsuit.readers.tables.comments import COMMENT, with_names_quoted
+from netsuit.readers.tables.markdown import without_frame
 from netsuit.readers.tables.separators import WIDE_GAP, find_separator
 
 # polars panics on some stray quotes, and a panic is no PolarsError.
 CSV_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 _LINE = re.compile(r"[^\n]+")
-# "#N/A" is a value, and "#," starts a header.
-_COMMENT = re.compile(r"\s*(#(?![,;\t]|N/A|[A-Z/0]+[!?])|%|//|```)[#%\s]*")
 _HEAD_ROWS = range(6, 200)
 _HEAD_CELLS = 10_000
 _SPARE_COLUMNS = 16
@@ -71,11 +71,15 @@ class Table:
 
     @classmethod
     def from_text(cls, text: str) -> Self:
-        lines = (line[0] for line in _LINE.finditer(text) if not _COMMENT.match(line[0]))
+        lines = (line[0] for line in _LINE.finditer(text) if not _is_remark(line[0]))
         separator = find_separator(lines)
         if separator == WIDE_GAP:
-            return cls(re.sub(" {2,}", "\t", re.sub("(?m)^ +", "", text)), "\t")
-        return cls(_without_padding(text, separator), separator)
+            return cls.parted_by("\t", re.sub(" {2,}", "\t", re.sub("(?m)^ +", "", text)))
+        return cls.parted_by(separator, _without_padding(text, separator))
+
+    @classmethod
+    def parted_by(cls, separator: str, text: str) -> Self:
+        return cls(with_names_quoted(text, separator), separator)
 
     @classmethod
     def from_rows(cls, rows: Iterable[Iterable[object]]) -> Self:
@@ -100,11 +104,15 @@ class Table:
                 break
         return head
 
+    @property
+    def has_numbers(self) -> bool:
+        return sum(Kind.NUMBER in row.kinds for row in self.head) >= 2
+
     def rows(self, offset: int = 0) -> Iterator[Row]:
         lines = _LINE.finditer(self.text, offset)
         for match in lines:
             line = match[0]
-            if comment := _COMMENT.match(line):
+            if comment := COMMENT.match(line):
                 yield Row(match.start(), self._tabbed(line[comment.end() :]), is_comment=True)
             elif '"' in line:
                 cells = self._unquoted(match, lines)
@@ -148,10 +156,15 @@ class Table:
         return row
 
 
+def _is_remark(line: str) -> bool:
+    """Before the separator is known, `#1` may be a name."""
+    return bool(COMMENT.match(line)) and not line[1:2].isdecimal()
+
+
 def _without_padding(text: str, separator: str) -> str:
     """Undo the alignment of columns by spaces, and the frame of a Markdown table."""
     if separator == "|":
-        return re.sub(r"(?m)^[ |:+=-]*[-=]{2}[ |:+=-]*$|^ *\||\| *$", "", text)
+        return without_frame(text)
     if separator == " ":
         for padding, single in (
             ("\t", " "),

@@ -1,0 +1,124 @@
+"""What the name of a column says that it holds: a source, a target, or some statistic of RTTs."""
+
+import re
+from collections.abc import Sequence
+
+from netsuit.readers.names import words
+from netsuit.readers.units import UNITS, unit_in_name
+
+_SOURCE = {"source", "src", "from", "origin", "orig", "sender", "sending", "client", "local"}
+_SOURCE |= {"probe", "prb"}
+_TARGET = {"target", "tgt", "destination", "dest", "dst", "to", "receiver", "receiving", "server"}
+_TARGET |= {"peer", "remote", "neighbor", "neighbour"}
+_FIRST_AND_SECOND = [("0", "1"), ("1", "2"), ("a", "b"), ("i", "j"), ("u", "v"), ("x", "y")]
+_FIRST_AND_SECOND += [("row", "col"), ("row", "column"), ("start", "end")]
+# What may follow "source" in the name of a column of hosts, the most specific first.
+_IDENTITIES = [
+    {""},
+    {"name", "host", "hostname", "node", "pod", "nodename"},
+    {"id", "hostid", "nodeid", "index", "idx"},
+    {"ip", "addr", "address"},
+    {"site", "city", "location", "dc", "datacenter", "zone", "az"},
+    {"region", "regionname"},
+]
+_RTT = {"rtt", "rtts", "latency", "latencies", "delay", "ping", "roundtrip", "trip"}
+_STATISTICS = [{"median", "med", "50"}, {"avg", "average", "mean"}, set(), {"min", "minimum"}]
+# Alone, "lat" is a latitude and "time" a timestamp. With a unit or a statistic, both are RTTs.
+_FILLERS = {"p", "time", "value", "in", "lat", "duration", "elapsed", "response", *UNITS}
+_NOT_AN_RTT = {"count", "cnt", "n", "num", "samples", "sent", "received", "rcvd", "seq", "id"}
+_NOT_AN_RTT |= {"std", "stdev", "stddev", "sd", "mdev", "dev", "var", "variance", "jitter", "loss"}
+_NOT_AN_RTT |= {"timestamp", "ts", "date", "size", "bytes", "ttl", "hops", "port", "status"}
+_NOT_AN_RTT |= {"distance", "km", "latitude", "longitude", "timeout", "interval"}
+_NOT_AN_RTT |= {"bandwidth", "throughput", "mbps", "gbps"}
+_OTHER_STATISTIC = re.compile(r"\b(max|maximum|25|75|9[0589]|999|p (?!50\b)\d+|one way)\b")
+_FIGURES = _RTT.union(_FILLERS, _NOT_AN_RTT - {"id"}, *_STATISTICS)
+
+
+def _any_of(*vocabularies: set[str]) -> str:
+    return "|".join(sorted(set().union(*vocabularies) - {""}))
+
+
+_RUN_TOGETHER = re.compile(
+    rf"({_any_of(_SOURCE, _TARGET)})({_any_of(*_IDENTITIES)})"
+    rf"|({_any_of({'max'}, *_STATISTICS)})?(rtt|latency|delay|ping)(ms|us|ns)?"
+)
+
+
+def names_rtt(name: str) -> bool:
+    return _rtt_rank(name) is not None
+
+
+def names_figure(name: str) -> bool:
+    """Whether the column holds some measure, and so no hosts."""
+    return bool(_FIGURES.intersection(_words(name))) or _is_other_statistic(name)
+
+
+def rules_out_rtt(name: str) -> bool:
+    return bool(_NOT_AN_RTT.intersection(_words(name)))
+
+
+def unit_of_column(name: str) -> str | None:
+    return unit_in_name(" ".join(_words(name)))
+
+
+def rtt_candidates(names: Sequence[str]) -> list[int]:
+    ranks = {column: _rtt_rank(name) for column, name in enumerate(names)}
+    best = min((rank for rank in ranks.values() if rank is not None), default=-1)
+    return [column for column, rank in ranks.items() if rank == best]
+
+
+def host_candidates(names: Sequence[str]) -> tuple[list[int], list[int]]:
+    """The columns that may hold the source, and those that may hold the target."""
+    split = [_words(name) for name in names]
+    sources, targets = _marked(split, _SOURCE), _marked(split, _TARGET)
+    for first, second in _FIRST_AND_SECOND:
+        if not sources and not targets:
+            firsts, seconds = _marked(split, {first}), _marked(split, {second})
+            if set(firsts.values()) & set(seconds.values()) - _FILLERS:
+                sources, targets = firsts, seconds
+    # Both ends should be the same kind of name: not source_id beside target_ip.
+    shared = set(sources.values()) & set(targets.values())
+    return _most_specific(sources, shared), _most_specific(targets, shared)
+
+
+def _words(name: str) -> list[str]:
+    """Also those that are run together, as in `srcip` and `avgrtt`."""
+    found: list[str] = []
+    for word in words(name):
+        parts = _RUN_TOGETHER.fullmatch(word)
+        found += filter(None, parts.groups()) if parts else [word]
+    return found
+
+
+def _marked(split: list[list[str]], markers: set[str]) -> dict[int, str]:
+    """For each column with one of `markers` in its name, the rest of the name."""
+    return {
+        column: "".join(word for word in name if word not in markers)
+        for column, name in enumerate(split)
+        if markers.intersection(name) and not _RTT.intersection(name)
+    }
+
+
+def _most_specific(columns: dict[int, str], shared: set[str]) -> list[int]:
+    def rank(rest: str) -> tuple[bool, bool, int]:
+        known = [rest in identity for identity in _IDENTITIES]
+        return bool(rest), rest not in shared, [*known, True].index(True)
+
+    best = min(map(rank, columns.values()), default=None)
+    return [column for column, rest in columns.items() if rank(rest) == best]
+
+
+def _is_other_statistic(name: str) -> bool:
+    return bool(_OTHER_STATISTIC.search(" ".join(_words(name))))
+
+
+def _rtt_rank(name: str) -> int | None:
+    """0 for a median, then an average, a plain RTT and a minimum. None for anything else."""
+    found = set(_words(name))
+    if not found or found & _NOT_AN_RTT or _is_other_statistic(name):
+        return None
+    ranks = [rank for rank, statistic in enumerate(_STATISTICS) if found & statistic]
+    only_statistic = found <= _FILLERS.union(*_STATISTICS)
+    if found & _RTT or (only_statistic and (ranks or found & UNITS.keys())):
+        return ranks[0] if ranks else _STATISTICS.index(set())
+    return None
