@@ -11,7 +11,8 @@ from netsuit.matrix import MIN_HOSTS, Bools, Ints, RttMatrix
 from netsuit.read_options import ReadOptions
 from netsuit.readers.combining import Combined, combine, median
 from netsuit.readers.host_file import HostFile, Identities
-from netsuit.readers.measurements import HostIndex, Measurements
+from netsuit.readers.joining import renumber
+from netsuit.readers.measurements import Measurements
 from netsuit.readers.names import listed, tidy
 from netsuit.readers.notes import counted, note
 from netsuit.readers.oddities import oddities, one_sided
@@ -33,10 +34,10 @@ def clean(
     """Join `parts` into one data set. Their arrays are changed in place."""
     if not parts:
         raise InputError("There is no file to read.")
-    ids = _renumber(parts)
+    ids, matched = renumber(parts)
     labelled = all(part.labelled for part in parts)
     hosts = host_file.identify(ids, labelled) if host_file else Identities(ids, [], [])
-    notes = [*notes, *_notes_of(parts), *hosts.notes]
+    notes = [*notes, *_notes_of(parts), *matched, *hosts.notes]
 
     units = [options.unit or part.unit for part in parts]
     notes += _unit_notes(parts, options)
@@ -87,27 +88,6 @@ def clean(
         chosen=parts[0].chosen,
     )
     return Reading(matrix, findings)
-
-
-def _renumber(parts: Sequence[Measurements]) -> list[str]:
-    """Give all parts one numbering of hosts, and return the names."""
-    if len({len(part.names) for part in parts if not part.labelled}) > 1:
-        raise InputError(
-            "The matrices differ in size and have no host names, so their hosts cannot be "
-            "matched. Label them, or read them one at a time."
-        )
-    if len({part.labelled for part in parts}) > 1:
-        raise InputError(
-            "Some files name their hosts and others do not, so the hosts cannot be matched. "
-            "Label them all, or read them one at a time."
-        )
-    if len(parts) == 1:
-        return parts[0].names
-    hosts = HostIndex()
-    for part in parts:
-        numbers = hosts.add(part.names)
-        part.sources, part.targets = numbers[part.sources], numbers[part.targets]
-    return hosts.names
 
 
 def _layout(parts: Sequence[Measurements]) -> str:

@@ -41,7 +41,10 @@ def read_document(document: Document, options: ReadOptions) -> Measurements:
     for magic, what in _UNSUPPORTED.items():
         if re.match(magic, start):
             raise InputError(f"This is {what}. Give the RTTs as CSV, JSON, .xlsx or .npy.")
-    return _read_text(document.text(), options, document.host)
+    found = _read_text(document.text(), options, document.host)
+    if found.names[:1] == [document.host] and not found.sources.any():
+        found.aliases[document.host] = document.host_aliases
+    return found
 
 
 def is_spreadsheet(document: Document) -> bool:

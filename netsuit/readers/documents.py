@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import combinations_with_replacement
 from pathlib import Path, PurePosixPath
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
@@ -36,6 +37,7 @@ _DAMAGE = (
     *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError),
 )
 _CLUTTER = re.compile(r"(^|/)(__MACOSX/|\.[^./]|(readme|licen[cs]e)[^/]*$|thumbs\.db$)", re.I)
+_MAX_NAME_WORDS = 16
 _EXTENSIONS = re.compile(r"(\.(txt|log|out|fping|csv|tsv|dat|json|gz|xz|bz2))+$", re.I)
 
 
@@ -65,6 +67,15 @@ class Document:
     def host(self) -> str:
         """The host that the file is named after. Dots may be part of it, as in 10.0.0.1."""
         return _EXTENSIONS.sub("", PurePosixPath(self.name).name)
+
+    @property
+    def host_aliases(self) -> list[str]:
+        """Parts of the name that may be the host, as in `fping_oslo.txt`, the longest first."""
+        # A dot parts nothing: a.example.com is not example.com.
+        spans = [word.span() for word in re.finditer(r"[^-_ @]+", self.host)][:_MAX_NAME_WORDS]
+        runs = combinations_with_replacement(spans, 2)
+        parts = (self.host[start:end] for (start, _), (_, end) in runs)
+        return sorted(parts, key=len, reverse=True)
 
 
 @contextmanager

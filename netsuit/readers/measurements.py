@@ -32,6 +32,8 @@ class Measurements:
     # False if the file has no names, and `names` only numbers the rows.
     labelled: bool = True
     failed_pings: int = 0
+    # Other names of sources, the likeliest first, under which they may appear as targets.
+    aliases: dict[str, list[str]] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
     choices: dict[str, tuple[str, ...]] = field(default_factory=dict)
     chosen: dict[str, str] = field(default_factory=dict)

@@ -87,3 +87,41 @@ def test_the_king_layout_needs_its_unit(load):
     with pytest.raises(AmbiguousInputError, match="unit"):
         load(content)
     assert_network(load(content, unit="us"), rtt, None)
+
+
+def test_ripe_atlas_anchors_are_matched_across_files(load):
+    files = {
+        f"{target}.json": json.dumps([atlas_ping(i, j) for i, j in DIRECTIONS if j == target])
+        for target in range(4)
+    }
+    assert_network(load(files), names=ADDRESSES)
+    assert_network(load("\n".join(files.values())), names=ADDRESSES)
+
+
+@pytest.mark.parametrize(
+    ("line", "end"),
+    [
+        ("{} : {}\n", "gone: Name or service not known\n\n" + "       4 targets\n" * 12),
+        ("{} : [0], 64 bytes, {} ms (1 avg, 0% loss)\n", "192.0.2.1 : [1], timed out (NaN avg)\n"),
+    ],
+)
+def test_fping_with_other_flags_in_files_with_longer_names(load, line, end):
+    files = {
+        f"fping_{source}_2024-05.log": "".join(map(line.format, ADDRESSES, row)) + end
+        for source, row in zip(ADDRESSES, RTT, strict=True)
+    }
+    reading = load(files)
+    assert_network(reading, names=ADDRESSES)
+    assert note(reading, "matched to targets").text.endswith(": 4.")
+
+
+def test_goldpinger_check_of_each_pod(load):
+    reports = json.loads(goldpinger(lambda i, j: {"OK": True, "response-time-ms": RTT[i, j]}))
+    pods = [f"pod-{i}" for i in range(4)]
+    files = {f"{pod}.json": json.dumps(reports["responses"][pod]["response"]) for pod in pods}
+    assert_network(load(files), names=pods)
+
+
+def test_a_source_is_not_taken_for_a_target_with_part_of_its_name(load):
+    files = {f"{name}.txt": "oslo : 5\nrome : 6\nbern : 7\n" for name in ("oslo", "rome-backup")}
+    assert "rome-backup" in load(files).matrix.names

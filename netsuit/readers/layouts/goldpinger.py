@@ -1,6 +1,6 @@
-"""goldpinger's `/check_all`: every pod's pings of every other."""
+"""goldpinger's `/check_all`, with every pod's pings of every other, or one pod's `/check`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from netsuit.readers.measurements import Measurements
@@ -8,14 +8,16 @@ from netsuit.readers.notes import counted, note
 
 
 def is_goldpinger(document: Any) -> bool:
-    reports = _objects(document.get("responses")) if isinstance(document, dict) else ()
+    if not isinstance(document, dict):
+        return False
+    reports = _objects(document.get("responses", document.get("podResults")))
     return any("OK" in report or "HostIP" in report for _, report in reports)
 
 
-def read_goldpinger(documents: list[Any]) -> Measurements:
+def read_goldpinger(documents: Iterable[Any], host: str) -> Measurements:
     pings: list[tuple[str, str, float | None]] = []
     too_fast = 0
-    for source, target, ping in _pings(documents):
+    for source, target, ping in _pings(documents, host):
         rtt = ping.get("response-time-ms")
         if ping.get("OK") is not True:
             # A failed ping gives its timeout as the response time.
@@ -33,9 +35,9 @@ def read_goldpinger(documents: list[Any]) -> Measurements:
     return found
 
 
-def _pings(documents: list[Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
+def _pings(documents: Iterable[Any], host: str) -> Iterator[tuple[str, str, dict[str, Any]]]:
     for document in filter(is_goldpinger, documents):
-        for source, report in _objects(document["responses"]):
+        for source, report in _objects(document.get("responses", {host: {"response": document}})):
             response = report.get("response")
             # Early versions have no podResults level.
             results = response.get("podResults", response) if isinstance(response, dict) else None

@@ -9,6 +9,8 @@ from typing import Any
 from netsuit.errors import InputError
 from netsuit.read_options import ReadOptions
 from netsuit.readers.layouts.column_names import names_rtt
+from netsuit.readers.layouts.json_sources import Record, by_source
+from netsuit.readers.layouts.pair_columns import names_pairs
 from netsuit.readers.layouts.tabular import read_table
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.names import check_host_count, fold
@@ -17,7 +19,6 @@ from netsuit.readers.tables.cells import Kind, kind_of, unit_of
 from netsuit.readers.tables.table import Table
 from netsuit.readers.units import unit_in_name
 
-Record = dict[str, Any]
 Rows = Iterable[Iterable[Any]]
 
 _MAX_DEPTH = 4
@@ -32,10 +33,14 @@ class _Candidate:
     layout: str
     rows: Callable[[], Rows]
     unit: str | None
+    # Lists of hosts and other tables of numbers often stand beside the RTTs.
+    doubtful: bool = False
 
 
 def read_json_table(document: Any, options: ReadOptions, host: str) -> Measurements:
-    candidates = {found.path: found for found in _candidates(document, (), {}, None)}
+    tables = list(_candidates(document, (), {}, None))
+    likely = [table for table in tables if not table.doubtful or table.path == options.sheet]
+    candidates = {table.path: table for table in likely or tables}
     if not candidates:
         raise InputError(
             "No RTTs were found in this JSON. Give a map {source: {target: RTT}}, a list of "
@@ -59,9 +64,8 @@ def read_json_table(document: Any, options: ReadOptions, host: str) -> Measureme
 def _candidates(
     node: Any, path: tuple[str, ...], parent: Record, unit: str | None
 ) -> Iterator[_Candidate]:
-    if isinstance(node, dict):
-        stated = (value for key, value in node.items() if fold(key) in ("unit", "units"))
-        unit = unit_of(str(next(stated, ""))) or unit
+    unit = _stated_unit(node) or unit
+    node = _without_row_numbers(by_source(node) or node)
     table = partial(_Candidate, ".".join(path) or "top level", unit=unit)
     if _is_map(node):
         yield table("JSON map", partial(_map_rows, node))
@@ -71,7 +75,9 @@ def _candidates(
     elif _is_list_of(list, node) and any(map(_has_number, node[:_SAMPLE])):
         yield table("JSON rows", partial(_labelled_rows, node, parent))
     elif _is_list_of(dict, node) and any(map(_is_measurement, node[:_SAMPLE])):
-        yield table("JSON records", partial(_record_rows, node))
+        fields = list(_flat(node[0]))
+        doubtful = not names_pairs(fields, ReadOptions()) and not any(map(names_rtt, fields))
+        yield table("JSON records", partial(_record_rows, node), doubtful=doubtful)
     elif isinstance(node, dict) and _is_columns(node):
         yield table("JSON columns", lambda: chain([node], zip(*node.values(), strict=True)))
     elif isinstance(node, dict) and len(path) < _MAX_DEPTH:
@@ -80,6 +86,30 @@ def _candidates(
             yield from _candidates(child, (*path, key), node, named_unit or unit)
     elif isinstance(node, list) and len(node) == 1 and len(path) < _MAX_DEPTH:
         yield from _candidates(node[0], (*path, "0"), parent, unit)
+
+
+def _stated_unit(node: Any) -> str | None:
+    if not isinstance(node, dict):
+        return None
+    for fields in node, node.get("metadata"), node.get("meta"):
+        for key, value in fields.items() if isinstance(fields, dict) else ():
+            if isinstance(value, str) and fold(key) in ("unit", "units"):
+                return unit_of(value)
+    return None
+
+
+def _without_row_numbers(node: Any) -> Any:
+    """pandas writes a pair list as `{column: {row: cell}}` or `{row: {column: cell}}`."""
+    if not isinstance(node, dict) or not _is_list_of(dict, inner := list(node.values())):
+        return node
+
+    def are_columns(keys: Record, rows: Record) -> bool:
+        numbered = all(map(str.isdecimal, rows))
+        return numbered and len(keys) < _MAX_FIELDS and names_pairs(list(keys), ReadOptions())
+
+    if are_columns(node, inner[0]):
+        return [{key: column.get(row) for key, column in node.items()} for row in inner[0]]
+    return inner if are_columns(inner[0], node) and _is_measurement(inner[0]) else node
 
 
 def _is_list_of(kind: type, node: Any) -> bool:
@@ -148,7 +178,8 @@ def _labelled_rows(rows: list[list[Any]], parent: Record) -> Rows:
     lists = {fold(key): value for key, value in parent.items() if isinstance(value, list)}
     width = max(map(len, rows))
     fitting = [lists[key] for key in _NAME_KEYS if len(lists.get(key, ())) == width]
-    if not fitting:
+    texts = [one for one in lists.values() if len(one) == width and _is_list_of(str, one)]
+    if not (fitting := fitting or (texts if len(texts) == 1 else [])):
         return rows
     top = [
         name.get("name", name.get("id")) if isinstance(name, dict) else name for name in fitting[0]

@@ -1,7 +1,7 @@
 """JSON and JSON lines, and which of the JSON layouts they hold."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -30,15 +30,19 @@ def read_json(text: str, options: ReadOptions, host: str) -> Measurements:
         raise too_large("The JSON", limits.MAX_JSON_BYTES, "Split it, or convert it to CSV.")
     documents = _documents(_FENCE.sub("", text) if "```" in text else text)
     first = list(islice(documents, 2))
-    if len(first) == 1 and isinstance(first[0], list):
-        records, sample = iter(first[0]), first[0][:1]
-    else:
-        records, sample = chain(first, documents), first
+    sample, everything = list(islice(_records(first), 2)), chain(first, documents)
     if any(map(is_atlas, sample)):
-        return read_atlas(records)
+        return read_atlas(_records(everything))
     if any(map(is_goldpinger, sample)):
-        return read_goldpinger(list(records))
-    return read_json_table(first[0] if len(first) == 1 else list(records), options, host)
+        return read_goldpinger(_records(everything), host)
+    return read_json_table(first[0] if len(first) == 1 else list(everything), options, host)
+
+
+def _records(nodes: Iterable[Any]) -> Iterator[Any]:
+    """The output of tools, out of the lists that it was downloaded and collected in."""
+    for node in nodes:
+        inner = node.get("results") if isinstance(node, dict) else node
+        yield from _records(inner) if isinstance(inner, list) else [node]
 
 
 def _documents(text: str) -> Iterator[Any]:

@@ -15,6 +15,7 @@ from netsuit.readers.tables.cells import Kind, kind_of
 from netsuit.readers.tables.grid import Grid, GridParser
 from netsuit.readers.tables.numbers import NumberParser
 from netsuit.readers.tables.outline import Outline, outline_of
+from netsuit.readers.tables.regular_grid import parse_regular
 from netsuit.readers.tables.table import Row, Table
 from netsuit.readers.units import unit_in_caption, unit_in_name
 
@@ -42,10 +43,13 @@ def read_matrix(table: Table, outline: Outline, options: ReadOptions) -> Measure
     sample = (cell for row in outline.body for cell in row.cells_of(Kind.NUMBER))
     numbers = NumberParser(sample, table.separator, unit, options)
     skipped: list[str] = []
-    parser = GridParser(table, numbers, left, text_columns, header_width=len(top) + left)
-    grid = parser.parse_regular(outline.body) or parser.parse(
-        _data_rows(table, outline, hosts, skipped)
-    )
+    widths = {row.width for row in outline.body}
+    regular = len(widths) == 1 and min(widths) >= len(top) + left and not text_columns
+    if regular and (grid := parse_regular(table, outline.body, bool(left), numbers.decimal)):
+        numbers.accept(grid.values)
+    else:
+        parser = GridParser(table, numbers, left, text_columns, header_width=len(top) + left)
+        grid = parser.parse(_data_rows(table, outline, hosts, skipped))
 
     found = _labelled(grid, top, left, options)
     if "labels" in found.chosen:

@@ -34,14 +34,9 @@ def read_atlas(results: Iterable[Any]) -> Measurements:
     if not pings:
         raise InputError("These RIPE Atlas results hold no pings. Download a ping measurement.")
 
+    found = Measurements.from_pings("RIPE Atlas ping results", pings)
     # An anchor is both a probe and a target, and has to be one host.
-    targets = {target for _, target, _ in pings}
-    names = {
-        probe: next((address for address in known if address in targets), probe)
-        for probe, known in addresses.items()
-    }
-    named = [(names[probe], target, rtt) for probe, target, rtt in pings]
-    found = Measurements.from_pings("RIPE Atlas ping results", named)
+    found.aliases = {probe: list(known) for probe, known in addresses.items()}
     found.notes += counted("Results other than pings, skipped", others)
     return found
 

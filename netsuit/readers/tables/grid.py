@@ -1,7 +1,7 @@
-"""The rows of a matrix to an array."""
+"""The rows of a matrix to an array, the thorough way: triangles, odd cells, located faults."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +11,8 @@ from netsuit.errors import InputError
 from netsuit.limits import MIB
 from netsuit.matrix import MAX_HOSTS, Floats
 from netsuit.readers.names import check_host_count
-from netsuit.readers.tables.cells import Kind
 from netsuit.readers.tables.numbers import NumberParser, not_a_number
-from netsuit.readers.tables.table import CSV_ERRORS, Row, Table
+from netsuit.readers.tables.table import Row, Table
 
 _ROW_BLOCK = 4 * MIB
 
@@ -43,56 +42,7 @@ class GridParser:
     text_columns: Sequence[int]
     header_width: int
 
-    def parse_regular(self, first_rows: Sequence[Row]) -> Grid | None:
-        """The fast way, for rows of one width that hold plain numbers. None for any others."""
-        width = first_rows[0].width
-        uniform = {row.width for row in first_rows} == {width} and width >= self.header_width
-        if not uniform or self.text_columns or self.numbers.decimal != "point":
-            return None
-        schema = {str(c): pl.String if c < self.label_columns else pl.Float64 for c in range(width)}
-        blanks = {cell for row in first_rows for cell in row.cells_of(Kind.BLANK) if cell}
-        frames: list[pl.DataFrame] = []
-        for _, data in self.table.blocks(first_rows[0].offset):
-            frame = self._regular_block(data, schema, blanks)
-            if frame is None or sum(map(len, frames)) + len(frame) > MAX_HOSTS + 1:
-                return None
-            frames.append(frame)
-
-        labels: list[str] = []
-        values = np.empty((sum(map(len, frames)), width - self.label_columns))
-        while frames:
-            frame, top = frames.pop(0), len(labels)
-            labels += (
-                frame.drop_in_place("0").to_list() if self.label_columns else [""] * len(frame)
-            )
-            values[top : len(labels)] = frame.to_numpy()
-        return Grid(labels, self.numbers.accept(values))
-
-    def _regular_block(
-        self, data: bytes, schema: Mapping[str, type[pl.DataType]], blanks: set[str]
-    ) -> pl.DataFrame | None:
-        characters = np.frombuffer(data, np.uint8)
-        lines = np.count_nonzero(characters[:-1] == ord("\n")) + 1
-        separators = np.count_nonzero(characters == ord(self.table.separator))
-        # polars would pad a short row in silence.
-        if separators != lines * (len(schema) - 1) or lines > MAX_HOSTS + 1:
-            return None
-        try:
-            frame = pl.read_csv(
-                data,
-                has_header=False,
-                separator=self.table.separator,
-                schema=schema,
-                null_values=list(blanks) or None,
-            )
-        except CSV_ERRORS:
-            return None
-        if self.label_columns and frame["0"].str.starts_with("#").fill_null(True).any():
-            return None
-        return frame
-
     def parse(self, rows: Iterable[Row]) -> Grid:
-        """The thorough way, for triangles, odd cells, and messages that say where a fault is."""
         labels: list[str] = []
         extents: list[_Extent] = []
         parsed: list[Floats] = []

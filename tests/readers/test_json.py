@@ -1,0 +1,34 @@
+import json
+
+import pytest
+
+from tests.readers.files import NAMES, RTT, assert_network, frame, pairs
+
+MAP = frame().to_dict()
+PLACES = [{"name": name, "lat": 1.5, "lon": 2.5} for name in NAMES]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        [{"From": source, "Values": row} for source, row in MAP.items()],
+        [{"name": source, "rtts": list(row.values())} for source, row in MAP.items()],
+        [
+            {"region": source, "averages": [{"regionTo": to, "average": row[to]} for to in row]}
+            for source, row in MAP.items()
+        ],
+        {source: {"lat": 1.5, "latencies": row} for source, row in MAP.items()},
+        {"cities": NAMES, "matrix": RTT.tolist()},
+        {"nodes": PLACES, "links": pairs().to_dict("records")},
+        {"servers": PLACES, "pings": MAP},
+        pairs().to_dict(),
+        pairs().to_dict("index"),
+    ],
+)
+def test_rtts_are_found_however_they_are_nested(load, document):
+    assert_network(load(json.dumps(document)))
+
+
+def test_the_unit_may_be_among_the_metadata(load):
+    document = {"metadata": {"percentile": 50, "unit": "microseconds"}, "data": MAP}
+    assert_network(load(json.dumps(document)), RTT / 1000)
