@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import closing
 
 from numpy.typing import ArrayLike
 
@@ -25,16 +26,16 @@ def read(
 
     Raises `InputError`, or `AmbiguousInputError` where one of `options` would settle the matter.
     """
-    unpacker = Unpacker()
-    parts = []
-    for document in unpacker.unpack(sources):
-        with blaming(document.name):
-            parts.append(read_document(document, options))
-    host_file = None
-    for document in unpacker.unpack([hosts]) if hosts else ():
-        with blaming(document.name):
-            host_file = read_host_file(document)
-    return clean(parts, options, unpacker.sha256, host_file, unpacker.notes)
+    with closing(Unpacker()) as unpacker:
+        parts = []
+        for document in unpacker.unpack(sources):
+            with blaming(document.name):
+                parts.append(read_document(document, options))
+        host_file = None
+        for document in unpacker.unpack([hosts]) if hosts else ():
+            with blaming(document.name):
+                host_file = read_host_file(document)
+        return clean(parts, options, unpacker.sha256, host_file, unpacker.notes)
 
 
 def read_array(

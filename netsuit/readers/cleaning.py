@@ -80,7 +80,7 @@ def clean(
         median_rtt_ms=median_ms,
         min_rtt_ms=combined.pairs.min(),
         max_rtt_ms=combined.pairs.max(),
-        asymmetry=combined.asymmetry(),
+        asymmetry=combined.asymmetry,
         notes=tuple(notes),
         corner_names=matrix.names[:_CORNER],
         corner_ms=np.where(np.isnan(corner), np.array(None), corner).tolist(),
@@ -211,7 +211,7 @@ def _combining_notes(combined: Combined, options: ReadOptions) -> list[Note]:
         *counted(f"Repeated samples, combined by their {samples}", combined.repeated_samples),
         *counted(
             f"Pairs whose directions differ, combined by their {directions}",
-            len(combined.differences),
+            combined.differing_pairs,
         ),
         *counted("Pairs measured in one direction, used for both", combined.one_way_pairs),
     ]

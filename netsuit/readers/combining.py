@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
+from numpy.lib.stride_tricks import sliding_window_view
 
 from netsuit.matrix import Floats, Ints
 from netsuit.readers.measurements import Measurements
@@ -20,18 +20,9 @@ class Combined:
     pairs: Floats
     repeated_samples: int
     one_way_pairs: int
-    # |there - back| / their mean, for each pair that was measured both ways and differs.
-    differences: Floats
-
-    def asymmetry(self) -> float | None:
-        """The median difference, counting the pairs whose directions agree."""
-        both_ways = len(self.pairs) - self.one_way_pairs
-        agreeing = both_ways - len(self.differences)
-        if not both_ways:
-            return None
-        if agreeing > len(self.differences):
-            return 0.0
-        return median(np.concatenate([np.zeros(agreeing), self.differences]))
+    differing_pairs: int
+    # The median of |there - back| / their mean. None if no pair was measured both ways.
+    asymmetry: float | None
 
 
 def median(values: Floats) -> float:
@@ -49,21 +40,42 @@ def combine(parts: Sequence[Measurements], size: int, samples: str, directions: 
     To save memory, their values may be overwritten.
     """
     rtt, repeats = _directed(parts, size, samples)
-    pairs, differences, one_way = [np.empty(0)], [np.empty(0)], 0
+    # Memory is only claimed for what gets written. Pairs that agree are the zeros at the end.
+    pairs, differences = np.zeros((2, size * (size - 1) // 2))
+    measured = one_way = differing = 0
     for rows, columns in _upper_tiles(size):
-        there, back = rtt[rows, columns], rtt[columns, rows].T.copy()
-        low, high = np.fmin(there, back), np.fmax(there, back)
-        mean = low / 2 + high / 2
-        merged = {"mean": mean, "min": low, "max": high}[directions]
-        counted = ~np.isnan(merged)
+        there, back = rtt[rows, columns].copy(), rtt[columns, rows].T.copy()
+        merged = _merged(there, back, directions)
+        counted, gaps = ~np.isnan(merged), np.abs(there - back)
+        differs = gaps > 0
         if rows == columns:
-            counted = np.triu(counted, 1)
-        one_way += int(np.count_nonzero(counted & (np.isnan(there) != np.isnan(back))))
-        differing = counted & (low != high)
-        differences.append((high[differing] - low[differing]) / mean[differing])
-        pairs.append(merged[counted])
+            counted, differs = np.triu(counted, 1), np.triu(differs, 1)
+        one_way += int(np.count_nonzero(counted & np.isnan(gaps)))
+        if differs.any():
+            mean = merged if directions == "mean" else _mean(there, back)
+            differing = _append(differences, differing, (gaps / mean)[differs])
+        measured = _append(pairs, measured, merged[counted])
         rtt[rows, columns], rtt[columns, rows] = merged, merged.T
-    return Combined(rtt, np.concatenate(pairs), repeats, one_way, np.concatenate(differences))
+    both_ways = measured - one_way
+    asymmetry = median(differences[:both_ways]) if both_ways else None
+    return Combined(rtt, pairs[:measured], repeats, one_way, differing, asymmetry)
+
+
+def _append(buffer: Floats, length: int, values: Floats) -> int:
+    """Returns the new length."""
+    buffer[length : length + len(values)] = values
+    return length + len(values)
+
+
+def _merged(there: Floats, back: Floats, statistic: str) -> Floats:
+    if statistic == "mean":
+        return _mean(there, back)
+    return np.fmin(there, back) if statistic == "min" else np.fmax(there, back)
+
+
+def _mean(there: Floats, back: Floats) -> Floats:
+    """Or the one that exists. Halving first cannot overflow."""
+    return np.fmin(there, back) * 0.5 + np.fmax(there, back) * 0.5
 
 
 def _upper_tiles(size: int) -> Iterator[tuple[slice, slice]]:
@@ -100,8 +112,25 @@ def _merge_samples(rtt: Floats, cells: Ints, values: Floats, statistic: str) -> 
     elif statistic == "mean":
         rtt[cells] = np.bincount(cells, values)[cells] / np.bincount(cells)[cells]
     else:
-        medians = pl.DataFrame({"cell": cells, "value": values}).group_by("cell").median()
-        rtt[medians["cell"].to_numpy()] = medians["value"].to_numpy()
+        for directions, samples in _by_sample_count(cells, values):
+            samples.sort()
+            count = samples.shape[1]
+            rtt[directions] = _mean(samples[:, (count - 1) // 2], samples[:, count // 2])
+
+
+def _by_sample_count(cells: Ints, values: Floats) -> Iterator[tuple[Ints, Floats]]:
+    """Cells with equally many samples, and a row of samples for each."""
+    # Sorting cell and position as one number is several times as fast as an argsort.
+    keys = cells.astype(np.int64) << 32
+    keys |= np.arange(len(cells), dtype=np.uint32)
+    keys.sort()
+    values = values.take(keys & 0xFFFFFFFF)
+    keys >>= 32
+    starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
+    counts = np.diff(starts, append=len(keys))
+    for count in np.flatnonzero(np.bincount(counts)):
+        firsts = starts[counts == count]
+        yield keys[firsts], sliding_window_view(values, int(count))[firsts]
 
 
 def _flat(part: Measurements, size: int) -> tuple[Ints, Floats]:

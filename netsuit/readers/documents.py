@@ -124,6 +124,10 @@ class Unpacker:
         # Archives within archives could keep us busy without ever yielding a file.
         self._levels = [_Budget() for _ in range(limits.MAX_ARCHIVE_DEPTH)]
 
+    def close(self) -> None:
+        """Hashing maps a file, which would crash the process if the caller then rewrote it."""
+        self._hasher.shutdown(cancel_futures=True)
+
     @property
     def sha256(self) -> str:
         """The hash of the one file, or the hash of the hashes of several."""

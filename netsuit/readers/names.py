@@ -8,6 +8,7 @@ from netsuit.errors import InputError
 from netsuit.limits import MAX_NAME_LENGTH
 from netsuit.matrix import MAX_HOSTS
 
+_PLAIN = re.compile(rf"[\w.:-]{{1,{MAX_NAME_LENGTH}}}", re.ASCII)
 _COLOUR_CODES = re.compile(r"\x1b\[[\d;]*m")
 # Spaces, controls, direction overrides, surrogates and other characters that cannot be seen.
 _GAPS = re.compile(
@@ -18,11 +19,16 @@ _GAPS = re.compile(
 _STILL_QUOTED = re.compile(r' "(.*)" ?')
 # The apostrophe that keeps a spreadsheet from running a name as a formula.
 _FORMULA_GUARD = re.compile(r"^' ?(?=[-=+@＝＋－＠])")
+_PUNCTUATION = re.compile(r"[\W_]+")
+# Gaps between digits count: 10.1.11.1 is not 10.11.1.1.
+_IDLE_GAP = re.compile(r"(?<!\d) | (?!\d)")
 _WORDS = re.compile(r"RTTs?|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 
 
 def tidy(name: str) -> str:
     """`name` on one line, without control characters, and of a length that fits a page."""
+    if _PLAIN.fullmatch(name):
+        return name
     name = _GAPS.sub(" ", _COLOUR_CODES.sub("", name))
     if quoted := _STILL_QUOTED.fullmatch(name):
         name = quoted[1].replace('""', '"')
@@ -36,9 +42,8 @@ def tidy(name: str) -> str:
 
 def fold(name: str) -> str:
     """What is left of a name without its letter case and punctuation."""
-    plain = re.sub(r"[\W_]+", " ", unicodedata.normalize("NFKC", name).casefold())
-    # Gaps between digits count: 10.1.11.1 is not 10.11.1.1.
-    return re.sub(r"(?<!\d) | (?!\d)", "", plain)
+    plain = _PUNCTUATION.sub(" ", unicodedata.normalize("NFKC", name).casefold())
+    return _IDLE_GAP.sub("", plain)
 
 
 def as_in_dns(name: str) -> str:

@@ -26,14 +26,14 @@ def oddities(matrix: RttMatrix, pairs: Floats) -> list[Note]:
 
 def one_sided(parts: Sequence[Measurements], size: int) -> list[Note]:
     sources, targets = np.zeros((2, size), dtype=bool)
-    for part in parts:
-        sources[part.sources] = True
-        # A sample will do to find one host that is on both sides.
-        if sources[part.targets.flat[:1000]].any():
+    # A sample nearly always has one host that is on both sides.
+    for step in 101, 1:
+        for part in parts:
+            sources[part.sources[::step]] = targets[part.targets[::step]] = True
+        if (sources & targets).any():
             return []
-        targets[part.targets] = True
     text = "No host is both a source and a target. Check that both sides use the same names."
-    return [] if (sources & targets).any() else [note(text, suspicious=True)]
+    return [note(text, suspicious=True)]
 
 
 def _slow_pairs(matrix: RttMatrix, pairs: Floats) -> list[Note]:
@@ -54,7 +54,7 @@ def _ceiling(pairs: Floats) -> list[Note]:
     """Tools often write their timeout, or 9999, for a ping that got no reply."""
     highest = pairs.max()
     count = int(np.count_nonzero(pairs == highest))
-    if count < 3 or count == len(pairs) or highest < 1.5 * pairs[pairs < highest].max():
+    if count < 3 or count == len(pairs) or np.count_nonzero(pairs > highest / 1.5) > count:
         return []
     what = f"Pairs at exactly {highest:,.6g} ms, kept although that may stand for a timeout"
     return counted(what, count, suspicious=True)
@@ -77,7 +77,7 @@ def _islands(matrix: RttMatrix, pair_count: int) -> list[Note]:
         frontier = [int(unseen.argmax())]
         founders.append(matrix.names[frontier[0]])
         unseen[frontier] = False
-        while frontier:
+        while frontier and unseen.any():
             reached = np.flatnonzero(unseen & (matrix.rtt[frontier.pop()] > 0))
             unseen[reached] = False
             frontier += reached.tolist()

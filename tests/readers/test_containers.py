@@ -8,6 +8,7 @@ import json
 import lzma
 import pickle
 import tarfile
+import threading
 import zipfile
 
 import numpy as np
@@ -184,3 +185,10 @@ def test_a_bad_file_is_refused_with_the_reason(load, content, message):
 def test_a_missing_file_is_an_input_error(tmp_path):
     with pytest.raises(InputError, match=r"gone\.csv.*No such file"):
         read([Source("gone.csv", tmp_path / "gone")])
+
+
+def test_nothing_reads_a_file_after_it_is_refused(load):
+    before = set(threading.enumerate())
+    with pytest.raises(InputError, match="PDF"):
+        load(b"%PDF" + bytes(2**22))
+    assert set(threading.enumerate()) <= before

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from netsuit.errors import AmbiguousInputError, InputError
+from netsuit.readers.tables import table
 from tests.readers.files import NAMES, RTT, assert_network, bare, frame, lines, note
 
 CSV = frame().to_csv()
@@ -202,11 +203,11 @@ def markdown(rows):
 
 
 def test_a_markdown_table_among_prose(load):
-    table = markdown([ROWS[0], *([f"**{row[0]}**", *row[1:]] for row in ROWS[1:])])
+    drawn = markdown([ROWS[0], *([f"**{row[0]}**", *row[1:]] for row in ROWS[1:])])
     prose = "Sites, links, and more.\n\n" * 50
-    assert_network(load(f"{prose}RTT in microseconds\n\n{table}\n{prose}"), RTT / 1000)
+    assert_network(load(f"{prose}RTT in microseconds\n\n{drawn}\n{prose}"), RTT / 1000)
     with pytest.raises(InputError, match="Line 104, column 4"):
-        load(prose + table.replace("195.75", "slow", 1))
+        load(prose + drawn.replace("195.75", "slow", 1))
 
 
 def test_several_markdown_tables_are_asked_about(load):
@@ -219,3 +220,11 @@ def test_several_markdown_tables_are_asked_about(load):
 
 def test_a_table_drawn_in_a_terminal(load):
     assert_network(load("".join(f"│{'│'.join(map(str, row))}│\n├──┼──┤\n" for row in ROWS)))
+
+
+def test_a_short_row_is_not_made_up_for_by_a_long_one(load, monkeypatch):
+    rows = (100 * (1 - np.eye(12)) + 0.5).tolist()
+    rows[10].append(rows[11].pop())
+    monkeypatch.setattr(table, "_HEAD_CELLS", 0)
+    with pytest.raises(InputError, match="Line 11 has 13 cells"):
+        load(lines(rows))

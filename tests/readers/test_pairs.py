@@ -171,3 +171,11 @@ def test_r_leaves_the_row_numbers_out_of_the_header(load):
 def test_a_list_may_start_with_its_size(load, sizes):
     rows = pairs(names="1234").to_csv(sep=" ", index=False, header=False)
     assert_network(load(f"{sizes}\n{rows}"), names=None)
+
+
+def test_medians_of_any_number_of_samples(load):
+    rng = np.random.default_rng(0)
+    samples = pairs().sample(60, replace=True, random_state=rng).assign(rtt=rng.uniform(1, 99, 60))
+    medians = samples.pivot_table("rtt", "source", "target", "median")
+    medians = medians.reindex(index=NAMES, columns=NAMES).to_numpy()
+    assert_network(load(samples.to_csv(index=False), directions="min"), np.fmin(medians, medians.T))

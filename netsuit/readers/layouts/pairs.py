@@ -49,6 +49,8 @@ class _PairParser:
     ) -> None:
         self._table, self._columns, self._numbers, self._host = table, columns, numbers, host
         self._hosts = HostIndex(as_in_dns)
+        self._spellings = pl.Enum([])
+        self._host_numbers: Ints = np.empty(0, dtype=np.int32)
         self._failed = self._unnamed = self._comments = 0
         self._others = {
             str(c): name for c, name in enumerate(columns.names) if c not in columns.roles
@@ -93,8 +95,7 @@ class _PairParser:
     def _frame(self, offset: int, data: bytes) -> pl.DataFrame:
         """Columns `source`, `target`, `rtt`, the others by number, and any `beyond` the header."""
         names = [self._columns.roles.get(c, str(c)) for c in range(len(self._columns.names))]
-        hosts = pl.Categorical(pl.Categories.random())
-        schema = {name: hosts if name in ("source", "target") else pl.String() for name in names}
+        schema = dict.fromkeys(names, pl.String())
         plain = [pl.Float64()] if self._numbers.decimal == "point" else []
         for rtt_type in *plain, pl.String():
             with suppress(*CSV_ERRORS):
@@ -109,18 +110,21 @@ class _PairParser:
                     extra_columns="ignore",
                 )
                 if self._columns.source is None:
-                    return frame.with_columns(source=pl.lit(self._host).cast(hosts))
+                    return frame.with_columns(source=pl.lit(self._host))
                 return frame
         line = self._table.line_of(max(offset, self._table.text.find('"', offset)))
         raise InputError(f"A quote on line {line} or later is not closed, or is inside a cell.")
 
     def _numbered(self, hosts: pl.Series) -> Ints:
+        """Looking up known spellings takes a third of the time of building categories."""
         hosts = hosts.fill_null("") if hosts.has_nulls() else hosts
-        distinct = hosts.unique(maintain_order=True)
-        codes = distinct.to_physical().to_numpy()
-        numbers = np.zeros(int(codes.max(initial=0)) + 1, dtype=np.int32)
-        numbers[codes] = self._hosts.add(distinct.to_list())
-        return numbers.take(hosts.to_physical().to_numpy())
+        codes = hosts.cast(self._spellings, strict=False)
+        if codes.has_nulls():
+            new = hosts.filter(codes.is_null()).unique(maintain_order=True)
+            self._host_numbers = np.append(self._host_numbers, self._hosts.add(new.to_list()))
+            self._spellings = pl.Enum(pl.concat([self._spellings.categories, new]))
+            codes = hosts.cast(self._spellings)
+        return self._host_numbers.take(codes.to_physical().to_numpy())
 
     def _values(self, cells: pl.Series, offset: int) -> Floats:
         if cells.dtype == pl.Float64:

@@ -12,11 +12,11 @@ _NUMERIC_LINE = re.compile(r"^\d", re.M)
 
 def with_names_quoted(text: str, separator: str) -> str:
     """Put quotes around a name such as `#1` where it starts a line."""
-    if not any(mark in text for mark in "#%/"):
+    sample = text[:_SAMPLE_SIZE]
+    if "#" not in text and "%" not in sample and "//" not in sample:
         return text
     gap = re.escape(separator)
     marked = rf"(?:#|%|//)[^\s{gap}\"][^\n{gap}\"]*"
-    sample = text[:_SAMPLE_SIZE]
     later_cells = {cell.strip() for cell in re.findall(rf"{gap} *({marked})", sample)}
     # Among numbers, `#1,2,30` is a row that was commented out.
     numeric = 2 * len(_NUMERIC_LINE.findall(sample)) > sample.count("\n")

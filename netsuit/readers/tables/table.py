@@ -27,7 +27,7 @@ _LINE = re.compile(r"[^\n]+")
 _HEAD_ROWS = range(6, 200)
 _HEAD_CELLS = 10_000
 _SPARE_COLUMNS = 16
-_BLOCK_SIZE = 16 * MIB
+_BLOCK_SIZE = 8 * MIB
 
 
 @dataclass(frozen=True)
