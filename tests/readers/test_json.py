@@ -32,3 +32,7 @@ def test_rtts_are_found_however_they_are_nested(load, document):
 def test_the_unit_may_be_among_the_metadata(load):
     document = {"metadata": {"percentile": 50, "unit": "microseconds"}, "data": MAP}
     assert_network(load(json.dumps(document)), RTT / 1000)
+
+
+def test_one_map_for_each_source(load):
+    assert_network(load({f"{source}.json": json.dumps(row) for source, row in MAP.items()}))

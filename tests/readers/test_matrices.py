@@ -22,6 +22,7 @@ ROWS = [["", *NAMES], *([name, *row] for name, row in zip(NAMES, RTT, strict=Tru
         CSV.replace(",", ", "),
         CSV.replace("\nZ", "\n\n# checked twice\n,,,,\nZ"),
         CSV.replace(".5", ".5 ms"),
+        CSV.replace(".5", ".5 ± 1.2 ms").replace("160", "~160"),
         CSV.replace("1320.5", '"1,320.5"'),
         CSV.replace("São Paulo", '"São\nPaulo"'),
         CSV.replace("Oslo", "OSLO", 1),
@@ -206,6 +207,7 @@ def test_a_markdown_table_among_prose(load):
     drawn = markdown([ROWS[0], *([f"**{row[0]}**", *row[1:]] for row in ROWS[1:])])
     prose = "Sites, links, and more.\n\n" * 50
     assert_network(load(f"{prose}RTT in microseconds\n\n{drawn}\n{prose}"), RTT / 1000)
+    assert_network(load(drawn.replace("| **NA", "\n| **NA")))
     with pytest.raises(InputError, match="Line 104, column 4"):
         load(prose + drawn.replace("195.75", "slow", 1))
 

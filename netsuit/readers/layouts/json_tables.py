@@ -80,6 +80,8 @@ def _candidates(
         yield table("JSON records", partial(_record_rows, node), doubtful=doubtful)
     elif isinstance(node, dict) and _is_columns(node):
         yield table("JSON columns", lambda: chain([node], zip(*node.values(), strict=True)))
+    elif not path and _is_one_source(node):
+        yield table("JSON map", lambda: [("target", "rtt"), *node.items()])
     elif isinstance(node, dict) and len(path) < _MAX_DEPTH:
         for key, child in islice(node.items(), _MAX_FIELDS):
             named_unit = unit_in_name(key) if names_rtt(key) else None
@@ -131,6 +133,12 @@ def _is_columns(node: Record) -> bool:
     columns = list(node.values())
     are_lists = _is_list_of(list, columns) and len({len(column) for column in columns}) == 1
     return are_lists and not any(isinstance(v, dict | list) for c in columns for v in c[:1])
+
+
+def _is_one_source(node: Any) -> bool:
+    """Whether `node` is `{target: RTT}`, from a file that is named after the source."""
+    values = list(node.values()) if isinstance(node, dict) else []
+    return len(values) > 1 and all(isinstance(value, int | float | None) for value in values)
 
 
 def _is_map(node: Any) -> bool:

@@ -14,7 +14,11 @@ MISSING = frozenset(
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
 UNIT_PATTERN = "|".join(UNITS)
-_NUMBER = re.compile(rf"[-+−]?[.,]?\d[\d.,']*( \d{{3}}\b[\d.,]*)*(e[-+]?\d+)? ?({UNIT_PATTERN})?")
+# The spread in "12.3 ± 0.4 ms".
+SPREAD_PATTERN = r" ?(?:±|\+/-) ?[\d.,]+"
+_NUMBER = re.compile(
+    rf"[-+−~]?[.,]?\d[\d.,']*( \d{{3}}\b[\d.,]*)*(e[-+]?\d+)?({SPREAD_PATTERN})? ?({UNIT_PATTERN})?"
+)
 _ADDRESS = re.compile(r"\d+(\.\d+){3}|\d\d?\.\d\d?\.\d+")
 _UNIT = re.compile(rf"[(\[]?({UNIT_PATTERN})[)\]]?")
 

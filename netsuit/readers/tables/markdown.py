@@ -10,7 +10,8 @@ from netsuit.readers.names import made_unique, tidy
 _BOX = str.maketrans("│┃║─━═┌┬┐├┼┤└┴┘┏┳┓┡╇┩╭╮╰╯", "|||---" + "+" * 19)
 _FRAME = re.compile(r"^(?=.*[-=]{2})[ |:+=-]+$|^ *\||\| *$", re.M)
 _RULE_WITH_BARS = re.compile(r"^(?=.*--)(?=.*\|)[ |:-]+$", re.M)
-_BARRED_LINES = re.compile(r"(?:^(?:[^|\n]*+\|.*+|[ +=-]{3,}+)(?:\n|\Z)){3,}+", re.M)
+# From a line with bars, over any more of them, rules and empty lines.
+_BARRED_LINES = re.compile(r"^[^|\n]*+\|.*+(?:\n(?:[^|\n]*+\|.*+|[ +=-]*+$))*+", re.M)
 _EMPHASIS = re.compile(r"(\*\*|`)([^|\n*`]++)\1")
 _SAMPLE_SIZE = 2**16
 _CAPTION_LINES = 3

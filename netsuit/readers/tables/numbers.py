@@ -10,7 +10,7 @@ from netsuit.errors import AmbiguousInputError, InputError
 from netsuit.matrix import Floats, Ints
 from netsuit.read_options import ReadOptions
 from netsuit.readers.names import tidy
-from netsuit.readers.tables.cells import MISSING, UNIT_PATTERN
+from netsuit.readers.tables.cells import MISSING, SPREAD_PATTERN, UNIT_PATTERN
 from netsuit.readers.units import UNITS, convert
 
 _DIGITS = re.compile(r"\d[\d.,]*")
@@ -60,7 +60,8 @@ class NumberParser:
     def _parse_odd(self, cells: pl.Series) -> tuple[Floats, Ints]:
         mark, group = (",", "[. ']") if self.decimal == "comma" else (r"\.", "[, ']")
         digits = rf"(?:[1-9]\d{{0,2}}(?:{group}\d{{3}})+|\d*)(?:{mark}\d*)?"
-        pattern = rf"^(?<number>[-+]?{digits}(?:e[-+]?\d+)?) ?(?<unit>{UNIT_PATTERN})?$"
+        number = rf"(?<number>[-+]?{digits}(?:e[-+]?\d+)?)"
+        pattern = rf"^~?{number}(?:{SPREAD_PATTERN})? ?(?<unit>{UNIT_PATTERN})?$"
         cells = cells.str.normalize("NFKC").str.strip_chars(' \t"').str.to_lowercase()
         parts = cells.str.replace("−", "-").str.extract_groups(pattern).struct.unnest()
         spelled = parts["number"].str.replace_all(group, "").str.replace(",", ".")
