@@ -1,6 +1,6 @@
 """The one place that decides who may do what with a report: pages, files and API alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, wraps
@@ -11,11 +11,11 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
-from analyses.models import Report, ShareLink
+from analyses.models import Report, Role, ShareLink, Team
 from analyses.results import Results
 
 
@@ -24,7 +24,8 @@ class Level(IntEnum):
 
     LINK = 1  # See the results.
     VIEW = 2  # Also download the measurements.
-    EDIT = 3  # Also run, rename, share and delete.
+    EDIT = 3  # Also run, rename and share.
+    OWN = 4  # Also move and delete.
 
 
 class SignedInRequest(HttpRequest):
@@ -43,31 +44,63 @@ class Grant:
 
     @property
     def title(self) -> str:
-        return self.report.title
+        # A title is often a file name, and that is often a host's.
+        return "Shared report" if self.hides_names else self.report.title
+
+    @property
+    def hides_names(self) -> bool:
+        return bool(self.link and self.link.hide_names)
+
+    @property
+    def is_member(self) -> bool:
+        return self.level >= Level.VIEW
 
     @property
     def may_edit(self) -> bool:
         return self.level >= Level.EDIT
 
+    @property
+    def may_delete(self) -> bool:
+        return self.level >= Level.OWN
+
     @cached_property
     def results(self) -> Results:
-        return Results(self.report)
+        return Results(self.report, hide_names=self.hides_names)
 
 
 def visible_reports(user: User) -> QuerySet[Report]:
-    return Report.objects.filter(owner=user)
+    return Report.objects.filter(Q(owner=user, team=None) | Q(team__in=teams_of(user)))
+
+
+def teams_of(user: User, roles: Collection[Role] = tuple(Role)) -> QuerySet[Team]:
+    return Team.objects.filter(memberships__user=user, memberships__role__in=roles)
+
+
+def writable_teams(user: User) -> QuerySet[Team]:
+    return teams_of(user, (Role.EDITOR, Role.OWNER))
+
+
+def level_on(report: Report, user: User) -> Level:
+    """For one of the user's `visible_reports`."""
+    if report.team_id is None:
+        return Level.OWN
+    role = get_object_or_404(user.memberships, team=report.team_id).role
+    if role == Role.VIEWER:
+        return Level.VIEW
+    return Level.OWN if role == Role.OWNER or report.owner_id == user.pk else Level.EDIT
 
 
 def grant(holder: User | str, report_id: UUID | None, needed: Level) -> Grant:
     """`holder` is a user or the token of a link. A report that they may not see does not exist."""
     if isinstance(holder, str):
         link = get_object_or_404(ShareLink.objects.select_related("report"), token=holder)
-        granted = Grant(link.report, Level.LINK, link)
-    else:
-        granted = Grant(get_object_or_404(visible_reports(holder), pk=report_id), Level.EDIT)
-    if granted.level < needed:
-        raise Http404 if granted.link else PermissionDenied
-    return granted
+        if link.expired or needed > Level.LINK:
+            raise Http404
+        return Grant(link.report, Level.LINK, link)
+    report = get_object_or_404(visible_reports(holder), pk=report_id)
+    if (level := level_on(report, holder)) < needed:
+        raise PermissionDenied
+    return Grant(report, level)
 
 
 View = Callable[..., HttpResponseBase]

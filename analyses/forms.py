@@ -2,9 +2,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 from django import forms
+from django.db.models import QuerySet
 from pydantic import BaseModel, ValidationError
 
-from analyses.models import Report
+from analyses.models import TITLE_LENGTH, Report, Role, Team
+from analyses.reports import DEFAULT_LINK_DAYS
 from netsuit.option_fields import OptionField, option_fields
 from netsuit.synthetic import Recipe
 
@@ -104,7 +106,58 @@ class RecipeForm(OptionsForm[Recipe]):
         return hosts
 
 
-class RenameForm(forms.ModelForm):
+class ReportForm(forms.Form):
+    """The team can be changed only if there are `teams` to choose from."""
+
+    title = forms.CharField(max_length=TITLE_LENGTH)
+    team = forms.ModelChoiceField(
+        Team.objects.none(), label="Who can see it", required=False, empty_label="Only me"
+    )
+
+    def __init__(
+        self, data: Mapping[str, Any] | None, report: Report, teams: QuerySet[Team]
+    ) -> None:
+        super().__init__(
+            data, initial={"title": report.title, "team": report.team}, label_suffix=""
+        )
+        if teams:
+            self.fields["team"].queryset = teams  # type: ignore[attr-defined]
+        else:
+            del self.fields["team"]
+
+
+class LinkForm(forms.Form):
+    days = forms.TypedChoiceField(
+        label="Expires",
+        coerce=int,
+        empty_value=None,
+        required=False,
+        initial=DEFAULT_LINK_DAYS,
+        choices=[
+            (1, "in a day"),
+            (7, "in a week"),
+            (30, "in 30 days"),
+            (365, "in a year"),
+            ("", "never"),
+        ],
+    )
+    hide_names = forms.BooleanField(
+        label="Hide host names",
+        required=False,
+        help_text="Hosts and groups become numbers in pages, charts and downloads. The title and "
+        "file names are hidden too.",
+    )
+
+
+class TeamForm(forms.ModelForm):
     class Meta:
-        model = Report
-        fields = ["title"]
+        model = Team
+        fields = ["name"]
+
+
+class RoleForm(forms.Form):
+    role = forms.ChoiceField(choices=Role.choices)
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(label="What it is for", max_length=80)

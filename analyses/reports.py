@@ -1,136 +1,187 @@
-"""Creating, starting and deleting reports. Pages and the API both come through here."""
+"""Everything that changes a report. Pages and the API both come through here."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
 
-from analyses import files
-from analyses.jobs.scheduling import changing, restart
-from analyses.models import READ, TITLE_LENGTH, Dataset, Job, Report, State, Upload
+from analyses import files, quotas
+from analyses.jobs.scheduling import COMPARISON_NEEDS, changing, restart
+from analyses.models import READ, TITLE_LENGTH, Dataset, Job, Report, ShareLink, State, Team, Upload
 from netsuit.errors import InputError
 from netsuit.limits import MAX_FILES, MAX_UPLOAD_BYTES
 from netsuit.options import Options
 from netsuit.pipeline import CONSUL, plan
 from netsuit.read_options import ReadOptions
 
-
-def _store(dataset: Dataset, owner: User, file: File, *, holds_rtts: bool = True) -> Upload:
-    size = file.size
-    try:
-        path = default_storage.save(f"{dataset.folder}/{uuid.uuid4().hex}", file)
-    except OSError as error:
-        raise InputError(f"The server could not store the file: {error.strerror}.") from error
-    name = file.name or "upload"
-    return Upload(
-        dataset=dataset, owner=owner, name=name, path=path, size=size, holds_rtts=holds_rtts
-    )
+DEFAULT_LINK_DAYS = 30
+STOPPED = (State.FAILED, State.CANCELLED)
 
 
-def _check_size(uploaded: Sequence[File]) -> None:
+@dataclass(frozen=True)
+class Setup:
+    """How to read the files, how to analyse them, and whether to `start` on that."""
+
+    read_options: ReadOptions = field(default_factory=ReadOptions)
+    options: Options = field(default_factory=Options)
+    start: bool = False
+    hosts_file: File | None = None
+    drop_hosts_file: bool = False
+    consul_file: File | None = None
+
+
+@contextmanager
+def _adding_jobs(report: Report) -> Iterator[QuerySet[Job]]:
+    """Jobs and their results count against the report's owner."""
+    quotas.check_bytes(report.owner)
+    with transaction.atomic():
+        with changing(report.pk) as jobs:
+            yield jobs
+        quotas.check_jobs(report.owner)
+
+
+def _store(
+    user: User, dataset: Dataset, uploaded: Sequence[File], *, holds_rtts: bool
+) -> list[Upload]:
+    """Write the files. The caller saves the rows, so that no lock is held during the writing."""
     if len(uploaded) > MAX_FILES:
         raise InputError(f"That is {len(uploaded):,} files, and the limit is {MAX_FILES:,}.")
-    if sum(file.size for file in uploaded) > MAX_UPLOAD_BYTES:
+    sizes = [file.size for file in uploaded]
+    if sum(sizes) > MAX_UPLOAD_BYTES:
         raise InputError(f"The upload is over the limit of {MAX_UPLOAD_BYTES / 2**30:g} GiB.")
+    quotas.check_bytes(user, sum(sizes))
+    try:
+        paths = [default_storage.save(f"{dataset.folder}/{uuid.uuid4().hex}", f) for f in uploaded]
+    except OSError as error:
+        raise InputError(f"The server could not store the file: {error.strerror}.") from error
+    common = {"dataset": dataset, "owner": user, "holds_rtts": holds_rtts}
+    return [
+        Upload(name=file.name or "upload", path=path, size=size, **common)
+        for file, path, size in zip(uploaded, paths, sizes, strict=True)
+    ]
+
+
+def _attach(user: User, report: Report, file: File) -> Upload:
+    (upload,) = _store(user, report.dataset, [file], holds_rtts=False)
+    upload.save()
+    return upload
 
 
 def create(
-    owner: User, uploaded: Sequence[File], title: str = "", *, synthetic: bool = False
+    user: User,
+    uploaded: Sequence[File],
+    setup: Setup,
+    *,
+    title: str = "",
+    team: Team | None = None,
+    synthetic: bool = False,
 ) -> Report:
-    """Keep the files as a new data set, with a report that waits to be configured."""
-    _check_size(uploaded)
+    """Keep the files as a new data set, and begin a report on it."""
+    if not uploaded:
+        raise InputError("Choose a file, or paste a table.")
     dataset = Dataset(synthetic=synthetic)
     more = f" and {len(uploaded) - 1:,} more" if len(uploaded) > 1 else ""
-    title = title or f"{uploaded[0].name}{more}"
+    title = (title or f"{uploaded[0].name}{more}")[:TITLE_LENGTH]
     try:
-        uploads = [_store(dataset, owner, file) for file in uploaded]
+        uploads = _store(user, dataset, uploaded, holds_rtts=True)
         with transaction.atomic():
             dataset.save()
             Upload.objects.bulk_create(uploads)
-            return Report.objects.create(owner=owner, dataset=dataset, title=title[:TITLE_LENGTH])
+            report = Report.objects.create(owner=user, team=team, dataset=dataset, title=title)
+            configure(user, report, setup)
     except BaseException:
         files.delete_folder(dataset.folder)
         raise
+    return report
 
 
-def analyse_again(owner: User, original: Report) -> Report:
-    """A new report on the same files, which starts from the same options."""
-    report = Report.objects.create(
-        owner=owner,
-        dataset=original.dataset,
-        hosts_file=original.hosts_file,
-        consul_file=original.consul_file,
-        title=original.title,
-    )
+@transaction.atomic
+def analyse_again(user: User, original: Report) -> Report:
+    """A new report on the same files, for the same people, which starts from the same options."""
+    kept = ("team", "dataset", "hosts_file", "consul_file", "title")
+    report = Report.objects.create(owner=user, **{name: getattr(original, name) for name in kept})
     configure(
-        owner,
-        report,
-        ReadOptions(**original.read_options),
-        Options(**original.options),
-        start=False,
+        user, report, Setup(ReadOptions(**original.read_options), Options(**original.options))
     )
     return report
 
 
-def _attach(report: Report, user: User, file: File) -> Upload:
-    _check_size([file])
-    upload = _store(report.dataset, user, file, holds_rtts=False)
-    upload.save()
-    return upload
+def configure(user: User, report: Report, setup: Setup) -> None:
+    """Read the files, again if need be. Once the analyses have begun, a report stays as it is."""
+    hosts = None if setup.drop_hosts_file else report.hosts_file
+    hosts = _attach(user, report, setup.hosts_file) if setup.hosts_file else hosts
+    consul = _attach(user, report, setup.consul_file) if setup.consul_file else report.consul_file
+    with _adding_jobs(report) as jobs:
+        report.refresh_from_db()
+        if report.started and jobs.filter(key=READ, state=State.DONE).exists():
+            raise InputError("This report has already started. Use “Analyse again” to change it.")
+        reading, _ = Job.objects.get_or_create(report=report, key=READ)
+        as_read = ReadOptions(**report.read_options), report.hosts_file
+        if reading.stopped or as_read != (setup.read_options, hosts):
+            restart(jobs.filter(key=READ))
+        jobs.exclude(key=READ).delete()
+        if setup.start:
+            analyses = plan(has_consul=bool(consul))
+            Job.objects.bulk_create(Job(report=report, key=analysis.key) for analysis in analyses)
+        report.read_options = setup.read_options.model_dump(mode="json")
+        report.options = setup.options.model_dump(mode="json")
+        report.hosts_file, report.consul_file, report.started = hosts, consul, setup.start
+        report.save()
+
+
+def retry(report: Report) -> None:
+    """Run the failed and cancelled jobs again."""
+    with _adding_jobs(report) as jobs:
+        restart(jobs.filter(state__in=STOPPED, other=None))
 
 
 def score_consul(user: User, report: Report, dump: File) -> None:
     if not report.started:
         raise InputError("Start the analysis first.")
-    upload = _attach(report, user, dump)
-    with changing(report.pk) as jobs:
+    upload = _attach(user, report, dump)
+    with _adding_jobs(report) as jobs:
         Report.objects.filter(pk=report.pk).update(consul_file=upload)
         Job.objects.get_or_create(report=report, key=CONSUL)
         restart(jobs.filter(key=CONSUL))
 
 
-def configure(
-    user: User,
-    report: Report,
-    read_options: ReadOptions,
-    options: Options,
-    *,
-    start: bool,
-    hosts_file: File | None = None,
-    drop_hosts_file: bool = False,
-) -> None:
-    """Read the files, again if need be, and `start` the analyses after that."""
-    hosts = None if drop_hosts_file else report.hosts_file
-    if hosts_file:
-        hosts = _attach(report, user, hosts_file)
-    with changing(report.pk) as jobs:
-        report.refresh_from_db()
-        if report.started and jobs.filter(key=READ, state=State.DONE).exists():
-            raise InputError("This report has already started. Use “Analyse again” to change it.")
-        reading, _ = Job.objects.get_or_create(report=report, key=READ)
-        same_input = (ReadOptions(**report.read_options), report.hosts_file) == (
-            read_options,
-            hosts,
-        )
-        if reading.stopped or not same_input:
-            restart(jobs.filter(key=READ))
-        jobs.exclude(key=READ).delete()
-        if start:
-            analyses = plan(has_consul=bool(report.consul_file))
-            Job.objects.bulk_create(Job(report=report, key=analysis.key) for analysis in analyses)
-        report.read_options = read_options.model_dump(mode="json")
-        report.options = options.model_dump(mode="json")
-        report.hosts_file, report.started = hosts, start
-        report.save()
+def compare(later: Report, earlier: Report) -> None:
+    for report in (later, earlier):
+        if report.jobs.filter(key__in=COMPARISON_NEEDS, state=State.DONE).count() < len(
+            COMPARISON_NEEDS
+        ):
+            raise InputError(f"“{report.title}” has not finished its clustering.")
+    with _adding_jobs(later) as jobs:
+        Job.objects.get_or_create(report=later, other=earlier, key=f"since-{earlier.pk}")
+        restart(jobs.filter(other=earlier, state__in=STOPPED))
 
 
+def share(user: User, report: Report, days: int | None, *, hide_names: bool) -> ShareLink:
+    expires = timezone.now() + timedelta(days=days) if days else None
+    return report.links.create(creator=user, expires=expires, hide_names=hide_names)
+
+
+@transaction.atomic
+def move(user: User, report: Report, team: Team | None) -> None:
+    """Links that others made end, as they may no longer see the report."""
+    if team != report.team:
+        report.links.exclude(creator=user).delete()
+        report.team, report.owner = team, report.owner if team else user
+        report.save(update_fields=["team", "owner"])
+
+
+@transaction.atomic
 def delete(report: Report) -> None:
     """Delete a report, and its data set if no other report uses that."""
-    with transaction.atomic():
-        dataset = Dataset.objects.select_for_update().get(pk=report.dataset_id)
+    for dataset in Dataset.objects.select_for_update().filter(pk=report.dataset_id):
         report.delete()
         if not dataset.reports.exists():
             dataset.delete()

@@ -53,6 +53,10 @@ def write_result(job: Job, result: Result) -> Written:
     return Written(section.preview().model_dump_json(), section.summary, list(result.arrays), size)
 
 
+def document(job: Job) -> bytes:
+    return files.local_path(f"{job.folder}/result.json").read_bytes()
+
+
 class Arrays(Mapping[str, np.ndarray]):
     """The arrays of finished jobs by name, mapped from disk when asked for."""
 
@@ -78,7 +82,7 @@ class Results:
     def __init__(self, report: Report, *, hide_names: bool = False) -> None:
         self.report = report
         self.hide_names = hide_names
-        self.jobs = {job.key: job for job in report.jobs.all()}
+        self.jobs = {job.key: job for job in report.jobs.all() if not job.other_id}
         self.finished = {key: job for key, job in self.jobs.items() if job.done}
 
     @property
@@ -101,7 +105,7 @@ class Results:
 
     @cached_property
     def _hosts(self) -> dict[str, list[str]]:
-        return json.loads(self._document(READ))
+        return json.loads(document(self.finished[READ]))
 
     @cached_property
     def naming(self) -> Naming:
@@ -117,7 +121,7 @@ class Results:
         return Section.model_validate_json(self.finished[key].preview)
 
     def section(self, key: str) -> Section:
-        return Section.model_validate_json(self._document(key))
+        return Section.model_validate_json(document(self.finished[key]))
 
     def whole(self, *, preview: bool = False) -> whole.Report:
         load = self.preview if preview else self.section
@@ -129,6 +133,3 @@ class Results:
             {key: load(key) for key in ANALYSES if key in self.finished},
             self.finished[READ].netsuit_version,
         )
-
-    def _document(self, key: str) -> bytes:
-        return files.local_path(f"{self.finished[key].folder}/result.json").read_bytes()

@@ -1,16 +1,20 @@
 from django.contrib.auth import views as auth
-from django.urls import include, path, re_path
+from django.urls import include, path, re_path, reverse_lazy
 
+from analyses import api
 from analyses.views import (
     accounts,
     actions,
+    compare,
     downloads,
     draft,
+    health,
     home,
     lookup,
     report,
     sharing,
     status,
+    teams,
 )
 
 # Served under a report's own address, and under each of its share links.
@@ -18,6 +22,7 @@ results = [
     path("", report.report, name="report"),
     path("status.json", status.status, name="status"),
     path("report.json", downloads.report_json, name="report-json"),
+    path("report.html", downloads.report_html, name="report-html"),
     path("lookup/", lookup.lookup, name="lookup"),
     path("analysis/<slug:page>/", report.report, name="page"),
     path("<slug:section>/<slug:block>.csv", downloads.table, name="table"),
@@ -34,8 +39,36 @@ members_only = [
     path("consul/", actions.consul, name="consul"),
     re_path(r"^full-(?P<form>matrix|pairs)\.csv$", downloads.completed, name="completed"),
     path("files/<int:upload_id>/", downloads.original, name="original"),
+    path("compare/", compare.choose, name="compare"),
+    path("compare/<uuid:other_id>/", compare.comparison, name="comparison"),
+    path("compare/<uuid:other_id>/<slug:block>.csv", compare.table, name="comparison-table"),
     path("share/", sharing.share, name="share"),
     path("share/<int:link_id>/revoke/", sharing.revoke, name="revoke"),
+]
+
+reset = auth.PasswordResetConfirmView.as_view(
+    template_name="accounts/password.html", success_url=reverse_lazy("sign-in")
+)
+people = [
+    path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
+    path("sign-in/<int:user_id>/<slug:token>/", accounts.use_sign_in_link, name="sign-in-link"),
+    path("sign-out/", auth.LogoutView.as_view(), name="sign-out"),
+    path("sign-up/", accounts.join, name="sign-up"),
+    path("join/<slug:token>/", accounts.join, name="invitation"),
+    path("reset/<uidb64>/<token>/", reset, name="reset"),
+    path("account/", accounts.account, name="account"),
+    path("account/password/", accounts.password, name="password"),
+    path("account/tokens/", accounts.create_token, name="create-token"),
+    path("account/tokens/<int:token_id>/revoke/", accounts.revoke_token, name="revoke-token"),
+    path("teams/", teams.overview, name="teams"),
+    path("teams/new/", teams.create, name="create-team"),
+    path("teams/<int:team_id>/", teams.team, name="team"),
+    path("teams/<int:team_id>/invite/", teams.invite, name="invite"),
+    path("teams/<int:team_id>/members/<int:user_id>/", teams.member, name="member"),
+    path("teams/<int:team_id>/delete/", teams.delete, name="delete-team"),
+    path("invitations/new/", teams.invite_newcomer, name="invite-newcomer"),
+    path("invitations/<int:invitation_id>/withdraw/", teams.withdraw, name="withdraw"),
+    path("people/<int:user_id>/", teams.person, name="person"),
 ]
 
 urlpatterns = [
@@ -44,7 +77,7 @@ urlpatterns = [
     path("generate/", home.generate, name="generate"),
     path("reports/<uuid:report_id>/", include([*members_only, *results])),
     path("shared/<slug:token>/", include(results)),
-    path("sign-in/", auth.LoginView.as_view(template_name="accounts/sign_in.html"), name="sign-in"),
-    path("sign-in/<int:user_id>/<slug:token>/", accounts.use_sign_in_link, name="sign-in-link"),
-    path("sign-out/", auth.LogoutView.as_view(), name="sign-out"),
+    path("api/v1/", api.urls()),
+    re_path(r"^health/(?:(?P<part>database|broker|workers)/)?$", health.health, name="health"),
+    *people,
 ]

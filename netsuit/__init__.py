@@ -10,9 +10,18 @@ from typing import TYPE_CHECKING, Any
 from netsuit.errors import AmbiguousInputError, InputError
 
 if TYPE_CHECKING:
-    from netsuit.library import Report, analyze, generate, predict, read
+    from netsuit.library import Report, analyze, generate, predict, read, to_html
 
-__all__ = ["AmbiguousInputError", "InputError", "Report", "analyze", "generate", "predict", "read"]
+__all__ = [
+    "AmbiguousInputError",
+    "InputError",
+    "Report",
+    "analyze",
+    "generate",
+    "predict",
+    "read",
+    "to_html",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -17,6 +17,7 @@ from netsuit.synthetic import Recipe
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
+PORT = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
 
 
 class Output(click.Path):
@@ -94,7 +95,10 @@ def main() -> None:
 @click.option("--only", metavar="A,B", help="Run these analyses, such as suitability,lat.")
 @click.option("--consul", type=INPUT, is_eager=True, help="Dump of /v1/coordinate/nodes to score.")
 @click.option("--json", "json_path", type=Output(), help="Write the report as JSON; - is stdout.")
-def analyze(files: tuple[Path, ...], json_path: Path | None, **options: Any) -> None:
+@click.option("--html", "html_path", type=Output(), help="Write the report as one offline page.")
+def analyze(
+    files: tuple[Path, ...], json_path: Path | None, html_path: Path | None, **options: Any
+) -> None:
     """Analyse RTT files and print the verdict."""
     from netsuit import terminal
 
@@ -102,7 +106,9 @@ def analyze(files: tuple[Path, ...], json_path: Path | None, **options: Any) -> 
         report = netsuit.analyze(files, progress=progress, **options)
     if json_path:
         write(json_path, [report.to_json()])
-    click.echo(terminal.describe(report), err=json_path == Path("-"))
+    if html_path:
+        write(html_path, [netsuit.to_html(report, files[0].name)])
+    click.echo(terminal.describe(report), err=Path("-") in (json_path, html_path))
 
 
 @main.command()
@@ -140,12 +146,30 @@ def generate(out: Path, **recipe: Any) -> None:
 
 
 @main.command()
-@click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
+@PORT
 def serve(port: int) -> None:
     """Start the dashboard and its workers on this machine."""
     from netsuit import server
 
     server.serve(port)
+
+
+@main.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="Address to listen on.")
+@PORT
+def web(host: str, port: int) -> None:
+    """Start the web server alone, as part of a team server."""
+    from netsuit import server
+
+    server.web(host, port)
+
+
+@main.command()
+def worker() -> None:
+    """Start the workers alone, as part of a team server."""
+    from netsuit import server
+
+    server.worker()
 
 
 @main.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)

@@ -88,6 +88,13 @@ def predict(
     return Completed(matrix.names, matrix.rtt, vars(fill_gaps(matrix.rtt, chosen, settings)))
 
 
+def to_html(report: Report, title: str = "RTT report") -> str:
+    """The report as one page with working charts, which needs no server."""
+    from netsuit import offline
+
+    return offline.to_html(report, title)
+
+
 def generate(**recipe: Any) -> synthetic.Network:
     """Host names and RTTs in ms of a synthetic network. The keywords are the fields of `Recipe`."""
     return synthetic.generate(_validated(synthetic.Recipe, recipe))

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from netsuit.consul import Node
 from netsuit.errors import InputError
 from netsuit.findings import Reading
+from netsuit.matrix import Ints, RttMatrix
 from netsuit.options import Options
 from netsuit.report.context import Context, Result
 from netsuit.report.document import Section
@@ -91,3 +92,10 @@ def run_all(
         section = result.section
         del result  # Its arrays may be gigabytes.
         yield analysis.key, section
+
+
+def compare(context: Context, earlier: RttMatrix, earlier_labels: Ints) -> Result:
+    """What changed since an earlier measurement. Both need their clustering."""
+    from netsuit.report.sections import comparison
+
+    return comparison.run(context, earlier, earlier_labels)

@@ -67,3 +67,19 @@ def serve(port: int) -> None:
         click.echo(f"netsuit is running. Sign in with this one-time link:\n\n  {link}\n")
         click.echo("Press Ctrl-C to stop.")
         server.run()
+
+
+def web(host: str, port: int) -> None:
+    _start_django()
+    server = _web_server(host, port)
+    click.echo(f"netsuit is listening on {host}:{port}.")
+    server.run()
+
+
+def worker() -> None:
+    _start_django()
+    from analyses import broker
+
+    broker.prepare()
+    with workers():
+        signal.pause()

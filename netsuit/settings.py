@@ -3,23 +3,20 @@
 import os
 import secrets
 from contextlib import suppress
-from importlib.util import find_spec
+from datetime import timedelta
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
 from urllib.parse import urlsplit
 
 import environ
+from django.conf import global_settings
 from platformdirs import user_data_path
 
+from netsuit.assets import PLOTLY_DIR, STATIC_DIR, TEMPLATES_DIR
 from netsuit.limits import MAX_FILES
 
 env = environ.Env()
-
-PACKAGE_DIR = Path(__file__).resolve().parent
-# A wheel carries templates and static files inside the package; a checkout, beside it.
-ASSETS_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
-PLOTLY_DIR = Path(str(getattr(find_spec("plotly"), "origin", ""))).with_name("package_data")
 
 DATA_DIR = Path(env.str("NETSUIT_DATA_DIR", "") or user_data_path("netsuit")).expanduser().resolve()
 SCRATCH_DIR = DATA_DIR / "scratch"
@@ -43,9 +40,18 @@ DEBUG = env.bool("NETSUIT_DEBUG", False)
 PUBLIC_URL = env.str("NETSUIT_URL", "").rstrip("/")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(PUBLIC_URL).hostname])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+if PUBLIC_URL.startswith("https://"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = [r"^health/"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    # Preloading binds a whole domain for years, which is not for one app to decide.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 INSTALLED_APPS = [
     "analyses",
+    "axes",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
@@ -64,13 +70,14 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "netsuit.urls"
 WSGI_APPLICATION = "netsuit.wsgi.application"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [ASSETS_DIR / "templates"],
+        "DIRS": [TEMPLATES_DIR],
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": ["netsuit.report.filters"],
@@ -101,13 +108,38 @@ DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [ASSETS_DIR / "static", ("plotly", PLOTLY_DIR)]
+STATICFILES_DIRS = [STATIC_DIR, ("plotly", PLOTLY_DIR)]
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = DATA_DIR / "files"
 FILE_UPLOAD_TEMP_DIR = SCRATCH_DIR
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
-DATA_UPLOAD_MAX_NUMBER_FILES = MAX_FILES + 1
+DATA_UPLOAD_MAX_NUMBER_FILES = MAX_FILES + 2
+if bucket := env.str("NETSUIT_S3_BUCKET", ""):
+    STORAGES = global_settings.STORAGES | {"default": {"BACKEND": "storages.backends.s3.S3Storage"}}
+    AWS_STORAGE_BUCKET_NAME = bucket
+    AWS_S3_ENDPOINT_URL = env.str("NETSUIT_S3_ENDPOINT", "") or None
+    AWS_S3_ACCESS_KEY_ID = env.str("NETSUIT_S3_ACCESS_KEY", "") or None
+    AWS_S3_SECRET_ACCESS_KEY = env.str("NETSUIT_S3_SECRET_KEY", "") or None
+    AWS_S3_MAX_MEMORY_SIZE = 16 * 2**20
+
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+# Behind a proxy everyone has one address, so the address alone would lock out the whole team.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_DISABLE_ACCESS_LOG = True
+AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
+OPEN_SIGN_UP = env.bool("NETSUIT_OPEN_SIGN_UP", False)
 
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
@@ -147,6 +179,8 @@ LOGGING = {
 JOB_LEASE_SECONDS = env.float("NETSUIT_JOB_LEASE_SECONDS", 30)
 JOB_TIME_LIMIT_SECONDS = env.float("NETSUIT_JOB_TIME_LIMIT_SECONDS", 3600)
 JOB_MAX_TRIES = env.int("NETSUIT_JOB_MAX_TRIES", 4)
+USER_MAX_JOBS = env.int("NETSUIT_USER_MAX_JOBS", 120)
+USER_MAX_BYTES = int(env.float("NETSUIT_USER_MAX_GIB", 50) * 2**30)
 
 REDIS_URL = env.str("NETSUIT_REDIS_URL", "")
 EMBEDDED_BROKER = DATA_DIR / "broker.sqlite3"

@@ -43,8 +43,8 @@ def describe(report: Report) -> str:
     findings, paragraphs = report.findings, []
     if verdict := report.verdict:
         uses = [
-            f"{use.name.capitalize()}: {use.level}. {use.answer}"
-            + f" Better: {use.instead}." * bool(use.instead)
+            f"For {use.name}: {use.level}. {use.answer}"
+            + (f" With {use.instead}: {use.worst_tenth[use.instead]}." if use.instead else "")
             for use in verdict.uses
         ]
         paragraphs.append(paragraph(f"{verdict.headline}.", *uses, *verdict.reasons))

@@ -36,7 +36,7 @@ async function poll({ dataset }) {
   for (let wait = 100; ; wait = Math.min(wait * 1.03, 2000)) {
     const polled = document.querySelector("[data-status]");
     if (!polled && !document.querySelector("[data-refresh]")) return;
-    await pause(polled ? wait : 2000);
+    await pause(polled ? wait : 1000);
     // A failed request means that the server is restarting. The next one will tell.
     await (polled ? poll(polled) : swapChangedParts()).catch(() => pause(2000));
   }

@@ -44,3 +44,7 @@ def consul_dump(names, points_ms, **extra):
         {"Node": name, "Coord": {"Vec": list(point / 1000), **fields}, **extra}
         for name, point in zip(names, points_ms, strict=True)
     ]
+
+
+def csv_with_gaps(names):
+    return "".join(matrix_csv(names, with_gaps(internet(len(names)), 0.1))).encode()

@@ -1,15 +1,19 @@
 """Real servers on loopback, as child processes of the tests."""
 
+import json
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import boto3
 import requests
 
 from tests.needs import need_program
@@ -64,7 +68,12 @@ class Service:
 def environment(folder, **variables):
     inherited = {k: v for k, v in os.environ.items() if k != "DJANGO_SETTINGS_MODULE"}
     settings = {f"NETSUIT_{name.upper()}": str(value) for name, value in variables.items()}
-    return inherited | {"NETSUIT_DATA_DIR": str(folder / "data")} | settings
+    own = {"NETSUIT_DATA_DIR": str(folder / "data"), "AWS_EC2_METADATA_DISABLED": "true"}
+    return inherited | own | settings
+
+
+def manage(env, *arguments):
+    return subprocess.check_output([NETSUIT, "manage", *map(str, arguments)], env=env, text=True)
 
 
 def redis(folder):
@@ -75,10 +84,83 @@ def redis(folder):
     return service
 
 
+def postgres_program(name):
+    debian = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), reverse=True)
+    return need_program(*map(str, debian), name)
+
+
 @contextmanager
-def serving(folder, program=NETSUIT, **variables):
+def postgres(password="unchecked"):
+    # PostgreSQL refuses to run as root, and its own user cannot enter pytest's folders.
+    user = "postgres" if os.geteuid() == 0 else None
+    port, initdb = free_port(), postgres_program("initdb")
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.chown(folder, user or os.geteuid())
+        setup = [initdb, "-D", "data", "-U", "netsuit", "-A", "trust", "-E", "UTF8", "--no-sync"]
+        subprocess.run(setup, cwd=folder, user=user, check=True, capture_output=True)
+        command = [postgres_program("postgres"), "-D", "data", "-p", port, "-k", folder, "-F"]
+        with Service(command, folder, port, user=user) as service:
+            service.client = ["-h", "127.0.0.1", "-p", str(port), "-U", "netsuit"]
+            create = [postgres_program("createdb"), *service.client, "netsuit"]
+            wait_for(
+                lambda: not subprocess.run(create, capture_output=True).returncode, "PostgreSQL"
+            )
+            service.url = f"postgres://netsuit:{password}@127.0.0.1:{port}/netsuit"
+            yield service
+
+
+@contextmanager
+def s3(folder):
+    """SeaweedFS with one bucket."""
+    keys = {"accessKey": "netsuit", "secretKey": "for-this-test"}
+    identity = {"name": "netsuit", "credentials": [keys], "actions": ["Admin", "Read", "Write"]}
+    (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+    ports = {
+        f"{part}.port{kind}": free_port()
+        for part in ("master", "volume", "filer", "s3")
+        for kind in ("", ".grpc")
+    }
+    command = [
+        need_program("weed"), "server", "-s3", "-s3.config=s3.json", "-dir=.", "-ip=127.0.0.1",
+        "-ip.bind=127.0.0.1", "-master.volumeSizeLimitMB=64", "-master.telemetry=false",
+        "-s3.port.iceberg=0", *(f"-{name}={port}" for name, port in ports.items()),
+    ]  # fmt: skip
+    with Service(command, folder, ports["s3.port"], stop=signal.SIGKILL) as service:
+        endpoint = f"http://127.0.0.1:{service.port}"
+        service.bucket = boto3.resource(
+            "s3",
+            endpoint_url=endpoint,
+            region_name="us-east-1",
+            aws_access_key_id=keys["accessKey"],
+            aws_secret_access_key=keys["secretKey"],
+        ).create_bucket(Bucket="netsuit")
+        service.variables = {
+            "s3_bucket": "netsuit",
+            "s3_endpoint": endpoint,
+            "s3_access_key": keys["accessKey"],
+            "s3_secret_key": keys["secretKey"],
+        }
+        yield service
+
+
+def web(folder, **variables):
     port, env = free_port(), environment(folder, **variables)
-    with Service([program, "serve", "--port", port], folder, port, env=env) as service:
+    manage(env, "migrate")
+    service = Service([NETSUIT, "web", "--port", port], folder, port, env=env)
+    service.url, service.env = f"http://127.0.0.1:{port}", env
+    service.link = manage(env, "signin_link", "--port", port).strip()
+    return service
+
+
+def worker(folder, **variables):
+    folder.mkdir(exist_ok=True)
+    return Service([NETSUIT, "worker"], folder, env=environment(folder, **variables))
+
+
+@contextmanager
+def serving(folder, **variables):
+    port, env = free_port(), environment(folder, **variables)
+    with Service([NETSUIT, "serve", "--port", port], folder, port, env=env) as service:
         printed = wait_for(lambda: re.search(r"http://\S+", service.log.read_text()), "the link")
         service.url, service.link, service.env = f"http://127.0.0.1:{port}", printed[0], env
         yield service
@@ -102,8 +184,8 @@ class Visitor(requests.Session):
         url = self.submit(f"{self.home}upload/", files={"files": ("rtt.csv", content)})
         return self.submit(f"{url}configure/", {"start": ""})
 
-    def finish(self, url):
-        wait_for(lambda: not self.get(f"{url}status.json").json()["active"], "the jobs")
+    def finish(self, url, seconds=180):
+        wait_for(lambda: not self.get(f"{url}status.json").json()["active"], "the jobs", seconds)
         jobs = self.get(f"{url}status.json").json()["jobs"]
         assert [job for job in jobs if job["state"] != "done"] == []
         return self.get(f"{url}report.json").json()

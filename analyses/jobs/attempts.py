@@ -10,7 +10,7 @@ from django.db.models.functions import Now
 
 from analyses import files
 from analyses.jobs.scheduling import changing, leases_from_now
-from analyses.models import Job, State
+from analyses.models import Job, Report, State
 from analyses.results import Written
 
 
@@ -55,7 +55,8 @@ def discard_unpublished(job: Job) -> None:
     """Delete what this attempt and earlier ones wrote, unless it is the published result."""
     current = Job.objects.filter(pk=job.pk).defer("preview").first()
     if current is None:
-        files.delete_folder(job.report.folder)
+        gone = not Report.objects.filter(pk=job.report_id).exists()
+        files.delete_folder(job.report.folder if gone else job.attempts_folder)
         return
     for attempt in files.subfolders(job.attempts_folder):
         if int(attempt) <= job.attempt and not (current.done and int(attempt) == current.attempt):

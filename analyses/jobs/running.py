@@ -17,7 +17,7 @@ from analyses.models import READ, Job, Upload
 from analyses.results import Results, Written, write_reading, write_result
 from netsuit.consul import read_dump
 from netsuit.options import Options
-from netsuit.pipeline import ANALYSES, CONSUL
+from netsuit.pipeline import ANALYSES, CONSUL, compare
 from netsuit.read_options import ReadOptions
 from netsuit.report.context import Context, Progress
 
@@ -76,7 +76,11 @@ def _analyse(job: Job, progress: Progress) -> Written:
     context = Context(
         results.matrix, Options(**job.report.options), results.arrays, progress, nodes
     )
-    result = ANALYSES[job.key].run(context)
+    if job.other:
+        earlier = Results(job.other)
+        result = compare(context, earlier.matrix, earlier.arrays["labels"])
+    else:
+        result = ANALYSES[job.key].run(context)
     progress(0.98, "Saving")
     return write_result(job, result)
 

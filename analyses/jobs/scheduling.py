@@ -17,6 +17,7 @@ from netsuit.pipeline import ANALYSES, CORE
 
 SMALL_HOSTS = 1000
 SMALL_UPLOAD_BYTES = 10 * 2**20
+COMPARISON_NEEDS = (READ, "clustering")
 UNFINISHED = (State.WAITING, State.QUEUED, State.RUNNING)
 
 
@@ -48,7 +49,9 @@ def send(job: Job) -> None:
 
 
 def needs(key: str) -> tuple[str, ...]:
-    return () if key == READ else (READ, *ANALYSES[key].needs)
+    if key in ANALYSES:
+        return READ, *ANALYSES[key].needs
+    return () if key == READ else COMPARISON_NEEDS
 
 
 def blocker(key: str, jobs: Mapping[str, Job]) -> Job | None:
@@ -77,12 +80,6 @@ def _lane(job: Job, jobs: Mapping[str, Job]) -> str:
 def restart(jobs: QuerySet[Job]) -> None:
     """Call within `changing`. A worker that still runs one of them loses its lease."""
     jobs.update(state=State.WAITING, tries=0, progress=0, step="", error="", question={})
-
-
-def retry(report: Report) -> None:
-    """Run the failed and cancelled jobs again."""
-    with changing(report.pk) as jobs:
-        restart(jobs.filter(state__in=[State.FAILED, State.CANCELLED]))
 
 
 def cancel(report: Report) -> None:

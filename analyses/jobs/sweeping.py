@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Collection
 from itertools import count
+from socket import gethostname
 
 from django.conf import settings
 from django.db import close_old_connections
@@ -39,13 +40,14 @@ def sweep() -> None:
 
 def beat(lanes: Collection[str]) -> None:
     for lane in lanes:
-        Heartbeat.objects.update_or_create(lane=lane, defaults={"seen": Now()})
+        Heartbeat.objects.update_or_create(
+            machine=gethostname(), lane=lane, defaults={"seen": Now()}
+        )
 
 
-def served_lanes() -> set[str]:
-    return set(
-        Heartbeat.objects.filter(seen__gt=leases_from_now(-1)).values_list("lane", flat=True)
-    )
+def served_lanes(machine: str = "") -> set[str]:
+    beats = Heartbeat.objects.filter(seen__gt=leases_from_now(-1))
+    return {beat.lane for beat in beats if machine in ("", beat.machine)}
 
 
 def sweep_for_ever(lanes: Collection[str]) -> None:
@@ -55,6 +57,7 @@ def sweep_for_ever(lanes: Collection[str]) -> None:
             beat(lanes)
             sweep()
             if turn % SWEEPS_A_TIDY == 0:
+                Heartbeat.objects.filter(seen__lt=leases_from_now(-10)).delete()
                 files.prune_scratch()
                 broker.discard_delivered()
         except Exception:

@@ -1,13 +1,43 @@
-from django.contrib import messages
-from django.contrib.auth import login
-from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.models import User
-from django.db import transaction
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.views.decorators.http import require_GET
+"""Signing in and up, passwords and API tokens."""
 
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm, UserCreationForm
+from django.contrib.auth.models import User
+from django.contrib.auth.views import LoginView
+from django.db import transaction
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import (
+    require_GET,
+    require_http_methods,
+    require_POST,
+    require_safe,
+)
+
+from analyses import quotas, teams
+from analyses.access import SignedInRequest
 from analyses.accounts import sign_in_tokens
+from analyses.forms import TokenForm
+from analyses.models import ApiToken, Invitation
+from analyses.views.notices import show_once
+
+BACKEND = "django.contrib.auth.backends.ModelBackend"
+
+
+class SignIn(LoginView):
+    template_name = "accounts/sign_in.html"
+
+    def get_form_kwargs(self) -> dict[str, Any]:
+        return super().get_form_kwargs() | {"label_suffix": ""}
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(open_sign_up=settings.OPEN_SIGN_UP, **context)
 
 
 @login_not_required
@@ -16,7 +46,76 @@ from analyses.accounts import sign_in_tokens
 def use_sign_in_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
     user = User.objects.select_for_update().filter(pk=user_id, is_active=True).first()
     if sign_in_tokens.check_token(user, token):
-        login(request, user, "django.contrib.auth.backends.ModelBackend")
+        login(request, user, BACKEND)
     elif request.user != user:
         messages.error(request, "That link has been used, or has expired.")
     return redirect("home")
+
+
+@login_not_required
+@sensitive_post_parameters()
+@require_http_methods(["GET", "POST"])
+@transaction.atomic
+def join(request: HttpRequest, token: str = "") -> HttpResponse:
+    """Create an account, or bring one, and join the invitation's team."""
+    if not token and not settings.OPEN_SIGN_UP:
+        raise Http404
+    invitations = teams.open_invitations().select_for_update()
+    invitation = (
+        get_object_or_404(invitations, digest=Invitation.digest_of(token)) if token else None
+    )
+    posted = request.method == "POST"
+    form: UserCreationForm[User] = UserCreationForm(
+        request.POST if posted else None, label_suffix=""
+    )
+    if posted and isinstance(request.user, User):
+        user = request.user
+    elif form.is_valid():
+        login(request, user := form.save(), BACKEND)
+    else:
+        return render(request, "accounts/join.html", {"form": form, "invitation": invitation})
+    if invitation:
+        teams.accept(invitation, user)
+    return redirect("home")
+
+
+@require_safe
+def account(request: SignedInRequest) -> HttpResponse:
+    user = request.user
+    context = {
+        "form": TokenForm(label_suffix=""),
+        "tokens": user.api_tokens.all(),
+        "links": user.links.select_related("report"),
+        "stored": quotas.stored_bytes(user),
+        "allowed": settings.USER_MAX_BYTES,
+    }
+    return render(request, "accounts/account.html", context)
+
+
+@sensitive_post_parameters()
+@require_http_methods(["GET", "POST"])
+def password(request: SignedInRequest) -> HttpResponse:
+    # The local owner starts with no password.
+    kind = PasswordChangeForm if request.user.has_usable_password() else SetPasswordForm
+    form = kind(request.user, request.POST if request.method == "POST" else None, label_suffix="")
+    if form.is_valid():
+        update_session_auth_hash(request, form.save())
+        messages.success(request, "Your password is set. Your other sessions have ended.")
+        return redirect("account")
+    return render(request, "accounts/password.html", {"form": form})
+
+
+@require_POST
+def create_token(request: SignedInRequest) -> HttpResponse:
+    form = TokenForm(request.POST)
+    if form.is_valid():
+        show_once(request, ApiToken.issue(user=request.user, **form.cleaned_data))
+    else:
+        messages.error(request, "Give the token a short name.")
+    return redirect("account")
+
+
+@require_POST
+def revoke_token(request: SignedInRequest, token_id: int) -> HttpResponse:
+    get_object_or_404(request.user.api_tokens, pk=token_id).delete()
+    return redirect("account")

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_safe
 
 from analyses.access import Grant, Level, needs
 from analyses.results import Results
+from netsuit import offline
 from netsuit.pipeline import ANALYSES, GAPS
 from netsuit.report import exports
 from netsuit.report.completed import Completed
@@ -39,13 +40,16 @@ def attachment(grant: Grant, name: str, parts: Iterable[str]) -> StreamingHttpRe
     return response
 
 
+def table_attachment(grant: Grant, block: Block) -> StreamingHttpResponse:
+    if not isinstance(block, Table | Plot):
+        raise Http404
+    return attachment(grant, f"{block.key}.csv", [exports.block_csv(block, grant.results.naming)])
+
+
 @needs(Level.LINK)
 @require_safe
 def table(request: HttpRequest, grant: Grant, section: str, block: str) -> HttpResponseBase:
-    found = find_block(grant.results, section, block)
-    if not isinstance(found, Table | Plot):
-        raise Http404
-    return attachment(grant, f"{found.key}.csv", [exports.block_csv(found, grant.results.naming)])
+    return table_attachment(grant, find_block(grant.results, section, block))
 
 
 @needs(Level.LINK)
@@ -54,6 +58,15 @@ def report_json(request: HttpRequest, grant: Grant) -> HttpResponseBase:
     if not grant.results.is_read:
         raise Http404
     return attachment(grant, "report.json", [grant.results.whole().to_json()])
+
+
+@needs(Level.LINK)
+@require_safe
+def report_html(request: HttpRequest, grant: Grant) -> HttpResponseBase:
+    if not grant.results.is_read:
+        raise Http404
+    page = offline.to_html(grant.results.whole(preview=True), grant.title)
+    return attachment(grant, "report.html", [page])
 
 
 @needs(Level.VIEW)
@@ -71,7 +84,7 @@ def completed(request: HttpRequest, grant: Grant, form: str) -> HttpResponseBase
 @needs(Level.VIEW)
 @require_safe
 def original(request: HttpRequest, grant: Grant, upload_id: int) -> HttpResponseBase:
-    upload = get_object_or_404(grant.report.dataset.uploads, pk=upload_id)
+    upload = get_object_or_404(grant.report.uploads, pk=upload_id)
     return FileResponse(
         default_storage.open(upload.path),
         as_attachment=True,

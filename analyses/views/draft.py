@@ -1,6 +1,5 @@
 """The page between upload and analysis: what was understood, and how to correct it."""
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -9,8 +8,8 @@ from analyses import reports
 from analyses.access import Grant, Level, SignedInRequest, needs
 from analyses.forms import OptionsForm
 from analyses.models import READ
+from analyses.views.notices import refusals
 from analyses.views.status import status_context
-from netsuit.errors import InputError
 from netsuit.options import Options
 from netsuit.read_options import ReadOptions
 
@@ -55,16 +54,13 @@ def configure(request: SignedInRequest, grant: Grant) -> HttpResponse:
     reading, options = forms = _forms(request, grant)
     if not (reading.is_valid() and options.is_valid()):
         return draft_page(request, grant, forms)
-    try:
-        reports.configure(
-            request.user,
-            grant.report,
-            reading.value,
-            options.value,
-            start="start" in request.POST,
-            hosts_file=request.FILES.get("hosts"),
-            drop_hosts_file="drop_hosts" in request.POST,
-        )
-    except InputError as error:
-        messages.error(request, str(error))
+    setup = reports.Setup(
+        reading.value,
+        options.value,
+        start="start" in request.POST,
+        hosts_file=request.FILES.get("hosts"),
+        drop_hosts_file="drop_hosts" in request.POST,
+    )
+    with refusals(request):
+        reports.configure(request.user, grant.report, setup)
     return redirect(grant.url)

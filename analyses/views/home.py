@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.contrib import messages
 from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.paginator import Paginator
@@ -19,11 +18,9 @@ from analyses.forms import RecipeForm
 from analyses.models import Job, Report
 from analyses.progress import report_state
 from analyses.results import Results
+from analyses.views.notices import refusals
 from netsuit import limits, synthetic
-from netsuit.errors import InputError
 from netsuit.matrix import MAX_HOSTS
-from netsuit.options import Options
-from netsuit.read_options import ReadOptions
 from netsuit.report.exports import matrix_csv
 from netsuit.report.verdict import Verdict, verdict
 
@@ -54,7 +51,7 @@ def _home(request: SignedInRequest, recipe: RecipeForm) -> HttpResponse:
     found = (
         visible_reports(request.user)
         .filter(title__icontains=query)
-        .select_related("dataset")
+        .select_related("dataset", "team")
         .prefetch_related(Prefetch("jobs", Job.objects.defer("preview")))
     )
     page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
@@ -76,15 +73,9 @@ def upload(request: SignedInRequest) -> HttpResponse:
     uploaded: list[File] = list(request.FILES.getlist("files"))
     if pasted := request.POST.get("pasted", ""):
         uploaded.append(ContentFile(pasted.encode(), "Pasted table"))
-    try:
-        if not uploaded:
-            raise InputError("Choose a file, or paste a table.")
-        report = reports.create(request.user, uploaded)
-        reports.configure(request.user, report, ReadOptions(), Options(), start=False)
-        next_page = report.get_absolute_url()
-    except InputError as error:
-        messages.error(request, str(error))
-        next_page = reverse("home")
+    next_page = reverse("home")
+    with refusals(request):
+        next_page = reports.create(request.user, uploaded, reports.Setup()).get_absolute_url()
     # A script that followed a redirect would use up the message meant for the next page.
     return redirect(next_page) if request.accepts("text/html") else JsonResponse({"url": next_page})
 
@@ -96,11 +87,7 @@ def generate(request: SignedInRequest) -> HttpResponse:
         return _home(request, form)
     names, rtt = synthetic.generate(form.value)
     file = ContentFile("".join(matrix_csv(names, rtt)).encode(), "synthetic.csv")
-    try:
-        title = f"Sample: {form.value.describe()}"
-        report = reports.create(request.user, [file], title, synthetic=True)
-        reports.configure(request.user, report, ReadOptions(unit="ms"), Options(), start=True)
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect("home")
-    return redirect(report)
+    title, setup = f"Sample: {form.value.describe()}", reports.Setup(start=True)
+    with refusals(request):
+        return redirect(reports.create(request.user, [file], setup, title=title, synthetic=True))
+    return redirect("home")

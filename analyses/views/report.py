@@ -30,7 +30,7 @@ def frame_context(grant: Grant, page: str) -> dict[str, Any]:
         "groups": groups,
         "findings": results.findings,
         "hide_names": results.hide_names,
-        "has_estimates": GAPS in results.finished and grant.level >= Level.VIEW,
+        "has_estimates": GAPS in results.finished and grant.is_member,
         "base": grant.url,
     }
 

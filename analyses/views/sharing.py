@@ -4,20 +4,25 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
-from analyses.access import Grant, Level, needs
+from analyses import reports
+from analyses.access import Grant, Level, SignedInRequest, needs
+from analyses.forms import LinkForm
+from analyses.views.notices import public_url
 
 
 @needs(Level.EDIT)
 @require_http_methods(["GET", "POST"])
-def share(request: HttpRequest, grant: Grant) -> HttpResponse:
+def share(request: SignedInRequest, grant: Grant) -> HttpResponse:
     report = grant.report
-    if request.method == "POST":
-        report.links.create()
+    form = LinkForm(request.POST if request.method == "POST" else None, label_suffix="")
+    if form.is_valid():
+        reports.share(request.user, report, **form.cleaned_data)
         return redirect("share", report_id=report.pk)
     context = {
         "grant": grant,
-        "links": report.links.all(),
-        "site": settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/"),
+        "form": form,
+        "links": report.links.select_related("creator"),
+        "site": public_url(request),
         "local_only": not settings.PUBLIC_URL,
     }
     return render(request, "share.html", context)

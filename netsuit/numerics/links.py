@@ -5,9 +5,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from netsuit.matrix import Bools, Floats, Ints
-from netsuit.numerics.parallel import per_host, row_blocks
+from netsuit.numerics.parallel import row_blocks
 
 
 class Partners(NamedTuple):
@@ -42,6 +44,15 @@ class Links:
         return np.bincount(np.concatenate([self.first, self.second]), minlength=self.hosts)
 
     @cached_property
+    def islands(self) -> Ints:
+        """A label for each host, the same for hosts that a chain of links joins."""
+        graph = coo_array((self.rtt, (self.first, self.second)), shape=(self.hosts, self.hosts))
+        return connected_components(graph, directed=False)[1]
+
+    def joins(self, first: Ints, second: Ints) -> Bools:
+        return self.islands[first] == self.islands[second]
+
+    @cached_property
     def partners(self) -> Partners:
         """Each host's partners, in the order of the links."""
         order = np.column_stack([self.first, self.second]).ravel().argsort(kind="stable")
@@ -51,18 +62,23 @@ class Links:
 
 
 def measured_links(rtt: Floats, per_host_limit: int, rng: np.random.Generator) -> Links:
-    """The measured pairs in random order, thinned to about `per_host_limit` for each host.
+    first, second = thinned_pairs(rtt > 0, per_host_limit, rng)
+    return Links(len(rtt), first, second, rtt[first, second])
 
-    A host with no more than that keeps all of its pairs.
+
+def thinned_pairs(
+    wanted: Bools, per_host_limit: int, rng: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """The pairs of a symmetric mask in random order, about `per_host_limit` for each host.
+
+    A host with no more than that keeps all of its pairs, so its partners may exceed the limit.
     """
-    hosts = len(rtt)
-    degrees = per_host(lambda rows: np.count_nonzero(rtt[rows] > 0, axis=1), hosts)
-    shares = per_host_limit / np.maximum(degrees, 1)
+    shares = per_host_limit / np.maximum(np.count_nonzero(wanted, axis=1), 1)
     found = []
-    for rows in row_blocks(hosts):
-        first, second = np.add(np.nonzero(rtt[rows, rows.start :] > 0), rows.start)
+    for rows in row_blocks(len(wanted)):
+        first, second = np.add(np.nonzero(wanted[rows, rows.start :]), rows.start)
         kept = rng.random(len(first)) < np.maximum(shares[first], shares[second])
         found.append(np.column_stack([first, second])[kept & (first < second)])
     pairs = np.concatenate(found)
     first, second = np.ascontiguousarray(pairs[rng.permutation(len(pairs))].T)
-    return Links(hosts, first, second, rtt[first, second])
+    return first, second

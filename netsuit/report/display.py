@@ -7,7 +7,7 @@ from netsuit.report.document import Block, Heatmap, KeyFigure, Kind, Plot, Secti
 from netsuit.report.naming import Naming
 
 # A longer table starts folded to fewer rows.
-OPEN_ROWS = 16
+OPEN_ROWS = 20
 # What fits in half of the page.
 NARROW_CHARACTERS = 72
 TEXT_KINDS = ("text", "host", "group", "name")

@@ -23,13 +23,12 @@ ERROR_RULE = (
 
 
 class Use(Data):
-    """`serf` is Vivaldi's worst tenth. `instead` names a clearly better method, if any."""
+    """`worst_tenth` compares a few methods. `instead` names one that clearly beats coordinates."""
 
     name: str
     level: Level
-    worst_tenth: str
     answer: str
-    serf: str
+    worst_tenth: dict[str, str]
     instead: str
 
 
@@ -80,8 +79,8 @@ def rules(summary: Figures) -> tuple[str, ...]:
         for use, (good, poor) in LOSS_LIMITS.items()
     }
     return (
-        "Each use is judged by the coordinate method that serves it best, on pairs that it never "
-        "saw. An error of 100% is a factor of two.",
+        "All uses are judged by the coordinate method that leads the leaderboard, on pairs that it "
+        "never saw. An error of 100% is a factor of two.",
         f"Estimating. {ERROR_RULE}",
         f"The other uses go by the loss of the worst tenth of hosts. Picking the nearest is "
         f"{limits['nearest']}. Failover is {limits['failover']}.",
@@ -100,11 +99,11 @@ def _use(summary: Figures, use: str, name: str, level: Level, answer: str) -> Us
 
     median, worst = duration(summary[f"coordinates_{use}_median_ms"]), duration(p90("coordinates"))
     better = p90("best") < CLEARLY_BETTER * p90("coordinates") - summary["negligible_ms"] / 10
+    groups = ("serf", "coordinates", "best")
     return Use(
         name=name,
         level=level,
-        worst_tenth=worst,
-        answer=f"{summary[f'coordinates_{use}_method']} {answer.format(median=median, p90=worst)}",
-        serf=duration(p90("serf")),
-        instead=f"{summary[f'best_{use}_method']}: {duration(p90('best'))}" if better else "",
+        answer=f"{summary['coordinates_method']} {answer.format(median=median, p90=worst)}",
+        worst_tenth={summary[f"{group}_method"]: duration(p90(group)) for group in groups},
+        instead=summary["best_method"] if better else "",
     )

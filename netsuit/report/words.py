@@ -47,6 +47,10 @@ def duration(ms: float | None) -> str:
     return f"{digits.rstrip('0').rstrip('.') if '.' in digits else digits}\N{NO-BREAK SPACE}{unit}"
 
 
+def whole(amount: SupportsInt) -> str:
+    return f"{int(amount):,}"
+
+
 def count(amount: SupportsInt, noun: str) -> str:
     return f"{int(amount):,} {noun}{'' if int(amount) == 1 else 's'}"
 

@@ -1,10 +1,8 @@
-import subprocess
-
 import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.needs import need_program
-from tests.services import NETSUIT, serving
+from tests.services import manage, serving
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
@@ -54,7 +52,6 @@ def new_page(browser, server):
 
 @pytest.fixture
 def page(new_page, server):
-    command = [NETSUIT, "manage", "signin_link", "--port", str(server.port)]
     page = new_page()
-    page.goto(subprocess.check_output(command, env=server.env, text=True).strip())
+    page.goto(manage(server.env, "signin_link", "--port", server.port).strip())
     return page

@@ -3,17 +3,8 @@ import io
 import numpy as np
 from playwright.sync_api import expect
 
+from tests.browser.steps import analyse, wait_until_drawn
 from tests.networks import csv_bytes, internet
-
-ALL_DRAWN = """() => document.querySelector('.chart') && !document.querySelector('[data-status]')
-    && [...document.querySelectorAll('.chart')].every(chart => chart.querySelector('.main-svg'))"""
-
-
-def analyse(page, content):
-    file = {"name": "rtt.csv", "mimeType": "text/csv", "buffer": content}
-    page.set_input_files("input[name=files]", file)
-    page.get_by_role("button", name="Analyse", exact=True).click()
-    page.wait_for_function(ALL_DRAWN)
 
 
 def test_upload_report_share_and_revoke(page, new_page):
@@ -27,7 +18,7 @@ def test_upload_report_share_and_revoke(page, new_page):
     link = page.get_by_label("Share link").input_value()
     colleague = new_page(viewport={"width": 390, "height": 800})
     colleague.goto(link)
-    colleague.wait_for_function(ALL_DRAWN)
+    wait_until_drawn(colleague)
     expect(colleague.locator("#verdict h2")).to_have_text(verdict)
     assert colleague.locator("form[method=post]").count() == 0
     assert colleague.evaluate("document.documentElement.scrollWidth") == 390
@@ -53,6 +44,10 @@ def test_zooming_a_heatmap_fetches_single_pairs_with_their_names(page):
     expect(page.locator("#rtt-heatmap .hovertext")).to_contain_text("-")
     page.mouse.dblclick(box["x"] + 150, box["y"] + 100, delay=20)
     page.wait_for_function(f"() => {step} === 2")
+
+    page.wait_for_timeout(500)
+    page.mouse.click(box["x"] + 150, box["y"] + 100)
+    page.wait_for_url("**/lookup/?a=*&b=*")
 
 
 def test_a_pasted_table_in_seconds_is_asked_about(page):

@@ -10,8 +10,6 @@ from django.core.files.base import ContentFile
 from analyses import broker, reports
 from analyses.jobs import running
 from analyses.models import Report
-from netsuit.options import Options
-from netsuit.read_options import ReadOptions
 from tests.networks import csv_bytes
 
 
@@ -47,9 +45,8 @@ def client(client, owner):
 @pytest.fixture
 def start(owner):
     def begin(content=None, name="rtt.csv", user=owner):
-        report = reports.create(user, [ContentFile(content or csv_bytes(), name)])
-        reports.configure(user, report, ReadOptions(), Options(), start=True)
-        return report
+        file = ContentFile(content or csv_bytes(), name)
+        return reports.create(user, [file], reports.Setup(start=True))
 
     return begin
 

@@ -73,8 +73,7 @@ def run(context: Context) -> Result:
     entries = sorted(_contest(context, splits, near_ms), key=lambda entry: entry.rank)
     if np.isnan(entries[0].mean.nearest_ms[90]):
         return Result(_too_few())
-    plotted = [next((e for e in entries if e.method is m and not e.lat), None) for m in PLOTTED]
-    shown = [entry for entry in plotted if entry]
+    shown = [_plain(entries, m) for m in PLOTTED if any(entry.method is m for entry in entries)]
     context.progress(0.6, "Varying the number of probes")
     curve, enough = _budget_curve(context, sample, shown, probes, degree)
     context.progress(0.9, "Following Vivaldi")
@@ -86,13 +85,14 @@ def run(context: Context) -> Result:
         "scored_hosts": len(sample),
         "negligible_ms": tolerance,
     }
-    groups = {
-        "coordinates": [entry for entry in entries if entry.method in COORDINATES],
-        "serf": [e for e in entries if e.method is vivaldi.METHOD and not e.lat],
-        "best": entries,
+    # One method speaks for all uses. A winner for each would flatter, by the luck of the draw.
+    chosen = {
+        "coordinates": next(entry for entry in entries if entry.method in COORDINATES),
+        "serf": _plain(entries, vivaldi.METHOD),
+        "best": best,
     }
-    for name, group in groups.items():
-        summary |= {f"{name}_{key}": value for key, value in _uses(group, tolerance).items()}
+    for name, entry in chosen.items():
+        summary |= {f"{name}_{key}": value for key, value in _uses(entry, tolerance).items()}
     section = Section(
         finding=f"With {count(probes, 'probe')} from each host, {best.label} predicts the other "
         f"pairs best: the typical error is {percent(best.mean.errors[50])}, and one in ten is over "
@@ -133,37 +133,32 @@ def _contest(context: Context, splits: list[Split], near_ms: float) -> list[Entr
     return [entry for entry in entries if not np.isnan(entry.rank)]
 
 
+def _plain(entries: list[Entry], method: Method[Estimate]) -> Entry:
+    return next(entry for entry in entries if entry.method is method and not entry.lat)
+
+
 def _candidates(mean: Outcome, tolerance: float) -> int | None:
     """How many of the top candidates to probe, so that nine hosts in ten lose next to nothing."""
     suffices = mean.shortlist_ms[:, 90] <= tolerance
     return int(suffices.argmax()) + 1 if suffices.any() else None
 
 
-def _uses(entries: list[Entry], tolerance: float) -> Summary:
-    """For each use, the figures of whichever of `entries` serves it best."""
-    means = {entry.label: entry.mean for entry in entries}
-    estimating = entries[0].label
-    nearest = min(means, key=lambda label: means[label].nearest_ms[90])
-    failover = min(means, key=lambda label: means[label].failover_ms[90])
+def _uses(entry: Entry, tolerance: float) -> Summary:
+    mean = entry.mean
+    by_use = {"estimate": mean.errors_ms, "nearest": mean.nearest_ms, "failover": mean.failover_ms}
     return {
-        "estimate_method": estimating,
-        "median_error": means[estimating].errors[50],
-        "p90_error": means[estimating].errors[90],
-        "estimate_median_ms": means[estimating].errors_ms[50],
-        "estimate_p90_ms": means[estimating].errors_ms[90],
-        "nearest_method": nearest,
-        "nearest_median_ms": means[nearest].nearest_ms[50],
-        "nearest_p90_ms": means[nearest].nearest_ms[90],
-        "nearest_candidates": _candidates(means[nearest], tolerance),
-        "failover_method": failover,
-        "failover_median_ms": means[failover].failover_ms[50],
-        "failover_p90_ms": means[failover].failover_ms[90],
+        "method": entry.label,
+        "median_error": mean.errors[50],
+        "p90_error": mean.errors[90],
+        "nearest_candidates": _candidates(mean, tolerance),
+        **{f"{use}_median_ms": values[50] for use, values in by_use.items()},
+        **{f"{use}_p90_ms": values[90] for use, values in by_use.items()},
     }
 
 
 def _leaderboard(entries: list[Entry], split: Split, probes: int, near_ms: float) -> Table:
     means = [entry.mean for entry in entries]
-    serf = next(e for e in entries if e.method is vivaldi.METHOD and not e.lat)
+    serf = _plain(entries, vivaldi.METHOD)
     left_out = [m.label for m in METHODS if all(entry.method is not m for entry in entries)]
     absent = f" Too few hosts measured any landmark for {' or '.join(left_out)}." * bool(left_out)
     return parts.table(

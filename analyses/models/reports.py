@@ -1,4 +1,3 @@
-import secrets
 import uuid
 
 from django.conf import settings
@@ -6,7 +5,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-READ = "read"
+from analyses.models.people import Team, new_token
+
 TITLE_LENGTH = 200
 
 
@@ -44,6 +44,8 @@ class Report(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="reports")
+    # With a team, the roles there decide access, and the owner has no right of their own.
+    team = models.ForeignKey(Team, models.PROTECT, null=True, blank=True, related_name="reports")
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="reports")
     hosts_file = models.ForeignKey(Upload, models.RESTRICT, null=True, related_name="+")
     consul_file = models.ForeignKey(Upload, models.RESTRICT, null=True, related_name="+")
@@ -66,73 +68,11 @@ class Report(models.Model):
     def folder(self) -> str:
         return f"reports/{self.id}"
 
-
-class State(models.TextChoices):
-    WAITING = "waiting"
-    QUEUED = "queued"
-    RUNNING = "running"
-    DONE = "done"
-    FAILED = "failed"
-    CANCELLED = "cancelled"
-
-
-class Job(models.Model):
-    """Reading the input (key READ) or one analysis. This row is the truth, not the broker."""
-
-    report = models.ForeignKey(Report, models.CASCADE, related_name="jobs")
-    key = models.CharField(max_length=40)
-    state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)
-    lane = models.CharField(max_length=10, default="small")
-    # Only the holder of the current attempt may write. `tries` counts since the user last asked.
-    attempt = models.PositiveIntegerField(default=0)
-    tries = models.PositiveIntegerField(default=0)
-    # When the sweep steps in: the end of a running job's lease, or time to resend a queued one.
-    due = models.DateTimeField(null=True)
-    progress = models.FloatField(default=0)
-    step = models.CharField(max_length=100, blank=True)
-
-    error = models.TextField(blank=True)
-    # The read option that would settle the error, and the values that it may take.
-    question = models.JSONField(default=dict)
-
-    # JSON of the findings, or of the section with long tables cut short.
-    preview = models.TextField(blank=True)
-    summary = models.JSONField(default=dict)
-    arrays = models.JSONField(default=list)
-    size = models.BigIntegerField(default=0)
-    netsuit_version = models.CharField(max_length=40, blank=True)
-    finished = models.DateTimeField(null=True)
-
-    class Meta:
-        ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["report", "key"], name="one_job_a_key")]
-
-    def __str__(self) -> str:
-        return f"{self.key} of {self.report_id}"
-
     @property
-    def attempts_folder(self) -> str:
-        return f"reports/{self.report_id}/{self.key}"
-
-    @property
-    def folder(self) -> str:
-        return f"{self.attempts_folder}/{self.attempt}"
-
-    @property
-    def done(self) -> bool:
-        return self.state == State.DONE
-
-    @property
-    def active(self) -> bool:
-        return self.state in (State.QUEUED, State.RUNNING)
-
-    @property
-    def stopped(self) -> bool:
-        return self.state in (State.FAILED, State.CANCELLED)
-
-
-def new_token() -> str:
-    return secrets.token_urlsafe(24)
+    def uploads(self) -> models.QuerySet[Upload]:
+        """Not the files that were added to the data set's other reports, which may be private."""
+        added = models.Q(pk__in=[self.hosts_file_id, self.consul_file_id])
+        return self.dataset.uploads.filter(models.Q(holds_rtts=True) | added)
 
 
 class ShareLink(models.Model):
@@ -140,6 +80,9 @@ class ShareLink(models.Model):
 
     report = models.ForeignKey(Report, models.CASCADE, related_name="links")
     token = models.CharField(max_length=64, unique=True, default=new_token)
+    creator = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="links")
+    hide_names = models.BooleanField(default=False)
+    expires = models.DateTimeField(null=True)
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -151,12 +94,6 @@ class ShareLink(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("report", kwargs={"token": self.token})
 
-
-class Heartbeat(models.Model):
-    """When a worker last served each lane."""
-
-    lane = models.CharField(max_length=10, primary_key=True)
-    seen = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return self.lane
+    @property
+    def expired(self) -> bool:
+        return self.expires is not None and self.expires <= timezone.now()

@@ -1,0 +1,15 @@
+FROM python:3.12-slim
+ENV PYTHONUNBUFFERED=1 NETSUIT_DATA_DIR=/data NUMBA_CACHE_DIR=/data/numba
+
+COPY requirements.txt /src/
+RUN pip install --no-cache-dir --requirement /src/requirements.txt
+COPY . /src
+RUN pip install --no-cache-dir --no-deps /src \
+    && useradd --create-home --uid 10001 netsuit \
+    && install --directory --owner netsuit --mode 700 /data
+
+USER netsuit
+WORKDIR /data
+VOLUME /data
+EXPOSE 8000
+CMD ["netsuit", "web", "--host", "0.0.0.0", "--port", "8000"]

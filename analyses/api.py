@@ -1,0 +1,231 @@
+"""The JSON API. docs/api.md shows it in use, and /api/v1/openapi.json describes it."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.db.models import Prefetch
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from ninja import Field, File, Form, NinjaAPI, Query, Schema, Status, UploadedFile
+from ninja.security import HttpBearer
+
+from analyses import access, reports
+from analyses.access import Level, SignedInRequest
+from analyses.jobs import scheduling
+from analyses.models import READ, TITLE_LENGTH, ApiToken, Job, Report
+from analyses.progress import JobStatus, report_state
+from analyses.quotas import QuotaError
+from analyses.results import Results
+from analyses.views.notices import public_url
+from netsuit.errors import InputError
+from netsuit.options import Options
+from netsuit.read_options import ReadOptions
+from netsuit.report.lookup import Lookup
+from netsuit.report.verdict import Verdict, verdict
+
+TEXT = r"^[^\x00]*$"
+
+
+class TokenAuth(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        holders = User.objects.filter(api_tokens__digest=ApiToken.digest_of(token), is_active=True)
+        if user := holders.first():
+            request.user = user
+        return user
+
+
+api = NinjaAPI(title="netsuit", version="1", auth=TokenAuth(), docs_url=None, urls_namespace="api")
+ERROR_STATUSES = {InputError: 400, PermissionDenied: 403, Http404: 404, QuotaError: 429}
+
+
+def _answer_with(status: int) -> Callable[[HttpRequest, Any], HttpResponse]:
+    details = {403: "Your role does not allow this.", 404: "Not found."}
+    return lambda request, error: api.create_response(
+        request, {"detail": details.get(status, str(error))}, status=status
+    )
+
+
+for kind, status in ERROR_STATUSES.items():
+    api.add_exception_handler(kind, _answer_with(status))
+
+
+class NewReport(ReadOptions, Options):
+    title: str = Field("", max_length=TITLE_LENGTH, pattern=TEXT)
+    team: str = Field("", pattern=TEXT, description="A team's name. Default: private.")
+
+
+class JobOut(Schema):
+    key: str
+    state: str
+    progress: float
+    step: str
+    error: str
+
+
+class ReportOut(Schema):
+    id: UUID
+    url: str
+    title: str
+    team: str | None
+    created: datetime
+    state: str = Field(description="running, done, failed, cancelled, needs input or ready")
+    question: dict[str, Any] | None = Field(description="The option that would settle the input.")
+    jobs: list[JobOut]
+    summary: dict[str, Any]
+    verdict: Verdict | None
+
+
+class PairOut(Schema):
+    source: str
+    target: str
+    measured_ms: float | None
+    estimate_ms: float | None
+    low_ms: float | None
+    high_ms: float | None
+    coordinates_ms: float | None
+    relay: str | None
+    relay_ms: float | None
+
+
+class NewLink(Schema):
+    model_config = {"extra": "forbid"}
+
+    days: int | None = Field(reports.DEFAULT_LINK_DAYS, ge=1, le=3650, description="null: for ever")
+    hide_names: bool = False
+
+
+class LinkOut(Schema):
+    id: int
+    url: str
+    expires: datetime | None
+    hide_names: bool
+
+
+def _describe(request: HttpRequest, report: Report) -> dict[str, Any]:
+    results = Results(report)
+    return {
+        "id": report.pk,
+        "url": public_url(request, report.get_absolute_url()),
+        "title": report.title,
+        "team": report.team and report.team.name,
+        "created": report.created,
+        "state": report_state(report, results.jobs),
+        "question": results.jobs[READ].question or None,
+        "jobs": [asdict(JobStatus.of(key, results.jobs)) for key in results.jobs],
+        "summary": results.summary,
+        "verdict": verdict(results.summary),
+    }
+
+
+def _report(request: SignedInRequest, report_id: UUID, level: Level) -> Report:
+    return access.grant(request.user, report_id, level).report
+
+
+def _read_results(request: SignedInRequest, report_id: UUID) -> Results:
+    results = Results(_report(request, report_id, Level.VIEW))
+    if not results.is_read:
+        raise InputError("The input has not been read. Poll the report for its state.")
+    return results
+
+
+@api.post("/reports", response={201: ReportOut})
+def create_report(
+    request: SignedInRequest,
+    new: Form[NewReport],
+    files: File[list[UploadedFile]],
+    hosts: File[UploadedFile | None] = None,
+    consul: File[UploadedFile | None] = None,
+) -> Status[dict[str, Any]]:
+    """Upload RTT files and start all analyses."""
+    # A mistyped unit, if ignored, would give a wrong report.
+    known = {*NewReport.model_fields, "files", "hosts", "consul"}
+    if unknown := sorted({*request.POST, *request.FILES} - known):
+        raise InputError(f"There is no field called {unknown[0]!r}.")
+    team = access.writable_teams(request.user).filter(name=new.team).first()
+    if new.team and not team:
+        raise InputError(f"You are no editor of a team called {new.team!r}.")
+    setup = reports.Setup(
+        ReadOptions(**new.model_dump(include=set(ReadOptions.model_fields))),
+        Options(**new.model_dump(include=set(Options.model_fields))),
+        start=True,
+        hosts_file=hosts,
+        consul_file=consul,
+    )
+    report = reports.create(request.user, files, setup, title=new.title, team=team)
+    return Status(201, _describe(request, report))
+
+
+@api.get("/reports", response=list[ReportOut])
+def list_reports(
+    request: SignedInRequest,
+    limit: int = Query(25, ge=1, le=100),
+    offset: int = Query(0, ge=0, lt=2**31),
+) -> list[dict[str, Any]]:
+    """The reports that you can see, newest first."""
+    visible = access.visible_reports(request.user).select_related("team")
+    page = visible.prefetch_related(Prefetch("jobs", Job.objects.defer("preview")))
+    return [_describe(request, report) for report in page[offset : offset + limit]]
+
+
+@api.get("/reports/{report_id}", response=ReportOut)
+def get_report(request: SignedInRequest, report_id: UUID) -> dict[str, Any]:
+    """State, progress and key figures. Poll this until the state is no longer `running`."""
+    return _describe(request, _report(request, report_id, Level.VIEW))
+
+
+@api.delete("/reports/{report_id}", response={204: None})
+def delete_report(request: SignedInRequest, report_id: UUID) -> Status[None]:
+    reports.delete(_report(request, report_id, Level.OWN))
+    return Status(204, None)
+
+
+@api.post("/reports/{report_id}/cancel", response=ReportOut)
+def cancel_report(request: SignedInRequest, report_id: UUID) -> dict[str, Any]:
+    scheduling.cancel(report := _report(request, report_id, Level.EDIT))
+    return _describe(request, report)
+
+
+@api.get("/reports/{report_id}/results", response=dict[str, Any])
+def get_results(request: SignedInRequest, report_id: UUID) -> HttpResponse:
+    """The finished sections, as `netsuit analyze --json` writes them."""
+    whole = _read_results(request, report_id).whole()
+    return HttpResponse(whole.to_json(), content_type="application/json")
+
+
+@api.get("/reports/{report_id}/pair", response=PairOut)
+def get_pair(request: SignedInRequest, report_id: UUID, source: str, target: str) -> dict[str, Any]:
+    """The measured RTT of two hosts, its estimate with an 80% interval, and the best relay."""
+    results = _read_results(request, report_id)
+    names = results.naming.hosts
+    if source == target or not {source, target} <= set(names):
+        raise InputError("Give the exact names of two different hosts.")
+    (pair,) = Lookup(results.arrays).pairs(names.index(source), [names.index(target)])
+    relay = results.naming.value("host", pair.relay)
+    return pair.model_dump() | {"source": source, "target": target, "relay": relay}
+
+
+@api.post("/reports/{report_id}/links", response={201: LinkOut})
+def create_link(request: SignedInRequest, report_id: UUID, new: NewLink) -> Status[dict[str, Any]]:
+    """Make a read-only link that needs no account."""
+    link = reports.share(request.user, _report(request, report_id, Level.EDIT), **new.model_dump())
+    return Status(201, vars(link) | {"url": public_url(request, link.get_absolute_url())})
+
+
+@api.delete("/reports/{report_id}/links/{link_id}", response={204: None})
+def revoke_link(request: SignedInRequest, report_id: UUID, link_id: int) -> Status[None]:
+    get_object_or_404(_report(request, report_id, Level.EDIT).links, pk=link_id).delete()
+    return Status(204, None)
+
+
+def urls() -> tuple[list[Any], str, str]:
+    """Tokens guard these routes, not the session."""
+    patterns, app_name, namespace = api.urls
+    for pattern in patterns:
+        pattern.callback = login_not_required(pattern.callback)  # type: ignore[type-var]
+    return patterns, app_name, namespace

@@ -1,0 +1,39 @@
+"""Whether each part of a deployment works."""
+
+from collections.abc import Callable
+
+from django.db import connection
+
+from analyses.jobs.sweeping import served_lanes
+from netsuit.celery import app
+from netsuit.supervisor import LANES
+
+
+def _database() -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1")
+    return True
+
+
+def _broker() -> bool:
+    with app.connection_for_write() as link:
+        link.ensure_connection(max_retries=0)
+    return True
+
+
+def has_workers(machine: str = "") -> bool:
+    return served_lanes(machine) >= set(LANES)
+
+
+CHECKS: dict[str, Callable[[], bool]] = {
+    "database": _database,
+    "broker": _broker,
+    "workers": has_workers,
+}
+
+
+def works(part: str) -> bool:
+    try:
+        return CHECKS[part]()
+    except Exception:  # Whatever the driver raises, the answer is no.
+        return False

@@ -1,0 +1,85 @@
+from django.db import models
+
+from analyses.models.reports import Report
+
+READ = "read"
+
+
+class State(models.TextChoices):
+    WAITING = "waiting"
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class Job(models.Model):
+    """Reading the input (key READ), an analysis or a comparison. This row is the truth."""
+
+    report = models.ForeignKey(Report, models.CASCADE, related_name="jobs")
+    key = models.CharField(max_length=64)
+    # The earlier report, for a comparison. Only those who may see both see such a job.
+    other = models.ForeignKey(Report, models.CASCADE, null=True, related_name="comparisons")
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)
+    lane = models.CharField(max_length=10, default="small")
+    # Only the holder of the current attempt may write. `tries` counts since the user last asked.
+    attempt = models.PositiveIntegerField(default=0)
+    tries = models.PositiveIntegerField(default=0)
+    # When the sweep steps in: the end of a running job's lease, or time to resend a queued one.
+    due = models.DateTimeField(null=True)
+    progress = models.FloatField(default=0)
+    step = models.CharField(max_length=100, blank=True)
+
+    error = models.TextField(blank=True)
+    # The read option that would settle the error, and the values that it may take.
+    question = models.JSONField(default=dict)
+
+    # JSON of the findings, or of the section with long tables cut short.
+    preview = models.TextField(blank=True)
+    summary = models.JSONField(default=dict)
+    arrays = models.JSONField(default=list)
+    size = models.BigIntegerField(default=0)
+    netsuit_version = models.CharField(max_length=40, blank=True)
+    finished = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["report", "key"], name="one_job_a_key")]
+
+    def __str__(self) -> str:
+        return f"{self.key} of {self.report_id}"
+
+    @property
+    def attempts_folder(self) -> str:
+        return f"reports/{self.report_id}/{self.key}"
+
+    @property
+    def folder(self) -> str:
+        return f"{self.attempts_folder}/{self.attempt}"
+
+    @property
+    def done(self) -> bool:
+        return self.state == State.DONE
+
+    @property
+    def active(self) -> bool:
+        return self.state in (State.QUEUED, State.RUNNING)
+
+    @property
+    def stopped(self) -> bool:
+        return self.state in (State.FAILED, State.CANCELLED)
+
+
+class Heartbeat(models.Model):
+    """When a machine last served a lane."""
+
+    machine = models.CharField(max_length=255)
+    lane = models.CharField(max_length=10)
+    seen = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["machine", "lane"], name="one_beat_a_lane")]
+
+    def __str__(self) -> str:
+        return f"{self.lane} on {self.machine}"

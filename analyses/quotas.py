@@ -1,0 +1,38 @@
+"""Each user's limits on queued jobs and stored bytes."""
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db.models import Sum
+from django.template.defaultfilters import filesizeformat
+
+from analyses.jobs.scheduling import UNFINISHED
+from analyses.models import Job, State, Upload
+from netsuit.errors import InputError
+
+
+class QuotaError(InputError):
+    pass
+
+
+def stored_bytes(user: User) -> int:
+    owned = Upload.objects.filter(owner=user), Job.objects.filter(report__owner=user)
+    return sum(rows.aggregate(bytes=Sum("size", default=0))["bytes"] for rows in owned)
+
+
+def check_bytes(user: User, more: int = 0) -> None:
+    if (used := stored_bytes(user)) + more > settings.USER_MAX_BYTES:
+        raise QuotaError(
+            f"You store {filesizeformat(used)}, and this would pass your limit of "
+            f"{filesizeformat(settings.USER_MAX_BYTES)}. Delete some reports first."
+        )
+
+
+def check_jobs(user: User) -> None:
+    """Call after adding jobs and before committing them. Blocked reports take no worker's time."""
+    active = Job.objects.filter(report__owner=user, state__in=[State.QUEUED, State.RUNNING])
+    queued = Job.objects.filter(report__in=active.values("report"), state__in=UNFINISHED).count()
+    if queued > settings.USER_MAX_JOBS:
+        raise QuotaError(
+            f"That would make {queued} queued jobs, and the limit is {settings.USER_MAX_JOBS} for "
+            "each user. Wait for a report to finish, or cancel one."
+        )

@@ -1,0 +1,29 @@
+"""A report as one HTML file that needs no server and makes no request."""
+
+from django.template import Context, Engine
+
+from netsuit.assets import PLOTLY_DIR, STATIC_DIR, TEMPLATES_DIR
+from netsuit.pipeline import ANALYSES
+from netsuit.report import display
+from netsuit.report.whole import Report
+
+
+def to_html(report: Report, title: str) -> str:
+    scripts = (PLOTLY_DIR / "plotly.min.js", STATIC_DIR / "page.js", STATIC_DIR / "charts.js")
+    context = {
+        "title": title,
+        "style": (STATIC_DIR / "netsuit.css").read_text("utf-8"),
+        "scripts": [script.read_text("utf-8") for script in scripts],
+        "version": report.netsuit_version,
+        "verdict": report.verdict,
+        "findings": report.findings,
+        "hide_names": report.naming.hidden,
+        "sections": [
+            (ANALYSES[key], display.show(section.preview(), report.naming))
+            for key, section in report.sections.items()
+        ],
+    }
+    # An engine of its own, so that the command line and notebooks need no Django settings.
+    engine = Engine(dirs=[str(TEMPLATES_DIR)], builtins=["netsuit.report.filters"])
+    page = engine.get_template("offline.html")
+    return page.render(Context(context, use_l10n=False, use_tz=False))

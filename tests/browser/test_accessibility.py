@@ -1,0 +1,38 @@
+from axe_playwright_python.sync_playwright import Axe
+
+from netsuit.pipeline import ANALYSES
+from tests.browser.steps import ALL_DRAWN, upload, wait_until_drawn
+from tests.networks import csv_with_gaps
+
+
+def test_no_page_has_a_serious_fault_in_light_dark_or_phone_width(page, server):
+    faults = []
+
+    def check():
+        page.wait_for_function(ALL_DRAWN)
+        for scheme, width in (("light", 1400), ("dark", 390)):
+            page.emulate_media(color_scheme=scheme)
+            page.set_viewport_size({"width": width, "height": 900})
+            page.wait_for_function(
+                f"() => document.documentElement.scrollWidth === {width}", timeout=9000
+            )
+            found = Axe().run(page).response["violations"]
+            faults.extend(
+                (page.url, scheme, fault["id"], fault["nodes"][0]["html"][:200])
+                for fault in found
+                if fault["impact"] in ("serious", "critical")
+            )
+
+    upload(page, csv_with_gaps([f"host-{number}" for number in range(24)]))
+    check()
+    page.get_by_role("button", name="Analyse", exact=True).click()
+    wait_until_drawn(page)
+    report = page.url
+    further = [f"analysis/{a.key}/" for a in ANALYSES.values() if a.group != "core"]
+    for path in ("", *further, "lookup/?a=0&b=1", "share/", "manage/", "compare/"):
+        page.goto(report + path)
+        check()
+    for path in ("", "teams/", "account/", "account/password/", "sign-in/"):
+        page.goto(f"{server.url}/{path}")
+        check()
+    assert faults == []

@@ -1,0 +1,188 @@
+import json
+import re
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+import requests
+import yaml
+
+from tests import services
+from tests.needs import ROOT, need_program
+from tests.networks import csv_bytes
+from tests.services import NETSUIT, Service, Visitor, manage, wait_for
+
+ENV_FILE = {
+    "NETSUIT_URL": "https://netsuit.example.com",
+    "NETSUIT_SECRET_KEY": "Yx3vK8qWn1Lr6TzB0cJm5HsD9fGa2UeP7oNi4wQkXbVtRyMlZ-test",
+    "POSTGRES_PASSWORD": "for-this-test",
+}
+
+
+def compose_config(folder, variables):
+    shutil.copy(ROOT / "docker-compose.yml", folder)
+    (folder / ".env").write_text("".join(f"{name}={value}\n" for name, value in variables.items()))
+    command = [need_program("docker-compose"), "config"]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("secret", ["NETSUIT_SECRET_KEY", "POSTGRES_PASSWORD"])
+def test_compose_has_no_default_secret(tmp_path, secret):
+    config = compose_config(tmp_path, {k: v for k, v in ENV_FILE.items() if k != secret})
+    assert config.returncode
+    assert secret in config.stderr
+
+
+def test_djangos_deployment_checks_pass_behind_tls(tmp_path):
+    env = services.environment(tmp_path) | ENV_FILE
+    assert "no issues" in manage(env, "check", "--deploy", "--fail-level", "WARNING")
+
+
+def test_every_setting_is_documented():
+    def variables(path):
+        return set(re.findall(r"NETSUIT_[A-Z0-9_]+", (ROOT / path).read_text()))
+
+    assert variables("netsuit/settings.py") == variables("docs/deployment.md")
+
+
+def test_the_commands_of_the_compose_file_serve_the_documented_nightly_upload(tmp_path):
+    """Containers become processes: each service's name and port become a port on loopback."""
+    web_port, redis_port = services.free_port(), services.free_port()
+    config = compose_config(tmp_path, ENV_FILE | {"NETSUIT_URL": "http://127.0.0.1:8000"})
+    with ExitStack() as stack:
+        postgres = stack.enter_context(services.postgres())
+        local = {
+            "8000": web_port,
+            "6379": redis_port,
+            "5432": postgres.port,
+            "0.0.0.0": "127.0.0.1",
+        }
+        text = re.sub(r"(postgres|redis)(?=:\d)", "127.0.0.1", config.stdout)
+        text = re.sub(r"\b(8000|6379|5432|0\.0\.0\.0)\b", lambda found: str(local[found[0]]), text)
+        compose = yaml.safe_load(text)["services"]
+        env = services.environment(tmp_path) | compose["web"]["environment"]
+        programs = {
+            "netsuit": NETSUIT,
+            "python": sys.executable,
+            "pg_isready": services.postgres_program("pg_isready"),
+        }
+
+        def located(command):
+            return [programs.get(command[0]) or need_program(command[0]), *command[1:]]
+
+        def healthy(name):
+            check = located(compose[name]["healthcheck"]["test"][1:])
+            return subprocess.run(check, env=env, capture_output=True).returncode == 0
+
+        def up(name):
+            assert not healthy(name)
+            service = stack.enter_context(
+                Service(located(compose[name]["command"]), tmp_path, env=env)
+            )
+            wait_for(lambda: healthy(name), name)
+            return service
+
+        def health():
+            response = requests.get(f"{env['NETSUIT_URL']}/health/")
+            assert response.ok == all(response.json().values())
+            return response.json()
+
+        assert healthy("postgres")
+        subprocess.run(
+            located(compose["migrate"]["command"]), env=env, check=True, capture_output=True
+        )
+        up("web")
+        assert health() == {"database": True, "broker": False, "workers": False}
+        up("redis")
+        up("worker")
+        assert health() == {"database": True, "broker": True, "workers": True}
+
+        visitor = Visitor(manage(env, "signin_link").strip())
+        data = {"name": "cron", "csrfmiddlewaretoken": visitor.cookies["netsuit_csrf"]}
+        page = visitor.post(f"{visitor.home}account/tokens/", data).text
+        env["NETSUIT_TOKEN"] = re.search(r'readonly value="([^"]+)"', page)[1]
+        script = re.search(r"```sh\n(#!/bin/sh.*?)```", (ROOT / "docs/api.md").read_text(), re.S)[1]
+        (tmp_path / "rtt.csv").write_bytes(csv_bytes())
+        need_program("jq"), need_program("curl")
+        link = subprocess.check_output(
+            ["sh", "-c", script], cwd=tmp_path, env=env, text=True
+        ).split()[-1]
+        assert json.loads((tmp_path / "report.json").read_text())["summary"]["hosts"] == 24
+        assert "Error table" in requests.get(link).text
+
+
+def test_a_tls_proxy_is_trusted_for_the_scheme(tmp_path):
+    with services.web(tmp_path, url="https://netsuit.example.com") as web:
+        url, host = f"{web.url}/sign-in/", {"Host": "netsuit.example.com"}
+        plain = requests.get(url, headers=host, allow_redirects=False)
+        proxied = requests.get(url, headers=host | {"X-Forwarded-Proto": "https"})
+        assert plain.headers["Location"] == "https://netsuit.example.com/sign-in/"
+        assert "Secure" in proxied.headers["Set-Cookie"]
+        assert requests.get(f"{web.url}/health/database/", allow_redirects=False).status_code == 200
+
+
+def test_workers_with_no_shared_disk_use_s3(tmp_path):
+    with ExitStack() as stack:
+        redis, postgres, s3 = map(
+            stack.enter_context,
+            (services.redis(tmp_path), services.postgres(), services.s3(tmp_path)),
+        )
+        settings = s3.variables | {"redis_url": redis.url, "database_url": postgres.url}
+        web = stack.enter_context(services.web(tmp_path, **settings))
+        stack.enter_context(services.worker(tmp_path / "elsewhere", **settings))
+        visitor = Visitor(web.link)
+        url = visitor.begin(csv_bytes())
+
+        assert visitor.finish(url)["summary"]["hosts"] == 24
+        assert "takes" in visitor.get(f"{url}lookup/?a=0&b=1").text
+        assert visitor.get(f"{url}files/1/").content == csv_bytes()
+        assert not list(tmp_path.glob("**/data/files"))
+        assert len(list(s3.bucket.objects.all())) > 11
+        visitor.submit(f"{url}delete/")
+        assert list(s3.bucket.objects.all()) == []
+
+
+def test_a_backup_restores_on_another_server(tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    old.mkdir(), (new / "data").mkdir(parents=True)
+    with (
+        services.postgres() as postgres,
+        services.serving(old, database_url=postgres.url) as server,
+    ):
+        visitor = Visitor(server.link)
+        report = visitor.finish(url := visitor.begin(csv_bytes()))
+        pg_dump = [services.postgres_program("pg_dump"), *postgres.client, "-Fc", "netsuit"]
+        dump = subprocess.check_output(pg_dump)
+        files = subprocess.check_output(["tar", "-C", old / "data", "-c", "files"])
+        path = url.removeprefix(server.url)
+
+    with services.postgres() as postgres:
+        pg_restore = [services.postgres_program("pg_restore"), *postgres.client, "-d", "netsuit"]
+        subprocess.run(pg_restore, input=dump, check=True)
+        subprocess.run(["tar", "-C", new / "data", "-x"], input=files, check=True)
+        with services.web(new, database_url=postgres.url) as server:
+            assert Visitor(server.link).finish(server.url + path) == report
+
+
+def test_twenty_readers_during_an_analysis_get_no_error(tmp_path):
+    with services.serving(tmp_path) as server:
+        visitor = Visitor(server.link)
+        url = visitor.begin(csv_bytes(120))
+        wait_for(lambda: visitor.get(f"{url}report.json").ok, "the input")
+
+        def read(_):
+            statuses = []
+            while len(statuses) < 400:
+                pages = [url, server.url, f"{url}lookup/?a=0&b=1", f"{url}status.json"]
+                responses = [requests.get(page, cookies=visitor.cookies) for page in pages]
+                statuses += [response.status_code for response in responses]
+                if not responses[-1].json()["active"]:
+                    break
+            return set(statuses)
+
+        with ThreadPoolExecutor(20) as readers:
+            assert set().union(*readers.map(read, range(20))) == {200}
+        assert visitor.finish(url)["summary"]["hosts"] == 120

@@ -1,0 +1,206 @@
+"""Every route, as every kind of visitor."""
+
+from datetime import timedelta
+from types import SimpleNamespace
+
+import pytest
+from django.contrib.auth.models import User
+from django.contrib.auth.tokens import default_token_generator
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver, resolve
+from django.utils import timezone
+from django.utils.http import urlsafe_base64_encode
+
+from analyses import accounts, api, reports
+from analyses.models import ApiToken, Invitation, Team
+from tests.networks import csv_bytes
+
+PEOPLE = ["admin", "owner", "editor", "viewer", "outsider", "removed", "anonymous"]
+EVERYONE = set(PEOPLE)
+SIGNED_IN = EVERYONE - {"anonymous"}
+OWNERS = {"owner"}
+EDITORS = OWNERS | {"editor"}
+MEMBERS = EDITORS | {"viewer"}
+ADMINS = {"admin"}
+
+# These are also served under /shared/<token>/, to whoever holds a valid link.
+RESULTS = [
+    "",
+    "status.json",
+    "report.json",
+    "report.html",
+    "lookup/?a=0&b=1",
+    "analysis/methods/",
+    "embedding/errors.csv",
+    "clustering/rtt-heatmap/zoom.json?top=0&bottom=2&left=0&right=2",
+]
+REPORT = {
+    **{f"GET {path}": MEMBERS for path in RESULTS},
+    "GET full-matrix.csv": MEMBERS,
+    "GET full-pairs.csv": MEMBERS,
+    "GET files/{upload}/": MEMBERS,
+    "GET manage/": MEMBERS,
+    "GET compare/": MEMBERS,
+    "GET compare/{earlier}/": MEMBERS,
+    "POST compare/{earlier}/": MEMBERS,
+    "GET compare/{earlier}/changes.csv": MEMBERS,
+    "POST manage/": EDITORS,
+    "POST configure/": EDITORS,
+    "POST again/": EDITORS,
+    "POST retry/": EDITORS,
+    "POST cancel/": EDITORS,
+    "POST consul/": EDITORS,
+    "GET share/": EDITORS,
+    "POST share/": EDITORS,
+    "POST share/{link}/revoke/": EDITORS,
+    "POST delete/": OWNERS,
+}
+SITE = {
+    "GET /": SIGNED_IN,
+    "POST /upload/": SIGNED_IN,
+    "POST /generate/": SIGNED_IN,
+    "GET /account/": SIGNED_IN,
+    "GET /account/password/": SIGNED_IN,
+    "POST /account/tokens/": SIGNED_IN,
+    "POST /account/tokens/{viewers_token}/revoke/": {"viewer"},
+    "GET /teams/": SIGNED_IN,
+    "POST /teams/new/": ADMINS,
+    "GET /teams/{team}/": MEMBERS,
+    "POST /teams/{team}/invite/": OWNERS,
+    "POST /teams/{team}/members/{viewer}/": OWNERS,
+    "POST /teams/{team}/delete/": OWNERS,
+    "POST /invitations/new/": ADMINS,
+    "POST /invitations/{invitation_id}/withdraw/": OWNERS,
+    "POST /people/{viewer}/": ADMINS,
+    "GET /sign-in/": EVERYONE,
+    "POST /sign-out/": SIGNED_IN,
+    "GET /sign-up/": set(),
+    "GET /join/{invitation}/": EVERYONE,
+    "GET /join/guessed/": set(),
+    "GET {sign_in_link}": EVERYONE,
+    "GET /reset/{reset}/": EVERYONE,
+    "GET /health/database/": EVERYONE,
+    "GET /api/v1/": set(),
+    "GET /api/v1/openapi.json": EVERYONE,
+    "GET /api/v1/reports": SIGNED_IN,
+    "POST /api/v1/reports": SIGNED_IN,
+    "GET /api/v1/reports/{report}": MEMBERS,
+    "DELETE /api/v1/reports/{report}": OWNERS,
+    "POST /api/v1/reports/{report}/cancel": EDITORS,
+    "GET /api/v1/reports/{report}/results": MEMBERS,
+    "GET /api/v1/reports/{report}/pair?source=asia-01&target=asia-02": MEMBERS,
+    "POST /api/v1/reports/{report}/links": EDITORS,
+    "DELETE /api/v1/reports/{report}/links/{link}": EDITORS,
+}
+TABLE = SITE | {line.replace(" ", " /reports/{report}/"): who for line, who in REPORT.items()}
+
+
+@pytest.fixture
+def world(finished, owner, start, work):
+    users = {name: User.objects.get_or_create(username=name)[0] for name in SIGNED_IN}
+    User.objects.filter(username="admin").update(is_superuser=True)
+    team, earlier = Team.objects.create(name="Core"), start()
+    for role in MEMBERS:
+        team.memberships.create(user=users[role], role=role)
+    work(3)
+    for report in (finished, earlier):
+        # Having made a team's report gives no right to it after leaving the team.
+        report.team, report.owner = team, users["removed"]
+        report.save()
+    reports.compare(finished, earlier)
+    work()
+
+    links = {name: reports.share(owner, finished, 1, hide_names=False) for name in "ver"}
+    links["e"].expires = timezone.now() - timedelta(seconds=1)
+    links["e"].save()
+    links["r"].delete()
+    tokens = {name: ApiToken.issue(user=user, name="test") for name, user in users.items()}
+    newcomer = User.objects.create(username="newcomer")
+    return SimpleNamespace(
+        users=users,
+        tokens=tokens,
+        links={"valid": links["v"], "expired": links["e"], "revoked": links["r"]},
+        names={
+            "report": finished.pk,
+            "earlier": earlier.pk,
+            "upload": finished.uploads.get().pk,
+            "link": links["v"].pk,
+            "team": team.pk,
+            "viewer": users["viewer"].pk,
+            "viewers_token": users["viewer"].api_tokens.get().pk,
+            "invitation": Invitation.issue(sender=owner, team=team),
+            "invitation_id": Invitation.objects.get().pk,
+            "sign_in_link": accounts.sign_in_link(newcomer),
+            "reset": f"{urlsafe_base64_encode(str(newcomer.pk).encode())}/"
+            + default_token_generator.make_token(newcomer),
+        },
+    )
+
+
+def gets_in(world, who, line):
+    """Try one request, and undo it."""
+    method, path = line.format(**world.names).split(" ")
+    client, request = Client(), {}
+    with transaction.atomic():
+        if not path.startswith("/api/"):
+            if who in world.users:
+                client.force_login(world.users[who])
+            request["data"] = {"hosts": 3} if method == "POST" else None
+        elif path.endswith("/reports") and method == "POST":
+            request["data"] = {"files": SimpleUploadedFile("rtt.csv", csv_bytes())}
+        elif method == "POST":
+            request |= {"data": {}, "content_type": "application/json"}
+        if path.startswith("/api/") and who in world.tokens:
+            request["headers"] = {"Authorization": f"Bearer {world.tokens[who]}"}
+        response = getattr(client, method.lower())(path, **request)
+        transaction.set_rollback(True)
+    to_sign_in = response.get("Location", "").startswith("/sign-in/?next=")
+    assert response.status_code in (200, 201, 204, 302, 401, 403, 404), (who, line)
+    return response.status_code < 400 and not to_sign_in
+
+
+def test_each_route_admits_exactly_those_in_the_table(world):
+    admitted = {line: {who for who in PEOPLE if gets_in(world, who, line)} for line in TABLE}
+    assert admitted == TABLE
+
+
+def test_a_link_opens_the_results_alone_and_only_while_it_is_valid(world):
+    for state, link in world.links.items():
+        for line in REPORT:
+            shared = line.replace(" ", f" {link.get_absolute_url()}")
+            expected = state == "valid" and line.removeprefix("GET ") in RESULTS
+            # A link gives a member nothing more, and a stranger nothing less.
+            for who in ("anonymous", "owner"):
+                assert gets_in(world, who, shared) == expected, (state, line, who)
+
+
+def routes(patterns, prefix=""):
+    for pattern in patterns:
+        route = prefix + str(pattern.pattern).removeprefix("^" if prefix else "\0")
+        if isinstance(pattern, URLResolver):
+            yield from routes(pattern.url_patterns, route)
+        else:
+            yield route
+
+
+def test_the_table_has_every_route_and_every_api_operation(world):
+    lines = [*TABLE, *(f"GET /shared/token/{path}" for path in RESULTS)]
+    requests = [line.format(**world.names).partition("?")[0].split(" ") for line in lines]
+    tried = {(method, resolve(path).route) for method, path in requests}
+    assert {route for _, route in tried} == set(routes(get_resolver().url_patterns))
+    operations = sum(map(len, api.api.get_openapi_schema()["paths"].values()))
+    assert operations == sum(route.startswith("api/v1/reports") for _, route in tried)
+
+
+def test_a_private_report_is_hidden_even_from_administrators_and_comparisons(world, finished):
+    reports.move(world.users["owner"], finished, None)
+    for line in ("GET /reports/{report}/", "POST /reports/{earlier}/compare/{report}/"):
+        assert {who for who in PEOPLE if gets_in(world, who, line)} == OWNERS
+
+
+def test_a_session_does_not_open_the_api_nor_a_token_the_pages(world, client):
+    assert client.get("/api/v1/reports").status_code == 401
+    bearer = {"Authorization": f"Bearer {world.tokens['owner']}"}
+    assert Client().get("/", headers=bearer).status_code == 302

@@ -1,0 +1,89 @@
+import json
+import re
+
+import numpy as np
+import pytest
+from django.core.files.base import ContentFile
+from django.test import Client
+
+from analyses import reports
+from analyses.results import Results
+from netsuit.read_options import ReadOptions
+from tests.networks import consul_dump, internet, with_gaps
+
+MARK = "zqxjk"
+
+
+@pytest.fixture
+def planted(owner, work):
+    """Every name that a user can give holds the mark."""
+    rtt = with_gaps(internet(24), 0.05)
+    rtt[0, 1] = rtt[1, 0] = 9000
+    lines = [f"{MARK}{a},{MARK}{b},{rtt[a, b]}" for a, b in np.argwhere(rtt > 0)]
+    pairs = "\n".join([f"from{MARK},to{MARK},ms{MARK}", *lines, f"{MARK}lonely,{MARK}0,"])
+    hosts = "id,name,region\n" + "".join(
+        f"{MARK}{i},n{MARK}{i},r{MARK}{i % 3}\n" for i in range(24)
+    )
+    dump = consul_dump([f"n{MARK}{i}" for i in (1, 2, 3, 4, 99)], np.eye(5))
+    options = ReadOptions(
+        source_column=f"from{MARK}",
+        target_column=f"to{MARK}",
+        rtt_column=f"ms{MARK}",
+        exclude=(f"{MARK}23",),
+    )
+    setup = reports.Setup(
+        options,
+        start=True,
+        hosts_file=ContentFile(hosts.encode(), f"{MARK}-hosts.csv"),
+        consul_file=ContentFile(json.dumps(dump).encode(), f"{MARK}.json"),
+    )
+    report = reports.create(owner, [ContentFile(pairs.encode(), f"{MARK}.csv")], setup)
+    work()
+    assert all(job.done for job in report.jobs.all())
+    return report
+
+
+def crawl(link):
+    """Every response that can be reached from a link, as text with its headers."""
+    base = link.get_absolute_url()
+    waiting = [
+        base,
+        f"{base}status.json",
+        f"{base}lookup/?host=n{MARK[:3]}",
+        f"{base}lookup/?a=0&b=1",
+    ]
+    served = {}
+    while waiting:
+        response = Client().get(url := waiting.pop())
+        if response.status_code == 200:
+            served[url] = text = f"{response.headers} {response.getvalue().decode()}"
+            found = re.findall(rf'"({base}[^"#?]*)"', text) if not url.endswith(".html") else []
+            found = [u + "?top=0&bottom=9&left=0&right=9" * u.endswith("zoom.json") for u in found]
+            waiting += set(found) - set(served) - set(waiting)
+    return served
+
+
+def test_no_byte_served_through_a_hidden_names_link_holds_a_name(planted, owner):
+    named, hidden = (crawl(reports.share(owner, planted, 1, hide_names=h)) for h in (False, True))
+    assert len(hidden) == len(named) > 50
+    assert sum(MARK in text for text in named.values()) > 50
+    assert [url for url, text in hidden.items() if MARK in text.lower()] == []
+    digest = Results(planted).findings.sha256
+    assert not any(digest in text for text in hidden.values())
+
+
+def test_an_error_that_quotes_the_input_is_hidden_too(start, work, owner):
+    report = start(f"{MARK},b\nc,{MARK}\n".encode(), f"{MARK}.csv")
+    work()
+    assert MARK in report.jobs.get(key="read").error
+    assert MARK not in "".join(crawl(reports.share(owner, report, 1, hide_names=True)).values())
+
+
+def test_links_stay_out_of_referrers_caches_and_search_engines(finished, owner):
+    link = reports.share(owner, finished, None, hide_names=False)
+    for path in ("", "report.json"):
+        headers = Client().get(link.get_absolute_url() + path).headers
+        assert headers["Referrer-Policy"] == "same-origin"
+        assert "no-store" in headers["Cache-Control"]
+        assert "noindex" in headers["X-Robots-Tag"]
+        assert "default-src 'none'" in headers["Content-Security-Policy"]
