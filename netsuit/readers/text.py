@@ -1,5 +1,6 @@
 """Bytes to text."""
 
+from io import IncrementalNewlineDecoder
 from typing import Any
 
 from bs4.dammit import UnicodeDammit
@@ -20,5 +21,5 @@ def decode(buffer: Any) -> str:
     if "\0" in text:
         text = text.replace("\0", "")
     if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        text = IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
     return text

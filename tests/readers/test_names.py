@@ -23,7 +23,13 @@ def test_odd_names_survive(load, layout, names):
 
 def test_labels_may_look_like_decimals(load):
     names = ("1.1", "1.10", "2.1", "2.2")
-    assert_network(load(LABELLED["both axes"](RTT, names)), names=names)
+    content = LABELLED["both axes"](RTT, names)
+    assert note(load(content), "corner is empty").suspicious
+    assert_network(load(content, labels="both"), names=names)
+
+
+def test_an_empty_corner_alone_makes_no_labels(load):
+    assert_network(load(bare(RTT).removeprefix("0.0")), names=None)
 
 
 def test_names_that_were_exported_as_text_lose_their_apostrophe(load):

@@ -41,6 +41,10 @@ def _unlabelled(values: Floats) -> Measurements:
     if not axes.has_idle_diagonal(found.values):
         text = "The diagonal is larger than other values. Check that rows match columns."
         found.notes.append(note(text, suspicious=True))
+    if np.isnan(values.diagonal()).nonzero()[0].tolist() == [0] and (values[0, 1:] > 0).all():
+        text = "The corner is empty, but the first row and column were read as RTTs, not as labels."
+        found.notes.append(note(text, suspicious=True))
+        found.offer("labels", LABELS, "none")
     return found
 
 

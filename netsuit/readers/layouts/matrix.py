@@ -52,7 +52,7 @@ def read_matrix(table: Table, outline: Outline, options: ReadOptions) -> Measure
         grid = parser.parse(_data_rows(table, outline, hosts, skipped))
 
     found = _labelled(grid, top, left, options)
-    if "labels" in found.chosen:
+    if found.labelled and "labels" in found.chosen:
         found.names = _as_written(found.names, table, outline)
     found.unit = numbers.unit()
     found.notes += outline.notes() + unit_notes
@@ -123,7 +123,7 @@ def _with_header(outline: Outline, labels: str | None) -> Outline:
     ids = all(cell.isdecimal() for cell in first.cells[1 : first.filled_width])
     odd_corner = corner is not below and Kind.WORD in (corner, below)
     no_corner = len(filled) > 2 and {row.width for row in filled[1:]} == {first.width + 1}
-    mirrored = not ids and _is_mirrored(filled)
+    mirrored = _is_mirrored(filled)
     if labels in ("both", "top") or mirrored or (ids and (odd_corner or no_corner)):
         body = [row for row in outline.body if row.offset > first.offset]
         return replace(outline, header=first, body=body)
@@ -139,10 +139,8 @@ def _with_header(outline: Outline, labels: str | None) -> Outline:
 
 def _is_mirrored(rows: list[Row]) -> bool:
     """Whether the first row repeats the first column, and not because the RTTs are symmetric."""
-    top, second = rows[:2]
-    odd_corner = not top.first and second.kinds[1:2] == [Kind.NUMBER]
-    repeats = top.cells[1:] == [row.first for row in rows[1:]]
-    return repeats and (odd_corner or Kind.WORD in top.kinds[1:])
+    top = rows[0]
+    return Kind.WORD in top.kinds[1:] and top.cells[1:] == [row.first for row in rows[1:]]
 
 
 def _starts_strict_triangle(row: Row) -> bool:

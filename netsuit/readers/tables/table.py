@@ -165,15 +165,12 @@ def _without_padding(text: str, separator: str) -> str:
     """Undo the alignment of columns by spaces, and the frame of a Markdown table."""
     if separator == "|":
         return without_frame(text)
-    if separator == " ":
-        for padding, single in (
-            ("\t", " "),
-            ("\xa0", " "),
-            ("  ", " "),
-            ("\n ", "\n"),
-            (" \n", "\n"),
-        ):
-            while padding in text:
-                text = text.replace(padding, single)
-        return re.sub(r"(?<=\d) ms\b", "ms", text.strip(" ")) if " ms" in text else text.strip(" ")
-    return text
+    if separator != " ":
+        return text
+    # Looking for one character is far faster than replacing none.
+    for space in filter(text.__contains__, "\t\xa0"):
+        text = text.replace(space, " ")
+    while "  " in text:
+        text = text.replace("  ", " ")
+    text = text.replace("\n ", "\n").replace(" \n", "\n").strip(" ")
+    return re.sub(r" ms\b(?<=\d ms)", "ms", text) if "m" in text else text
