@@ -30,7 +30,9 @@ def _train(
 
 
 @kernel
-def _epoch(partners: Partners, outgoing: Floats, incoming: Floats, turns: Ints, rate: float) -> None:
+def _epoch(
+    partners: Partners, outgoing: Floats, incoming: Floats, turns: Ints, rate: float
+) -> None:
     work = np.empty((RANK + 1, np.diff(partners.starts).max()))
     for host in turns:
         own = slice(partners.starts[host], partners.starts[host + 1])

@@ -34,7 +34,8 @@ def factorise(rtt: Floats, seed: int, train: Training) -> Factors:
     rng = np.random.default_rng(seed)
     links = measured_links(rtt, MAX_REFERENCES, rng)
     unit = float(np.median(links.rtt)) / INTERNET_MEDIAN_MS if len(links) else 1.0
-    outgoing, incoming = rng.random((2, len(rtt), RANK))
+    # Vectors whose products start near the median RTT converge in far fewer rounds.
+    outgoing, incoming = rng.uniform(0, 2 * np.sqrt(INTERNET_MEDIAN_MS / RANK), (2, len(rtt), RANK))
     train(links.in_units_of(unit).partners, outgoing, incoming, rng)
     outgoing[links.degrees == 0] = np.nan
     return Factors(outgoing * unit, incoming)

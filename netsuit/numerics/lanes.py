@@ -17,6 +17,7 @@ from numba.extending import intrinsic, models, overload, register_model
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
+Lanes = Any
 Emit = Callable[..., ir.Value]
 
 

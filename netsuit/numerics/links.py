@@ -43,6 +43,11 @@ class Links:
     def degrees(self) -> Ints:
         return np.bincount(np.concatenate([self.first, self.second]), minlength=self.hosts)
 
+    @property
+    def owners(self) -> Ints:
+        """For each entry of `partners`, the host whose partner it is."""
+        return np.arange(self.hosts).repeat(self.degrees)
+
     @cached_property
     def islands(self) -> Ints:
         """A label for each host, the same for hosts that a chain of links joins."""

@@ -1,36 +1,15 @@
-"""netsuit's own predictor."""
+"""netsuit's own predictor: an RTT and an 80% interval for every pair, from any measured pairs.
 
-from dataclasses import dataclass
+`ensembles` fits models of the network, `evidence` turns them into candidates for a pair, `blender`
+weighs those, `prediction` trains it on hidden links, and `plan` says what to measure next.
+"""
 
-import numpy as np
-
-from netsuit.matrix import Floats, Ints
+from netsuit.matrix import Floats
 from netsuit.methods.method import Method, Settings
-from netsuit.methods.vivaldi import simulate
-from netsuit.numerics.estimates import Hosts
+from netsuit.methods.predictor.plan import plan_probes
+from netsuit.methods.predictor.prediction import Prediction, predict
 
-
-@dataclass(frozen=True, eq=False)
-class Prediction:
-    values: Floats
-
-    def rows(self, hosts: Hosts) -> Floats:
-        return self.values[hosts].copy()
-
-    def pairs(self, first: Ints, second: Ints) -> tuple[Floats, Floats, Floats]:
-        estimate = self.values[first, second]
-        return estimate, estimate / 1.2, estimate * 1.2
-
-
-def predict(rtt: Floats, seed: int) -> Prediction:
-    values = simulate(rtt, seed, [300])[0].rows(slice(None))
-    return Prediction(np.nan_to_num(values, nan=np.nanmedian(rtt)))
-
-
-def plan_probes(rtt: Floats, prediction: Prediction, budget: int, seed: int) -> tuple[Ints, Ints]:
-    first, second = np.nonzero(np.triu(np.isnan(rtt), 1))
-    best = prediction.values[first, second].argsort()[:budget]
-    return first[best], second[best]
+__all__ = ["METHOD", "Prediction", "plan_probes", "predict"]
 
 
 def fit(rtt: Floats, settings: Settings) -> Prediction:

@@ -1,0 +1,39 @@
+"""Which pairs to measure next.
+
+Pairs are drawn at random, with odds that favour those whose RTT is most in doubt. Taking only the
+most doubtful ones would spend the budget on one corner of the network, and raise the median error.
+"""
+
+import numpy as np
+
+from netsuit.matrix import Floats, Ints
+from netsuit.methods.predictor.prediction import Prediction
+from netsuit.numerics.links import Links, thinned_pairs
+
+CANDIDATES = 500_000
+
+
+def plan_probes(rtt: Floats, prediction: Prediction, budget: int, seed: int) -> tuple[Ints, Ints]:
+    """Up to `budget` unmeasured pairs, the most useful first."""
+    hosts, rng = len(rtt), np.random.default_rng(seed)
+    gaps = ~(rtt > 0)
+    first, second = thinned_pairs(gaps, 2 * max(CANDIDATES, 2 * budget) // hosts, rng)
+    estimate, low, high = prediction.pairs(first, second)
+    # A wide interval may be noise, which no other probe explains. Disagreement is ignorance.
+    odds = np.log(high / low) * prediction.evidence.disagreement(first, second) * np.sqrt(estimate)
+    priority = odds / rng.exponential(size=len(odds))
+
+    order = np.argsort(-priority, kind="stable")
+    queue = Links(hosts, first, second, estimate).only(order)
+    priority = priority[order] / _crowding(queue, prediction.links.degrees)
+    chosen = queue.only(np.argsort(-priority, kind="stable")[:budget])
+    return chosen.first, chosen.second
+
+
+def _crowding(queue: Links, measured: Ints) -> Floats:
+    """How many times better known each link's two ends will be by the time that its turn comes."""
+    owners = queue.owners
+    ahead = np.arange(len(owners)) - queue.partners.starts[owners]
+    crowding = np.ones(len(queue))
+    np.multiply.at(crowding, queue.partners.links, 1 + ahead / (measured[owners] + 1))
+    return crowding
