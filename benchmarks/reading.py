@@ -1,11 +1,5 @@
-"""Time netsuit's reader, cleaning included, against `pandas.read_csv`, which only parses.
+"""netsuit's reader, cleaning included, beside `pandas.read_csv`, which only parses."""
 
-python benchmarks/reading.py [HOSTS]
-"""
-
-import sys
-import tempfile
-import timeit
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -14,9 +8,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from benchmarks.bench import Bench, row
 from netsuit.readers import Source, read
 
-REPEATS = 5
+HOSTS = 2500
 
 
 def write_files(folder: Path, hosts: int) -> Iterator[tuple[str, Path, int | None]]:
@@ -44,17 +39,9 @@ def write_files(folder: Path, hosts: int) -> Iterator[tuple[str, Path, int | Non
     yield f"{len(sources):,} repeated samples", path, 0
 
 
-def main(hosts: int = 2500) -> None:
-    print(f"{f'{hosts:,} hosts':30} netsuit  pandas  ratio")
-    with tempfile.TemporaryDirectory() as folder:
-        for what, path, header in write_files(Path(folder), hosts):
-            readers = (
-                partial(read, [Source(path.name, path)]),
-                partial(pd.read_csv, path, header=header),
-            )
-            ours, theirs = (min(timeit.repeat(run, number=1, repeat=REPEATS)) for run in readers)
-            print(f"{what:30} {ours:5.2f} s {theirs:5.2f} s {ours / theirs:6.2f}")
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+def reading(bench: Bench) -> None:
+    for what, path, header in write_files(bench.folder, HOSTS):
+        ours, theirs = bench.best(
+            partial(read, [Source(path.name, path)]), partial(pd.read_csv, path, header=header)
+        )
+        row(f"Reading: {what}", ours, "pandas", theirs)

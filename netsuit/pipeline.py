@@ -36,7 +36,7 @@ class Analysis:
 
     def run(self, context: Context) -> Result:
         run = self.load()
-        # The kernels already fill the cores; BLAS threads on top of them are many times slower.
+        # BLAS threads spin while they wait, and crawl as soon as anything else wants a core.
         with threadpool_limits(1):
             return run(context)
 

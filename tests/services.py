@@ -60,9 +60,10 @@ class Service:
     def __enter__(self):
         return self.start()
 
-    def __exit__(self, *_):
+    def __exit__(self, error, *_):
         self.stop()
-        print(self.log.read_text()[-4000:])
+        if error:
+            print(self.log.read_text()[-4000:])
 
 
 def environment(folder, **variables):

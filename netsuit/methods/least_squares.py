@@ -8,8 +8,11 @@ from netsuit.numerics.stress_fit import fit_points
 
 
 def embed(rtt: Floats, dimension: int) -> Coordinates:
-    points, _ = fit_points(rtt, classical.embed(rtt, dimension).points)
-    return Coordinates(points)
+    return refine(rtt, classical.embed(rtt, dimension).points)
+
+
+def refine(rtt: Floats, classical_points: Floats) -> Coordinates:
+    return Coordinates(fit_points(rtt, classical_points)[0])
 
 
 METHOD = Method("least_squares", "Least squares", lambda rtt, s: embed(rtt, s.dimension))

@@ -9,7 +9,7 @@ from scipy.linalg import qr
 
 from netsuit.matrix import Bools, Floats, Ints
 from netsuit.numerics.parallel import by_rows, per_host, submatrix
-from netsuit.numerics.spectrum import leading_eigenpairs
+from netsuit.numerics.spectrum import ROUGH, leading_eigenpairs
 
 OUTLIER = -1
 MAX_AUTOMATIC_CLUSTERS = 20
@@ -51,7 +51,9 @@ def cluster(rtt: Floats, count: int | None = None) -> Clustering:
 
     most = max(2, min(MAX_AUTOMATIC_CLUSTERS, len(inside) // 3))
     counts = [min(count, len(inside))] if count else list(range(2, most + 1))
-    _, vectors = leading_eigenpairs(_affinity(core, local_scale[inside]), counts[-1], "largest")
+    _, vectors = leading_eigenpairs(
+        _affinity(core, local_scale[inside]), counts[-1], "largest", ROUGH
+    )
     partitions = [_partition(vectors[:, :k]) for k in counts]
     scores = silhouettes(core, partitions)
     chosen = np.flatnonzero(scores >= scores.max() - SILHOUETTE_TIE)[-1]

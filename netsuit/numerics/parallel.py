@@ -7,7 +7,7 @@ file, because numba's cache would not notice when that one changes.
 
 import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar, cast
 
@@ -43,6 +43,14 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
     if len(items) == 1:
         return [work(items[0])]
     return list(_pool(os.getpid()).map(work, items))
+
+
+def in_background(work: Callable[[Item], Result], item: Item) -> Future[Result]:
+    """For a long step that cannot be split, so that other steps fill the other cores."""
+    thread = ThreadPoolExecutor(1)
+    future = thread.submit(work, item)
+    thread.shutdown(wait=False)
+    return future
 
 
 def row_blocks(hosts: int, rows: int | None = None) -> list[slice]:

@@ -4,18 +4,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.linalg import eigh
-from scipy.sparse.linalg import eigsh
-from threadpoolctl import threadpool_limits
+from scipy.linalg import blas, eigh
+from scipy.sparse.linalg import LinearOperator, eigsh
 
 from netsuit.errors import NotApplicableError
 from netsuit.matrix import Floats, Ints
-from netsuit.numerics.parallel import CORES, by_rows, per_host, submatrix
+from netsuit.numerics.parallel import by_rows, per_host, submatrix
 
 # Up to this many hosts a full decomposition is as quick as Lanczos iteration.
 DENSE_HOSTS = 300
-# Smaller jobs run side by side, where BLAS threads would only fight each other.
-THREADED_HOSTS = 1000
+# A residual that gives eigenvalues to six digits, and vectors to the three that tables show.
+ROUGH = 1e-3
 # Eigenvalues this far below the largest are rounding noise.
 NOISE = 1e-11
 # A complete part of a matrix with gaps says nothing about the whole below this many hosts,
@@ -80,9 +79,8 @@ def gram_matrix(distances: Floats) -> Floats:
 
 
 def spectrum(gram: Floats) -> Spectrum:
-    with threadpool_limits(CORES if len(gram) > THREADED_HOSTS else 1):
-        # NumPy's, since SciPy's holds the GIL and would starve a worker's lease.
-        values = np.linalg.eigvalsh(gram.T)
+    # NumPy's, since SciPy's holds the GIL and would starve a worker's lease.
+    values = np.linalg.eigvalsh(gram.T)
     values[np.abs(values) < NOISE * np.abs(values).max()] = 0
     return Spectrum(values[np.argsort(-np.abs(values), kind="stable")])
 
@@ -93,16 +91,24 @@ def spectrum_of(rtt: Floats) -> Spectrum:
 
 
 def leading_eigenpairs(
-    symmetric: Floats, count: int, by: Literal["largest", "smallest", "magnitude"]
+    symmetric: Floats,
+    count: int,
+    by: Literal["largest", "smallest", "magnitude"],
+    residual: float = 1e-6,
 ) -> tuple[Floats, Floats]:
-    """Up to `count` eigenvalues in the order `by`, and their vectors, with fixed signs."""
+    """Up to `count` eigenvalues in the order `by`, and their vectors, with fixed signs.
+
+    Vectors are good to the relative `residual`, and eigenvalues to about its square.
+    """
     hosts = len(symmetric)
     if hosts <= max(DENSE_HOSTS, 4 * count):
         values, vectors = eigh(symmetric, check_finite=False)
     else:
         which: Literal["LA", "SA", "LM"]
         which = "LA" if by == "largest" else "SA" if by == "smallest" else "LM"
-        values, vectors = eigsh(symmetric, count, which=which, tol=1e-6, rng=0)
+        values, vectors = eigsh(
+            _by_one_triangle(symmetric), count, which=which, tol=residual, rng=0
+        )
     rank = {"largest": -values, "smallest": values, "magnitude": -np.abs(values)}[by]
     order = np.argsort(rank, kind="stable")[:count]
     values, vectors = values[order], vectors[:, order]
@@ -110,17 +116,31 @@ def leading_eigenpairs(
     return values, vectors * np.sign(peaks)
 
 
+def _by_one_triangle(symmetric: Floats) -> LinearOperator:
+    """Products are bound by memory, and this reads half as much."""
+    product = blas.ssymv if symmetric.dtype == np.float32 else blas.dsymv
+    column_major = np.asfortranarray(symmetric.T)
+    return LinearOperator(
+        symmetric.shape, lambda x: product(1, column_major, x), dtype=symmetric.dtype
+    )
+
+
 def negative_weights(gram: Floats, leading: int = 5) -> Floats:
     """Each host's share of the `leading` negative eigenvalues, by its weight in their vectors."""
-    values, vectors = leading_eigenpairs(gram, leading, "smallest")
+    values, vectors = leading_eigenpairs(gram, leading, "smallest", ROUGH)
     weights = vectors**2 @ np.maximum(-values, 0)
     return weights / (weights.sum() or 1)
 
 
-def largest_negative_ratio(gram: Floats) -> float:
-    """The figure of `Spectrum` from its two extreme eigenvalues alone."""
-    (lowest,), _ = leading_eigenpairs(gram, 1, "smallest")
-    (highest,), _ = leading_eigenpairs(gram, 1, "largest")
+def ratio_without(gram: Floats, host: int) -> float:
+    """`largest_negative_ratio` of the other hosts, whose B is this one's, centred on them."""
+    others = np.arange(len(gram)) != host
+    reduced = gram[np.ix_(others, others)]
+    means = reduced.mean(axis=1)
+    reduced -= means[:, None]
+    reduced -= means - means.mean()
+    (lowest,), _ = leading_eigenpairs(reduced, 1, "smallest", ROUGH)
+    (highest,), _ = leading_eigenpairs(reduced, 1, "largest", ROUGH)
     return max(0.0, float(-lowest / max(highest, -lowest)))
 
 
@@ -133,6 +153,6 @@ def classical_points(distances: Floats, dimension: int) -> Floats:
 
 def magnitude_changes(distances: Floats, count: int) -> Floats:
     """r(i) for i < `count`: each singular value of D over the next (clustering paper, eq. 3)."""
-    values, _ = leading_eigenpairs(np.nan_to_num(distances), count, "magnitude")
+    values, _ = leading_eigenpairs(np.nan_to_num(distances), count, "magnitude", ROUGH)
     singular = np.maximum(np.abs(values), NOISE * abs(values[0]))
     return np.concatenate([[1], singular[:-1] / singular[1:]])

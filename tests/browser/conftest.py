@@ -38,7 +38,7 @@ def new_page(browser, server):
             browser.new_context(**{"viewport": {"width": 1400, "height": 900}} | options)
         )
         page = contexts[-1].new_page()
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(90_000)
         page.on("console", console)
         page.on("request", request)
         page.on("pageerror", faults.append)

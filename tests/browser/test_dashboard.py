@@ -42,10 +42,11 @@ def test_zooming_a_heatmap_fetches_single_pairs_with_their_names(page):
     page.wait_for_function(f"() => {step} === 1")
     page.mouse.move(box["x"] + 150, box["y"] + 100, steps=5)
     expect(page.locator("#rtt-heatmap .hovertext")).to_contain_text("-")
-    page.mouse.dblclick(box["x"] + 150, box["y"] + 100, delay=20)
+    page.locator("#rtt-heatmap [data-title='Reset axes']").click()
     page.wait_for_function(f"() => {step} === 2")
 
-    page.wait_for_timeout(500)
+    page.mouse.move(box["x"] + 150, box["y"] + 100, steps=5)
+    expect(page.locator("#rtt-heatmap .hovertext")).to_contain_text("more")
     page.mouse.click(box["x"] + 150, box["y"] + 100)
     page.wait_for_url("**/lookup/?a=*&b=*")
 

@@ -29,7 +29,8 @@ def test_spectrum_equals_the_textbook_formula(hosts):
     np.testing.assert_allclose(np.sort(spectrum.eigenvalues), values, atol=1e-9 * values.max())
     assert spectrum.negative_share == pytest.approx(-values[values < 0].sum() / abs(values).sum())
     assert spectrum.largest_negative_ratio == pytest.approx(ratio)
-    assert spectra.largest_negative_ratio(spectra.gram_matrix(rtt)) == pytest.approx(ratio, 1e-5)
+    without = spectra.spectrum_of(rtt[1:, 1:]).largest_negative_ratio
+    assert spectra.ratio_without(spectra.gram_matrix(rtt), 0) == pytest.approx(without, 1e-5)
 
 
 def test_a_host_with_faulty_measurements_carries_the_negative_eigenvalues():

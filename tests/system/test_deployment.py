@@ -173,16 +173,13 @@ def test_twenty_readers_during_an_analysis_get_no_error(tmp_path):
         url = visitor.begin(csv_bytes(120))
         wait_for(lambda: visitor.get(f"{url}report.json").ok, "the input")
 
+        pages = [f"{url}status.json", url, server.url, f"{url}lookup/?a=0&b=1"] * 2
+
         def read(_):
-            statuses = []
-            while len(statuses) < 400:
-                pages = [url, server.url, f"{url}lookup/?a=0&b=1", f"{url}status.json"]
-                responses = [requests.get(page, cookies=visitor.cookies) for page in pages]
-                statuses += [response.status_code for response in responses]
-                if not responses[-1].json()["active"]:
-                    break
-            return set(statuses)
+            return [requests.get(page, cookies=visitor.cookies) for page in pages]
 
         with ThreadPoolExecutor(20) as readers:
-            assert set().union(*readers.map(read, range(20))) == {200}
+            visits = list(readers.map(read, range(20)))
+        assert {response.status_code for visit in visits for response in visit} == {200}
+        assert all(visit[0].json()["active"] for visit in visits)
         assert visitor.finish(url)["summary"]["hosts"] == 120

@@ -6,7 +6,7 @@ import numpy as np
 
 from netsuit.errors import NotApplicableError
 from netsuit.matrix import Floats, Ints
-from netsuit.methods import EMBEDDINGS, gnp, least_squares
+from netsuit.methods import EMBEDDINGS, classical, gnp, least_squares
 from netsuit.methods.landmarks import choose_landmarks, landmark_pairs, measured_degrees
 from netsuit.methods.method import Method, Settings
 from netsuit.numerics import scores
@@ -54,11 +54,16 @@ def run(context: Context) -> Result:
         context.rng("landmarks"),
     )
     settings = Settings(context.dimension, landmarks, options.seed)
-    fits, remarks = {}, []
+    fits: dict[Method[Coordinates], Coordinates] = {}
+    remarks = []
     for position, method in enumerate(EMBEDDINGS):
         context.progress(0.5 * position / len(EMBEDDINGS), f"Fitting: {method.label}")
         try:
-            fits[method] = method.fit(rtt, settings)
+            fits[method] = (
+                least_squares.refine(rtt, fits[classical.METHOD].points)
+                if method is least_squares.METHOD
+                else method.fit(rtt, settings)
+            )
         except NotApplicableError as reason:
             finding = f"This method cannot apply here: {reason}."
             remarks.append(Remark(key=f"no-{method.key}", title=method.label, finding=finding))
@@ -69,7 +74,8 @@ def run(context: Context) -> Result:
     if probed and np.isnan(probed.unseen[50]):
         probed = None
     context.progress(0.9, "Drawing")
-    flat = least_squares.embed(rtt, 2)
+    start = fits[classical.METHOD].points[:, :2]
+    flat = least_squares.refine(rtt, start) if start.shape[1] == 2 else least_squares.embed(rtt, 2)
     errors = scores.error_matrix(rtt, best.coordinates)
     within, between = map(scores.percentiles, parts.by_locality(pairs_of(errors), labels))
     errors = np.minimum(errors, np.finfo(np.float16).max).astype(np.float16)

@@ -9,7 +9,7 @@ from netsuit.errors import NotApplicableError
 from netsuit.matrix import Floats, Ints
 from netsuit.numerics import spectrum as spectra
 from netsuit.numerics.pairs import largest_pairs, pairs_of, rtt_percentiles
-from netsuit.numerics.parallel import submatrix
+from netsuit.numerics.parallel import in_background, submatrix
 from netsuit.numerics.scores import percentiles
 from netsuit.numerics.triangles import Census, census
 from netsuit.report import words
@@ -33,6 +33,7 @@ TIV = (
 
 def run(context: Context) -> Result:
     rtt = context.rtt
+    geometry = in_background(_eigenvalues, rtt)
     context.progress(0, "Counting triangles")
     triangles = census(rtt)
     pairs = int(np.count_nonzero(rtt > 0)) // 2
@@ -61,11 +62,11 @@ def run(context: Context) -> Result:
         KeyFigure(label="Stress floor", value=number(floor), hint="no coordinates fit better"),
     ]
     arrays = _detours(rtt, triangles.saving_ms)
-    del triangles  # Its memory is needed for the eigenvalues.
+    del triangles  # It can be a gigabyte.
 
     context.progress(0.3, "Finding eigenvalues")
     try:
-        spectrum, spectrum_blocks = _eigenvalues(rtt)
+        spectrum, spectrum_blocks = geometry.result()
     except NotApplicableError as reason:
         spectrum_blocks = [Remark(key="scree", title="Scree plot", finding=str(reason))]
     else:
@@ -105,14 +106,14 @@ def _finding(triangles: Census, detours: float, floor: float) -> str:
 
 def _eigenvalues(rtt: Floats) -> tuple[spectra.Spectrum, list[Block]]:
     complete = spectra.complete_hosts(rtt)
-    distances = submatrix(rtt, complete)
-    gram = spectra.gram_matrix(distances)
+    gram = spectra.gram_matrix(submatrix(rtt, complete))
+    all_eigenvalues = in_background(spectra.spectrum, gram)
     weights = spectra.negative_weights(gram)
-    spectrum = spectra.spectrum(gram)
-    del gram
+    without = spectra.ratio_without(gram, int(weights.argmax()))
+    spectrum = all_eigenvalues.result()
     blocks: list[Block] = [_scree(spectrum, len(complete), len(rtt))]
     if spectrum.largest_negative_ratio > 0 and len(complete) > 3:
-        blocks.append(_hosts_behind(distances, complete, weights, spectrum))
+        blocks.append(_hosts_behind(complete, weights, spectrum.largest_negative_ratio, without))
     return spectrum, blocks
 
 
@@ -152,12 +153,8 @@ def _scree(spectrum: spectra.Spectrum, used: int, hosts: int) -> Plot:
     )
 
 
-def _hosts_behind(
-    distances: Floats, hosts: Ints, weights: Floats, spectrum: spectra.Spectrum
-) -> Table:
+def _hosts_behind(hosts: Ints, weights: Floats, before: float, after: float) -> Table:
     order = np.argsort(-weights, kind="stable")
-    without = spectra.gram_matrix(submatrix(distances, np.sort(order[1:])))
-    before, after = spectrum.largest_negative_ratio, spectra.largest_negative_ratio(without)
     return parts.table(
         "negative-hosts",
         "Hosts behind the negative eigenvalues",

@@ -1,0 +1,41 @@
+"""Times netsuit beside its peers, and prints rows of a Markdown table."""
+
+import secrets
+import tempfile
+from pathlib import Path
+
+import click
+
+from benchmarks import dashboard, numerics, reading
+from benchmarks.bench import Bench
+
+PARTS = {
+    "whole-process": numerics.whole_process,
+    "kernels": numerics.kernels,
+    "reading": reading.reading,
+    "browser": dashboard.browser,
+    "each-analysis": numerics.each_analysis,
+    "each-page": dashboard.each_page,
+    "first-run": numerics.first_run,
+    "largest": numerics.largest,
+    "drawing": dashboard.drawing,
+}
+FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
+
+
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@click.option("--seed", type=int, default=lambda: secrets.randbelow(1000), help="Default: fresh.")
+@click.option("--repeats", default=3, help="The best of this many runs counts.")
+@click.option("--matrix", "matrices", type=FILE, multiple=True, help="Also time this real file.")
+@click.option("--toolchain", type=FILE, default=Path(__file__).with_name("toolchain.py"))
+def main(
+    parts: tuple[str, ...], seed: int, repeats: int, matrices: tuple[Path, ...], toolchain: Path
+) -> None:
+    print(f"Seed {seed}\n\n| Work | netsuit | Beside | As fast |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        for part in parts or PARTS:
+            PARTS[part](Bench(Path(folder), seed, toolchain, repeats, matrices))
+
+
+main()

@@ -1,0 +1,103 @@
+"""The dashboard in a real browser, and its pages and downloads over HTTP."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+from benchmarks.bench import Bench, process, row, seconds
+from benchmarks.numerics import ANALYZE_CORE
+from tests.browser.conftest import QUIET
+from tests.browser.steps import wait_until_drawn
+from tests.services import Service, manage, serving
+
+# Each copy has the jobs of the first report, and none of its files.
+COPY_REPORTS = """
+import uuid
+report = Report.objects.earliest("created")
+jobs = list(report.jobs.all())
+for _ in range({} - Report.objects.count()):
+    report.pk = uuid.uuid4()
+    report.save(force_insert=True)
+    for job in jobs:
+        job.pk, job.report = None, report
+    Job.objects.bulk_create(jobs)
+"""
+PATHS = (
+    "",
+    "analysis/methods/",
+    "lookup/?a=0&b=1",
+    "clustering/rtt-heatmap/zoom.json?top=0&bottom=240&left=0&right=240",
+    "embedding/coordinates.csv",
+    "report.json",
+    "report.html",
+    "full-matrix.csv",
+    "full-pairs.csv",
+)
+
+
+@contextmanager
+def _dashboard(bench: Bench) -> Iterator[tuple[Service, Page]]:
+    shutil.rmtree(bench.folder / "data", ignore_errors=True)
+    with serving(bench.folder) as server, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        page = browser.new_page(viewport={"width": 1400, "height": 900})
+        page.set_default_timeout(3_600_000)
+        page.goto(server.link)
+        yield server, page
+
+
+def _upload(page: Page, path: Path) -> None:
+    """From choosing the file until the last core section is on the page."""
+    page.set_input_files("input[name=files]", path)
+    page.get_by_role("button", name="Analyse", exact=True).click()
+    page.wait_for_function(
+        "() => document.querySelectorAll('.analysis[data-part=done]').length == 4"
+    )
+
+
+def _finished(server: Service, page: Page, path: Path) -> str:
+    page.goto(server.url)
+    _upload(page, path)
+    wait_until_drawn(page)
+    return page.url
+
+
+def browser(bench: Bench) -> None:
+    with _dashboard(bench) as (server, page):
+        for hosts in (500, 2500):
+            path, ours, theirs = bench.matrix(hosts), [], []
+            for _ in range(bench.repeats + 1):
+                page.goto(server.url)
+                ours.append(seconds(partial(_upload, page, path)))
+                wait_until_drawn(page)
+                theirs.append(seconds(partial(process, *ANALYZE_CORE, path)))
+            row(f"Upload to core report, {hosts:,} hosts", min(ours), "command line", min(theirs))
+
+
+def drawing(bench: Bench) -> None:
+    with _dashboard(bench) as (server, page):
+
+        def draw(url: str) -> None:
+            page.goto(url)
+            wait_until_drawn(page)
+
+        large, small = (_finished(server, page, bench.matrix(hosts)) for hosts in (10_000, 500))
+        ours, theirs = bench.best(partial(draw, large), partial(draw, small))
+        size = len(page.request.get(large).body()) / 1e6
+        row(f"Drawing a report of 10,000 hosts, {size:.2f} MB", ours, "500 hosts", theirs)
+
+
+def each_page(bench: Bench) -> None:
+    with _dashboard(bench) as (server, page):
+        for hosts in (250, 2500):
+            url = _finished(server, page, bench.matrix(hosts))
+            for path in PATHS:
+                (took,) = bench.best(partial(page.request.get, url + path))
+                row(f"GET {path.partition('?')[0] or 'report'}, {hosts:,} hosts", took)
+        for reports in (100, 1000):
+            manage(server.env, "shell", "-c", COPY_REPORTS.format(reports))
+            row(f"Home, {reports:,} reports", *bench.best(partial(page.request.get, server.url)))

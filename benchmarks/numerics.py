@@ -1,0 +1,104 @@
+"""netsuit's command and kernels, beside the tools that people use today."""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import netsuit
+from benchmarks import toolchain
+from benchmarks.bench import Bench, process, row, seconds
+from netsuit.methods.least_squares import refine
+from netsuit.numerics import spectrum
+from netsuit.numerics.estimates import Coordinates
+from netsuit.numerics.scores import stress
+from netsuit.numerics.triangles import census
+from netsuit.pipeline import CORE, Analysis
+from tests.services import NETSUIT
+
+ANALYZE_CORE = (NETSUIT, "analyze", "--only", ",".join(CORE))
+
+
+def whole_process(bench: Bench) -> None:
+    def compare(what: str, path: Path) -> None:
+        ours, theirs = bench.best(
+            lambda: process(*ANALYZE_CORE, path),
+            lambda: process(sys.executable, bench.toolchain, path),
+        )
+        row(f"Core four, whole process, {what}", ours, "toolchain", theirs)
+
+    process(*ANALYZE_CORE, bench.matrix(400))
+    for hosts in (2500, 5000):
+        compare(f"{hosts:,} hosts", bench.matrix(hosts))
+    for path in bench.matrices:
+        rtt = netsuit.read(path).matrix.rtt
+        complete = spectrum.complete_hosts(rtt)
+        np.savetxt(
+            bare := bench.folder / "real.csv",
+            np.nan_to_num(rtt[complete][:, complete]),
+            "%.9g",
+            ",",
+        )
+        compare(f"{path.name}, {len(complete)} hosts", bare)
+
+
+def kernels(bench: Bench) -> None:
+    rtt = netsuit.read(bench.matrix(2500)).matrix.rtt
+    square = np.nan_to_num(rtt)
+    start, points = toolchain.classical(square), {}
+
+    @threadpool_limits.wrap(1)
+    def eigenvalues_and_points() -> None:
+        spectrum.spectrum_of(rtt)
+        spectrum.classical_points(rtt, toolchain.DIMENSION)
+
+    @threadpool_limits.wrap(1)
+    def least_squares() -> None:
+        points["ours"] = refine(rtt, start)
+
+    def smacof() -> None:
+        points["theirs"] = Coordinates(toolchain.least_squares(square, start))
+
+    contests = {
+        "TIV census": (lambda: census(rtt), "NumPy", lambda: toolchain.triangles(square)),
+        "Eigenvalues and classical coordinates": (
+            eigenvalues_and_points, "scikit-bio", lambda: toolchain.classical(square),
+        ),
+        "Least squares": (least_squares, "scikit-learn", smacof),
+    }  # fmt: skip
+    for work, (ours, peer, theirs) in contests.items():
+        ours()
+        our_seconds, their_seconds = bench.best(ours, theirs)
+        row(f"{work}, 2,500 hosts", our_seconds, peer, their_seconds)
+    print("Stress:", {name: round(stress(rtt, fit), 6) for name, fit in points.items()})
+
+
+def largest(bench: Bench) -> None:
+    path, peaks = bench.matrix(10_000), []
+    out = bench.folder / "report.json"
+    took = seconds(lambda: peaks.append(process(NETSUIT, "analyze", path, "--json", out)))
+    row(f"Full report, 10,000 hosts, in {peaks[0]:.1f} GB", took)
+
+
+def first_run(bench: Bench) -> None:
+    cache, path = str(bench.folder / "numba"), bench.matrix(500)
+    for when in ("first after install", "again"):
+        took = seconds(lambda: process(NETSUIT, "analyze", path, NUMBA_CACHE_DIR=cache))
+        row(f"Full report, 500 hosts, {when}", took)
+
+
+def each_analysis(bench: Bench) -> None:
+    netsuit.analyze(bench.matrix(60))
+    for hosts in (250, 2500):
+        ends = {}
+
+        def note(analysis: Analysis, done: float, _: str, ends: dict = ends) -> None:
+            ends.setdefault("", time.perf_counter())
+            ends[analysis.key] = time.perf_counter()
+
+        report = netsuit.analyze(bench.matrix(hosts), progress=note)
+        for key, took in zip(list(ends)[1:], np.diff(list(ends.values())), strict=True):
+            row(f"{key}, {hosts:,} hosts", took)
+        row(f"JSON, {hosts:,} hosts", seconds(report.to_json))
