@@ -19,7 +19,8 @@ from netsuit.numerics.lanes import LANES, Lanes, copysign, filled, load, maximum
 from netsuit.numerics.links import Links
 from netsuit.numerics.parallel import kernel
 
-STRAIGHT, GRID, HUBS = range(3)
+MODELS = 3
+STRAIGHT, GRID, HUBS = range(MODELS)
 UPDATES_PER_HOST = 1800
 MIN_EPOCHS, MAX_EPOCHS = 12, 400
 # Epochs take turns among this many orders of the links.

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from netsuit.matrix import Floats, Ints
+from netsuit.matrix import Bools, Floats, Ints
 from netsuit.methods.predictor.ensembles import HUBS, STRAIGHT, Ensemble, fit_ensembles
 from netsuit.numerics.lanes import LANES
 from netsuit.numerics.links import Links
@@ -21,7 +21,9 @@ from netsuit.numerics.parallel import kernel
 # A host's profile is its estimated RTTs to some landmarks, reduced to their principal axes.
 PROFILE_LANDMARKS, PROFILE_AXES, PROFILE_POWER = 64, 16, 0.4
 # Distances between profiles are about 1 for two random hosts.
-LOOKALIKES, LOOKALIKE_DISTANCE = 16, 0.1
+LOOKALIKES, LOOKALIKE_DISTANCE = 24, 0.1
+# Where lookalikes have next to no links between them, the mean miss shrinks to zero.
+WEIGHT_OF_NO_MISS = 1e-4
 NEAREST = 3
 SQUARED_WIDTHS = (0.003, 0.08)
 # Bounds on the work for one pair.
@@ -40,11 +42,19 @@ class Clues(NamedTuple):
     """Logarithms, with a column for each pair. Candidates are relative to `consensus`.
 
     `candidates` and `hints` each hold three arrays: on the pair, from one end, from the other.
+    The first candidates are the models' own.
     """
 
     consensus: Floats
     candidates: list[Floats]
     hints: list[Floats]
+
+    def only(self, pairs: Bools | Ints) -> "Clues":
+        return Clues(
+            self.consensus[pairs],
+            [part[:, pairs] for part in self.candidates],
+            [part[:, pairs] for part in self.hints],
+        )
 
 
 def joined_clues(batches: Sequence[Clues]) -> Clues:
@@ -107,9 +117,8 @@ class Evidence:
 def gather_evidence(links: Links, rng: np.random.Generator) -> Evidence:
     ensembles = fit_ensembles(links, rng)
     profiles = _profiles(ensembles, links.hosts, rng)
-    distances, lookalikes = KDTree(profiles).query(
-        profiles, range(1, min(LOOKALIKES, links.hosts) + 1)
-    )
+    ranks = np.arange(min(LOOKALIKES, links.hosts)) + 1
+    distances, lookalikes = map(np.asarray, KDTree(profiles).query(profiles, ranks))
     likeness = (1 + (distances / LOOKALIKE_DISTANCE) ** 2) ** -2
 
     partners = links.partners
@@ -181,7 +190,7 @@ def _around_both(
                 _spread_links(misses, lookalikes[summed], likeness[summed], sums, False)
             summed = first[pair]
             _spread_links(misses, lookalikes[summed], likeness[summed], sums, True)
-        total, consensus, straight, squares = 1e-4, 0.0, 0.0, 0.0
+        total, consensus, straight, squares = WEIGHT_OF_NO_MISS, 0.0, 0.0, 0.0
         for rank in range(lookalikes.shape[1]):
             other, weight = lookalikes[second[pair], rank], likeness[second[pair], rank]
             total += weight * sums[other, 0]
@@ -189,7 +198,7 @@ def _around_both(
             straight += weight * sums[other, 2]
             squares += weight * sums[other, 3]
         means[0, 0, pair], means[1, 0, pair] = consensus / total, straight / total
-        support[0, pair] = 30 * total
+        support[0, pair] = np.sqrt(total)
         support[1, pair] = np.sqrt(max(0.0, squares / total - (straight / total) ** 2))
     return means, support
 

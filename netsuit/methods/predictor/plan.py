@@ -20,7 +20,8 @@ def plan_probes(rtt: Floats, prediction: Prediction, budget: int, seed: int) -> 
     first, second = thinned_pairs(gaps, 2 * max(CANDIDATES, 2 * budget) // hosts, rng)
     estimate, low, high = prediction.pairs(first, second)
     # A wide interval may be noise, which no other probe explains. Disagreement is ignorance.
-    odds = np.log(high / low) * prediction.evidence.disagreement(first, second) * np.sqrt(estimate)
+    disagreement = prediction.evidence[0].disagreement(first, second)
+    odds = np.log(high / low) * disagreement * np.sqrt(estimate)
     priority = odds / rng.exponential(size=len(odds))
 
     order = np.argsort(-priority, kind="stable")

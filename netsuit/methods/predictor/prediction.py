@@ -1,11 +1,15 @@
 """Fit the evidence and its blender, and answer for any pairs."""
 
+import math
+import operator
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from netsuit.errors import NotApplicableError
 from netsuit.matrix import Floats, Ints
 from netsuit.methods.predictor.blender import COVERAGE, Blender, train_blender
 from netsuit.methods.predictor.evidence import (
@@ -23,7 +27,11 @@ from netsuit.numerics.parallel import in_parallel
 MAX_LINKS = 800_000
 # Small networks can afford more rehearsals, each of which then hides fewer links.
 REHEARSAL_HOSTS, MIN_REHEARSALS, MAX_REHEARSALS = 3000, 6, 16
-TIMES_HIDDEN, MAX_HIDDEN = 1.5, 8000
+TIMES_HIDDEN = 1.5
+# With this many links, two rehearsals give the blender all the examples that it can use.
+AMPLE_LINKS, MAX_HIDDEN = 50_000, 16_000
+# They can also afford to average several fits to all the links.
+FINAL_HOSTS, MAX_FINAL_FITS = 1100, 4
 PAIRS_PER_TASK = 2048
 
 
@@ -37,7 +45,7 @@ class Prediction:
 
     unit: float
     links: Links
-    evidence: Evidence
+    evidence: list[Evidence]
     blender: Blender
     unjoined: Floats
 
@@ -67,8 +75,11 @@ class Prediction:
         return answers
 
     def _blend(self, first: Ints, second: Ints) -> Floats:
-        estimates, (below, above) = self.blender.blend(self.evidence.clues(first, second))
-        blended = np.exp([estimates, estimates - below, estimates + above], dtype=float)
+        logs = []
+        for evidence in self.evidence:
+            estimates, (below, above) = self.blender.blend(evidence.clues(first, second))
+            logs.append([estimates, estimates - below, estimates + above])
+        blended = np.exp(np.mean(logs, axis=0, dtype=float))
         return self.unit * np.where(
             self.links.joins(first, second), blended, self.unjoined[:, None]
         )
@@ -77,28 +88,41 @@ class Prediction:
 def predict(rtt: Floats, seed: int) -> Prediction:
     """Learn from the measured pairs of `rtt`."""
     hosts = len(rtt)
-    rehearsals = int(np.clip(REHEARSAL_HOSTS // hosts, MIN_REHEARSALS, MAX_REHEARSALS))
-    rng, final_rng, *rehearsal_rngs = np.random.default_rng(seed).spawn(rehearsals + 2)
+    rng = np.random.default_rng(seed)
     links = measured_links(rtt, min(MAX_PARTNERS, 2 * MAX_LINKS // hosts), rng)
+    if not len(links):
+        raise NotApplicableError("There is no measured pair to predict from.")
     unit = float(np.median(links.rtt))
-    links = Links(hosts, links.first, links.second, (links.rtt / unit).astype(np.float32))
+    links = replace(links, rtt=(links.rtt / unit).astype(np.float32))
 
-    def rehearse(turn: int) -> tuple[Clues, Floats]:
-        """Hide some links, and collect the clues that the others give about them."""
-        count = min(MAX_HIDDEN, int(np.ceil(TIMES_HIDDEN * len(links) / rehearsals)))
-        hidden = (np.arange(len(links)) - turn * len(links) // rehearsals) % len(links) < count
-        shown = links.only(~hidden)
-        asked = links.only(hidden & shown.joins(links.first, links.second))
-        evidence = gather_evidence(shown, rehearsal_rngs[turn])
-        return evidence.clues(asked.first, asked.second), np.log(asked.rtt)
-
-    clues, log_rtt = zip(*in_parallel(rehearse, range(rehearsals)), strict=True)
-    blender, evidence = in_parallel(
-        lambda job: job(),
-        [
-            partial(train_blender, joined_clues(clues), np.concatenate(log_rtt), rng),
-            partial(gather_evidence, links, final_rng),
-        ],
+    turns = _rehearsals(links)
+    turn_rngs = rng.spawn(turns)
+    clues, log_rtt = zip(
+        *in_parallel(lambda turn: _rehearse(links, turn, turns, turn_rngs[turn]), range(turns)),
+        strict=True,
     )
+    fits = int(np.clip(round(FINAL_HOSTS / hosts), 1, MAX_FINAL_FITS))
+    jobs: list[Callable[[], Any]] = [
+        partial(train_blender, joined_clues(clues), np.concatenate(log_rtt), rng),
+        *(partial(gather_evidence, links, own_rng) for own_rng in rng.spawn(fits)),
+    ]
+    blender, *evidence = in_parallel(operator.call, jobs)
     unjoined = np.quantile(links.rtt, [0.5, (1 - COVERAGE) / 2, (1 + COVERAGE) / 2])
     return Prediction(unit, links, evidence, blender, unjoined)
+
+
+def _rehearsals(links: Links) -> int:
+    if len(links) >= AMPLE_LINKS:
+        return 2
+    return int(np.clip(REHEARSAL_HOSTS // links.hosts, MIN_REHEARSALS, MAX_REHEARSALS))
+
+
+def _rehearse(
+    links: Links, turn: int, turns: int, rng: np.random.Generator
+) -> tuple[Clues, Floats]:
+    """Hide this turn's links; return what the others say about them, and their true log RTTs."""
+    count = min(MAX_HIDDEN, math.ceil(len(links) * TIMES_HIDDEN / max(turns, MIN_REHEARSALS)))
+    hidden = (np.arange(len(links)) - turn * len(links) // turns) % len(links) < count
+    shown = links.only(~hidden)
+    asked = links.only(hidden & shown.joins(links.first, links.second))
+    return gather_evidence(shown, rng).clues(asked.first, asked.second), np.log(asked.rtt)
