@@ -5,14 +5,18 @@ With this type, sixteen independent fits take about the time of one. LLVM splits
 suit the processor. Numba's cache does not watch this file: clear it after a change here.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+
+from netsuit.matrix import Floats
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -32,6 +36,14 @@ _lanes = _LanesType("Lanes")
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, _VECTOR)
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """An array of `shape` + (LANES,), none of whose rows straddles two cache lines."""
+    size = math.prod(shape) * LANES
+    padded = np.zeros(size + LANES, np.float32)
+    start = -padded.ctypes.data // padded.itemsize % LANES
+    return padded[start : start + size].reshape(*shape, LANES)
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, row: Any) -> ir.Value:

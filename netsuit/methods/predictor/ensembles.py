@@ -15,7 +15,17 @@ from typing import NamedTuple
 import numpy as np
 
 from netsuit.matrix import Floats, Ints
-from netsuit.numerics.lanes import LANES, Lanes, copysign, filled, load, maximum, sqrt, store
+from netsuit.numerics.lanes import (
+    LANES,
+    Lanes,
+    aligned_zeros,
+    copysign,
+    filled,
+    load,
+    maximum,
+    sqrt,
+    store,
+)
 from netsuit.numerics.links import Links
 from netsuit.numerics.parallel import kernel
 
@@ -93,12 +103,13 @@ def _to_random_hubs(straight: Ensemble, rng: np.random.Generator) -> Floats:
 
 
 def _fit(recipe: Recipe, start: Floats, links: Links, orders: Ints) -> Ensemble:
-    positions = np.full((links.hosts, recipe.axes + 1, LANES), START_HEIGHT, np.float32)
-    positions[:, :-1] = start
+    positions = aligned_zeros(links.hosts, recipe.axes + 1)
+    positions[:, :-1], positions[:, -1] = start, START_HEIGHT
     epochs = np.clip(UPDATES_PER_HOST * links.hosts // max(len(links), 1), MIN_EPOCHS, MAX_EPOCHS)
     rates = recipe.rate * np.linspace(1, 0.005, epochs) ** 1.5
-    weights = links.rtt**recipe.emphasis
-    _descend(recipe, positions, links.first, links.second, links.rtt, weights, orders, rates)
+    # Written out in each order, the links are read in sequence, which spares the cache.
+    first, second, rtt = links.first[orders], links.second[orders], links.rtt[orders]
+    _descend(recipe, positions, first, second, rtt, rtt**recipe.emphasis, rates)
     return Ensemble(recipe.model, positions)
 
 
@@ -110,14 +121,14 @@ def _descend(
     second: Ints,
     rtt: Floats,
     weights: Floats,
-    orders: Ints,
     rates: Floats,
 ) -> None:
     """Stochastic gradient descent, one link at a time and one rate an epoch."""
     axes = recipe.axes
     slopes = np.empty((axes, LANES), np.float32)
     for epoch in range(len(rates)):
-        for link in orders[epoch % len(orders)]:
+        for turn in range(rtt.shape[1]):
+            link = epoch % ORDERS, turn
             one, other = first[link] * (axes + 1), second[link] * (axes + 1)
             estimate, scale = _rtt(recipe.model, positions, one, other, slopes)
             # The difference over the mean stands in for the logarithm of the ratio.

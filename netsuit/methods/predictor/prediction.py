@@ -1,4 +1,8 @@
-"""Fit the evidence and its blender, and answer for any pairs."""
+"""Fit the evidence and its blender, and answer for any pairs.
+
+The blender learns in rehearsals: some links are hidden, evidence is gathered from the rest, and
+its clues about the hidden links are as fallible as those about pairs that nobody measured.
+"""
 
 import math
 import operator
@@ -27,11 +31,12 @@ from netsuit.numerics.parallel import in_parallel
 MAX_LINKS = 800_000
 # Small networks can afford more rehearsals, each of which then hides fewer links.
 REHEARSAL_HOSTS, MIN_REHEARSALS, MAX_REHEARSALS = 3000, 6, 16
+# They can also afford to average several fits to all the links.
+FINAL_HOSTS, MAX_FINAL_FITS = 1100, 4
+# Over all rehearsals, each link is hidden this often on average.
 TIMES_HIDDEN = 1.5
 # With this many links, two rehearsals give the blender all the examples that it can use.
 AMPLE_LINKS, MAX_HIDDEN = 50_000, 16_000
-# They can also afford to average several fits to all the links.
-FINAL_HOSTS, MAX_FINAL_FITS = 1100, 4
 PAIRS_PER_TASK = 2048
 
 
