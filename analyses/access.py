@@ -25,7 +25,7 @@ class Level(IntEnum):
     LINK = 1  # See the results.
     VIEW = 2  # Also download the measurements.
     EDIT = 3  # Also run, rename and share.
-    OWN = 4  # Also move and delete.
+    OWN = 4  # Also delete.
 
 
 class SignedInRequest(HttpRequest):
@@ -88,6 +88,14 @@ def level_on(report: Report, user: User) -> Level:
     if role == Role.VIEWER:
         return Level.VIEW
     return Level.OWN if role == Role.OWNER or report.owner_id == user.pk else Level.EDIT
+
+
+def may_move(report: Report, user: User) -> bool:
+    """Taking data out of a team is for its owners, and for whoever brought the data in."""
+    uploaded = report.dataset.uploads.filter(holds_rtts=True, owner=user).exists()
+    if report.team_id is None or teams_of(user, [Role.OWNER]).filter(pk=report.team_id).exists():
+        return True
+    return uploaded and level_on(report, user) == Level.OWN
 
 
 def grant(holder: User | str, report_id: UUID | None, needed: Level) -> Grant:

@@ -9,7 +9,6 @@ from uuid import UUID
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.db.models import Prefetch
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Field, File, Form, NinjaAPI, Query, Schema, Status, UploadedFile
@@ -18,10 +17,10 @@ from ninja.security import HttpBearer
 from analyses import access, reports
 from analyses.access import Level, SignedInRequest
 from analyses.jobs import scheduling
-from analyses.models import READ, TITLE_LENGTH, ApiToken, Job, Report
+from analyses.models import READ, TITLE_LENGTH, ApiToken, Report
 from analyses.progress import JobStatus, report_state
 from analyses.quotas import QuotaError
-from analyses.results import Results
+from analyses.results import Results, for_listing
 from analyses.views.notices import public_url
 from netsuit.errors import InputError
 from netsuit.options import Options
@@ -144,9 +143,10 @@ def create_report(
 ) -> Status[dict[str, Any]]:
     """Upload RTT files and start all analyses."""
     # A mistyped unit, if ignored, would give a wrong report.
-    known = {*NewReport.model_fields, "files", "hosts", "consul"}
-    if unknown := sorted({*request.POST, *request.FILES} - known):
-        raise InputError(f"There is no field called {unknown[0]!r}.")
+    if unknown := sorted({*request.POST} - {*NewReport.model_fields}):
+        raise InputError(f"There is no text field called {unknown[0]!r}.")
+    if unknown := sorted({*request.FILES} - {"files", "hosts", "consul"}):
+        raise InputError(f"There is no file field called {unknown[0]!r}.")
     team = access.writable_teams(request.user).filter(name=new.team).first()
     if new.team and not team:
         raise InputError(f"You are no editor of a team called {new.team!r}.")
@@ -168,9 +168,8 @@ def list_reports(
     offset: int = Query(0, ge=0, lt=2**31),
 ) -> list[dict[str, Any]]:
     """The reports that you can see, newest first."""
-    visible = access.visible_reports(request.user).select_related("team")
-    page = visible.prefetch_related(Prefetch("jobs", Job.objects.defer("preview")))
-    return [_describe(request, report) for report in page[offset : offset + limit]]
+    page = for_listing(access.visible_reports(request.user))[offset : offset + limit]
+    return [_describe(request, report) for report in page]
 
 
 @api.get("/reports/{report_id}", response=ReportOut)

@@ -8,15 +8,11 @@ from django.conf import settings
 from kombu import Queue
 
 from netsuit.celery import app
-from netsuit.supervisor import LANES
+from netsuit.supervisor import LANES, queue_name
 
 logger = logging.getLogger(__name__)
 
 TASK = "netsuit.run_job"
-
-
-def queue_name(lane: str) -> str:
-    return f"netsuit.{lane}"
 
 
 def send(job_id: int, lane: str) -> bool:

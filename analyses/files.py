@@ -61,6 +61,11 @@ def subfolders(folder: str) -> list[str]:
     return []
 
 
+def delete(name: str) -> None:
+    (settings.SCRATCH_DIR / name).unlink(missing_ok=True)
+    default_storage.delete(name)
+
+
 def delete_folder(folder: str) -> None:
     shutil.rmtree(settings.SCRATCH_DIR / folder, ignore_errors=True)
     if _is_local():

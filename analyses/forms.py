@@ -42,7 +42,10 @@ class LinesField(forms.CharField):
 
 
 class OptionsForm(forms.Form, Generic[Model]):
-    """A form for an options model. A text option appears only where the input `offers` values."""
+    """A form for an options model. A text option lists the values that the input `offers`.
+
+    Once the input is understood, and so has `chosen` values, options that it lacks are left out.
+    """
 
     def __init__(
         self,
@@ -56,7 +59,7 @@ class OptionsForm(forms.Form, Generic[Model]):
         self.model = model
         for option in option_fields(model):
             choices = option.choices or (offers or {}).get(option.name, ())
-            if option.kind is not str or choices or initial.get(option.name):
+            if option.kind is not str or choices or initial.get(option.name) or not chosen:
                 self.fields[option.name] = self._field(
                     option, choices, (chosen or {}).get(option.name)
                 )
@@ -81,6 +84,14 @@ class OptionsForm(forms.Form, Generic[Model]):
             return forms.ChoiceField(choices=listed, **common)
         kinds: dict[type, type[forms.Field]] = {int: forms.IntegerField, float: forms.FloatField}
         return kinds.get(option.kind, forms.CharField)(**common)
+
+    def ask(self, name: str) -> forms.BoundField:
+        """The field as a question, to which "automatic" is no longer an answer."""
+        widget = self.fields[name].widget
+        widget.attrs["required"] = True
+        if isinstance(widget, forms.Select):
+            widget.choices = [("", "Choose…"), *list(widget.choices)[1:]]
+        return self[name]
 
     def clean(self) -> None:
         given = {

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from analyses.jobs.scheduling import blocker
 from analyses.models import READ, Job, Report, State
+from analyses.models.jobs import STOPPED, UNFINISHED
 from netsuit.pipeline import ANALYSES, CONSUL
 
 
@@ -37,7 +38,7 @@ class JobStatus:
 
     @property
     def pending(self) -> bool:
-        return self.state in (State.WAITING, State.QUEUED, State.RUNNING)
+        return self.state in UNFINISHED
 
 
 def report_state(report: Report, jobs: Mapping[str, Job]) -> str:
@@ -47,7 +48,7 @@ def report_state(report: Report, jobs: Mapping[str, Job]) -> str:
         return "running"
     if READ in jobs and jobs[READ].state == State.FAILED and jobs[READ].question:
         return "needs input"
-    for state in (State.FAILED, State.CANCELLED):
+    for state in STOPPED:
         if state in states:
             return state.value
     return "done" if report.started else "ready"

@@ -5,8 +5,8 @@ from django.contrib.auth.models import User
 from django.db.models import Sum
 from django.template.defaultfilters import filesizeformat
 
-from analyses.jobs.scheduling import UNFINISHED
 from analyses.models import Job, State, Upload
+from analyses.models.jobs import UNFINISHED
 from netsuit.errors import InputError
 
 

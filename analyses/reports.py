@@ -1,10 +1,12 @@
 """Everything that changes a report. Pages and the API both come through here."""
 
+import logging
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import partial
 
 from django.contrib.auth.models import User
 from django.core.files import File
@@ -16,14 +18,17 @@ from django.utils import timezone
 from analyses import files, quotas
 from analyses.jobs.scheduling import COMPARISON_NEEDS, changing, restart
 from analyses.models import READ, TITLE_LENGTH, Dataset, Job, Report, ShareLink, State, Team, Upload
+from analyses.models.jobs import STOPPED
+from netsuit.consul import read_dump
 from netsuit.errors import InputError
 from netsuit.limits import MAX_FILES, MAX_UPLOAD_BYTES
 from netsuit.options import Options
 from netsuit.pipeline import CONSUL, plan
 from netsuit.read_options import ReadOptions
 
+logger = logging.getLogger(__name__)
+
 DEFAULT_LINK_DAYS = 30
-STOPPED = (State.FAILED, State.CANCELLED)
 
 
 @dataclass(frozen=True)
@@ -60,8 +65,10 @@ def _store(
     quotas.check_bytes(user, sum(sizes))
     try:
         paths = [default_storage.save(f"{dataset.folder}/{uuid.uuid4().hex}", f) for f in uploaded]
-    except OSError as error:
-        raise InputError(f"The server could not store the file: {error.strerror}.") from error
+    except Exception as error:  # Each storage backend has errors of its own.
+        logger.exception("An upload could not be stored")
+        reason = getattr(error, "strerror", None) or "its storage did not answer"
+        raise InputError(f"The server could not store the file: {reason}.") from error
     common = {"dataset": dataset, "owner": user, "holds_rtts": holds_rtts}
     return [
         Upload(name=file.name or "upload", path=path, size=size, **common)
@@ -69,10 +76,26 @@ def _store(
     ]
 
 
-def _attach(user: User, report: Report, file: File) -> Upload:
-    (upload,) = _store(user, report.dataset, [file], holds_rtts=False)
-    upload.save()
-    return upload
+@contextmanager
+def _attached(user: User, report: Report, file: File | None) -> Iterator[Upload | None]:
+    """A stored file of hosts or Consul coordinates. It is kept only if the report uses it."""
+    uploads = _store(user, report.dataset, [file] if file else [], holds_rtts=False)
+    try:
+        with transaction.atomic():
+            Upload.objects.bulk_create(uploads)
+            yield uploads[0] if uploads else None
+            _discard_unused(report.dataset)
+    except BaseException:
+        for upload in uploads:
+            files.delete(upload.path)
+        raise
+
+
+def _discard_unused(dataset: Dataset) -> None:
+    used = {pk for pks in dataset.reports.values_list("hosts_file", "consul_file") for pk in pks}
+    for upload in dataset.uploads.filter(holds_rtts=False).exclude(pk__in=used - {None}):
+        transaction.on_commit(partial(files.delete, upload.path), robust=True)
+        upload.delete()
 
 
 def create(
@@ -98,7 +121,8 @@ def create(
             report = Report.objects.create(owner=user, team=team, dataset=dataset, title=title)
             configure(user, report, setup)
     except BaseException:
-        files.delete_folder(dataset.folder)
+        with suppress(Exception):
+            files.delete_folder(dataset.folder)
         raise
     return report
 
@@ -116,11 +140,18 @@ def analyse_again(user: User, original: Report) -> Report:
 
 def configure(user: User, report: Report, setup: Setup) -> None:
     """Read the files, again if need be. Once the analyses have begun, a report stays as it is."""
-    hosts = None if setup.drop_hosts_file else report.hosts_file
-    hosts = _attach(user, report, setup.hosts_file) if setup.hosts_file else hosts
-    consul = _attach(user, report, setup.consul_file) if setup.consul_file else report.consul_file
-    with _adding_jobs(report) as jobs:
+    if "\\u0000" in setup.read_options.model_dump_json():
+        raise InputError("An option holds a NUL character.")
+    if setup.consul_file:
+        _check_dump(setup.consul_file)
+    with (
+        _attached(user, report, setup.hosts_file) as new_hosts,
+        _attached(user, report, setup.consul_file) as new_consul,
+        _adding_jobs(report) as jobs,
+    ):
         report.refresh_from_db()
+        hosts = new_hosts or (None if setup.drop_hosts_file else report.hosts_file)
+        consul = new_consul or report.consul_file
         if report.started and jobs.filter(key=READ, state=State.DONE).exists():
             raise InputError("This report has already started. Use “Analyse again” to change it.")
         reading, _ = Job.objects.get_or_create(report=report, key=READ)
@@ -143,11 +174,17 @@ def retry(report: Report) -> None:
         restart(jobs.filter(state__in=STOPPED, other=None))
 
 
+def _check_dump(dump: File) -> None:
+    """At once, so that a wrong file replaces no good result."""
+    read_dump(dump)
+    dump.seek(0)
+
+
 def score_consul(user: User, report: Report, dump: File) -> None:
     if not report.started:
         raise InputError("Start the analysis first.")
-    upload = _attach(user, report, dump)
-    with _adding_jobs(report) as jobs:
+    _check_dump(dump)
+    with _attached(user, report, dump) as upload, _adding_jobs(report) as jobs:
         Report.objects.filter(pk=report.pk).update(consul_file=upload)
         Job.objects.get_or_create(report=report, key=CONSUL)
         restart(jobs.filter(key=CONSUL))
@@ -183,5 +220,7 @@ def delete(report: Report) -> None:
     """Delete a report, and its data set if no other report uses that."""
     for dataset in Dataset.objects.select_for_update().filter(pk=report.dataset_id):
         report.delete()
-        if not dataset.reports.exists():
+        if dataset.reports.exists():
+            _discard_unused(dataset)
+        else:
             dataset.delete()

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from django.db.models import Prefetch, QuerySet
 
 from analyses import files
 from analyses.models import READ, Job, Report
@@ -74,6 +75,12 @@ class Arrays(Mapping[str, np.ndarray]):
 
     def __len__(self) -> int:
         return len(self._paths)
+
+
+def for_listing(reports: QuerySet[Report]) -> QuerySet[Report]:
+    """With all that states and summaries need, in two queries, and without the bulky previews."""
+    jobs = Prefetch("jobs", Job.objects.defer("preview"))
+    return reports.select_related("dataset", "team").prefetch_related(jobs)
 
 
 class Results:

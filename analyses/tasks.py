@@ -12,6 +12,7 @@ from django.core.files import locks
 from analyses import broker
 from analyses.jobs import running, sweeping
 from netsuit.celery import app
+from netsuit.supervisor import LANES, queue_name
 
 
 @app.task(name=broker.TASK)
@@ -21,9 +22,7 @@ def run_job(job_id: int) -> None:
 
 @signals.celeryd_after_setup.connect
 def start_sweeping(instance: Any, **_: Any) -> None:
-    lanes = [
-        name.removeprefix(broker.queue_name("")) for name in instance.app.amqp.queues.consume_from
-    ]
+    lanes = [lane for lane in LANES if queue_name(lane) in instance.app.amqp.queues.consume_from]
     threading.Thread(target=sweeping.sweep_for_ever, args=[lanes], daemon=True).start()
 
 

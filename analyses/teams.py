@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from analyses.access import teams_of
-from analyses.models import Invitation, Membership, Role, Team
+from analyses.models import Invitation, Membership, Role, Team, Upload
 from netsuit.errors import InputError
 
 
@@ -34,16 +34,25 @@ def accept(invitation: Invitation, user: User) -> None:
     invitation.delete()
 
 
+def _other_owner(team: Team, user: User) -> User | None:
+    owners = User.objects.filter(memberships__team=team, memberships__role=Role.OWNER)
+    return owners.filter(is_active=True).exclude(pk=user.pk).order_by("pk").first()
+
+
 @transaction.atomic
 def set_role(membership: Membership, role: Role | None) -> None:
     """With no role, they leave. Links and invitations end with the right to make them."""
     team, user = Team.objects.select_for_update().get(pk=membership.team_id), membership.user
     if role != Role.OWNER:
-        if not team.memberships.filter(role=Role.OWNER).exclude(user=user).exists():
+        heir = _other_owner(team, user)
+        if not heir:
             raise InputError("A team needs an owner. Make someone else one first.")
         user.invitations.filter(team=team).delete()
-    if role in (None, Role.VIEWER):
-        user.links.filter(report__team=team).delete()
+        if role != Role.EDITOR:
+            user.links.filter(report__team=team).delete()
+            # They can no longer delete these, so they should not count against their limits.
+            Upload.objects.filter(owner=user, dataset__reports__team=team).update(owner=heir)
+            team.reports.filter(owner=user).update(owner=heir)
     if role is None:
         membership.delete()
     else:
@@ -51,10 +60,13 @@ def set_role(membership: Membership, role: Role | None) -> None:
 
 
 @transaction.atomic
-def set_active(user: User, *, active: bool) -> None:
-    """Suspending an account also ends everything that it gave out."""
+def set_active(user: User, administrator: User, *, active: bool) -> None:
+    """Suspending an account also ends what it gave out. Teams that it alone owned pass on."""
     user.is_active = active
     user.save(update_fields=["is_active"])
     if not active:
         for given in (user.links, user.invitations, user.api_tokens):
             given.all().delete()
+        for team in teams_of(user, [Role.OWNER]):
+            if not _other_owner(team, user):
+                team.memberships.update_or_create(user=administrator, defaults={"role": Role.OWNER})

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import IO, Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.alias_generators import to_pascal
@@ -38,12 +38,12 @@ class Node(_Record):
         return self.partition or "default", self.segment or "", len(self.coord.vec)
 
 
-def read_dump(path: Path) -> tuple[Node, ...]:
-    if path.stat().st_size > MAX_DUMP_BYTES:
+def read_dump(file: IO[bytes]) -> tuple[Node, ...]:
+    if len(content := file.read(MAX_DUMP_BYTES + 1)) > MAX_DUMP_BYTES:
         raise InputError(f"The Consul dump is over the limit of {MAX_DUMP_BYTES // MIB} MiB.")
     advice = "Save the output of `curl localhost:8500/v1/coordinate/nodes`."
     try:
-        nodes = TypeAdapter(tuple[Node, ...]).validate_python(json.loads(path.read_bytes()))
+        nodes = TypeAdapter(tuple[Node, ...]).validate_python(json.loads(content))
     except ValidationError as invalid:
         raise InputError(f"This is no Consul dump. {_first_problem(invalid)}. {advice}") from None
     except (ValueError, RecursionError) as error:
@@ -53,6 +53,11 @@ def read_dump(path: Path) -> tuple[Node, ...]:
     if len({node.space for node in nodes}) > MAX_SEGMENTS:
         raise InputError(f"The Consul dump has more than {MAX_SEGMENTS} segments.")
     return nodes
+
+
+def read_dump_at(path: Path) -> tuple[Node, ...]:
+    with path.open("rb") as file:
+        return read_dump(file)
 
 
 def _first_problem(invalid: ValidationError) -> str:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from netsuit import pipeline, readers, synthetic
-from netsuit.consul import read_dump
+from netsuit.consul import read_dump_at
 from netsuit.errors import InputError
 from netsuit.findings import Reading
 from netsuit.options import Options
@@ -58,7 +58,7 @@ def analyze(
     """
     wanted = [key.strip() for key in only.split(",")] if isinstance(only, str) else only
     analyses = pipeline.plan(wanted, has_consul=bool(consul))
-    nodes = read_dump(_source(consul).path) if consul else ()
+    nodes = read_dump_at(_source(consul).path) if consul else ()
     cleaning, settings = _split(options)
     reading = read(data, hosts=hosts, names=names, **cleaning)
     sections = pipeline.run_all(reading, settings, analyses, progress, nodes)

@@ -1,8 +1,10 @@
 """Starts the web server and the workers."""
 
 import os
+import resource
 import signal
 import sys
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -10,7 +12,7 @@ import django
 from django.core.management import call_command, execute_from_command_line
 from waitress import create_server
 
-from netsuit.limits import MAX_UPLOAD_BYTES
+from netsuit.limits import MAX_FILES, MAX_UPLOAD_BYTES
 from netsuit.supervisor import workers
 
 LOOPBACK = "127.0.0.1"
@@ -31,6 +33,11 @@ def manage(arguments: list[str]) -> None:
 def _start_django() -> None:
     _use_settings()
     django.setup()
+    # Django keeps each file of an upload open, and there may be one for every host.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 2 * MAX_FILES if hard == resource.RLIM_INFINITY else hard
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, lambda *_: sys.exit(0))
 
@@ -44,6 +51,7 @@ def _web_server(host: str, port: int) -> Any:
             host=host,
             port=port,
             threads=8,
+            asyncore_use_poll=True,
             max_request_body_size=MAX_UPLOAD_BYTES + FORM_OVERHEAD_BYTES,
             # Django reads the proxy's headers, and only where the settings say there is one.
             clear_untrusted_proxy_headers=False,

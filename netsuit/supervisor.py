@@ -12,6 +12,10 @@ from contextlib import contextmanager, suppress
 LANES = {"small": 2, "large": 1}
 
 
+def queue_name(lane: str) -> str:
+    return f"netsuit.{lane}"
+
+
 def _start(lane: str) -> subprocess.Popen[bytes]:
     command = [sys.executable, "-P", "-m", "netsuit.supervisor", lane]
     return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
@@ -59,7 +63,7 @@ def _run_worker(lane: str) -> None:
         [
             "--quiet",
             "worker",
-            f"--queues=netsuit.{lane}",
+            f"--queues={queue_name(lane)}",
             f"--concurrency={LANES[lane]}",
             f"--hostname={lane}.{os.getpid()}@%h",
             "--without-gossip",

@@ -64,4 +64,4 @@ def describe_completed(completed: Completed) -> str:
     text = (
         f"{count(hosts, 'host')}: kept {count(measured, 'measured pair')}, estimated {estimated:,}."
     )
-    return text + f" This method has no estimate for {left:,}, which stay blank." * bool(left)
+    return text + f" The other {left:,} have no estimate, and stay blank." * bool(left)

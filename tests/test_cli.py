@@ -100,3 +100,11 @@ def test_predict_writes_the_labelled_matrix_in_input_order(tmp_path):
     assert all(all(row) for row in rows)
     assert "estimated" in (tmp_path / "pairs.csv").read_text()
     assert "phoenix" in run("predict", tmp_path / "in.csv", "--out", "-", "--method", "x").stderr
+
+
+def test_files_with_different_columns_are_refused_rather_than_asked_about_for_ever(tmp_path):
+    for column in ("took", "spent"):
+        (tmp_path / column).write_text(f"src,dst,{column},size\na,b,5,1\nb,c,6,1\na,c,7,1\n")
+    result = run("inspect", tmp_path / "took", tmp_path / "spent", "--rtt-column", "took")
+    assert "same sheets and columns" in result.stderr
+    assert "--rtt-column" not in result.stderr

@@ -15,7 +15,7 @@ from analyses import files
 from analyses.jobs import attempts
 from analyses.models import READ, Job, Upload
 from analyses.results import Results, Written, write_reading, write_result
-from netsuit.consul import read_dump
+from netsuit.consul import read_dump_at
 from netsuit.options import Options
 from netsuit.pipeline import ANALYSES, CONSUL, compare
 from netsuit.read_options import ReadOptions
@@ -72,7 +72,7 @@ def _read(job: Job, progress: Progress) -> Written:
 
 def _analyse(job: Job, progress: Progress) -> Written:
     results, dump = Results(job.report), job.report.consul_file
-    nodes = read_dump(files.local_path(dump.path)) if dump and job.key == CONSUL else ()
+    nodes = read_dump_at(files.local_path(dump.path)) if dump and job.key == CONSUL else ()
     context = Context(
         results.matrix, Options(**job.report.options), results.arrays, progress, nodes
     )

@@ -13,12 +13,12 @@ from django.db.models.functions import Now
 
 from analyses import broker
 from analyses.models import READ, Job, Report, State
+from analyses.models.jobs import UNFINISHED
 from netsuit.pipeline import ANALYSES, CORE
 
 SMALL_HOSTS = 1000
 SMALL_UPLOAD_BYTES = 10 * 2**20
 COMPARISON_NEEDS = (READ, "clustering")
-UNFINISHED = (State.WAITING, State.QUEUED, State.RUNNING)
 
 
 def leases_from_now(leases: float) -> Expression:

@@ -14,6 +14,10 @@ class State(models.TextChoices):
     CANCELLED = "cancelled"
 
 
+STOPPED = (State.FAILED, State.CANCELLED)
+UNFINISHED = (State.WAITING, State.QUEUED, State.RUNNING)
+
+
 class Job(models.Model):
     """Reading the input (key READ), an analysis or a comparison. This row is the truth."""
 
@@ -68,7 +72,7 @@ class Job(models.Model):
 
     @property
     def stopped(self) -> bool:
-        return self.state in (State.FAILED, State.CANCELLED)
+        return self.state in STOPPED
 
 
 class Heartbeat(models.Model):

@@ -24,7 +24,11 @@ def manage(request: SignedInRequest, grant: Grant) -> HttpResponse:
     report, posted = grant.report, request.method == "POST"
     if posted and not grant.may_edit:
         raise PermissionDenied
-    teams = access.writable_teams(request.user) if grant.may_delete else Team.objects.none()
+    teams = (
+        access.writable_teams(request.user)
+        if access.may_move(report, request.user)
+        else Team.objects.none()
+    )
     form = ReportForm(request.POST if posted else None, report, teams)
     if form.is_valid():
         report.title = form.cleaned_data["title"]

@@ -12,7 +12,9 @@ from analyses.models import State
 from analyses.progress import JobStatus
 from analyses.results import document
 from analyses.views.downloads import table_attachment
+from analyses.views.home import search
 from analyses.views.notices import refusals
+from analyses.views.status import lacks_worker
 from netsuit.report import display
 from netsuit.report.document import Section
 from netsuit.report.side_by_side import key_figures
@@ -24,8 +26,8 @@ OFFERED = 50
 @needs(Level.VIEW)
 @require_safe
 def choose(request: SignedInRequest, grant: Grant) -> HttpResponse:
-    query = request.GET.get("q", "").replace("\0", "").strip()
-    others = access.visible_reports(request.user).filter(started=True, title__icontains=query)
+    query, found = search(request)
+    others = found.filter(jobs__key="clustering", jobs__state=State.DONE)
     context = {
         "grant": grant,
         "query": query,
@@ -50,6 +52,7 @@ def comparison(request: SignedInRequest, grant: Grant, other_id: UUID) -> HttpRe
         "grant": grant,
         "sides": zip(("Before", "After"), (earlier, grant), map(verdict, summaries), strict=True),
         "status": JobStatus.of(job.key, grant.results.jobs | {job.key: job}),
+        "no_worker": lacks_worker([job]),
         "base": grant.url,
         "tables": request.path.rstrip("/"),
     }

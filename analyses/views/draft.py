@@ -37,7 +37,7 @@ def draft_page(request: HttpRequest, grant: Grant, forms: Forms | None = None) -
     reading, options = forms or _forms(request, grant)
     asked = results.jobs[READ].question.get("option")
     context = status_context(grant) | {
-        "question": reading[asked] if asked in reading.fields else None,
+        "question": reading.ask(asked) if asked in reading.fields else None,
         "reading_form": reading,
         "options_form": options,
     }

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.paginator import Paginator
-from django.db.models import Prefetch
+from django.db.models import QuerySet
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -15,9 +15,9 @@ from django.views.decorators.http import require_POST, require_safe
 from analyses import reports
 from analyses.access import SignedInRequest, visible_reports
 from analyses.forms import RecipeForm
-from analyses.models import Job, Report
+from analyses.models import Report
 from analyses.progress import report_state
-from analyses.results import Results
+from analyses.results import Results, for_listing
 from analyses.views.notices import refusals
 from netsuit import limits, synthetic
 from netsuit.matrix import MAX_HOSTS
@@ -41,20 +41,19 @@ class Listed:
         return cls(report, report_state(report, results.jobs), summary, verdict(summary))
 
 
+def search(request: SignedInRequest) -> tuple[str, QuerySet[Report]]:
+    query = request.GET.get("q", "").replace("\0", "").strip()
+    return query, visible_reports(request.user).filter(title__icontains=query)
+
+
 @require_safe
 def home(request: SignedInRequest) -> HttpResponse:
     return _home(request, RecipeForm(None))
 
 
 def _home(request: SignedInRequest, recipe: RecipeForm) -> HttpResponse:
-    query = request.GET.get("q", "").replace("\0", "").strip()
-    found = (
-        visible_reports(request.user)
-        .filter(title__icontains=query)
-        .select_related("dataset", "team")
-        .prefetch_related(Prefetch("jobs", Job.objects.defer("preview")))
-    )
-    page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    query, found = search(request)
+    page = Paginator(for_listing(found), PAGE_SIZE).get_page(request.GET.get("page"))
     listed = [Listed.of(report) for report in page]
     context = {
         "query": query,

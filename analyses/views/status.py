@@ -1,5 +1,6 @@
 """What an open page polls while jobs run."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
@@ -8,8 +9,13 @@ from django.views.decorators.http import require_safe
 
 from analyses.access import Grant, Level, needs
 from analyses.jobs.sweeping import served_lanes
-from analyses.models import State
+from analyses.models import Job
 from analyses.progress import JobStatus
+
+
+def lacks_worker(jobs: Iterable[Job]) -> bool:
+    lanes = {job.lane for job in jobs if job.active}
+    return bool(lanes and lanes - served_lanes())
 
 
 def status_context(grant: Grant) -> dict[str, Any]:
@@ -17,8 +23,7 @@ def status_context(grant: Grant) -> dict[str, Any]:
     results = grant.results
     jobs = results.jobs
     statuses = {key: JobStatus.of(key, jobs, hide_names=results.hide_names) for key in jobs}
-    waiting_lanes = {job.lane for job in jobs.values() if job.state == State.QUEUED}
-    no_worker = bool(waiting_lanes and waiting_lanes - served_lanes())
+    no_worker = lacks_worker(jobs.values())
     states = ("pending" if status.pending else status.state for status in statuses.values())
     return {
         "grant": grant,

@@ -82,7 +82,7 @@ def member(request: SignedInRequest, team_id: int, user_id: int) -> HttpResponse
         teams.find_team(request.user, team_id, to_change=not leaving),
         RoleForm(request.POST),
     )
-    membership = get_object_or_404(found.memberships, user=user_id)
+    membership = get_object_or_404(found.memberships, user=get_object_or_404(User, pk=user_id))
     with refusals(request):
         if removing or form.is_valid():
             teams.set_role(membership, None if removing else Role(form.cleaned_data["role"]))
@@ -123,7 +123,7 @@ def person(request: SignedInRequest, user_id: int) -> HttpResponse:
     _as_administrator(request)
     user = get_object_or_404(User.objects.exclude(pk=request.user.pk), pk=user_id)
     if "active" in request.POST:
-        teams.set_active(user, active=request.POST["active"] == "yes")
+        teams.set_active(user, request.user, active=request.POST["active"] == "yes")
     else:
         parts = (
             urlsafe_base64_encode(str(user.pk).encode()),

@@ -1,7 +1,7 @@
 """Running a method over a whole matrix."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -10,10 +10,12 @@ from netsuit.errors import InputError, NotApplicableError
 from netsuit.matrix import Bools, Floats
 from netsuit.methods import METHODS
 from netsuit.methods.landmarks import measured_degrees, random_landmarks
+from netsuit.methods.lat import with_lat
 from netsuit.methods.method import Method, Settings
 from netsuit.methods.predictor import Prediction
 from netsuit.numerics.estimates import Estimate
 from netsuit.numerics.parallel import row_blocks
+from netsuit.numerics.routes import estimable_gaps
 from netsuit.options import Options
 
 PAIRS_AT_A_TIME = 1_000_000
@@ -35,14 +37,16 @@ class Filled:
 
 def find_method(key: str) -> Method[Estimate]:
     methods = {method.key: method for method in METHODS}
+    if (plain := methods.get(key.removesuffix("+lat"))) and key != plain.key:
+        return replace(plain, key=key, fit=lambda rtt, s: with_lat(rtt, plain.fit(rtt, s)))
     if key not in methods:
         raise InputError(f"There is no method called {key!r}. Choose from {', '.join(methods)}.")
     return methods[key]
 
 
 def fill_gaps(rtt: Floats, method: Method[Estimate], options: Options) -> Filled:
-    hosts, gaps = len(rtt), np.isnan(rtt)
-    if gaps.sum() == hosts:
+    hosts, gaps = len(rtt), estimable_gaps(rtt)
+    if not gaps.any():
         return _empty(hosts)
     rng = np.random.default_rng(options.seed)
     landmarks = random_landmarks(measured_degrees(rtt), options.landmarks_for(hosts), rng)

@@ -10,6 +10,7 @@ from netsuit.numerics.estimates import Estimate
 from netsuit.numerics.pairs import pairs_of
 from netsuit.numerics.parallel import per_host
 
+NEAR_PERCENTILE = 20
 SHORTLIST = 20
 FAILOVER_TARGETS = 5
 

@@ -7,7 +7,7 @@ import numpy as np
 from netsuit.matrix import MIN_HOSTS, Bools, Floats, Ints
 from netsuit.numerics.parallel import row_blocks, submatrix
 
-MAX_SAMPLED_HOSTS = 2000
+MAX_SAMPLED_HOSTS = 2500
 
 
 def sample_partners(rtt: Floats, count: int, rng: np.random.Generator) -> Ints:

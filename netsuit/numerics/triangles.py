@@ -92,6 +92,13 @@ class Census:
     def detour_pairs(self) -> int:
         return int(np.count_nonzero(self.saving_ms)) // 2
 
+    def by_host(self) -> tuple[Ints, Ints]:
+        """Each host's violating triples, and all its measured triples."""
+        violating, measured = (
+            a.sum(axis=1, dtype=np.int64) for a in (self.violations, self.triangles)
+        )
+        return violating // 2, measured // 2
+
     def stress_floor(self, rtt: Floats) -> float:
         """No embedding in a metric space has lower stress (suitability paper, Theorem 3)."""
         least_squared_error = self.squared_excess / (3 * (len(rtt) - 2))

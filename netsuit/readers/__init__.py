@@ -1,11 +1,12 @@
 """From the files that people have to a clean matrix, with an account of what was done."""
 
 import hashlib
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 
 from numpy.typing import ArrayLike
 
+from netsuit.errors import AmbiguousInputError, InputError
 from netsuit.findings import Reading
 from netsuit.read_options import ReadOptions
 from netsuit.readers.cleaning import clean
@@ -13,6 +14,7 @@ from netsuit.readers.detection import read_document
 from netsuit.readers.documents import Source, Unpacker, blaming
 from netsuit.readers.host_file import read_host_file
 from netsuit.readers.layouts.arrays import read_in_memory
+from netsuit.readers.measurements import Measurements
 
 __all__ = ["Source", "read", "read_array"]
 
@@ -27,15 +29,27 @@ def read(
     Raises `InputError`, or `AmbiguousInputError` where one of `options` would settle the matter.
     """
     with closing(Unpacker()) as unpacker:
-        parts = []
+        parts: list[Measurements] = []
         for document in unpacker.unpack(sources):
-            with blaming(document.name):
+            with blaming(document.name), _one_answer_for_all(options, first=not parts):
                 parts.append(read_document(document, options))
         host_file = None
         for document in unpacker.unpack([hosts]) if hosts else ():
             with blaming(document.name):
                 host_file = read_host_file(document)
         return clean(parts, options, unpacker.sha256, host_file, unpacker.notes)
+
+
+@contextmanager
+def _one_answer_for_all(options: ReadOptions, *, first: bool) -> Iterator[None]:
+    """To ask again what an earlier file has accepted would go round in circles."""
+    try:
+        yield
+    except AmbiguousInputError as error:
+        if first or getattr(options, error.option) is None:
+            raise
+        advice = "Files that are read together need the same sheets and columns."
+        raise InputError(f"{error} {advice}") from None
 
 
 def read_array(

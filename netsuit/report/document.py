@@ -118,7 +118,7 @@ class Series(Data):
 
 class Plot(Item):
     type: Literal["plot"] = "plot"
-    mark: Literal["curve", "line", "bar", "point", "map"]
+    mark: Literal["curve", "line", "bar", "map"]
     x: Axis
     y: Axis
     series: tuple[Series, ...]

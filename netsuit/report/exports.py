@@ -85,8 +85,6 @@ def _block_json(block: Block, naming: Naming) -> dict[str, Any]:
         described["columns"] = named_columns(block, naming)
     elif isinstance(block, Heatmap):
         described["hosts"] = [naming.hosts[host] for host in block.order]
-        described["hosts_per_cell"] = block.overview.step
-        described["cells"] = block.overview.cells
     return described
 
 

@@ -90,7 +90,7 @@ def _trace(chart: Plot, series: Series, naming: Naming) -> Json:
         }
     if chart.mark == "bar":
         return trace | {"type": "bar"}
-    modes = {"curve": "lines", "line": "lines+markers", "point": "markers", "map": "markers"}
+    modes = {"curve": "lines", "line": "lines+markers", "map": "markers"}
     trace["marker"] |= {"size": 6, "opacity": 0.8 if chart.mark == "map" else 1}
     line = {"color": colour, "width": 2, "dash": series.style}
     mode = "lines" if series.style == "dot" else modes[chart.mark]

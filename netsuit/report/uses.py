@@ -11,9 +11,14 @@ Figures = Mapping[str, Any]
 
 # (median, 90th percentile) of relative error.
 GOOD_ERRORS, POOR_ERRORS = (0.10, 0.30), (0.25, 1.00)
-# (good up to, poor above): the loss of the worst tenth of hosts, as a share of the median RTT.
+# (good up to, poor above): the loss of the worst tenth of hosts, as a share of the mean RTT.
 LOSS_LIMITS = {"nearest": (0.02, 0.10), "failover": (0.05, 0.15)}
 CLEARLY_BETTER = 0.9
+NAMES = {
+    "estimate": "estimating RTTs",
+    "nearest": "picking the nearest host",
+    "failover": "ordering failover targets",
+}
 
 ERROR_RULE = (
     f"Good: a median error of at most {percent(GOOD_ERRORS[0])} and a 90th percentile of at most "
@@ -40,42 +45,27 @@ def error_level(median: float, p90: float) -> Level:
 
 def uses(summary: Figures) -> tuple[Use, ...]:
     median, p90 = summary["coordinates_median_error"], summary["coordinates_p90_error"]
-    candidates = summary["coordinates_nearest_candidates"]
-    cure = {1: "", None: " Probing a shortlist does not remove that."}.get(
-        candidates, f" Probing the top {candidates} removes that."
+    needed, targets = summary["coordinates_nearest_candidates"], summary["unseen_targets"]
+    cure = (
+        f" Probing its top {needed} removes that." if needed and 1 < needed <= targets / 3 else ""
     )
-    return (
-        _use(
-            summary,
-            "estimate",
-            "estimating RTTs",
-            error_level(median, p90),
-            f"is typically off by {{median}} ({percent(median)}), and one time in ten by over "
-            "{p90}.",
-        ),
-        _use(
-            summary,
-            "nearest",
-            "picking the nearest host",
-            _loss_level(summary, "nearest"),
-            f"picks a host that is typically {{median}} slower than the nearest, and one time in "
-            f"ten over {{p90}} slower.{cure}",
-        ),
-        _use(
-            summary,
-            "failover",
-            "ordering failover targets",
-            _loss_level(summary, "failover"),
-            "misplaces the first five targets by {median} typically, and for one host in ten by "
-            "over {p90}.",
-        ),
-    )
+    answers = {
+        "estimate": f"is typically off by {percent(median)}, and one time in ten by over "
+        f"{percent(p90)}. In time, that is {{median}} and {{p90}}.",
+        "nearest": f"picks among the {targets:,} or so hosts that were not probed. It typically "
+        f"loses {{median}} against the best, and for nine hosts in ten at most {{p90}}.{cure}",
+        "failover": "misplaces the first five of those by {median} typically, and for nine hosts "
+        "in ten by at most {p90}.",
+    }
+    levels = {use: _loss_level(summary, use) for use in LOSS_LIMITS}
+    levels["estimate"] = error_level(median, p90)
+    return tuple(_use(summary, use, levels[use], answer) for use, answer in answers.items())
 
 
 def rules(summary: Figures) -> tuple[str, ...]:
     limits = {
-        use: f"good up to {duration(good * summary['median_rtt_ms'])} and poor above "
-        f"{duration(poor * summary['median_rtt_ms'])} ({good:.0%} and {poor:.0%} of the median RTT)"
+        use: f"good up to {duration(good * summary['mean_rtt_ms'])} and poor above "
+        f"{duration(poor * summary['mean_rtt_ms'])} ({good:.0%} and {poor:.0%} of the mean RTT)"
         for use, (good, poor) in LOSS_LIMITS.items()
     }
     return (
@@ -89,19 +79,19 @@ def rules(summary: Figures) -> tuple[str, ...]:
 
 def _loss_level(summary: Figures, use: str) -> Level:
     good, poor = LOSS_LIMITS[use]
-    loss = summary[f"coordinates_{use}_p90_ms"] / summary["median_rtt_ms"]
+    loss = summary[f"coordinates_{use}_p90_ms"] / summary["mean_rtt_ms"]
     return "good" if loss <= good else "poor" if loss > poor else "mixed"
 
 
-def _use(summary: Figures, use: str, name: str, level: Level, answer: str) -> Use:
+def _use(summary: Figures, use: str, level: Level, answer: str) -> Use:
     def p90(group: str) -> float:
         return summary[f"{group}_{use}_p90_ms"]
 
     median, worst = duration(summary[f"coordinates_{use}_median_ms"]), duration(p90("coordinates"))
-    better = p90("best") < CLEARLY_BETTER * p90("coordinates") - summary["negligible_ms"] / 10
+    better = p90("best") < CLEARLY_BETTER * p90("coordinates") - summary["mean_rtt_ms"] / 1000
     groups = ("serf", "coordinates", "best")
     return Use(
-        name=name,
+        name=NAMES[use],
         level=level,
         answer=f"{summary['coordinates_method']} {answer.format(median=median, p90=worst)}",
         worst_tenth={summary[f"{group}_method"]: duration(p90(group)) for group in groups},

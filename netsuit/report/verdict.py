@@ -7,6 +7,7 @@ from netsuit.report.words import count, duration, listing, number, percent
 
 # With fewer measurements for each coordinate, a fit reproduces them and proves nothing.
 MIN_PAIRS_PER_COORDINATE = 2
+FEW_HOSTS = 40
 GOOD_NEGATIVE, POOR_NEGATIVE = 0.05, 0.5
 
 HEADLINES: dict[Level, str] = {
@@ -53,6 +54,10 @@ def _by_use(summary: Figures) -> Verdict:
         f"These figures are for pairs that were held back, with "
         f"{count(summary['probes'], 'probe')} from {each}."
     )
+    if summary["probes_thinned"]:
+        basis += " Sampling left few pairs to probe, so your own errors will be lower."
+    elif summary["hosts"] < FEW_HOSTS:
+        basis += " With so few hosts, they vary from one draw to the next."
     return Verdict(
         level=level,
         headline=headline,
@@ -140,7 +145,7 @@ def _from_suitability(summary: Figures) -> Verdict:
         level=level,
         headline=headline,
         reasons=(*reasons, *_detours(summary)),
-        figures=(floor, *_network_figures(summary)),
+        figures=(*[floor] * (summary["tiv_fraction"] is not None), *_network_figures(summary)),
         rules=(
             "Without an embedding to score, this rests on the strongest negative eigenvalue: good "
             f"up to {percent(GOOD_NEGATIVE)} of the largest, poor above {percent(POOR_NEGATIVE)}.",

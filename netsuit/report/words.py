@@ -28,11 +28,11 @@ def number(value: float | None, digits: int = 3) -> str:
 def percent(share: float | None) -> str:
     if share is None or not math.isfinite(share):
         return NONE
-    if 1e-9 < share < 0.00005:
-        return "<0.01%"
+    if share >= 100:
+        return "10,000+%"
     if 0.995 <= share < 1:
         return f"{math.floor(share * 1000) / 10}%"
-    return f"{number(100 * share if abs(share) >= 0.00005 else 0, 1 if abs(share) < 0.001 else 2)}%"
+    return f"{number(100 * share * (abs(share) >= 5e-6), 1 if abs(share) < 0.001 else 2)}%"
 
 
 def duration(ms: float | None) -> str:

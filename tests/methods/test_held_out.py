@@ -23,8 +23,9 @@ def test_no_held_out_value_reaches_a_fit(method):
         np.testing.assert_array_equal(everything(estimate, 50), everything(again, 50))
 
 
-def test_both_kinds_of_method_get_the_same_budget_and_neither_sees_a_scored_pair():
-    split = draw(internet(200))
+@pytest.mark.parametrize("gaps", [0, 0.2])
+def test_both_kinds_of_method_get_the_same_budget_and_neither_sees_a_scored_pair(gaps):
+    split = draw(with_gaps(internet(200), gaps))
     probed, to_landmarks, unseen = split.probed > 0, split.to_landmarks > 0, split.unseen > 0
     assert probed.sum(axis=1).min() >= 8
     assert abs(probed.sum() - to_landmarks.sum()) <= 200

@@ -51,7 +51,7 @@ def test_the_plan_lists_distinct_unmeasured_pairs_within_the_budget():
     assert all(np.isnan(rtt[tuple(pair)]) for pair in pairs)
 
 
-@pytest.mark.parametrize("method", ["netsuit", "vivaldi", "least_squares"])
+@pytest.mark.parametrize("method", ["netsuit", "vivaldi", "least_squares+lat"])
 def test_predict_keeps_measurements_and_marks_estimates(method):
     truth = internet(110)
     rtt = with_gaps(truth, 0.5)
@@ -128,3 +128,25 @@ class TestConsul:
 
     def test_case_is_ignored_only_where_that_is_unambiguous(self):
         assert match_names(["db", "Web", "WEB"], ["DB", "web", "WEB"]) == {"DB": 0, "WEB": 2}
+
+
+@pytest.mark.parametrize(("hosts", "gaps"), [(9, 0), (60, 0.9)])
+def test_a_geometry_with_too_few_pairs_is_not_blamed(hosts, gaps):
+    rtt = with_gaps(from_points(np.random.default_rng(0).random((hosts, 2)) * 99), gaps)
+    assert netsuit.analyze(rtt, only="embedding,methods").verdict.level in ("good", "unknown")
+
+
+def test_a_geometry_has_no_slow_link_and_no_cluster():
+    rtt = from_points(np.random.default_rng(0).random((150, 2)) * 99)
+    report = netsuit.analyze(rtt, only="clustering,hurting")
+    assert report.block("slow-links").type == "remark"
+    assert "no real clusters" in report.sections["clustering"].finding
+
+
+def test_pairs_between_islands_get_no_estimate():
+    rtt = with_gaps(internet(24), 0.1)
+    rtt[:12, 12:] = rtt[12:, :12] = np.nan
+    filled = netsuit.predict(rtt).rtt
+    assert np.isnan(filled[:12, 12:]).all()
+    assert np.isnan(filled).sum() == 2 * 144
+    assert "joins 144 pairs" in netsuit.analyze(rtt, only="gaps").sections["gaps"].finding

@@ -11,8 +11,8 @@ from tests.networks import csv_bytes, internet, with_gaps
 
 @pytest.mark.parametrize(
     ("share", "text"),
-    [(0, "0%"), (1e-6, "<0.01%"), (0.0812, "8.1%"), (0.44503, "45%"), (0.0999, "10%"),
-     (0.9992, "99.9%"), (14.2, "1,420%"), (np.nan, "–")],
+    [(0, "0%"), (2.4e-5, "0.002%"), (1e6, "10,000+%"), (0.0812, "8.1%"),
+     (0.44503, "45%"), (0.0999, "10%"), (0.9992, "99.9%"), (14.2, "1,420%"), (np.nan, "–")],
 )  # fmt: skip
 def test_percentages(share, text):
     assert words.percent(share) == text

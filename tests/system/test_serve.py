@@ -1,11 +1,14 @@
+import resource
 import shutil
 import signal
 import stat
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
+import requests
 from redis import Redis
 
 from tests import services
@@ -64,3 +67,23 @@ def test_a_built_wheel_serves_outside_the_checkout(tmp_path):
                 assert visitor.get(f"{server.url}/static/{asset}").ok
             find = [services.NETSUIT, "manage", "findstatic", "netsuit.css"]
             assert str(tmp_path) in subprocess.check_output(find, env=server.env, text=True)
+
+
+def test_more_files_than_the_usual_limit_on_open_ones(tmp_path):
+    def usual_limit():
+        resource.setrlimit(
+            resource.RLIMIT_NOFILE, (1024, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+        )
+
+    port, env = services.free_port(), services.environment(tmp_path)
+    services.manage(env, "migrate")
+    command = [services.NETSUIT, "web", "--port", port]
+    with services.Service(command, tmp_path, port, env=env, preexec_fn=usual_limit) as web:
+        visitor = Visitor(services.manage(env, "signin_link", "--port", port).strip())
+        files = [("files", (f"{number}.csv", csv_bytes())) for number in range(1100)]
+        with ThreadPoolExecutor() as pool:
+            upload = pool.submit(visitor.submit, f"{visitor.home}upload/", files=files)
+            while not upload.done():
+                assert requests.get(f"{visitor.home}health/database/").ok
+        assert "/reports/" in upload.result()
+        assert web.process.poll() is None

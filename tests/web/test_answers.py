@@ -42,14 +42,18 @@ def test_the_filled_matrix_is_that_of_the_library(client, start, work):
         assert client.get(f"{url}full-{name}.csv").getvalue().decode("utf-8-sig") == "".join(lines)
 
 
-def test_a_consul_dump_is_added_to_a_finished_report_and_can_be_replaced(client, finished, work):
+def test_a_consul_dump_is_added_to_a_finished_report_and_a_wrong_file_replaces_nothing(
+    client, finished, work
+):
     def add(content):
         dump = SimpleUploadedFile("nodes.json", content.encode())
         page = client.post(f"{finished.get_absolute_url()}consul/", {"dump": dump}).url
         work()
         return client.get(page).text
 
-    assert "not JSON" in add("<html>")
     assert "Your Consul coordinates" in add(
         json.dumps(consul_dump(["asia-01", "asia-02"], np.eye(2)))
     )
+    page = add("<html>")
+    assert "not JSON" in page
+    assert "Your Consul coordinates" in page

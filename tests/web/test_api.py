@@ -58,7 +58,10 @@ def test_an_ambiguous_file_names_the_option(api, work):
     assert (report["state"], report["question"]["option"]) == ("needs input", "unit")
 
 
-@pytest.mark.parametrize("fields", [{"units": "s"}, {"unit": "h"}, {"team": "Nope"}, {"seed": -1}])
+@pytest.mark.parametrize(
+    "fields",
+    [{"units": "s"}, {"unit": "h"}, {"team": "Nope"}, {"hosts": "hosts.csv"}, {"seed": -1}],
+)
 def test_bad_fields_are_refused_and_nothing_is_kept(api, fields, stored_files):
     response = upload(api, **fields)
     assert response.status_code in (400, 422)

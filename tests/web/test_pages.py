@@ -175,3 +175,22 @@ def test_the_web_process_imports_no_heavy_library():
     script = "import sys, netsuit.wsgi, netsuit.urls; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert {"scipy", "sklearn", "numba", "polars"}.isdisjoint(modules)
+
+
+def test_columns_can_be_corrected_after_a_failed_read(client, work):
+    url = upload(client, work, b"src,dst,rtt,took\na,b,0,5\nb,c,0,6\na,c,0,7\n")
+    assert 'name="rtt_column"' in client.get(url).text
+    client.post(f"{url}configure/", {"rtt_column": "took"})
+    work()
+    assert Results(Report.objects.get()).findings.median_rtt_ms == 6
+
+
+def test_a_file_of_hosts_goes_when_no_report_uses_it(client, finished, work, stored_files):
+    def attach(url):
+        client.post(f"{url}configure/", {"hosts": SimpleUploadedFile("hosts.csv", b"a\n")})
+        return sum("datasets" in path.parts for path in stored_files()) - 1
+
+    again = client.post(f"{finished.get_absolute_url()}again/").url
+    assert [attach(finished.get_absolute_url()), attach(again), attach(again)] == [0, 1, 1]
+    client.post(f"{again}delete/")
+    assert attach(finished.get_absolute_url()) == 0

@@ -131,3 +131,19 @@ def test_guessing_locks_that_account_alone(owner):
     User.objects.create_user("other", password=PASSWORD)
     assert [signs_in("owner", "guess") for _ in range(5)] == [200] * 4 + [429]
     assert (signs_in("owner", "correct horse battery"), signs_in("other", PASSWORD)) == (429, 302)
+
+
+def test_an_editor_cannot_take_the_data_out_through_a_copy(client, team, invite, finished):
+    member, _ = sign_up(invite("editor"), "member")
+    client.post(f"{finished.get_absolute_url()}manage/", {"title": "Ours", "team": team.pk})
+    copy = member.post(f"{finished.get_absolute_url()}again/").url
+    member.post(f"{copy}manage/", {"title": "Mine", "team": ""})
+    assert Report.objects.get(title="Mine").team == team
+
+
+def test_suspending_the_only_owner_leaves_the_team_manageable(client, team, invite, owner):
+    sign_up(invite("owner"), "lead")
+    client.post(f"/teams/{team.pk}/members/{owner.pk}/", {"remove": ""})
+    assert client.get(team.get_absolute_url()).status_code == 404
+    client.post(f"/people/{User.objects.get(username='lead').pk}/", {"active": "no"})
+    assert team.memberships.get(user=owner).role == "owner"

@@ -22,6 +22,7 @@ from netsuit.report.words import count, duration, host, number, percent
 
 # Kaufman and Rousseeuw's reading of the silhouette.
 CLEAR_SILHOUETTE, WEAK_SILHOUETTE = 0.5, 0.25
+STANDS_OUT = 0.05
 MIN_SCREE_HOSTS = 5
 MAX_SCREES = 8
 MAGNITUDE_CHANGES = 24
@@ -102,16 +103,21 @@ def run(context: Context) -> Result:
 def _finding(
     clustering: Clustering, clusters: list[Inside], outliers: int, asked: int | None
 ) -> str:
+    # Evenly spread hosts split about as well into any number of parts.
+    others = list(clustering.silhouettes.values())
+    stands_out = len(others) < 5 or clustering.silhouette > np.median(others) + STANDS_OUT
     if clustering.silhouette >= CLEAR_SILHOUETTE:
         finding = f"The hosts form {count(len(clusters), 'clear cluster')}"
-    elif clustering.silhouette >= WEAK_SILHOUETTE:
+    elif clustering.silhouette >= WEAK_SILHOUETTE and stands_out:
         finding = f"The hosts form {count(len(clusters), 'loose cluster')}"
     else:
         finding = (
             f"The hosts have no real clusters. This split makes {count(len(clusters), 'part')}"
         )
     sizes = [len(inside.hosts) for inside in clusters]
-    if len(sizes) <= 6:
+    if min(sizes) == max(sizes):
+        finding += f", of {count(sizes[0], 'host')} each."
+    elif len(sizes) <= 6:
         finding += f", of {words.listing(f'{size:,}' for size in sizes)} hosts."
     else:
         finding += f", of {min(sizes):,} to {max(sizes):,} hosts."
@@ -172,7 +178,8 @@ def _properties(clusters: list[Inside], tiv_within: float | None) -> Table:
         ],
         "All figures use pairs inside the cluster alone. The trimmed mean leaves out the three "
         "hosts farthest from the rest. “Largest negative” is the strongest negative eigenvalue "
-        "against the largest in size. A dash means too few hosts.",
+        "against the largest in size, among hosts that all measured each other. A dash means too "
+        "few hosts.",
     )
 
 
@@ -224,6 +231,8 @@ def _screes(clusters: list[Inside]) -> Block:
         if ratio
         else "No cluster has a negative eigenvalue."
     )
+    if any(c.spectrum and len(c.spectrum.eigenvalues) < len(c.hosts) for c in clusters):
+        finding += " Each uses those of its hosts that all measured each other."
     if len(found) > len(shown):
         finding += f" These are the {MAX_SCREES} largest clusters."
     colours = [i for i, inside in enumerate(clusters) if inside.spectrum]
@@ -247,7 +256,7 @@ def _magnitude_changes(rtt: Floats, clusters: int) -> Block:
         key=key,
         title=title,
         finding=f"The largest drop comes after {peak} singular values, which {agreement} the "
-        f"{count(clusters, 'cluster')} above.",
+        f"{count(clusters, 'cluster')} above.{parts.complete_part(len(complete), len(rtt))}",
         method="r(i) is the i-th singular value of the RTT matrix over the next. With k tight "
         "clusters it peaks at i = k. On real networks the peak is often faint, so it does not "
         "choose k here.",

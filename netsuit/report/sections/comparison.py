@@ -30,8 +30,8 @@ class Triangles:
     @classmethod
     def of(cls, rtt: Floats) -> "Triangles":
         found = census(rtt)
-        shares = found.violations.sum(axis=1) / np.maximum(found.triangles.sum(axis=1), 1)
-        return cls(found.tiv_fraction, shares, found.saving_ms > 0)
+        violating, measured = found.by_host()
+        return cls(found.tiv_fraction, violating / np.maximum(measured, 1), found.saving_ms > 0)
 
 
 def run(context: Context, earlier: RttMatrix, earlier_labels: Ints) -> Result:

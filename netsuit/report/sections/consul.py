@@ -10,7 +10,7 @@ from netsuit.matrix import Floats, Ints
 from netsuit.methods import least_squares
 from netsuit.methods.vivaldi import SerfCoordinates
 from netsuit.numerics import scores
-from netsuit.numerics.decisions import Outcome, outcome
+from netsuit.numerics.decisions import NEAR_PERCENTILE, Outcome, outcome
 from netsuit.numerics.estimates import Coordinates, Dense
 from netsuit.numerics.pairs import rtt_percentiles
 from netsuit.numerics.parallel import per_host, row_blocks
@@ -20,7 +20,6 @@ from netsuit.report.sections import parts
 from netsuit.report.uses import ERROR_RULE, error_level
 from netsuit.report.words import count, duration, host, percent
 
-NEAR_PERCENTILE = 20
 JUDGEMENTS = {"good": "are accurate", "mixed": "give a rough guide", "poor": "are misleading"}
 
 

@@ -21,16 +21,19 @@ from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Sectio
 from netsuit.report.sections import parts
 from netsuit.report.sections.studies import (
     NEGLIGIBLE,
+    USELESS,
+    Holds,
     Sample,
     claim,
     is_known,
+    is_lower,
     unseen_errors,
     untestable,
 )
-from netsuit.report.words import count, number, percent
+from netsuit.report.words import NONE, count, number, percent
 
 CLAIM = "three or four dimensions suffice for Virtual Landmarks"
-LOCAL_CLAIM = "estimates within clusters are worse than between them in every dimension"
+LOCAL_CLAIM = "estimates within clusters are worse than between them"
 NORM_CLAIM = "other norms do not help"
 SAMPLE_CLAIM = "10 probes are as good as all"
 VL_ALL = virtual_landmarks.ALL_HOSTS_METHOD.label
@@ -55,7 +58,8 @@ def run(context: Context) -> Result:
     context.progress(0, "Fitting each dimension")
     fits = virtual_landmarks.fit_dimensions(sample.rtt, dimensions)
     errors = {d: scores.error_percentiles(sample.rtt, fit) for d, fit in fits.items()}
-    holds = _enough(errors) <= 4
+    needed = _enough(errors)
+    holds = needed <= 4 if max(errors) >= 6 and errors[needed][90] < USELESS else None
     worth_plot, worth = _worth_using(context, sample, errors)
     local_blocks, local = _by_cluster(sample, fits, context.arrays["labels"][sample.hosts])
     context.progress(0.5, "Trying other norms")
@@ -74,10 +78,14 @@ def run(context: Context) -> Result:
         f"{VL_ALL}, on pairs that it saw.",
     )
     enough_probes = count(probes, "probe") if probes else f"over {SAMPLE_SIZES[-1]}"
+    advice = f"Use {count(worth, 'dimension')}." if worth else "No dimension gives usable errors."
     section = Section(
-        finding=f"Use {count(worth, 'dimension')}. {claim(CLAIM, holds)}",
+        finding=f"{advice} {claim(CLAIM, holds)}"
+        + f" That method needs {needed}." * (holds is False),
         figures=(
-            KeyFigure(label="Dimensions worth using", value=str(worth), hint="more gain under 10%"),
+            KeyFigure(
+                label="Dimensions worth using", value=str(worth or NONE), hint="more gain under 10%"
+            ),
             KeyFigure(label="Enough for LAT", value=enough_probes, hint="for each host"),
         ),
         blocks=(worth_plot, cdfs, *local_blocks, norms, sizes),
@@ -100,7 +108,9 @@ def _enough(errors: dict[int, Floats]) -> int:
     return min(d for d, error in typical.items() if error * (1 - WORTHWHILE) <= best + NEGLIGIBLE)
 
 
-def _worth_using(context: Context, sample: Sample, fallback: dict[int, Floats]) -> tuple[Plot, int]:
+def _worth_using(
+    context: Context, sample: Sample, fallback: dict[int, Floats]
+) -> tuple[Plot, int | None]:
     rtt, rng = sample.rtt, context.rng("dimension landmarks")
     wanted = context.options.landmarks_for(len(sample))
     draws = [random_landmarks(measured_degrees(rtt), wanted, rng) for _ in range(LANDMARK_DRAWS)]
@@ -108,7 +118,7 @@ def _worth_using(context: Context, sample: Sample, fallback: dict[int, Floats]) 
     def gnp_errors(dimension: int) -> Floats:
         fits = [gnp.fit(rtt, Settings(dimension, each, context.options.seed)) for each in draws]
         runs = [unseen_errors(rtt, fit, each.hosts) for fit, each in zip(fits, draws, strict=True)]
-        return np.mean(runs, axis=0)
+        return np.median(runs, axis=0)
 
     errors, scored = fallback, f"{VL_ALL}, on pairs that it saw, as GNP cannot apply."
     with suppress(NotApplicableError):
@@ -134,7 +144,7 @@ def _worth_using(context: Context, sample: Sample, fallback: dict[int, Floats]) 
             for colour, (name, at) in enumerate({"Median": 50, "90th percentile": 90}.items())
         ),
     )
-    return plot, worth
+    return plot, worth if errors[worth][90] < USELESS else None
 
 
 def good_counts(rtt: Floats, fit: Coordinates, labels: Ints) -> Floats:
@@ -147,7 +157,7 @@ def good_counts(rtt: Floats, fit: Coordinates, labels: Ints) -> Floats:
 
 def _by_cluster(
     sample: Sample, fits: dict[int, Coordinates], labels: Ints
-) -> tuple[list[Block], bool | None]:
+) -> tuple[list[Block], Holds]:
     title = "Good estimates within and between clusters"
     counts = np.array([good_counts(sample.rtt, fit, labels) for fit in fits.values()])
     good, total = counts[:, 0], counts[0, 1]
@@ -155,7 +165,7 @@ def _by_cluster(
     if not (total[same].sum() and total[~same].sum()):
         return [Remark(key="good-share", title=title, finding=parts.NO_LOCALITY)], None
     within, between = (good[:, where].sum(axis=1) / total[where].sum() for where in (same, ~same))
-    holds = bool((within < between)[1:].all())
+    holds = is_lower(within[1:].mean(), between[1:].mean())
     shares = {
         (a, b): good[:, a, b] / total[a, b]
         for a, b in combinations_with_replacement(range(len(total)), 2)
@@ -167,8 +177,9 @@ def _by_cluster(
     plot = Plot(
         key="good-share",
         title=title,
-        finding=f"At best, {percent(within.max())} of estimates are good within clusters and "
-        f"{percent(between.max())} between them. {claim(LOCAL_CLAIM, holds)}{sample.note}",
+        finding=f"From 2-D up, on average {percent(within[1:].mean())} of estimates are good "
+        f"within clusters and {percent(between[1:].mean())} between them. "
+        f"{claim(LOCAL_CLAIM, holds)}{sample.note}",
         method=f"{method} Dashed lines are within a cluster; up to {PLOTTED_CLUSTERS} are drawn.",
         mark="line",
         x=Axis(title="Dimensions", kind="count"),

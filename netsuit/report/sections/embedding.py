@@ -71,7 +71,9 @@ def run(context: Context) -> Result:
     context.progress(0.5, "Scoring every pair")
     scored = _score(rtt, fits, landmarks.hosts)
     best, probed = scored[least_squares.METHOD.key], scored.get(gnp.METHOD.key)
-    if probed and np.isnan(probed.unseen[50]):
+    # GNP says nothing of the network if hosts measured too few landmarks to be placed.
+    reached = np.median(measured_degrees(rtt[:, landmarks.hosts]))
+    if probed and (np.isnan(probed.unseen[50]) or reached < len(landmarks.hosts) / 2):
         probed = None
     context.progress(0.9, "Drawing")
     start = fits[classical.METHOD].points[:, :2]

@@ -6,6 +6,7 @@ from netsuit.matrix import Floats
 from netsuit.methods import predictor
 from netsuit.methods.filling import Filled, fill
 from netsuit.numerics.pairs import pairs_of, rtt_percentiles
+from netsuit.numerics.routes import estimable_gaps
 from netsuit.numerics.scores import percentiles
 from netsuit.report.context import Context, Result
 from netsuit.report.document import Axis, Block, KeyFigure, Section, Table
@@ -20,10 +21,14 @@ INTERVAL = "The true RTT lies between low and high for about 80% of pairs."
 
 def run(context: Context) -> Result:
     rtt, hosts = context.rtt, context.hosts
-    gaps = np.isnan(rtt)
-    missing = (int(gaps.sum()) - hosts) // 2
+    gaps, measured = estimable_gaps(rtt), rtt > 0
+    pairs, missing = hosts * (hosts - 1) // 2, int(gaps.sum()) // 2
+    unjoined = pairs - missing - int(measured.sum()) // 2
+    islands = f"No chain of measurements joins {count(unjoined, 'pair')}, so those stay blank."
     complete = Section(
-        finding="Every pair was measured, so there is nothing to estimate or to measure next.",
+        finding=islands
+        if unjoined
+        else "Every pair was measured, so there is nothing to estimate.",
         summary={"estimated_pairs": 0},
     )
     if not missing and hosts > ESTIMATE_ALL_HOSTS:
@@ -31,31 +36,34 @@ def run(context: Context) -> Result:
 
     context.progress(0, "Fitting the predictor")
     prediction = predictor.predict(rtt, context.options.seed)
-    wanted = gaps | (hosts <= ESTIMATE_ALL_HOSTS)
+    wanted = gaps | measured if hosts <= ESTIMATE_ALL_HOSTS else gaps
     filled = fill(prediction, wanted, lambda done: context.progress(0.3 + done / 2, "Estimating"))
     arrays = {"estimates": filled.estimates, "below": filled.below, "above": filled.above}
     if hosts <= ESTIMATE_ALL_HOSTS:
-        arrays["refitted"] = np.where(gaps, np.nan, filled.estimates)
-        filled.estimates[~gaps] = np.nan
+        arrays["refitted"] = np.where(measured, filled.estimates, np.nan)
+        filled.estimates[measured] = np.nan
     if not missing:
         return Result(complete, arrays)
 
     context.progress(0.85, "Planning measurements")
     budget = min(missing, context.options.plan_budget or PLANNED_FOR_EACH_HOST * hosts)
     in_gaps = pairs_of(gaps)
-    below, above = (pairs_of(each)[in_gaps].astype("f4") for each in (filled.below, filled.above))
-    spread = percentiles((above - 1 / below) / 2)
-    share = missing / (hosts * (hosts - 1) / 2)
+    below, above = (
+        percentiles(pairs_of(r)[in_gaps].astype("f4")) for r in (filled.below, filled.above)
+    )
+    typical, wide = (
+        f"−{percent(1 - 1 / below[at])} to +{percent(above[at] - 1)}" for at in (50, 90)
+    )
     section = Section(
-        finding=f"netsuit estimated the {count(missing, 'pair')} without a measurement. The "
-        f"typical estimate is good to ±{percent(spread[50])}.",
+        finding=f"netsuit estimated {count(missing, 'unmeasured pair')}. The 80% interval of a "
+        f"typical estimate runs from {typical}." + f" {islands}" * bool(unjoined),
         figures=(
-            KeyFigure(label="Estimated", value=percent(share), hint="of all pairs"),
-            KeyFigure(label="Typical interval", value=f"±{percent(spread[50])}", hint="holds 80%"),
-            KeyFigure(label="Widest tenth", value=f"±{percent(spread[90])}", hint="or more"),
+            KeyFigure(label="Estimated", value=percent(missing / pairs), hint="of all pairs"),
+            KeyFigure(label="Typical interval", value=typical, hint="median"),
+            KeyFigure(label="A wide interval", value=wide, hint="90th percentile"),
         ),
         blocks=(_plan(context, prediction, budget, filled), _heatmap(context, filled.estimates)),
-        summary={"estimated_pairs": missing, "median_interval": spread[50]},
+        summary={"estimated_pairs": missing},
     )
     return Result(section, arrays)
 
@@ -64,14 +72,15 @@ def _plan(context: Context, prediction: predictor.Prediction, budget: int, fille
     pairs = first, second = predictor.plan_probes(
         context.rtt, prediction, budget, context.options.seed
     )
+    # Pairs with no estimate may be among them: they would join two islands.
     estimates = filled.estimates[pairs].astype(float)
     low, high = estimates / filled.below[pairs], estimates * filled.above[pairs]
+    span = f" from {duration(low[0])} to {duration(high[0])}" if low[0] > 0 else ""
     return parts.table(
         "measure-next",
         "What to measure next",
-        f"Measuring these {count(len(first), 'pair')} would help most, best first. "
-        f"{host(first[0])} to {host(second[0])} could be anything from {duration(low[0])} to "
-        f"{duration(high[0])}.",
+        f"A plan of {count(len(first), 'pair')}, the most useful first. {host(first[0])} to "
+        f"{host(second[0])} could be anything{span}.",
         [
             ("From", "host", first),
             ("To", "host", second),
@@ -79,8 +88,8 @@ def _plan(context: Context, prediction: predictor.Prediction, budget: int, fille
             ("Low", "ms", low),
             ("High", "ms", high),
         ],
-        "The plan takes the pairs that the predictor is least sure of, spread over the hosts. For "
-        f"a smaller budget, take the first rows. {INTERVAL}",
+        "The plan favours the pairs that the predictor is least sure of, spread over the hosts. "
+        f"For a smaller budget, take the first rows. {INTERVAL}",
     )
 
 

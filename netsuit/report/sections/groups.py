@@ -48,7 +48,7 @@ def disagreements(labels: Ints, groups: Sequence[str]) -> list[Block]:
     listed = parts.table(
         key,
         title,
-        f"By latency, {words.count(astray.sum(), 'host')} lie outside the cluster of their group, "
+        f"Latency puts {words.count(astray.sum(), 'host')} outside the cluster of their group, "
         f"most of all in {words.group(order[0])}.",
         [
             ("Host", "host", hosts[astray]),

@@ -14,7 +14,7 @@ from netsuit.report.lookup import best_relay
 from netsuit.report.sections import parts
 from netsuit.report.words import count, duration, host, percent
 
-LINKS = 1000
+LINKS, SLOW = 1000, 1.25
 RELAY = "A relay's RTT is the sum of two measured RTTs, with no allowance for forwarding."
 
 
@@ -25,6 +25,8 @@ def run(context: Context) -> Result:
     first, second = arrays["relay-pairs"]
     if not len(first):
         finding = "No measured pair has a faster route through another host."
+        if not arrays["triples"][0]:
+            finding = "No three hosts all measured each other, so relays cannot be checked."
         remark = Remark(key="relays", title="Pairs that a relay would speed up", finding=finding)
         return Result(Section(finding=finding, blocks=(remark, links)))
 
@@ -36,7 +38,7 @@ def run(context: Context) -> Result:
     relays = parts.table(
         "relays",
         "Pairs that a relay would speed up",
-        f"These are the {count(len(first), 'pair')} that would gain most. The first would save "
+        f"Of {count(len(first), 'listed pair')}, the first would save "
         f"{duration(saved[0])} through {host(via[0])}.",
         [
             ("From", "host", first),
@@ -53,8 +55,10 @@ def run(context: Context) -> Result:
         f"{duration(lost[worst])} on each of its pairs.",
         figures=(
             KeyFigure(label="Largest saving", value=duration(saved[0]), hint="through one relay"),
-            KeyFigure(label="Typical saving", value=duration(savings[50]), hint="median of pairs"),
-            KeyFigure(label="Best tenth", value=duration(savings[90]), hint="of pairs save more"),
+            KeyFigure(
+                label="Typical saving", value=duration(savings[50]), hint="where a relay helps"
+            ),
+            KeyFigure(label="Best tenth", value=duration(savings[90]), hint="of those save more"),
         ),
         blocks=(
             _hosts(lost, arrays["host-detour-share"]),
@@ -91,11 +95,11 @@ def _cdf(savings: Floats) -> Plot:
     return Plot(
         key="relay-savings",
         title="What relays would save",
-        finding=f"One pair in ten would save {duration(savings[90])} or more, and one in a hundred "
-        f"{duration(savings[99])} or more.",
-        method=f"Over all measured pairs. {RELAY}",
+        finding=f"Of the pairs that a relay helps, half would save {duration(savings[50])} or "
+        f"more, and one in ten {duration(savings[90])} or more.",
+        method=RELAY,
         mark="curve",
-        x=Axis(title="Saving (ms)", kind="ms", limits=(0, float(savings[99] or savings[100]))),
+        x=Axis(title="Saving (ms)", kind="ms", limits=(0, float(savings[99]))),
         y=Axis(title="Pairs that save at most this (%)", kind="share", limits=parts.SHARE),
         series=(parts.series("Pairs", savings, PERCENTS / 100, 0),),
     )
@@ -123,10 +127,15 @@ def _hubs(via: Ints, saved: Floats) -> Table:
 
 def _slow_links(rtt: Floats, fit: Coordinates) -> Block:
     key, title = "slow-links", "Links slower than they should be"
-    excess = per_host(lambda rows: (rtt[rows] - fit.rows(rows)).astype(np.float32), len(rtt))
+
+    def clear_excess(rows: slice) -> Floats:
+        expected = fit.rows(rows)
+        return np.where(rtt[rows] > SLOW * expected, rtt[rows] - expected, 0).astype(np.float32)
+
+    excess = per_host(clear_excess, len(rtt))
     first, second = largest_pairs(excess, LINKS)
     if not len(first):
-        return Remark(key=key, title=title, finding="No link is slower than coordinates expect.")
+        return Remark(key=key, title=title, finding="No link is a quarter slower than expected.")
     measured, over = rtt[first, second], excess[first, second]
     return parts.table(
         key,
@@ -141,5 +150,6 @@ def _slow_links(rtt: Floats, fit: Coordinates) -> Block:
             ("Excess", "ms", over),
         ],
         "Expected is the distance in the least-squares coordinates, which reflect all the other "
-        "RTTs of both hosts. A large excess points to a bad route or a bad measurement.",
+        "RTTs of both hosts. Links at least a quarter slower are listed: they point to a bad "
+        "route or a bad measurement.",
     )

@@ -20,9 +20,11 @@ from netsuit.report.document import Axis, Block, KeyFigure, Kind, Plot, Section,
 from netsuit.report.sections import parts
 from netsuit.report.sections.studies import (
     NEGLIGIBLE,
+    USELESS,
     Sample,
     claim,
     is_known,
+    is_lower,
     unseen_errors,
     untestable,
 )
@@ -109,20 +111,20 @@ def run(context: Context) -> Result:
 def _section(context: Context, sample: Sample, trials: list[Trial]) -> Section:
     per_cluster, weighted, *swept = trials
     random, proportional = swept[::2], swept[1::2]
-    holds = per_cluster.p90 < random[0].p90
+    holds = is_lower(per_cluster.p90, random[0].p90)
     converges = random[-1].p90 <= (1 + CLOSE) * proportional[-1].p90 if len(random) > 1 else None
     equal = [Landmarks(draw.hosts, np.ones(len(draw.hosts))) for draw in weighted.draws]
     unweighted = run_trial(sample.rtt, "weighted", equal, weighted.size)
-    weights_help = bool(weighted.stress.mean() < unweighted.stress.mean())
+    weights_help = is_lower(weighted.stress.mean(), unweighted.stress.mean())
 
     recommendation, hosts = _recommendation(context, sample, proportional)
     named = words.listing(
         [*map(words.host, hosts[:3]), *[f"{len(hosts) - 3} more"] * (len(hosts) > 3)]
     )
     findings = {
-        50: f"With {per_cluster.size} landmarks, the median error averages "
+        50: f"With the hosts split {per_cluster.size} ways, the median error averages "
         f"{percent(per_cluster.errors[:, 0].mean())} with one per cluster and "
-        f"{percent(random[0].errors[:, 0].mean())} at random.",
+        f"{percent(random[0].errors[:, 0].mean())} with as many at random.",
         70: f"At random it goes from {percent(random[0].errors[:, 1].mean())} with "
         f"{random[0].size} landmarks to {percent(random[-1].errors[:, 1].mean())} with "
         f"{random[-1].size}.",
@@ -176,18 +178,22 @@ def _recommendation(
     p90 = np.array([list(map(p90_on_each_half, trial.draws[:GNP_RUNS])) for trial in trials])
     if np.isnan(p90).any():
         raise NotApplicableError("too few measured pairs are left to score")
+    if np.median(p90, axis=1).min() > USELESS:
+        raise NotApplicableError("no number of them gives usable errors")
     choosing, scoring = p90[..., 0], p90[..., 1]
     means = choosing.mean(axis=1)
     enough = int(np.argmax(means <= (1 + CLOSE) * means.min() + NEGLIGIBLE))
     best = int(choosing[enough].argmin())
     hosts = np.sort(sample.hosts[trials[enough].draws[best].hosts])
     sizes = [trial.size for trial in trials]
+    beyond = f"With {sizes[-1]} it is {percent(scoring[-1].mean())}."
+    if enough == len(sizes) - 1:
+        beyond = "That is the most that were tried, so more may help."
     plot = Plot(
         key="landmarks-enough",
         title="How many landmarks are enough",
         finding=f"With {len(hosts)} landmarks, GNP's 90th percentile error averages "
-        f"{percent(scoring[enough].mean())}. The best of the counts tried, "
-        f"{sizes[means.argmin()]}, gives {percent(scoring[means.argmin()].mean())}.",
+        f"{percent(scoring[enough].mean())}. {beyond}",
         method=f"Mean and range of {GNP_RUNS} draws by cluster size, on pairs without a landmark. "
         f"The advice is the smallest count within {percent(CLOSE)} of the best. It is chosen on "
         "half of those pairs, and the figures are from the other half.",
@@ -203,7 +209,11 @@ def _recommendation(
         f"{percent(scoring[enough, best])}.",
         [
             ("Host", "host", hosts),
-            ("Cluster", "text", parts.cluster_names(context.arrays["labels"][hosts])),
+            (
+                "In the report's clustering",
+                "text",
+                parts.cluster_names(context.arrays["labels"][hosts]),
+            ),
         ],
         "This draw did best on half of the unseen pairs. The figure is from the other half.",
     )

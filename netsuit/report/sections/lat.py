@@ -15,6 +15,7 @@ from netsuit.report import words
 from netsuit.report.context import Context, Result
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Summary, Table
 from netsuit.report.sections import parts
+from netsuit.report.sections.studies import is_lower
 from netsuit.report.words import count, duration, host, number, percent
 
 PAPER_METHOD = virtual_landmarks.ALL_HOSTS_METHOD
@@ -82,7 +83,7 @@ def run(context: Context) -> Result:
     )
     if holds is not None:
         finding += (
-            " The paper's claim that 2-D + LAT matches plain 7-D "
+            " On stress, the paper's claim that 2-D + LAT matches plain 7-D "
             f"{'holds' if holds else 'does not hold'} for that method on this network."
         )
     figures = (
@@ -182,10 +183,11 @@ def _headline(
     holds, sentences = {}, []
     for label in contests:
         flat_stress, deep_stress = errors[label, "2-D + LAT"].stress, errors[label, "7-D"].stress
-        holds[label] = flat_stress <= deep_stress
+        better = is_lower(flat_stress, deep_stress)
+        holds[label] = better is not False
+        answer = "About as good" if better == "unclear" else "Yes" if better else "No"
         sentences.append(
-            f"{'Yes' if holds[label] else 'No'} for {label}: stress {number(flat_stress)} against "
-            f"{number(deep_stress)}."
+            f"{answer} for {label}: stress {number(flat_stress)} against {number(deep_stress)}."
         )
     table = parts.table(
         key,

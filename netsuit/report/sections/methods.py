@@ -1,5 +1,6 @@
 """Which method to use, for what, and how much to measure: all judged on unseen pairs."""
 
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import astuple, dataclass
 
@@ -8,28 +9,32 @@ import numpy as np
 from netsuit.errors import NotApplicableError
 from netsuit.matrix import Floats
 from netsuit.methods import COORDINATES, METHODS, gnp, phoenix, predictor, vivaldi
-from netsuit.methods.held_out import Split
+from netsuit.methods.held_out import Split, most_probes
 from netsuit.methods.landmarks import measured_degrees
 from netsuit.methods.method import Method
 from netsuit.numerics import scores
-from netsuit.numerics.decisions import FAILOVER_TARGETS, Outcome, outcome
+from netsuit.numerics.decisions import FAILOVER_TARGETS, NEAR_PERCENTILE, Outcome, outcome
 from netsuit.numerics.estimates import Estimate
 from netsuit.numerics.pairs import rtt_percentiles
 from netsuit.report.context import Context, Result
 from netsuit.report.document import Axis, KeyFigure, Plot, Remark, Section, Summary, Table
 from netsuit.report.sections import parts
-from netsuit.report.sections.studies import NEGLIGIBLE, Sample
+from netsuit.report.sections.studies import NEGLIGIBLE, USELESS, Sample
 from netsuit.report.sections.vivaldi import vivaldi_blocks
-from netsuit.report.words import count, duration, percent
+from netsuit.report.verdict import FEW_HOSTS
+from netsuit.report.words import NONE, count, duration, listing, percent
 
-PAIRS, SEEDS = 125_000, 3
-# Probing this share of its partners, from both ends, leaves half of a host's pairs unseen.
-PROBED_SHARE = 0.3
-MIN_UNSEEN_PAIRS = 10
-NEAR_PERCENTILE = 20
+PAIRS = 125_000
+# Figures from few hosts vary more, and their draws are cheap.
+DRAWS, DRAWS_FOR_FEW = 3, 8
+# With fewer measurements, what is left for a fit cannot place a host even in a perfect geometry.
+MIN_DEGREE, MIN_UNSEEN_PAIRS = 12, 10
+# LAT is one more moving part, so it ranks above the plain method only if it gains this much.
+LAT_HANDICAP = 1.02
+SERF_MIN_HEIGHT_MS = 0.01
 BUDGETS = (1 / 8, 1 / 4, 1 / 2, 2)
 PLOTTED = (predictor.METHOD, phoenix.METHOD, vivaldi.METHOD, gnp.METHOD)
-# A loss below this share of the median RTT is no loss, and an error this much higher is as good.
+# A loss below this share of the mean RTT is no loss, and an error this much higher is as good.
 NEGLIGIBLE_LOSS, AS_GOOD = 0.01, 0.25
 
 
@@ -56,26 +61,37 @@ class Entry:
 
     @property
     def rank(self) -> float:
-        return float(np.sqrt(self.error(50).mean() * self.error(90).mean()))
+        return (
+            float(np.sqrt(self.error(50).mean() * self.error(90).mean())) * LAT_HANDICAP**self.lat
+        )
 
 
 def run(context: Context) -> Result:
     sample = Sample.of(context, PAIRS, "methods")
     rtt, rng = sample.rtt, context.rng("held out")
-    degree = float(np.median(measured_degrees(rtt)))
-    probes = max(1, min(context.options.probes, round(PROBED_SHARE * degree)))
-    splits = [Split.draw(rtt, probes, context.dimension, rng) for _ in range(SEEDS)]
+    if np.median(measured_degrees(rtt)) < MIN_DEGREE:
+        return Result(_too_few())
+    most = most_probes(rtt)
+    probes, draws = (
+        min(context.options.probes, most),
+        DRAWS if len(rtt) >= FEW_HOSTS else DRAWS_FOR_FEW,
+    )
+    splits = [Split.draw(rtt, probes, context.dimension, rng) for _ in range(draws)]
     if min(np.count_nonzero(split.unseen > 0) for split in splits) < 2 * MIN_UNSEEN_PAIRS:
         return Result(_too_few())
 
     rtts = rtt_percentiles(rtt)
-    near_ms, tolerance = float(rtts[NEAR_PERCENTILE]), NEGLIGIBLE_LOSS * float(rtts[50])
-    entries = sorted(_contest(context, splits, near_ms), key=lambda entry: entry.rank)
+    # Trimmed against outliers. A median would jump between the RTTs within sites and between them.
+    scale_ms = float(rtts[5:96].mean())
+    near_ms, tolerance = float(rtts[NEAR_PERCENTILE]), NEGLIGIBLE_LOSS * scale_ms
+    entries, remarks = _contest(context, splits, near_ms)
+    if rtts[50] < 10 * SERF_MIN_HEIGHT_MS:
+        remarks.append("Serf's least height of 10 µs is too coarse for this network.")
     if np.isnan(entries[0].mean.nearest_ms[90]):
         return Result(_too_few())
     shown = [_plain(entries, m) for m in PLOTTED if any(entry.method is m for entry in entries)]
     context.progress(0.6, "Varying the number of probes")
-    curve, enough = _budget_curve(context, sample, shown, probes, degree)
+    curve, enough = _budget_curve(context, sample, shown, probes, most)
     context.progress(0.9, "Following Vivaldi")
 
     best = entries[0]
@@ -83,7 +99,9 @@ def run(context: Context) -> Result:
         "probes": probes,
         "enough_probes": enough,
         "scored_hosts": len(sample),
-        "negligible_ms": tolerance,
+        "probes_thinned": probes < min(context.options.probes, most_probes(context.rtt)) / 2,
+        "unseen_targets": int(np.median(measured_degrees(splits[0].unseen))),
+        "mean_rtt_ms": scale_ms,
     }
     # One method speaks for all uses. A winner for each would flatter, by the luck of the draw.
     chosen = {
@@ -102,10 +120,14 @@ def run(context: Context) -> Result:
             KeyFigure(
                 label="Its typical error", value=duration(best.mean.errors_ms[50]), hint="median"
             ),
-            KeyFigure(label="Enough probes", value=str(enough), hint="from each host"),
+            KeyFigure(
+                label="Enough probes",
+                value=f"{enough}{' or more' * (enough == most)}" if enough else NONE,
+                hint="from each host",
+            ),
         ),
         blocks=(
-            _leaderboard(entries, splits[0], probes, near_ms),
+            _leaderboard(entries, splits, probes, near_ms, remarks),
             curve,
             _cdfs(shown),
             _shortlists(shown, tolerance),
@@ -118,19 +140,30 @@ def run(context: Context) -> Result:
 
 
 def _too_few() -> Section:
-    why = "Methods are ranked on pairs that they never saw, and too few would be left for that."
+    why = (
+        "Methods are ranked on pairs that they never saw, and too few would be left to fit them "
+        "or to score them. That takes about a dozen measurements for each host."
+    )
     remark = Remark(key="leaderboard", title="Leaderboard", finding=why)
     return Section(finding="There are too few measured pairs to compare methods.", blocks=(remark,))
 
 
-def _contest(context: Context, splits: list[Split], near_ms: float) -> list[Entry]:
+def _contest(
+    context: Context, splits: list[Split], near_ms: float
+) -> tuple[list[Entry], list[str]]:
+    """The entries, best first, and why any method is absent."""
     entries = []
+    absent: defaultdict[str, list[str]] = defaultdict(list)
     for position, method in enumerate(METHODS):
         context.progress(0.6 * position / len(METHODS), f"Trying {method.label}")
-        with suppress(NotApplicableError):
+        try:
             runs = [[outcome(s.unseen, fit, near_ms) for fit in s.fit(method)] for s in splits]
+        except NotApplicableError as reason:
+            absent[str(reason)].append(method.label)
+        else:
             entries += [Entry(method, lat, [run[lat] for run in runs]) for lat in (False, True)]
-    return [entry for entry in entries if not np.isnan(entry.rank)]
+    ranked = sorted((e for e in entries if not np.isnan(e.rank)), key=lambda entry: entry.rank)
+    return ranked, [f"{listing(labels)} cannot apply: {why}." for why, labels in absent.items()]
 
 
 def _plain(entries: list[Entry], method: Method[Estimate]) -> Entry:
@@ -156,17 +189,18 @@ def _uses(entry: Entry, tolerance: float) -> Summary:
     }
 
 
-def _leaderboard(entries: list[Entry], split: Split, probes: int, near_ms: float) -> Table:
-    means = [entry.mean for entry in entries]
-    serf = _plain(entries, vivaldi.METHOD)
-    left_out = [m.label for m in METHODS if all(entry.method is not m for entry in entries)]
-    absent = f" Too few hosts measured any landmark for {' or '.join(left_out)}." * bool(left_out)
+def _leaderboard(
+    entries: list[Entry], splits: list[Split], probes: int, near_ms: float, remarks: list[str]
+) -> Table:
+    means, serf = [entry.mean for entry in entries], _plain(entries, vivaldi.METHOD)
+    landmarks = len(splits[0].settings.landmarks.hosts)
+    instead = f" Landmark methods get {landmarks} landmarks, which cost as many." * bool(landmarks)
     return parts.table(
         "leaderboard",
         "Leaderboard",
         f"Vivaldi, as Serf and Consul run it, comes {entries.index(serf) + 1} of {len(entries)}, "
         f"with a median error of {percent(serf.mean.errors[50])}. Near pairs are the shortest "
-        f"fifth, up to {duration(near_ms)}.{absent}",
+        f"fifth, up to {duration(near_ms)}. {' '.join(remarks)}".rstrip(),
         [
             ("Method", "text", [entry.label for entry in entries]),
             ("Median error", "share", [mean.errors[50] for mean in means]),
@@ -179,19 +213,18 @@ def _leaderboard(entries: list[Entry], split: Split, probes: int, near_ms: float
             ("Far, p90", "share", [mean.far_errors[90] for mean in means]),
             ("Median", "ms", [mean.errors_ms[50] for mean in means]),
         ],
-        f"Each host probes {count(probes, 'random host')}. Landmark methods get "
-        f"{len(split.settings.landmarks.hosts)} landmarks instead, which cost as many probes. LAT "
-        "uses no further probes. All are scored on the measured pairs that none of them saw, and "
-        f"ranked on the geometric mean of median and p90. Figures are means of {SEEDS} draws, and "
-        f"± is half of their range. {parts.RELATIVE_ERROR}",
+        f"Each host probes {count(probes, 'random host')}.{instead} LAT uses no further probes. "
+        "All are scored on the measured pairs that none of them saw, and ranked on the geometric "
+        "mean of median and p90; LAT must gain 2% to rank above its plain method. Figures are "
+        f"means of {len(splits)} draws, and ± is half of their range. {parts.RELATIVE_ERROR}",
     )
 
 
 def _budget_curve(
-    context: Context, sample: Sample, entries: list[Entry], probes: int, degree: float
-) -> tuple[Plot, int]:
+    context: Context, sample: Sample, entries: list[Entry], probes: int, most: int
+) -> tuple[Plot, int | None]:
     rng = context.rng("budgets")
-    others = {max(1, round(share * probes)) for share in BUDGETS if share * probes <= degree / 3}
+    others = {min(most, max(1, round(share * probes))) for share in BUDGETS}
     curves = {entry.label: {probes: float(entry.error(90).mean())} for entry in entries}
     for budget in sorted(others - {probes}):
         split = Split.draw(sample.rtt, budget, context.dimension, rng)
@@ -209,11 +242,10 @@ def _budget_curve(
         f"With {count(enough, 'probe')} a host, {leader} has a p90 error of "
         f"{percent(errors[enough])}"
     )
-    most = max(errors)
     finding += (
-        f"; {most} give {percent(errors[most])}."
-        if enough < most
-        else ". That is the most that could be tried, and fewer are clearly worse."
+        f"; {max(errors)} give {percent(errors[max(errors)])}."
+        if enough < max(errors)
+        else ". That is the most that were tried, and more may help."
     )
     plot = Plot(
         key="probe-budget",
@@ -229,7 +261,7 @@ def _budget_curve(
             for colour, (label, curve) in enumerate(curves.items())
         ),
     )
-    return plot, enough
+    return plot, enough if errors[enough] < USELESS else None
 
 
 def _cdfs(entries: list[Entry]) -> Plot:
@@ -249,11 +281,12 @@ def _shortlists(entries: list[Entry], tolerance: float) -> Plot:
     label = vivaldi.METHOD.label
     needed = _candidates(means[label], tolerance)
     cure = f"Probing its top {needed}" if needed else "Not even probing all those shown"
+    cure = f" {cure} brings that under {duration(tolerance)}." * (needed != 1)
     return Plot(
         key="shortlists",
         title="Probing a shortlist for the nearest host",
-        finding=f"Trusting the first pick of {label}, one host in ten loses over "
-        f"{duration(means[label].nearest_ms[90])}. {cure} brings that under {duration(tolerance)}.",
+        finding=f"Trusting the first pick of {label}, nine hosts in ten lose at most "
+        f"{duration(means[label].nearest_ms[90])}.{cure}",
         method="Each host ranks the hosts that it never probed, measures the top few, and takes "
         "the fastest. The loss is against the true nearest of those unprobed hosts.",
         mark="line",
@@ -281,6 +314,6 @@ def _choices(entries: list[Entry], tolerance: float) -> Table:
             ("Failover, p90", "ms", [mean.failover_ms[90] for mean in means.values()]),
         ],
         f"A shortlist suffices when nine hosts in ten lose at most {duration(tolerance)}, 1% of "
-        f"the median RTT. Failover is the mean gap between each of a host's first "
+        f"the mean RTT. Failover is the mean gap between each of a host's first "
         f"{FAILOVER_TARGETS} predicted targets and the one that truly belongs in that place.",
     )

@@ -142,3 +142,10 @@ def by_locality(pair_values: Floats, labels: Ints) -> tuple[Floats, Floats]:
     """The values of the pairs within clusters, and of those between. Outliers are in neither."""
     within, between = pairs_of(same_cluster(labels)), pairs_of(different_clusters(labels))
     return pair_values[within], pair_values[between]
+
+
+def complete_part(used: int, hosts: int) -> str:
+    """For the end of a finding that rests on hosts with no gap between them."""
+    return f" This uses the {used:,} of {hosts:,} hosts that all measured each other." * (
+        used < hosts
+    )

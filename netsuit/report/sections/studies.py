@@ -1,6 +1,7 @@
 """What the studies share: samples of large networks, and the wording of a paper's claim."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -13,8 +14,12 @@ from netsuit.numerics.sampling import sample_network
 from netsuit.report.context import Context
 from netsuit.report.document import Remark, Section
 
-# Errors that differ by less than this are the same.
-NEGLIGIBLE = 0.005
+Holds = bool | Literal["unclear"] | None
+
+# Errors that differ by less than this share of themselves, plus this amount, are the same.
+MARGIN, NEGLIGIBLE = 0.03, 0.005
+# With a 90th percentile error above this, a method has failed, and no setting deserves advice.
+USELESS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +40,19 @@ class Sample:
         return len(self.hosts)
 
 
-def claim(statement: str, holds: bool | None) -> str:
+def is_lower(value: float, than: float) -> Holds:
+    return "unclear" if abs(value - than) <= MARGIN * than + NEGLIGIBLE else bool(value < than)
+
+
+def claim(statement: str, holds: Holds) -> str:
     """`statement` completes "The paper found that"."""
-    outcomes = {True: "holds", False: "does not hold", None: "cannot be tested"}
-    return f"The paper found that {statement}; here, that {outcomes[holds]}."
+    outcomes: dict[Holds, str] = {
+        True: "that holds",
+        False: "that does not hold",
+        "unclear": "the difference is too small to tell",
+        None: "that cannot be tested",
+    }
+    return f"The paper found that {statement}; here, {outcomes[holds]}."
 
 
 def without_landmarks(rtt: Floats, landmarks: Ints) -> Floats:

@@ -16,13 +16,12 @@ from netsuit.report import words
 from netsuit.report.context import Context, Result
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Summary, Table
 from netsuit.report.sections import parts
+from netsuit.report.verdict import GOOD_NEGATIVE, POOR_NEGATIVE
 from netsuit.report.words import count, duration, host, number, percent
 
 # The paper's bands are these multiples of 100 ms.
 BAND_EDGES = np.array([0.25, 0.5, 1, 2, 4])
 INTERNET_MEDIANS_MS = (40, 400)
-# The paper calls a negative eigenvalue of a fifth of the largest "large".
-LARGE_NEGATIVE, SMALL_NEGATIVE = 0.2, 0.05
 RELAY_PAIRS = 1000
 TIV = (
     "Three hosts violate the triangle inequality (a TIV) when one of their RTTs is longer than the "
@@ -61,7 +60,9 @@ def run(context: Context) -> Result:
         KeyFigure(label="Pairs with a faster relay", value=percent(detours), hint="via one host"),
         KeyFigure(label="Stress floor", value=number(floor), hint="no coordinates fit better"),
     ]
-    arrays = _detours(rtt, triangles.saving_ms)
+    if tiv_fraction is None:
+        figures.clear()
+    arrays = _detours(rtt, triangles.saving_ms) | {"triples": np.array([triangles.triples])}
     del triangles  # It can be a gigabyte.
 
     context.progress(0.3, "Finding eigenvalues")
@@ -83,12 +84,12 @@ def run(context: Context) -> Result:
 
 def _detours(rtt: Floats, saving_ms: Floats) -> dict[str, np.ndarray]:
     """What the relay tables need of the census, which is too large to keep."""
-    degrees = np.count_nonzero(rtt > 0, axis=1)
+    degrees, savings = np.count_nonzero(rtt > 0, axis=1), pairs_of(saving_ms)
     return {
         "relay-pairs": np.array(largest_pairs(saving_ms, RELAY_PAIRS)),
         "host-detour-ms": saving_ms.sum(axis=1, dtype=float) / degrees,
         "host-detour-share": np.count_nonzero(saving_ms, axis=1) / degrees,
-        "detour-percentiles": percentiles(pairs_of(saving_ms)[pairs_of(rtt > 0)]),
+        "detour-percentiles": percentiles(savings[savings > 0]),
     }
 
 
@@ -124,17 +125,16 @@ def _scree(spectrum: spectra.Spectrum, used: int, hosts: int) -> Plot:
     else:
         meaning = (
             "much of this network has no place on any map"
-            if ratio >= LARGE_NEGATIVE
+            if ratio > POOR_NEGATIVE
             else "the network is close to a geometry"
-            if ratio < SMALL_NEGATIVE
-            else "the network departs moderately from a geometry"
+            if ratio <= GOOD_NEGATIVE
+            else "the network departs clearly from a geometry"
         )
         finding = (
             f"The strongest negative eigenvalue ranks number {spectrum.scree.argmin() + 1} and is "
             f"{percent(ratio)} of the largest in size: {meaning}."
         )
-    if used < hosts:
-        finding += f" This uses the {used:,} of {hosts:,} hosts that all measured each other."
+    finding += parts.complete_part(used, hosts)
     ranks = np.arange(len(scree)) + 1
     return Plot(
         key="scree",
@@ -201,7 +201,7 @@ def _by_band(rtt: Floats, triangles: Census, median: float) -> Plot:
     worst, best = used[means.argmax()], used[means.argmin()]
     finding = (
         f"Violations are most common for RTTs of {names[worst]}: {percent(means.max())} of the "
-        f"triangles of those {count(pairs[worst], 'pair')}"
+        f"triangles of {count(pairs[worst], 'such pair')}"
     )
     finding += f", against {percent(means.min())} for {names[best]}." if best != worst else "."
     return Plot(
@@ -218,8 +218,7 @@ def _by_band(rtt: Floats, triangles: Census, median: float) -> Plot:
 
 
 def _by_host(triangles: Census) -> Table:
-    violations = triangles.violations.sum(axis=1, dtype=np.int64) // 2
-    totals = triangles.triangles.sum(axis=1, dtype=np.int64) // 2
+    violations, totals = triangles.by_host()
     shares = violations / np.where(totals > 0, totals, np.nan)
     order = np.argsort(-shares, kind="stable")
     columns = parts.ranked(

@@ -17,16 +17,16 @@ from netsuit.numerics.triangles import census, to_ticks
 from netsuit.report.context import Context, Result
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Summary
 from netsuit.report.sections import parts
-from netsuit.report.sections.studies import claim, unseen_errors, untestable
+from netsuit.report.sections.studies import claim, is_lower, unseen_errors, untestable
 from netsuit.report.words import count, number, percent
 
 CLAIM = "hosts without triangle violations embed better"
 RISE_CLAIM = "eigenvalues and error worsen as violations rise"
-MIN_HOSTS = 10
-LANDMARK_DRAWS = 3
+MIN_HOSTS, MAX_SHARE = 12, 0.9
+LANDMARK_DRAWS = 5
 SUBSETS, SUBSET_CANDIDATES, MAX_SUBSET_HOSTS = 6, 40, 200
 MIN_CORRELATION = 0.5
-GNP_METHOD = f"GNP on pairs that it never saw, averaged over {LANDMARK_DRAWS} draws of landmarks."
+GNP_METHOD = f"GNP on pairs that it never saw, the median of {LANDMARK_DRAWS} draws of landmarks."
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,23 +68,22 @@ def run(context: Context) -> Result:
     summary: Summary = {"tiv_free_hosts": len(free)}
     share = f"{percent(len(free) / context.hosts)} of all"
     figures = [KeyFigure(label="Largest TIV-free set", value=count(len(free), "host"), hint=share)]
-    if len(free) < MIN_HOSTS:
-        finding = f"The largest set found has only {count(len(free), 'host')}. {claim(CLAIM, None)}"
+    if not MIN_HOSTS <= len(free) <= MAX_SHARE * len(hosts):
+        size = "too few to embed" if len(free) < MIN_HOSTS else "nearly all of them"
+        finding = f"The largest set has {count(len(free), 'host')}, {size}. {claim(CLAIM, None)}"
     else:
         context.progress(0.7, "Embedding the sets")
         errors = _gnp_errors(context, rtt, as_for=len(free))
         whole = Measured(Spectrum(context.arrays["eigenvalues"]), errors)
         part = _measure(context, submatrix(rtt, free))
-        holds = bool(
-            part.spectrum.negative_share < whole.spectrum.negative_share
-            and part.errors[90] < whole.errors[90]
-        )
+        holds = is_lower(part.errors[90], whole.errors[90])
         rising, rises = _rising(context, rtt, free, violations.sum(axis=1))
         blocks += [*_beside_the_whole(part, whole), *rising]
         summary |= {"tiv_free_embeds_better": holds, "error_rises_with_tivs": rises}
         hint = f"against {percent(whole.errors[90])} overall"
         figures.append(KeyFigure(label="Its p90 error", value=percent(part.errors[90]), hint=hint))
         finding = f"{claim(CLAIM, holds)} {claim(RISE_CLAIM, rises)}"
+        finding += parts.complete_part(len(hosts), context.hosts)
     section = Section(
         finding=finding, figures=tuple(figures), blocks=tuple(blocks), summary=summary
     )
@@ -100,7 +99,7 @@ def _gnp_errors(context: Context, rtt: Floats, as_for: int) -> Floats:
         landmarks = random_landmarks(measured_degrees(rtt), landmarks_wanted, rng)
         fitted = gnp.fit(rtt, Settings(options.dimension_for(as_for), landmarks, options.seed))
         runs.append(unseen_errors(rtt, fitted, landmarks.hosts))
-    return np.mean(runs, axis=0)
+    return np.median(runs, axis=0)
 
 
 def _measure(context: Context, rtt: Floats) -> Measured:

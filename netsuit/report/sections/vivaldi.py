@@ -37,8 +37,8 @@ def vivaldi_blocks(split: Split, near_ms: float) -> list[Block]:
     plot = Plot(
         key="vivaldi-rounds",
         title="How fast Vivaldi settles",
-        finding=f"After {count(settled, 'round')} its median error is within a tenth of the final "
-        f"{percent(final)}.",
+        finding=f"In one run, its median error is within a tenth of the final {percent(final)} "
+        f"after {count(settled, 'round')}.",
         method="In each round every host probes one of its partners; on a LAN, Serf does so once "
         "a second. Scored on unseen pairs.",
         mark="line",
@@ -55,7 +55,8 @@ def vivaldi_blocks(split: Split, near_ms: float) -> list[Block]:
     table = parts.table(
         "vivaldi-variants",
         "Height and adjustment, on and off",
-        f"“{accurate}” has the lowest median error, {percent(ends[accurate].errors[50])}. "
+        f"In that run, “{accurate}” has the lowest median error, "
+        f"{percent(ends[accurate].errors[50])}. "
         f"“{choosy}” picks the nearest host best, losing {duration(ends[choosy].nearest_ms[90])} "
         "at the 90th percentile.",
         [

@@ -1,0 +1,44 @@
+"""Data folders that released versions wrote. Add one for each new format; never change one.
+
+Each holds a finished report of a synthetic network, with groups, gaps and a Consul dump, and
+beside it the JSON report that its version served.
+"""
+
+import json
+import re
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from netsuit.pipeline import ANALYSES
+from tests import services
+from tests.services import Visitor
+
+FIXTURES = sorted((Path(__file__).parent.parent / "fixtures").glob("format-*.tar.xz"))
+
+
+@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
+def test_a_stored_report_opens_whole(fixture, tmp_path):
+    with tarfile.open(fixture) as archive:
+        archive.extractall(tmp_path, filter="data")
+    stored = json.loads((tmp_path / "report.json").read_text())
+
+    with services.web(tmp_path) as web:
+        visitor = Visitor(web.link)
+        url = web.url + re.search(r'href="(/reports/[^/]+/)"', visitor.get(web.url).text)[1]
+        report = visitor.finish(url)
+        assert report["summary"].items() >= stored["summary"].items()
+        assert report["hosts"] == stored["hosts"]
+        assert len(report["verdict"]["uses"]) == len(stored["verdict"]["uses"])
+        for key, section in stored["sections"].items():
+            assert report["sections"][key]["blocks"] == section["blocks"]
+
+        pages = [f"analysis/{key}/" for key in stored["sections"] if ANALYSES[key].group != "core"]
+        pages += ["", "report.html", "lookup/?a=0&b=1", "full-pairs.csv", "files/1/"]
+        pages += ["embedding/error-heatmap/zoom.json?top=0&bottom=5&left=0&right=5"]
+        assert {page: visitor.get(url + page).status_code for page in pages} == dict.fromkeys(
+            pages, 200
+        )
+        shared = re.search(r"/shared/[\w-]+/", visitor.get(f"{url}share/").text)[0]
+        assert "Host 1" in Visitor(web.url + shared).get(web.url + shared).text

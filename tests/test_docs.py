@@ -1,0 +1,31 @@
+import re
+
+import pytest
+
+from netsuit.option_fields import option_fields
+from netsuit.options import Options
+from netsuit.read_options import ReadOptions
+from tests.needs import ROOT
+from tests.networks import csv_bytes
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_option_is_documented():
+    manual = "".join(page.read_text() for page in PAGES)
+    flags = [field.flag for model in (Options, ReadOptions) for field in option_fields(model)]
+    assert [flag for flag in flags if flag not in manual] == []
+
+
+def test_the_library_example_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "rtt.csv").write_bytes(csv_bytes())
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/command-line.md").read_text(), re.S)[1])
+    estimate, low, high = map(float, capsys.readouterr().out.splitlines()[-1].split())
+    assert 0 < low <= estimate <= high
