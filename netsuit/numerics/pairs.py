@@ -1,7 +1,6 @@
 """Statistics over the unordered pairs of a matrix."""
 
 import numpy as np
-from scipy.spatial.distance import squareform
 
 from netsuit.matrix import Floats, Ints
 from netsuit.numerics.scores import percentiles
@@ -9,7 +8,7 @@ from netsuit.numerics.scores import percentiles
 
 def pairs_of(square: np.ndarray) -> np.ndarray:
     """One value for each unordered pair, in the order of `scores.pair_errors`."""
-    return squareform(square, force="tovector", checks=False)
+    return np.concatenate([row[host + 1 :] for host, row in enumerate(square)])
 
 
 def rtt_percentiles(rtt: Floats) -> Floats:

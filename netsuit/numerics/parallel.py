@@ -7,7 +7,7 @@ file, because numba's cache would not notice when that one changes.
 
 import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar, cast
 
@@ -45,14 +45,6 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
     return list(_pool(os.getpid()).map(work, items))
 
 
-def in_background(work: Callable[[Item], Result], item: Item) -> Future[Result]:
-    """For a long step that cannot be split, so that other steps fill the other cores."""
-    thread = ThreadPoolExecutor(1)
-    future = thread.submit(work, item)
-    thread.shutdown(wait=False)
-    return future
-
-
 def row_blocks(hosts: int, rows: int | None = None) -> list[slice]:
     """Blocks depend on the size alone, so that results do not depend on the core count."""
     rows = rows or max(1, BLOCK_CELLS // hosts)
@@ -65,7 +57,12 @@ def by_rows(work: Callable[[slice], Result], hosts: int, rows: int | None = None
 
 def per_host(work: Callable[[slice], np.ndarray], hosts: int) -> np.ndarray:
     """Join the results of `work`, which gives one entry for each row of its block."""
-    return np.concatenate(by_rows(work, hosts))
+    first, *others = row_blocks(hosts)
+    head = work(first)
+    joined = np.empty((hosts, *head.shape[1:]), head.dtype)
+    joined[first] = head
+    in_parallel(lambda rows: joined.__setitem__(rows, work(rows)), others)
+    return joined
 
 
 def submatrix(square: np.ndarray, hosts: Ints) -> np.ndarray:

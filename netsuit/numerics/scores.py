@@ -35,7 +35,10 @@ def percentiles(values: Floats) -> Floats:
 
 def stress(rtt: Floats, estimate: Estimate) -> float:
     """Stress-1: the root of squared errors over squared RTTs."""
-    sums = by_rows(lambda rows: _squares(rtt[rows], estimate.rows(rows)), len(rtt))
+    return _stress(by_rows(lambda rows: _squares(rtt[rows], estimate.rows(rows)), len(rtt)))
+
+
+def _stress(sums: list[tuple[float, float]]) -> float:
     errors, total = np.sum(sums, axis=0)
     return math.sqrt(errors / total) if total else math.nan
 
@@ -115,15 +118,42 @@ class NearestCosts:
         return float((scored > margin_ms * (1 + 1e-9)).mean()) if len(scored) else math.nan
 
 
-def nearest_costs(rtt: Floats, estimate: Estimate) -> NearestCosts:
-    def block(rows: slice) -> Floats:
-        measured, estimated = rtt[rows], estimate.rows(rows)
-        estimated[np.isnan(estimated) | np.isnan(measured)] = np.inf
-        picks = np.arange(len(measured)), estimated.argmin(axis=1)
-        costs = measured[picks] - np.fmin.reduce(measured, axis=1)
-        return np.where(np.isinf(estimated[picks]), np.nan, costs)
+@kernel
+def _nearest_costs(measured: Floats, estimated: Floats) -> Floats:
+    costs = np.full(len(measured), np.nan)
+    for row in range(len(measured)):
+        nearest = lowest_estimate = np.inf
+        for column in range(measured.shape[1]):
+            truth, guess = measured[row, column], estimated[row, column]
+            if truth < nearest:
+                nearest = truth
+            if guess < lowest_estimate and truth > 0:
+                lowest_estimate, costs[row] = guess, truth
+        costs[row] -= nearest
+    return costs
 
-    return NearestCosts(per_host(block, len(rtt)))
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """`errors` is as from `pair_errors`."""
+
+    stress: float
+    errors: Floats
+    nearest: NearestCosts
+
+
+def score(rtt: Floats, estimate: Estimate) -> Score:
+    """Three measures in one pass, which computes each estimate once."""
+    hosts = len(rtt)
+    errors, costs = np.empty(hosts * (hosts - 1) // 2, np.float32), np.empty(hosts)
+
+    def block(rows: slice) -> tuple[float, float]:
+        measured, estimated = rtt[rows], estimate.rows(rows)
+        _relative_above_diagonal(measured, estimated, rows.start, False, errors)
+        costs[rows] = _nearest_costs(measured, estimated)
+        return _squares(measured, estimated)
+
+    return Score(_stress(by_rows(block, hosts)), errors, NearestCosts(costs))
 
 
 def rank_losses(rtt: Floats, estimates: Sequence[Estimate]) -> Floats:

@@ -9,14 +9,15 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 
 from netsuit.errors import NotApplicableError
 from netsuit.matrix import Floats, Ints
+from netsuit.numerics import banded
 from netsuit.numerics.parallel import by_rows, per_host, submatrix
 
 # Up to this many hosts a full decomposition is as quick as Lanczos iteration.
 DENSE_HOSTS = 300
-# A residual that gives eigenvalues to six digits, and vectors to the three that tables show.
+# For diagnostics, which run in single precision: enough for the three digits that tables show.
 ROUGH = 1e-3
-# Eigenvalues this far below the largest are rounding noise.
-NOISE = 1e-11
+# Eigenvalues this far below the largest are rounding noise, in double and single precision.
+NOISE, SINGLE_NOISE = 1e-11, 1e-6
 # A complete part of a matrix with gaps says nothing about the whole below this many hosts,
 # or this share of them.
 MIN_COMPLETE_HOSTS, MIN_COMPLETE_SHARE = 8, 0.1
@@ -79,8 +80,8 @@ def gram_matrix(distances: Floats) -> Floats:
 
 
 def spectrum(gram: Floats) -> Spectrum:
-    # NumPy's, since SciPy's holds the GIL and would starve a worker's lease.
-    values = np.linalg.eigvalsh(gram.T)
+    """`gram` is overwritten."""
+    values = banded.eigenvalues(gram)
     values[np.abs(values) < NOISE * np.abs(values).max()] = 0
     return Spectrum(values[np.argsort(-np.abs(values), kind="stable")])
 
@@ -94,7 +95,7 @@ def leading_eigenpairs(
     symmetric: Floats,
     count: int,
     by: Literal["largest", "smallest", "magnitude"],
-    residual: float = 1e-6,
+    residual: float = 1e-4,
 ) -> tuple[Floats, Floats]:
     """Up to `count` eigenvalues in the order `by`, and their vectors, with fixed signs.
 
@@ -127,18 +128,20 @@ def _by_one_triangle(symmetric: Floats) -> LinearOperator:
 
 def negative_weights(gram: Floats, leading: int = 5) -> Floats:
     """Each host's share of the `leading` negative eigenvalues, by its weight in their vectors."""
-    values, vectors = leading_eigenpairs(gram, leading, "smallest", ROUGH)
+    values, vectors = leading_eigenpairs(gram.astype(np.float32), leading, "smallest", ROUGH)
     weights = vectors**2 @ np.maximum(-values, 0)
     return weights / (weights.sum() or 1)
 
 
 def ratio_without(gram: Floats, host: int) -> float:
     """`largest_negative_ratio` of the other hosts, whose B is this one's, centred on them."""
-    others = np.arange(len(gram)) != host
-    reduced = gram[np.ix_(others, others)]
-    means = reduced.mean(axis=1)
-    reduced -= means[:, None]
-    reduced -= means - means.mean()
+    # The rows of B sum to zero, so the others' centre lies opposite the host.
+    shift = gram[host] / (len(gram) - 1)
+    offsets = shift + shift[host] / (2 * (len(gram) - 1))
+    reduced = per_host(
+        lambda rows: (gram[rows] + offsets[rows, None] + offsets).astype("f4"), len(gram)
+    )
+    reduced[host] = reduced[:, host] = 0
     (lowest,), _ = leading_eigenpairs(reduced, 1, "smallest", ROUGH)
     (highest,), _ = leading_eigenpairs(reduced, 1, "largest", ROUGH)
     return max(0.0, float(-lowest / max(highest, -lowest)))
@@ -153,6 +156,8 @@ def classical_points(distances: Floats, dimension: int) -> Floats:
 
 def magnitude_changes(distances: Floats, count: int) -> Floats:
     """r(i) for i < `count`: each singular value of D over the next (clustering paper, eq. 3)."""
-    values, _ = leading_eigenpairs(np.nan_to_num(distances), count, "magnitude", ROUGH)
-    singular = np.maximum(np.abs(values), NOISE * abs(values[0]))
+    values, _ = leading_eigenpairs(
+        np.fmax(distances, 0, dtype=np.float32), count, "magnitude", ROUGH
+    )
+    singular = np.maximum(np.abs(values), SINGLE_NOISE * abs(values[0]))
     return np.concatenate([[1], singular[:-1] / singular[1:]])

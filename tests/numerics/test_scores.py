@@ -24,6 +24,9 @@ def test_stress_and_percentiles_equal_their_definitions(hosts):
     assert scores.stress(rtt, estimate) == pytest.approx(
         np.sqrt(errors @ errors / (measured @ measured))
     )
+    together = scores.score(rtt, estimate)
+    assert together.stress == scores.stress(rtt, estimate)
+    np.testing.assert_array_equal(together.errors, scores.pair_errors(rtt, estimate))
     for of_measured, base in [(False, np.minimum(measured, estimated)), (True, measured)]:
         np.testing.assert_allclose(
             scores.error_percentiles(rtt, estimate, of_measured=of_measured),
@@ -64,11 +67,11 @@ def test_nearest_cost_is_the_measured_rtt_of_the_pick_over_the_best():
     picks = np.nanargmin(everything(estimate, 40) + 0 * rtt, axis=1)
     expected = rtt[np.arange(40), picks] - np.nanmin(rtt, axis=1)
 
-    costs = scores.nearest_costs(rtt, estimate)
+    costs = scores.score(rtt, estimate).nearest
 
     np.testing.assert_allclose(costs.ms, expected)
     assert costs.loss(20) == np.mean(expected > 20)
-    assert scores.nearest_costs(rtt, Dense(rtt)).loss() == 0
+    assert scores.score(rtt, Dense(rtt)).nearest.loss() == 0
 
 
 def test_largest_pairs_are_the_largest_in_order():

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from netsuit.errors import NotApplicableError
+from netsuit.numerics import banded
 from netsuit.numerics import spectrum as spectra
 from tests.networks import from_points, internet, with_gaps
 
@@ -56,3 +57,12 @@ def test_magnitude_changes_are_ratios_of_singular_values():
     singular = np.linalg.svd(np.nan_to_num(rtt), compute_uv=False)
     changes = spectra.magnitude_changes(rtt, 10)
     np.testing.assert_allclose(changes, [1, *singular[:9] / singular[1:10]], rtol=1e-4)
+
+
+@pytest.mark.parametrize("size", [1, 3, 33, 34, 64, 70, 129, 300])
+@pytest.mark.parametrize("rank", [2, None])
+def test_the_band_reduction_gives_lapacks_eigenvalues(size, rank):
+    left, right = np.random.default_rng(size).normal(size=(2, size, rank or size))
+    symmetric = left @ right.T + right @ left.T
+    expected = np.linalg.eigvalsh(symmetric)
+    np.testing.assert_allclose(banded.eigenvalues(symmetric), expected, atol=1e-13 * size**1.5)

@@ -80,7 +80,7 @@ def run(context: Context) -> Result:
     flat = least_squares.refine(rtt, start) if start.shape[1] == 2 else least_squares.embed(rtt, 2)
     errors = scores.error_matrix(rtt, best.coordinates)
     within, between = map(scores.percentiles, parts.by_locality(pairs_of(errors), labels))
-    errors = np.minimum(errors, np.finfo(np.float16).max).astype(np.float16)
+    errors = np.minimum(errors, np.finfo(np.float16).max, out=errors).astype(np.float16)
 
     methods = list(scored.values())
     blocks = (
@@ -131,7 +131,8 @@ def _score(
     rank_losses = scores.rank_losses(rtt, list(fits.values()))
     scored = {}
     for (method, coordinates), rank_loss in zip(fits.items(), rank_losses, strict=True):
-        errors = scores.pair_errors(rtt, coordinates)
+        score = scores.score(rtt, coordinates)
+        errors = score.errors
         unseen = errors[no_landmark] if method.uses_landmarks else errors[:0]
         pairs, unseen_pairs = (int(np.count_nonzero(each >= 0)) for each in (errors, unseen))
         scored[method.key] = Scored(
@@ -139,12 +140,12 @@ def _score(
             coordinates,
             pairs=pairs,
             seen_share=1 - unseen_pairs / pairs,
-            stress=scores.stress(rtt, coordinates),
+            stress=score.stress,
             errors=scores.percentiles(errors),
             errors_of_measured=scores.error_percentiles(rtt, coordinates, of_measured=True),
             unseen=scores.percentiles(unseen if unseen_pairs >= MIN_UNSEEN_PAIRS else errors[:0]),
             rank_loss=rank_loss[~np.isnan(rank_loss)],
-            nearest=scores.nearest_costs(rtt, coordinates),
+            nearest=score.nearest,
         )
     return scored
 

@@ -34,10 +34,8 @@ class Errors:
 
     @classmethod
     def of(cls, rtt: Floats, estimate: Estimate) -> "Errors":
-        nearest_loss = scores.nearest_costs(rtt, estimate).loss()
-        return cls(
-            scores.stress(rtt, estimate), scores.error_percentiles(rtt, estimate), nearest_loss
-        )
+        score = scores.score(rtt, estimate)
+        return cls(score.stress, scores.percentiles(score.errors), score.nearest.loss())
 
 
 def _variants(rtt: Floats, plain: Estimate, sample: Ints) -> dict[str, Estimate]:
@@ -61,7 +59,7 @@ def run(context: Context) -> Result:
     context.progress(0.6, "Comparing dimensions")
     highest = min(max(PAPER_DIMENSION, context.dimension), context.hosts - 1)
     by_dimension = virtual_landmarks.fit_dimensions(rtt, range(2, max(highest, 2) + 1))
-    headline, holds = _headline(context, by_dimension, sample)
+    headline, holds = _headline(context, by_dimension, sample, errors)
     before, after = errors[PAPER_METHOD.label, PLAIN], errors[PAPER_METHOD.label, FULL]
     sampled = errors[PAPER_METHOD.label, SAMPLED]
     blocks = (
@@ -161,7 +159,10 @@ def _models(rtt: Floats, flat: Coordinates, deep: Coordinates, sample: Ints) -> 
 
 
 def _headline(
-    context: Context, by_dimension: dict[int, Coordinates], sample: Ints
+    context: Context,
+    by_dimension: dict[int, Coordinates],
+    sample: Ints,
+    known: dict[tuple[str, str], Errors],
 ) -> tuple[list[Block], bool | None]:
     rtt, key, title = context.rtt, "lat-headline", "Is 2-D + LAT as good as plain 7-D?"
     if context.hosts <= PAPER_DIMENSION + 1:
@@ -175,8 +176,11 @@ def _headline(
         PAPER_METHOD.label: (by_dimension[2], by_dimension[PAPER_DIMENSION]),
         least_squares.METHOD.label: (Coordinates(context.arrays["map"]), fitted),
     }
+    scored = (
+        {"7-D": PLAIN, "7-D + sampled LAT": SAMPLED} if context.dimension == PAPER_DIMENSION else {}
+    )
     errors = {
-        (label, name): Errors.of(rtt, estimate)
+        (label, name): known[label, scored[name]] if name in scored else Errors.of(rtt, estimate)
         for label, (flat, deep) in contests.items()
         for name, estimate in _models(rtt, flat, deep, sample).items()
     }

@@ -9,7 +9,7 @@ from netsuit.errors import NotApplicableError
 from netsuit.matrix import Floats, Ints
 from netsuit.numerics import spectrum as spectra
 from netsuit.numerics.pairs import largest_pairs, pairs_of, rtt_percentiles
-from netsuit.numerics.parallel import in_background, submatrix
+from netsuit.numerics.parallel import submatrix
 from netsuit.numerics.scores import percentiles
 from netsuit.numerics.triangles import Census, census
 from netsuit.report import words
@@ -22,6 +22,7 @@ from netsuit.report.words import count, duration, host, number, percent
 # The paper's bands are these multiples of 100 ms.
 BAND_EDGES = np.array([0.25, 0.5, 1, 2, 4])
 INTERNET_MEDIANS_MS = (40, 400)
+NEGLIGIBLE_NEGATIVE = 1e-4
 RELAY_PAIRS = 1000
 TIV = (
     "Three hosts violate the triangle inequality (a TIV) when one of their RTTs is longer than the "
@@ -32,7 +33,6 @@ TIV = (
 
 def run(context: Context) -> Result:
     rtt = context.rtt
-    geometry = in_background(_eigenvalues, rtt)
     context.progress(0, "Counting triangles")
     triangles = census(rtt)
     pairs = int(np.count_nonzero(rtt > 0)) // 2
@@ -67,7 +67,7 @@ def run(context: Context) -> Result:
 
     context.progress(0.3, "Finding eigenvalues")
     try:
-        spectrum, spectrum_blocks = geometry.result()
+        spectrum, spectrum_blocks = _eigenvalues(rtt)
     except NotApplicableError as reason:
         spectrum_blocks = [Remark(key="scree", title="Scree plot", finding=str(reason))]
     else:
@@ -108,20 +108,19 @@ def _finding(triangles: Census, detours: float, floor: float) -> str:
 def _eigenvalues(rtt: Floats) -> tuple[spectra.Spectrum, list[Block]]:
     complete = spectra.complete_hosts(rtt)
     gram = spectra.gram_matrix(submatrix(rtt, complete))
-    all_eigenvalues = in_background(spectra.spectrum, gram)
     weights = spectra.negative_weights(gram)
     without = spectra.ratio_without(gram, int(weights.argmax()))
-    spectrum = all_eigenvalues.result()
+    spectrum = spectra.spectrum(gram)
     blocks: list[Block] = [_scree(spectrum, len(complete), len(rtt))]
-    if spectrum.largest_negative_ratio > 0 and len(complete) > 3:
+    if spectrum.largest_negative_ratio > NEGLIGIBLE_NEGATIVE and len(complete) > 3:
         blocks.append(_hosts_behind(complete, weights, spectrum.largest_negative_ratio, without))
     return spectrum, blocks
 
 
 def _scree(spectrum: spectra.Spectrum, used: int, hosts: int) -> Plot:
     ratio, scree = spectrum.largest_negative_ratio, spectrum.scree[: parts.SCREE_VALUES]
-    if ratio == 0:
-        finding = "No eigenvalue is negative: these RTTs are exact distances between points."
+    if ratio <= NEGLIGIBLE_NEGATIVE:
+        finding = "No eigenvalue is noticeably negative: these RTTs are distances between points."
     else:
         meaning = (
             "much of this network has no place on any map"
