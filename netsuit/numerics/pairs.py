@@ -1,5 +1,7 @@
 """Statistics over the unordered pairs of a matrix."""
 
+import math
+
 import numpy as np
 
 from netsuit.matrix import Floats, Ints
@@ -15,16 +17,36 @@ def rtt_percentiles(rtt: Floats) -> Floats:
     return percentiles(pairs_of(rtt))
 
 
-def largest_pairs(square: np.ndarray, count: int) -> tuple[Ints, Ints]:
-    """The two ends of up to `count` unordered pairs with the largest positive values."""
-    values, hosts = pairs_of(square), len(square)
-    positive = np.flatnonzero(values > 0)
-    if len(positive) > count:
-        positive = np.sort(positive[np.argpartition(values[positive], -count)[-count:]])
-    chosen = positive[np.argsort(-values[positive].astype(float), kind="stable")]
-    starts = np.concatenate([[0], np.cumsum(np.arange(hosts - 1, 0, -1))])
-    first = np.searchsorted(starts, chosen, side="right") - 1
-    return first, chosen - starts[first] + first + 1
+def _hosts_of(pair_values: np.ndarray) -> int:
+    return math.isqrt(2 * len(pair_values)) + 1
+
+
+def _row_starts(hosts: int) -> Ints:
+    return np.concatenate([[0], np.cumsum(np.arange(hosts - 1, 0, -1))])
+
+
+def pair_ends(pair_values: np.ndarray, positions: Ints) -> tuple[Ints, Ints]:
+    """The two hosts of the pairs at these `positions`."""
+    starts = _row_starts(_hosts_of(pair_values))
+    first = np.searchsorted(starts, positions, side="right") - 1
+    return first, positions - starts[first] + first + 1
+
+
+def host_sums(pair_values: np.ndarray) -> Floats:
+    """For each host, the sum over its pairs."""
+    sums = np.zeros(_hosts_of(pair_values))
+    for host, row in enumerate(np.split(pair_values, _row_starts(len(sums))[1:])):
+        sums[host] += row.sum(dtype=float)
+        sums[host + 1 :] += row
+    return sums
+
+
+def largest_pairs(pair_values: np.ndarray, count: int) -> tuple[Ints, Ints]:
+    """The two hosts of up to `count` pairs with the largest positive values, largest first."""
+    chosen = np.flatnonzero(pair_values > 0)
+    if len(chosen) > count:
+        chosen = np.sort(chosen[np.argpartition(pair_values[chosen], -count)[-count:]])
+    return pair_ends(pair_values, chosen[np.argsort(-pair_values[chosen], kind="stable")])
 
 
 def median_between(rtt: Floats, some: Ints, others: Ints) -> float:

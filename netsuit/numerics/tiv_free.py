@@ -6,6 +6,7 @@ The largest such set is NP-hard to find (Theorem 2). All of these need a complet
 import numpy as np
 
 from netsuit.matrix import Bools, Ints
+from netsuit.numerics.pairs import pair_ends
 from netsuit.numerics.parallel import by_rows, kernel
 from netsuit.numerics.triangles import Ticks
 
@@ -69,8 +70,7 @@ def fewest_conflicts(ticks: Ticks, violations: Ints) -> Ints:
     that matrix, so a step costs the square of the candidates left.
     """
     values, hosts = ticks.values, np.arange(len(ticks.values))
-    off_diagonal = violations + np.eye(len(hosts), dtype=bool) * np.uint16(len(hosts))
-    pick, partner = divmod(int(off_diagonal.argmin()), len(hosts))
+    pick, partner = (int(end[0]) for end in pair_ends(violations, np.array([violations.argmin()])))
     conflicts, left = np.zeros(values.shape, bool), np.ones(len(hosts), bool)
     chosen: list[int] = []
     while True:

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from netsuit.matrix import Floats, Ints
-from netsuit.numerics.parallel import by_rows, kernel
+from netsuit.numerics.pairs import host_sums
+from netsuit.numerics.parallel import by_rows, kernel, per_host
 
-# Rows that share one pass over the matrix. 16 rows of 10,000 hosts fit in a core's cache.
-ROWS_PER_PASS = 16
+# Rows that stay in the cache while the rest of the matrix streams past once.
+ROWS_PER_PASS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,7 @@ def _round(values: Floats, per_ms: float, missing: int, out: Ints) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Census:
-    """For each measured pair, as symmetric (n, n) arrays that are zero elsewhere:
+    """For each pair, in the order of `pairs_of`, and zero for those that were not measured:
 
     triangles: third hosts measured from both ends.
     violations: those of them that make a TIV, whichever side is the long one.
@@ -77,11 +78,11 @@ class Census:
 
     @property
     def triples(self) -> int:
-        return int(self.triangles.sum(dtype=np.int64)) // 6
+        return int(self.triangles.sum(dtype=np.int64)) // 3
 
     @property
     def violating_triples(self) -> int:
-        return int(self.violations.sum(dtype=np.int64)) // 6
+        return int(self.violations.sum(dtype=np.int64)) // 3
 
     @property
     def tiv_fraction(self) -> float | None:
@@ -90,13 +91,11 @@ class Census:
 
     @property
     def detour_pairs(self) -> int:
-        return int(np.count_nonzero(self.saving_ms)) // 2
+        return int(np.count_nonzero(self.saving_ms))
 
     def by_host(self) -> tuple[Ints, Ints]:
         """Each host's violating triples, and all its measured triples."""
-        violating, measured = (
-            a.sum(axis=1, dtype=np.int64) for a in (self.violations, self.triangles)
-        )
+        violating, measured = (host_sums(a).astype(int) for a in (self.violations, self.triangles))
         return violating // 2, measured // 2
 
     def stress_floor(self, rtt: Floats) -> float:
@@ -109,9 +108,10 @@ class Census:
 def census(rtt: Floats) -> Census:
     ticks = to_ticks(rtt)
     values, as_tick = ticks.values, ticks.values.dtype.type
-    degrees = np.count_nonzero(values != ticks.missing, axis=1)
-    triangles, violations = np.zeros(rtt.shape, np.uint16), np.zeros(rtt.shape, np.uint16)
-    saving_ms = np.zeros(rtt.shape, np.float32)
+    degrees = per_host(lambda rows: (values[rows] != ticks.missing).sum(axis=1), len(rtt))
+    pairs = len(rtt) * (len(rtt) - 1) // 2
+    triangles, violations = np.zeros((2, pairs), np.uint16)
+    saving_ms = np.zeros(pairs, np.float32)
 
     def block(rows: slice) -> float:
         return _count(
@@ -138,7 +138,7 @@ def _count(
 ) -> float:
     # numba widens integer arithmetic to 64 bits. Each cast back keeps twice the vector lanes.
     tick = ticks.dtype.type
-    hosts = len(ticks)
+    hosts, sign_bit = len(ticks), np.iinfo(ticks.dtype).bits - 1
     squared_excess = 0.0
     for j in range(start + 1, hosts):
         from_j = ticks[j]
@@ -148,13 +148,14 @@ def _count(
             if direct == missing:
                 continue
             low, high = tick(direct - slack), tick(direct + slack)
-            broken, best, squares = np.int32(0), direct, np.float32(0)
+            broken, least_spare, squares = np.int32(0), tick(0), np.float32(0)
             for k in range(hosts):
-                detour = tick(from_i[k] + from_j[k])
-                gap = tick(abs(tick(from_i[k] - from_j[k])))
-                broken = np.int32(broken + ((detour < low) | (gap > high)))
-                best = min(best, detour)
-                excess = np.float32(max(tick(low - detour), tick(0)))
+                # Each is negative for a violation: with i to j as the long side, or as a short one.
+                spare = tick(tick(from_i[k] + from_j[k]) - low)
+                other_spare = tick(high - tick(abs(tick(from_i[k] - from_j[k]))))
+                broken = np.int32(broken - tick(tick(spare | other_spare) >> sign_bit))
+                least_spare = min(least_spare, spare)
+                excess = np.float32(min(spare, tick(0)))
                 squares += excess * excess
 
             shared = np.int32(min(degrees[i], degrees[j]) - 1)
@@ -165,9 +166,8 @@ def _count(
             # A host that only one end measured looked like a violation above.
             one_sided = degrees[i] + degrees[j] - 2 * shared
 
-            triangles[i, j] = triangles[j, i] = shared
-            violations[i, j] = violations[j, i] = broken - one_sided
-            if best < low:
-                saving_ms[i, j] = saving_ms[j, i] = (direct - best) / per_ms
+            pair = i * (2 * hosts - i - 1) // 2 + j - i - 1
+            triangles[pair], violations[pair] = shared, broken - one_sided
+            saving_ms[pair] = (slack - least_spare) / per_ms if least_spare else 0
             squared_excess += float(squares)
     return squared_excess

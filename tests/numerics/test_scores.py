@@ -7,7 +7,7 @@ from scipy.stats import kendalltau
 
 from netsuit.numerics import scores
 from netsuit.numerics.estimates import Coordinates, Dense
-from netsuit.numerics.pairs import largest_pairs
+from netsuit.numerics.pairs import host_sums, largest_pairs, pairs_of
 from tests.networks import as_rtt, everything, from_points, internet, with_gaps
 
 
@@ -76,6 +76,12 @@ def test_nearest_cost_is_the_measured_rtt_of_the_pick_over_the_best():
 
 def test_largest_pairs_are_the_largest_in_order():
     rtt = with_gaps(internet(30), 0.3)
-    first, second = largest_pairs(rtt, 25)
+    first, second = largest_pairs(pairs_of(rtt), 25)
     assert (first < second).all()
     assert list(rtt[first, second]) == sorted(rtt[np.triu(rtt > 0)], reverse=True)[:25]
+
+
+@pytest.mark.parametrize("hosts", [2, 3, 17])
+def test_host_sums_are_row_sums(hosts):
+    values = np.random.default_rng(0).random(hosts * (hosts - 1) // 2)
+    np.testing.assert_allclose(host_sums(values), squareform(values).sum(axis=1))

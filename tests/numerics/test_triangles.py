@@ -35,10 +35,26 @@ def test_census_equals_brute_force_with_gaps_and_ties_in_any_unit(hosts, gaps, u
 
     found = census(whole * unit)
 
-    np.testing.assert_array_equal(found.triangles, triangles)
-    np.testing.assert_array_equal(found.violations, violations)
-    np.testing.assert_allclose(found.saving_ms, saving * unit, rtol=1e-6)
+    np.testing.assert_array_equal(squareform(found.triangles), triangles)
+    np.testing.assert_array_equal(squareform(found.violations), violations)
+    np.testing.assert_allclose(squareform(found.saving_ms), saving * unit, rtol=1e-6)
     assert found.squared_excess == pytest.approx(squares * unit**2, rel=1e-5)
+
+
+@pytest.mark.parametrize("hosts", [64, 65, 200])
+def test_blocks_of_rows_lose_no_triple(hosts):
+    whole = with_gaps(np.ceil(internet(hosts) / 5), 0.1)
+    detours = whole[:, :, None] + whole
+    long = whole[:, None, :] > detours
+    found = census(whole / 10)
+    np.testing.assert_array_equal(
+        squareform(found.triangles), (detours + whole[:, None, :] > 0).sum(axis=1)
+    )
+    np.testing.assert_array_equal(
+        squareform(found.violations), long.sum(1) + long.sum(2) + long.sum(2).T
+    )
+    best = np.fmax(whole - np.fmin.reduce(detours, axis=1), 0)
+    np.testing.assert_allclose(squareform(found.saving_ms), best / 10, rtol=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -117,7 +117,7 @@ def _pair_table(
 
 def _pairs(hosts: Ints, before: Floats, after: Floats) -> Block:
     key, title = "changed-pairs", "The pairs that changed most"
-    pair = first, second = largest_pairs(np.abs(after - before), LISTED_PAIRS)
+    pair = first, second = largest_pairs(np.abs(pairs_of(after) - pairs_of(before)), LISTED_PAIRS)
     if not len(first):
         return Remark(key=key, title=title, finding="No pair changed.")
     finding = (
@@ -131,12 +131,12 @@ def _relays(hosts: Ints, before: Floats, after: Floats, old: Triangles, new: Tri
     key, title = "new-detours", "Pairs that newly violate a triangle"
     gained, lost = new.has_relay & ~old.has_relay, old.has_relay & ~new.has_relay
     finding = (
-        f"A relay is now faster for {count(gained.sum() // 2, 'pair')} that had none, and no "
-        f"longer for {lost.sum() // 2:,}."
+        f"A relay is now faster for {count(gained.sum(), 'pair')} that had none, and no "
+        f"longer for {lost.sum():,}."
     )
     if not gained.any():
         return Remark(key=key, title=title, finding=finding)
-    pair = largest_pairs(np.where(gained, after / before, 0), LISTED_PAIRS)
+    pair = largest_pairs(np.where(gained, pairs_of(after) / pairs_of(before), 0), LISTED_PAIRS)
     return _pair_table(key, title, finding, hosts, pair, before, after)
 
 

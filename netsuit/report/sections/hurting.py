@@ -5,7 +5,7 @@ import numpy as np
 from netsuit.matrix import Floats, Ints
 from netsuit.methods import least_squares
 from netsuit.numerics.estimates import Coordinates
-from netsuit.numerics.pairs import largest_pairs
+from netsuit.numerics.pairs import largest_pairs, pairs_of
 from netsuit.numerics.parallel import per_host
 from netsuit.numerics.scores import PERCENTS
 from netsuit.report.context import Context, Result
@@ -133,7 +133,7 @@ def _slow_links(rtt: Floats, fit: Coordinates) -> Block:
         return np.where(rtt[rows] > SLOW * expected, rtt[rows] - expected, 0).astype(np.float32)
 
     excess = per_host(clear_excess, len(rtt))
-    first, second = largest_pairs(excess, LINKS)
+    first, second = largest_pairs(pairs_of(excess), LINKS)
     if not len(first):
         return Remark(key=key, title=title, finding="No link is a quarter slower than expected.")
     measured, over = rtt[first, second], excess[first, second]

@@ -8,7 +8,7 @@ import numpy as np
 from netsuit.errors import NotApplicableError
 from netsuit.matrix import Floats, Ints
 from netsuit.numerics import spectrum as spectra
-from netsuit.numerics.pairs import largest_pairs, pairs_of, rtt_percentiles
+from netsuit.numerics.pairs import host_sums, largest_pairs, pairs_of, rtt_percentiles
 from netsuit.numerics.parallel import submatrix
 from netsuit.numerics.scores import percentiles
 from netsuit.numerics.triangles import Census, census
@@ -84,12 +84,12 @@ def run(context: Context) -> Result:
 
 def _detours(rtt: Floats, saving_ms: Floats) -> dict[str, np.ndarray]:
     """What the relay tables need of the census, which is too large to keep."""
-    degrees, savings = np.count_nonzero(rtt > 0, axis=1), pairs_of(saving_ms)
+    degrees = np.count_nonzero(rtt > 0, axis=1)
     return {
         "relay-pairs": np.array(largest_pairs(saving_ms, RELAY_PAIRS)),
-        "host-detour-ms": saving_ms.sum(axis=1, dtype=float) / degrees,
-        "host-detour-share": np.count_nonzero(saving_ms, axis=1) / degrees,
-        "detour-percentiles": percentiles(savings[savings > 0]),
+        "host-detour-ms": host_sums(saving_ms) / degrees,
+        "host-detour-share": host_sums(saving_ms > 0) / degrees,
+        "detour-percentiles": percentiles(saving_ms[saving_ms > 0]),
     }
 
 
@@ -190,12 +190,12 @@ def _by_band(rtt: Floats, triangles: Census, median: float) -> Plot:
         f"{duration(edges[-1])} and over",
     ]
     ticks = [f"<{edges[0]:g}", *(f"{a:g}–{b:g}" for a, b in pairwise(edges)), f"≥{edges[-1]:g}"]
-    totals = pairs_of(triangles.triangles)
+    totals = triangles.triangles
     closed = totals > 0
     bands = np.searchsorted(edges, pairs_of(rtt)[closed], side="right")
     pairs = np.bincount(bands)
     used = np.flatnonzero(pairs)
-    shares = pairs_of(triangles.violations)[closed] / totals[closed]
+    shares = triangles.violations[closed] / totals[closed]
     means = np.bincount(bands, shares)[used] / pairs[used]
     worst, best = used[means.argmax()], used[means.argmin()]
     finding = (

@@ -10,6 +10,7 @@ from netsuit.methods import gnp
 from netsuit.methods.landmarks import measured_degrees, random_landmarks
 from netsuit.methods.method import Settings
 from netsuit.numerics import tiv_free
+from netsuit.numerics.pairs import host_sums
 from netsuit.numerics.parallel import submatrix
 from netsuit.numerics.sampling import sample_hosts
 from netsuit.numerics.spectrum import Spectrum, complete_hosts, spectrum_of
@@ -77,7 +78,7 @@ def run(context: Context) -> Result:
         whole = Measured(Spectrum(context.arrays["eigenvalues"]), errors)
         part = _measure(context, submatrix(rtt, free))
         holds = is_lower(part.errors[90], whole.errors[90])
-        rising, rises = _rising(context, rtt, free, violations.sum(axis=1))
+        rising, rises = _rising(context, rtt, free, host_sums(violations))
         blocks += [*_beside_the_whole(part, whole), *rising]
         summary |= {"tiv_free_embeds_better": holds, "error_rises_with_tivs": rises}
         hint = f"against {percent(whole.errors[90])} overall"
@@ -145,7 +146,7 @@ def _beside_the_whole(part: Measured, whole: Measured) -> list[Block]:
 
 
 def rising_subsets(
-    rtt: Floats, free: Ints, host_violations: Ints, rng: np.random.Generator
+    rtt: Floats, free: Ints, host_violations: Floats, rng: np.random.Generator
 ) -> dict[float, Ints]:
     """Subsets of one size by their TIV share: the free set, with ever more of it swapped out."""
     free = free[sample_hosts(len(free), MAX_SUBSET_HOSTS, rng)]
@@ -166,7 +167,7 @@ def _rank_correlation(rising_with: list[float]) -> float:
 
 
 def _rising(
-    context: Context, rtt: Floats, free: Ints, host_violations: Ints
+    context: Context, rtt: Floats, free: Ints, host_violations: Floats
 ) -> tuple[list[Block], bool | None]:
     subsets = rising_subsets(rtt, free, host_violations, context.rng("tiv-free subsets"))
     title = "Subsets with more and more violations"
