@@ -38,7 +38,7 @@ def _start_django() -> None:
     wanted = 2 * MAX_FILES if hard == resource.RLIM_INFINITY else hard
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: sys.exit(0))
 
 

@@ -44,7 +44,11 @@ def describe(report: Report) -> str:
     if verdict := report.verdict:
         uses = [
             f"For {use.name}: {use.level}. {use.answer}"
-            + (f" With {use.instead}: {use.worst_tenth[use.instead]}." if use.instead else "")
+            + (
+                f" {use.instead} cuts the worst tenth to {use.worst_tenth[use.instead]}."
+                if use.instead
+                else ""
+            )
             for use in verdict.uses
         ]
         paragraphs.append(paragraph(f"{verdict.headline}.", *uses, *verdict.reasons))

@@ -9,6 +9,7 @@ const CONFIG = {
   modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]],
 };
 const PRINT_WIDTH = 640;
+const NARROW = 420;
 const TOUCH = matchMedia("(pointer: coarse)").matches;
 
 const charts = () => [...document.querySelectorAll(".chart")];
@@ -18,7 +19,7 @@ function theme(chart, printing) {
   const style = getComputedStyle(chart);
   const ink = printing ? "#444" : style.color;
   const lines = { gridcolor: "rgba(128,138,155,.18)", zerolinecolor: "rgba(128,138,155,.6)" };
-  const axis = { ...lines, title: { standoff: 10 } };
+  const axis = { ...lines, title: { standoff: 10 }, ticklabelstandoff: 4 };
   return {
     font: { family: style.fontFamily, size: 12, color: ink },
     paper_bgcolor: "rgba(0,0,0,0)",
@@ -42,7 +43,14 @@ function nameCells(trace) {
 function draw(chart, figure = storedFigure(chart), printing = false) {
   figure.data.filter((trace) => trace.meta).forEach(nameCells);
   const layout = { ...figure.layout, template: { layout: theme(chart, printing) } };
-  if (printing) Object.assign(layout, { width: PRINT_WIDTH, height: chart.clientHeight });
+  if (printing) {
+    // The page is printed before Plotly would get round to making room for the legend.
+    const margin = { t: layout.showlegend ? 64 : 16 };
+    Object.assign(layout, { width: PRINT_WIDTH, height: chart.clientHeight, margin });
+  } else if (chart.clientWidth < NARROW && figure.data[0]?.colorbar) {
+    const { colorbar } = figure.data[0];
+    Object.assign(colorbar, { orientation: "h", title: { ...colorbar.title, side: "top" } });
+  }
   const first = !chart.dataset.drawn;
   chart.dataset.drawn = "yes";
   const drawing = Plotly.react(chart, figure.data, layout, CONFIG);

@@ -12,8 +12,8 @@ from netsuit.matrix import Floats, Ints
 from netsuit.numerics.pairs import host_sums
 from netsuit.numerics.parallel import by_rows, kernel, per_host
 
-# Rows that stay in the cache while the rest of the matrix streams past once.
-ROWS_PER_PASS = 32
+# A few rows stay in a core's cache while the rest of the matrix streams past once.
+CACHED_BYTES, MAX_CACHED_ROWS = 600_000, 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +119,8 @@ def census(rtt: Floats) -> Census:
             rows.start, rows.stop, triangles, violations, saving_ms,
         )  # fmt: skip
 
-    squared_excess = math.fsum(by_rows(block, len(rtt), ROWS_PER_PASS)) / ticks.per_ms**2
+    cached_rows = min(MAX_CACHED_ROWS, CACHED_BYTES // values[0].nbytes)
+    squared_excess = math.fsum(by_rows(block, len(rtt), cached_rows)) / ticks.per_ms**2
     return Census(triangles, violations, saving_ms, squared_excess)
 
 

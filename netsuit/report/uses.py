@@ -51,8 +51,8 @@ def uses(summary: Figures) -> tuple[Use, ...]:
     )
     answers = {
         "estimate": f"is typically off by {percent(median)}, and one time in ten by over "
-        f"{percent(p90)}. In time, that is {{median}} and {{p90}}.",
-        "nearest": f"picks among the {targets:,} or so hosts that were not probed. It typically "
+        f"{percent(p90)}. The errors themselves are {{median}} and {{p90}}.",
+        "nearest": f"picks among about {targets:,} hosts that were not probed. It typically "
         f"loses {{median}} against the best, and for nine hosts in ten at most {{p90}}.{cure}",
         "failover": "misplaces the first five of those by {median} typically, and for nine hosts "
         "in ten by at most {p90}.",

@@ -62,12 +62,22 @@ def _by_use(summary: Figures) -> Verdict:
         level=level,
         headline=headline,
         uses=answers,
-        reasons=(basis, *_locality(summary), *_detours(summary)),
+        reasons=(basis, _advice(summary), *_locality(summary), *_detours(summary)),
         figures=(
             *_error_figures(summary["coordinates_median_error"], summary["coordinates_p90_error"]),
             *_network_figures(summary),
         ),
         rules=uses.rules(summary),
+    )
+
+
+def _advice(summary: Figures) -> str:
+    coordinates, best = summary["coordinates_method"], summary["best_method"]
+    if best == coordinates:
+        return f"{best} is the most accurate of all the methods tried."
+    return (
+        f"{coordinates} is the most accurate of the coordinate methods. For estimates, use {best} "
+        f"instead: its typical error is {percent(summary['best_median_error'])}."
     )
 
 

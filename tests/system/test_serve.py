@@ -1,3 +1,4 @@
+import os
 import resource
 import shutil
 import signal
@@ -87,3 +88,22 @@ def test_more_files_than_the_usual_limit_on_open_ones(tmp_path):
                 assert requests.get(f"{visitor.home}health/database/").ok
         assert "/reports/" in upload.result()
         assert web.process.poll() is None
+
+
+def test_a_stuck_large_job_holds_up_no_small_one_and_a_running_job_can_be_cancelled(tmp_path):
+    def states(url):
+        return {job["key"]: job["state"] for job in visitor.get(f"{url}status.json").json()["jobs"]}
+
+    with serving(tmp_path) as server:
+        visitor, parent = Visitor(server.link), psutil.Process(server.process.pid)
+        large_lane = next(child for child in parent.children() if child.cmdline()[-1] == "large")
+        os.killpg(large_lane.pid, signal.SIGSTOP)
+        large, small = visitor.begin(csv_bytes(1001)), visitor.begin(csv_bytes(200))
+        wait_for(lambda: states(small)["methods"] == "running", "the small report")
+        assert (states(large)["read"], states(large)["suitability"]) == ("done", "queued")
+
+        family = parent.children(recursive=True)
+        visitor.submit(f"{small}cancel/")
+        wait_for(lambda: len(alive(family)) < len(family), "the job's process to end", 30)
+        assert (states(small)["lat"], states(small)["methods"]) == ("done", "cancelled")
+        assert visitor.finish(visitor.begin(csv_bytes(12)))["summary"]["hosts"] == 12

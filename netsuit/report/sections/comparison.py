@@ -174,7 +174,7 @@ def _moves(hosts: Ints, before: Ints, after: Ints) -> tuple[Block, int]:
     table = parts.table(
         key,
         title,
-        f"{count(moved.sum(), 'host')} left the company that they kept before.",
+        f"{count(moved.sum(), 'host')} moved to another cluster.",
         [
             ("Host", "host", hosts[moved]),
             ("Before", "text", parts.cluster_names(before[moved])),
