@@ -30,9 +30,8 @@ class Output(click.Path):
         path = Path(str(super().convert(value, param, ctx)))
         if not path.parent.is_dir():
             self.fail(f"There is no folder {path.parent}.", param, ctx)
-        inputs = (
-            [*ctx.params.get("files", ()), *map(ctx.params.get, ("hosts", "consul"))] if ctx else []
-        )
+        given = ctx.params if ctx else {}
+        inputs = [*given.get("files", ()), given.get("hosts"), given.get("consul")]
         if path.exists() and any(isinstance(i, Path) and path.samefile(i) for i in inputs):
             self.fail(f"{path} is an input file.", param, ctx)
         return path
@@ -55,13 +54,10 @@ def flags_of(model: type[BaseModel], only: Collection[str] = ()) -> Callable[[Co
     def decorate(command: Command) -> Command:
         for field in reversed([f for f in option_fields(model) if not only or f.name in only]):
             repeated = field.kind is tuple
+            kind = str if repeated else field.kind
             command = click.option(
                 field.flag,
-                type=click.Choice(field.choices)
-                if field.choices
-                else str
-                if repeated
-                else field.kind,
+                type=click.Choice(field.choices) if field.choices else kind,
                 multiple=repeated,
                 default=field.default,
                 show_default=bool(field.default),
@@ -79,8 +75,13 @@ def reads_files(command: Command) -> Command:
 
 
 def write(path: Path, parts: Iterable[str]) -> None:
-    with click.open_file(path, "wb", atomic=True) as file:
-        file.writelines(part.encode() for part in parts)
+    try:
+        with click.open_file(path, "wb") as file:
+            file.writelines(part.encode() for part in parts)
+    except BrokenPipeError:
+        raise  # Click ends quietly on this.
+    except OSError as error:
+        raise click.FileError(str(path), error.strerror) from None
 
 
 @click.group(cls=Commands)

@@ -108,7 +108,7 @@ def _split(options: dict[str, Any]) -> tuple[dict[str, Any], Options]:
 
 def _source(path: PathLike) -> readers.Source:
     if not Path(path).is_file():
-        raise InputError(f"There is no file at {os.fspath(path)}.")
+        raise InputError(f"There is no regular file at {os.fspath(path)}.")
     return readers.Source(Path(path).name, Path(path))
 
 

@@ -68,4 +68,4 @@ def describe_completed(completed: Completed) -> str:
     text = (
         f"{count(hosts, 'host')}: kept {count(measured, 'measured pair')}, estimated {estimated:,}."
     )
-    return text + f" The other {left:,} have no estimate, and stay blank." * bool(left)
+    return f"{text} The other {left:,} have no estimate, and stay blank." if left else text

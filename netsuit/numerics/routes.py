@@ -69,7 +69,7 @@ def estimable_gaps(rtt: Floats) -> Bools:
     """The unmeasured pairs that some chain of measurements joins. Of others, nothing is known."""
     gaps, islands = np.isnan(rtt), np.full(len(rtt), -1)
     for start in range(len(rtt)):
-        frontier = np.array([start] * int(islands[start] < 0), int)
+        frontier = np.array([start] if islands[start] < 0 else [], int)
         while len(frontier):
             islands[frontier] = start
             frontier = np.flatnonzero(~gaps[frontier].all(axis=0) & (islands < 0))

@@ -63,7 +63,8 @@ class Completed:
         for rows in exports.row_batches(len(names)):
             values = self[rows]
             pairs = offsets, targets = np.nonzero(np.triu(values > 0, rows.start + 1))
-            kinds = pl.Series(["measured", "estimated"])[np.isnan(self.measured[rows][pairs]) * 1]
+            is_estimate = np.isnan(self.measured[rows][pairs])
+            kinds = pl.Series(["measured", "estimated"])[is_estimate.astype(int)]
             low, high = (end[pairs] for end in self._interval(rows))
             columns = names[offsets + rows.start], names[targets], values[pairs], kinds, low, high
             frame = pl.DataFrame(dict(zip(PAIR_HEADINGS, columns, strict=True)), nan_to_null=True)

@@ -101,7 +101,11 @@ def _grid(table: Table, naming: Naming) -> Grid:
         lookup = "&".join(f"{end}={host}" for end, host in zip("ab", hosts, strict=False))
         rows.append(
             [
-                Cell(naming.cell(kind, value), kind not in TEXT_KINDS, lookup * (kind == "host"))
+                Cell(
+                    naming.cell(kind, value),
+                    kind not in TEXT_KINDS,
+                    lookup if kind == "host" else "",
+                )
                 for kind, value in row
             ]
         )

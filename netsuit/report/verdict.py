@@ -151,11 +151,12 @@ def _from_suitability(summary: Figures) -> Verdict:
         headline = f"This network is {nearness} the geometry that coordinates need"
         reasons = [f"Its strongest negative eigenvalue is {percent(ratio)} of the largest."]
     floor = KeyFigure(label="Stress floor", value=number(summary["stress_floor"]), hint="at best")
+    floors = [] if summary["tiv_fraction"] is None else [floor]
     return Verdict(
         level=level,
         headline=headline,
         reasons=(*reasons, *_detours(summary)),
-        figures=(*[floor] * (summary["tiv_fraction"] is not None), *_network_figures(summary)),
+        figures=(*floors, *_network_figures(summary)),
         rules=(
             "Without an embedding to score, this rests on the strongest negative eigenvalue: good "
             f"up to {percent(GOOD_NEGATIVE)} of the largest, poor above {percent(POOR_NEGATIVE)}.",

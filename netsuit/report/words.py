@@ -32,7 +32,9 @@ def percent(share: float | None) -> str:
         return "10,000+%"
     if 0.995 <= share < 1:
         return f"{math.floor(share * 1000) / 10}%"
-    return f"{number(100 * share * (abs(share) >= 5e-6), 1 if abs(share) < 0.001 else 2)}%"
+    if abs(share) < 5e-6:
+        return "0%"
+    return f"{number(100 * share, 1 if abs(share) < 0.001 else 2)}%"
 
 
 def duration(ms: float | None) -> str:

@@ -14,10 +14,10 @@ from netsuit.numerics.parallel import submatrix
 from netsuit.numerics.scores import percentiles
 from netsuit.numerics.triangles import census
 from netsuit.report import words
+from netsuit.report.blocks import parts
+from netsuit.report.blocks.groups import disagreements
 from netsuit.report.context import Context, Result
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table
-from netsuit.report.sections import parts
-from netsuit.report.sections.groups import disagreements
 from netsuit.report.words import count, duration, host, number, percent
 
 # Kaufman and Rousseeuw's reading of the silhouette.

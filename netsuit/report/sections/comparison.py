@@ -10,9 +10,9 @@ from netsuit.numerics.clusters import OUTLIER
 from netsuit.numerics.pairs import largest_pairs, pairs_of
 from netsuit.numerics.scores import PERCENTS, percentiles
 from netsuit.numerics.triangles import census
+from netsuit.report.blocks import parts
 from netsuit.report.context import Context, Result
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table
-from netsuit.report.sections import parts
 from netsuit.report.words import change, count, duration, host, percent
 
 LISTED_PAIRS = 1000

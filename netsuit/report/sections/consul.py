@@ -14,9 +14,9 @@ from netsuit.numerics.decisions import NEAR_PERCENTILE, Outcome, outcome
 from netsuit.numerics.estimates import Coordinates, Dense
 from netsuit.numerics.pairs import rtt_percentiles
 from netsuit.numerics.parallel import per_host, row_blocks
+from netsuit.report.blocks import parts
 from netsuit.report.context import Context, Result
 from netsuit.report.document import Block, KeyFigure, Kind, Remark, Section, Table
-from netsuit.report.sections import parts
 from netsuit.report.uses import ERROR_RULE, error_level
 from netsuit.report.words import count, duration, host, percent
 

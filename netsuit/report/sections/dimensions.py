@@ -1,53 +1,40 @@
 """Do more dimensions, other norms or more probes help? (Suitability paper, 4.2 and 5.2.)"""
 
 from contextlib import suppress
-from itertools import combinations_with_replacement
 
 import numpy as np
 
 from netsuit.errors import NotApplicableError
-from netsuit.matrix import Floats, Ints
-from netsuit.methods import gnp, least_squares, virtual_landmarks
+from netsuit.matrix import Floats
+from netsuit.methods import gnp, virtual_landmarks
 from netsuit.methods.landmarks import measured_degrees, random_landmarks
-from netsuit.methods.lat import with_lat, with_sampled_lat
 from netsuit.methods.method import Settings
 from netsuit.numerics import scores
-from netsuit.numerics.clusters import OUTLIER
-from netsuit.numerics.estimates import Coordinates
-from netsuit.numerics.minkowski import fit_minkowski
-from netsuit.numerics.sampling import random_pairs, sample_partners
-from netsuit.report.context import Context, Result
-from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section
-from netsuit.report.sections import parts
-from netsuit.report.sections.studies import (
+from netsuit.report.blocks import parts
+from netsuit.report.blocks.good_shares import good_share_blocks
+from netsuit.report.blocks.lat_samples import SAMPLE_SIZES, sample_size_plot
+from netsuit.report.blocks.norms import norms_plot
+from netsuit.report.blocks.studies import (
     NEGLIGIBLE,
     USELESS,
-    Holds,
+    VL_ALL,
+    WORTHWHILE,
     Sample,
     claim,
     is_known,
-    is_lower,
     unseen_errors,
     untestable,
 )
-from netsuit.report.words import NONE, count, number, percent
+from netsuit.report.context import Context, Result
+from netsuit.report.document import Axis, KeyFigure, Plot, Section
+from netsuit.report.words import NONE, count, percent
 
 CLAIM = "three or four dimensions suffice for Virtual Landmarks"
-LOCAL_CLAIM = "estimates within clusters are worse than between them"
-NORM_CLAIM = "other norms do not help"
-SAMPLE_CLAIM = "10 probes are as good as all"
-VL_ALL = virtual_landmarks.ALL_HOSTS_METHOD.label
 
 MIN_HOSTS = 9
-PAIRS, NORM_PAIRS = 300_000, 11_000
+PAIRS = 300_000
 MAX_DIMENSION, CDF_DIMENSIONS = 10, (2, 3, 4, 5, 7, 10)
 LANDMARK_DRAWS = 3
-# An error counts as lower if it falls by this share.
-WORTHWHILE = 0.1
-GOOD_ERROR = 0.15
-PLOTTED_CLUSTERS = 4
-NORMS, HELD_OUT, MIN_HELD_OUT = (0.5, 0.75, 1, 1.5, 2, 3, 4), 0.2, 50
-SAMPLE_SIZES, SAMPLE_DRAWS, CLOSE_STRESS = (1, 2, 3, 5, 10, 20, 50, 100), 5, 0.05
 
 
 def run(context: Context) -> Result:
@@ -61,11 +48,11 @@ def run(context: Context) -> Result:
     needed = _enough(errors)
     holds = needed <= 4 if max(errors) >= 6 and errors[needed][90] < USELESS else None
     worth_plot, worth = _worth_using(context, sample, errors)
-    local_blocks, local = _by_cluster(sample, fits, context.arrays["labels"][sample.hosts])
+    local_blocks, local = good_share_blocks(sample, fits, context.arrays["labels"][sample.hosts])
     context.progress(0.5, "Trying other norms")
-    norms, norms_fail = _norms(context)
+    norms, norms_fail = norms_plot(context)
     context.progress(0.8, "Sampling adjustment terms")
-    sizes, probes, ten_suffice = _sample_sizes(
+    sizes, probes, ten_suffice = sample_size_plot(
         context, sample, fits[min(context.dimension, max(fits))]
     )
 
@@ -79,9 +66,9 @@ def run(context: Context) -> Result:
     )
     enough_probes = count(probes, "probe") if probes else f"over {SAMPLE_SIZES[-1]}"
     advice = f"Use {count(worth, 'dimension')}." if worth else "No dimension gives usable errors."
+    instead = f" That method needs {needed}." if holds is False else ""
     section = Section(
-        finding=f"{advice} {claim(CLAIM, holds)}"
-        + f" That method needs {needed}." * (holds is False),
+        finding=f"{advice} {claim(CLAIM, holds)}{instead}",
         figures=(
             KeyFigure(
                 label="Dimensions worth using", value=str(worth or NONE), hint="more gain under 10%"
@@ -145,124 +132,3 @@ def _worth_using(
         ),
     )
     return plot, worth if errors[worth][90] < USELESS else None
-
-
-def good_counts(rtt: Floats, fit: Coordinates, labels: Ints) -> Floats:
-    """Good estimates and all estimates, between each pair of clusters: shape (2, k, k)."""
-    errors = scores.error_matrix(rtt, fit)
-    member = (labels[:, None] == np.arange(labels.max() + 1)) & (labels[:, None] != OUTLIER)
-    weights = member.astype(np.float32)
-    return np.array([weights.T @ (errors < limit) @ weights for limit in (GOOD_ERROR, np.inf)])
-
-
-def _by_cluster(
-    sample: Sample, fits: dict[int, Coordinates], labels: Ints
-) -> tuple[list[Block], Holds]:
-    title = "Good estimates within and between clusters"
-    counts = np.array([good_counts(sample.rtt, fit, labels) for fit in fits.values()])
-    good, total = counts[:, 0], counts[0, 1]
-    same = np.eye(len(total), dtype=bool)
-    if not (total[same].sum() and total[~same].sum()):
-        return [Remark(key="good-share", title=title, finding=parts.NO_LOCALITY)], None
-    within, between = (good[:, where].sum(axis=1) / total[where].sum() for where in (same, ~same))
-    holds = is_lower(within[1:].mean(), between[1:].mean())
-    shares = {
-        (a, b): good[:, a, b] / total[a, b]
-        for a, b in combinations_with_replacement(range(len(total)), 2)
-        if total[a, b]
-    }
-    names = {(a, b): f"Within {a + 1}" if a == b else f"{a + 1} to {b + 1}" for a, b in shares}
-    method = f"A good estimate is within {percent(GOOD_ERROR)}. {VL_ALL}, on pairs that it saw."
-    plotted = [pair for pair in shares if pair[1] < PLOTTED_CLUSTERS]
-    plot = Plot(
-        key="good-share",
-        title=title,
-        finding=f"From 2-D up, on average {percent(within[1:].mean())} of estimates are good "
-        f"within clusters and {percent(between[1:].mean())} between them. "
-        f"{claim(LOCAL_CLAIM, holds)}{sample.note}",
-        method=f"{method} Dashed lines are within a cluster; up to {PLOTTED_CLUSTERS} are drawn.",
-        mark="line",
-        x=Axis(title="Dimensions", kind="count"),
-        y=Axis(title="Good estimates (%)", kind="share", limits=parts.SHARE),
-        series=tuple(
-            parts.series(names[a, b], list(fits), shares[a, b], i, "dash" if a == b else "solid")
-            for i, (a, b) in enumerate(plotted)
-        ),
-    )
-    worst = min(shares, key=lambda pair: shares[pair].max())
-    table = parts.table(
-        "good-share-table",
-        "The same for each pair of clusters",
-        f"“{names[worst]}” fares worst: at most {percent(shares[worst].max())} of its estimates "
-        "are good in any dimension.",
-        [
-            ("Clusters", "text", list(names.values())),
-            *(
-                (f"{d}-D", "share", [each[d - 1] for each in shares.values()])
-                for d in CDF_DIMENSIONS
-                if d in fits
-            ),
-        ],
-        method,
-    )
-    return [plot, table], holds
-
-
-def _norms(context: Context) -> tuple[Block, bool | None]:
-    sample, title = Sample.of(context, NORM_PAIRS, "norms"), "Other ways to measure distance"
-    held_out = random_pairs(len(sample), HELD_OUT, context.rng("norms held out"))
-    given, unseen = scores.only(sample.rtt, ~held_out), scores.only(sample.rtt, held_out)
-    if min(np.count_nonzero(each > 0) for each in (given, unseen)) < 2 * MIN_HELD_OUT:
-        finding = f"Too few pairs can be held out to compare norms. {claim(NORM_CLAIM, None)}"
-        return Remark(key="norms", title=title, finding=finding), None
-    start = least_squares.embed(given, min(context.dimension, len(sample) - 1)).points
-    stress = {p: scores.stress(unseen, fit_minkowski(given, start, p)) for p in NORMS}
-    best = min((p for p in NORMS if p != 2), key=stress.__getitem__)
-    holds = stress[best] + NEGLIGIBLE >= stress[2] * (1 - WORTHWHILE)
-    plot = Plot(
-        key="norms",
-        title=title,
-        finding=f"The best other norm, p = {best:g}, has stress {number(stress[best])}, against "
-        f"{number(stress[2])} for Euclidean distance. {claim(NORM_CLAIM, holds)}{sample.note}",
-        method=f"Least-squares fits in {start.shape[1]}-D under the Minkowski norm (Σ|x|ᵖ)^(1/p), "
-        f"scored on {percent(HELD_OUT)} of the pairs, which they never saw. p = 2 is Euclidean, "
-        "and p below 1 can itself violate triangles. A norm helps if it cuts stress by a tenth.",
-        mark="bar",
-        x=Axis(title="Norm", kind="text"),
-        y=Axis(title="Stress on unseen pairs"),
-        series=(parts.series("Stress", [f"p = {p:g}" for p in NORMS], list(stress.values()), 0),),
-    )
-    return plot, holds
-
-
-def _sample_sizes(
-    context: Context, sample: Sample, plain: Coordinates
-) -> tuple[Plot, int | None, bool | None]:
-    rtt, rng = sample.rtt, context.rng("lat sizes")
-    most = int(measured_degrees(rtt).max())
-    sizes = sorted({min(size, most) for size in SAMPLE_SIZES})
-    draws = [sample_partners(rtt, sizes[-1], rng) for _ in range(SAMPLE_DRAWS)]
-    stress = np.array(
-        [[scores.stress(rtt, with_sampled_lat(rtt, plain, d[:, :k])) for d in draws] for k in sizes]
-    )
-    before, full = scores.stress(rtt, plain), scores.stress(rtt, with_lat(rtt, plain))
-    close = dict(zip(sizes, stress.mean(axis=1) <= full * (1 + CLOSE_STRESS) + 1e-6, strict=True))
-    enough = next((size for size in sizes if close[size]), None)
-    holds = bool(close[10]) if most > 10 else None
-    reach = f"With {count(enough, 'probe')} a host, stress is" if enough else "No sample size comes"
-    plot = Plot(
-        key="lat-sample-size",
-        title="How many probes the adjustment term needs",
-        finding=f"{reach} within {percent(CLOSE_STRESS)} of that with full LAT, {number(full)}. "
-        f"{claim(SAMPLE_CLAIM, holds)}{sample.note}",
-        method=f"{VL_ALL}, scored on all measured pairs. Mean and range of {SAMPLE_DRAWS} draws.",
-        mark="line",
-        x=Axis(title="Extra probes for each host", kind="count", log=True),
-        y=Axis(title="Stress"),
-        series=(
-            parts.spread("Sampled LAT", sizes, stress, 0),
-            parts.level("Full LAT", sizes, full, 1),
-            parts.level("No LAT", sizes, before, -1),
-        ),
-    )
-    return plot, enough, holds

@@ -15,9 +15,9 @@ from netsuit.numerics.estimates import Coordinates
 from netsuit.numerics.pairs import pairs_of
 from netsuit.numerics.sampling import sample_hosts
 from netsuit.report import words
+from netsuit.report.blocks import parts
 from netsuit.report.context import Context, Result
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Summary, Table
-from netsuit.report.sections import parts
 from netsuit.report.words import count, duration, number, percent
 
 MAP_HOSTS = 1500

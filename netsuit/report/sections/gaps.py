@@ -8,9 +8,9 @@ from netsuit.methods.filling import Filled, fill
 from netsuit.numerics.pairs import pairs_of, rtt_percentiles
 from netsuit.numerics.routes import estimable_gaps
 from netsuit.numerics.scores import percentiles
+from netsuit.report.blocks import parts
 from netsuit.report.context import Context, Result
 from netsuit.report.document import Axis, Block, KeyFigure, Section, Table
-from netsuit.report.sections import parts
 from netsuit.report.words import count, duration, host, percent
 
 # Up to this size measured pairs get an estimate too, for lookups.
@@ -56,7 +56,7 @@ def run(context: Context) -> Result:
     )
     section = Section(
         finding=f"netsuit estimated {count(missing, 'unmeasured pair')}. The 80% interval of a "
-        f"typical estimate runs from {typical}." + f" {islands}" * bool(unjoined),
+        f"typical estimate runs from {typical}. {islands if unjoined else ''}".rstrip(),
         figures=(
             KeyFigure(label="Estimated", value=percent(missing / pairs), hint="of all pairs"),
             KeyFigure(label="Typical interval", value=typical, hint="median"),

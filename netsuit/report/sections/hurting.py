@@ -8,10 +8,10 @@ from netsuit.numerics.estimates import Coordinates
 from netsuit.numerics.pairs import largest_pairs, pairs_of
 from netsuit.numerics.parallel import per_host
 from netsuit.numerics.scores import PERCENTS
+from netsuit.report.blocks import parts
 from netsuit.report.context import Context, Result
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table
 from netsuit.report.lookup import best_relay
-from netsuit.report.sections import parts
 from netsuit.report.words import count, duration, host, percent
 
 LINKS, SLOW = 1000, 1.25

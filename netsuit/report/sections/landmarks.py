@@ -15,10 +15,8 @@ from netsuit.numerics.clusters import cluster, members
 from netsuit.numerics.sampling import random_pairs
 from netsuit.options import LandmarkStrategy
 from netsuit.report import words
-from netsuit.report.context import Context, Progress, Result
-from netsuit.report.document import Axis, Block, KeyFigure, Kind, Plot, Section, Table
-from netsuit.report.sections import parts
-from netsuit.report.sections.studies import (
+from netsuit.report.blocks import parts
+from netsuit.report.blocks.studies import (
     NEGLIGIBLE,
     USELESS,
     Sample,
@@ -28,6 +26,8 @@ from netsuit.report.sections.studies import (
     unseen_errors,
     untestable,
 )
+from netsuit.report.context import Context, Progress, Result
+from netsuit.report.document import Axis, Block, KeyFigure, Kind, Plot, Section, Table
 from netsuit.report.words import count, number, percent
 
 CLAIM = "one landmark from each cluster beats as many random ones"
@@ -45,6 +45,7 @@ MIN_HOSTS, PAIRS = 12, 125_000
 MIN_CLUSTERS, SPLIT_INTO, MAX_CLUSTERS = 6, 10, 20
 MULTIPLES = (1, 1.5, 2, 3, 5)
 CLOSE, GNP_RUNS = 0.1, 6
+NAMED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,9 +119,8 @@ def _section(context: Context, sample: Sample, trials: list[Trial]) -> Section:
     weights_help = is_lower(weighted.stress.mean(), unweighted.stress.mean())
 
     recommendation, hosts = _recommendation(context, sample, proportional)
-    named = words.listing(
-        [*map(words.host, hosts[:3]), *[f"{len(hosts) - 3} more"] * (len(hosts) > 3)]
-    )
+    others = [f"{len(hosts) - NAMED} more"] if len(hosts) > NAMED else []
+    named = words.listing([*map(words.host, hosts[:NAMED]), *others])
     findings = {
         50: f"With the hosts split {per_cluster.size} ways, the median error averages "
         f"{percent(per_cluster.errors[:, 0].mean())} with one per cluster and "

@@ -12,10 +12,10 @@ from netsuit.numerics.estimates import Coordinates, Estimate
 from netsuit.numerics.sampling import sample_partners
 from netsuit.options import PAPER_DIMENSION
 from netsuit.report import words
+from netsuit.report.blocks import parts
+from netsuit.report.blocks.studies import is_lower
 from netsuit.report.context import Context, Result
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Summary, Table
-from netsuit.report.sections import parts
-from netsuit.report.sections.studies import is_lower
 from netsuit.report.words import count, duration, host, number, percent
 
 PAPER_METHOD = virtual_landmarks.ALL_HOSTS_METHOD

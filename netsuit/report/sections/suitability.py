@@ -13,9 +13,9 @@ from netsuit.numerics.parallel import submatrix
 from netsuit.numerics.scores import percentiles
 from netsuit.numerics.triangles import Census, census
 from netsuit.report import words
+from netsuit.report.blocks import parts
 from netsuit.report.context import Context, Result
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Summary, Table
-from netsuit.report.sections import parts
 from netsuit.report.verdict import GOOD_NEGATIVE, POOR_NEGATIVE
 from netsuit.report.words import count, duration, host, number, percent
 

@@ -15,10 +15,10 @@ from netsuit.numerics.parallel import submatrix
 from netsuit.numerics.sampling import sample_hosts
 from netsuit.numerics.spectrum import Spectrum, complete_hosts, spectrum_of
 from netsuit.numerics.triangles import census, to_ticks
+from netsuit.report.blocks import parts
+from netsuit.report.blocks.studies import claim, is_lower, unseen_errors, untestable
 from netsuit.report.context import Context, Result
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Summary
-from netsuit.report.sections import parts
-from netsuit.report.sections.studies import claim, is_lower, unseen_errors, untestable
 from netsuit.report.words import count, number, percent
 
 CLAIM = "hosts without triangle violations embed better"

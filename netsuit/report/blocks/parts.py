@@ -146,6 +146,5 @@ def by_locality(pair_values: Floats, labels: Ints) -> tuple[Floats, Floats]:
 
 def complete_part(used: int, hosts: int) -> str:
     """For the end of a finding that rests on hosts with no gap between them."""
-    return f" This uses the {used:,} of {hosts:,} hosts that all measured each other." * (
-        used < hosts
-    )
+    note = f" This uses the {used:,} of {hosts:,} hosts that all measured each other."
+    return note if used < hosts else ""

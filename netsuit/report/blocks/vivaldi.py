@@ -6,9 +6,9 @@ from netsuit.methods import vivaldi
 from netsuit.methods.held_out import Split
 from netsuit.numerics import scores
 from netsuit.numerics.decisions import outcome
+from netsuit.report.blocks import parts
+from netsuit.report.blocks.studies import NEGLIGIBLE
 from netsuit.report.document import Axis, Block, Plot
-from netsuit.report.sections import parts
-from netsuit.report.sections.studies import NEGLIGIBLE
 from netsuit.report.words import count, duration, percent
 
 ROUNDS = (10, 20, 50, 100, 200, 500, 1000)

@@ -7,9 +7,9 @@ import numpy as np
 from netsuit.matrix import Ints
 from netsuit.numerics.clusters import OUTLIER
 from netsuit.report import words
+from netsuit.report.blocks import parts
 from netsuit.report.document import Block, Remark
 from netsuit.report.naming import distinct_groups
-from netsuit.report.sections import parts
 
 
 def disagreements(labels: Ints, groups: Sequence[str]) -> list[Block]:

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from netsuit.matrix import Floats, Ints
+from netsuit.methods import virtual_landmarks
 from netsuit.methods.landmarks import landmark_pairs
 from netsuit.numerics import scores
 from netsuit.numerics.estimates import Estimate
@@ -20,6 +21,9 @@ Holds = bool | Literal["unclear"] | None
 MARGIN, NEGLIGIBLE = 0.03, 0.005
 # With a 90th percentile error above this, a method has failed, and no setting deserves advice.
 USELESS = 5
+# Another dimension or norm is worth having if it cuts the error by this share.
+WORTHWHILE = 0.1
+VL_ALL = virtual_landmarks.ALL_HOSTS_METHOD.label
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +38,7 @@ class Sample:
     def of(cls, context: Context, pairs: int, purpose: str) -> "Sample":
         hosts = sample_network(context.rtt, pairs, context.rng(purpose))
         note = f" This uses a random {len(hosts):,} of the {context.hosts:,} hosts."
-        return cls(hosts, submatrix(context.rtt, hosts), note * (len(hosts) < context.hosts))
+        return cls(hosts, submatrix(context.rtt, hosts), note if len(hosts) < context.hosts else "")
 
     def __len__(self) -> int:
         return len(self.hosts)

@@ -1,0 +1,1 @@
+"""Tables and charts that sections are built from, one topic a file."""
