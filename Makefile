@@ -9,7 +9,7 @@ run: setup
 setup: $(VENV)/.installed
 
 test: $(VENV)/.installed-test
-	$(VENV)/bin/python -m pytest
+	$(VENV)/bin/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.installed-lint
 	$(VENV)/bin/ruff check .

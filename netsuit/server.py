@@ -51,6 +51,8 @@ def _web_server(host: str, port: int) -> Any:
             host=host,
             port=port,
             threads=8,
+            # Each browser keeps six open, and at the limit newcomers wait for minutes.
+            connection_limit=2000,
             asyncore_use_poll=True,
             max_request_body_size=MAX_UPLOAD_BYTES + FORM_OVERHEAD_BYTES,
             # Django reads the proxy's headers, and only where the settings say there is one.

@@ -28,7 +28,10 @@ BLOCK_CELLS = 160_000
 def kernel(function: Function) -> Function:
     """Compile `function`. Sums may be reordered, which vectorises them; NaN keeps its meaning."""
     fastmath = {"reassoc", "contract", "nsz"}
-    compiler = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath=fastmath)
+    # A callee that is not inlined is optimised again for the cache, and then rounds differently.
+    compiler = numba.njit(
+        nogil=True, cache=True, forceinline=True, error_model="numpy", fastmath=fastmath
+    )
     return cast(Function, compiler(function))
 
 

@@ -4,7 +4,6 @@ A section holds no text of the user's. Hosts and groups are indices, written in 
 `{host:3}` and `{group:1}`, and get their names only when shown. So names can be hidden reliably.
 """
 
-from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -168,9 +167,6 @@ class Section(Data):
         """The same with long tables cut short, so that a page's size does not grow with hosts."""
         blocks = [block.preview() if isinstance(block, Table) else block for block in self.blocks]
         return self.model_copy(update={"blocks": tuple(blocks)})
-
-    def charts(self) -> Iterator[Plot | Heatmap]:
-        return (block for block in self.blocks if isinstance(block, Plot | Heatmap))
 
     def block(self, key: str) -> Block:
         return {block.key: block for block in self.blocks}[key]

@@ -7,7 +7,7 @@ import pytest
 import netsuit
 from netsuit.pipeline import ANALYSES, plan
 from netsuit.report import display, exports
-from netsuit.report.document import Plot, Section, Table
+from netsuit.report.document import Heatmap, Plot, Section, Table
 from tests.networks import as_rtt, from_points, internet, with_gaps
 
 
@@ -55,9 +55,9 @@ def test_any_network_gives_a_whole_report_that_reads_well(name):
         assert stored == section
         shown = display.show(stored.preview(), report.naming)
         sentences += [shown.finding, *(card.finding for card in shown.cards)]
-        for chart in stored.charts():
-            assert report.figure(chart.key).layout.xaxis.title.text
         for block in stored.blocks:
+            if isinstance(block, Plot | Heatmap):
+                assert report.figure(block.key).layout.xaxis.title.text
             if isinstance(block, Table | Plot):
                 assert exports.block_csv(block, report.naming)
     assert [s for s in sentences if re.search(r"\b(nan|inf|None)\b|[{}]|(?<!\d)–", s)] == []
