@@ -85,7 +85,8 @@ def card(block: Block, naming: Naming) -> Card:
             return replace(plain, figure=figures.figure(block, naming))
         case Heatmap():
             return replace(plain, figure=figures.figure(block, naming), hosts=len(block.order))
-    return plain
+    # Beside a chart, a remark would be a tall and empty card.
+    return replace(plain, wide=True)
 
 
 def _grid(table: Table, naming: Naming) -> Grid:

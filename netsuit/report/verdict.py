@@ -73,8 +73,8 @@ def _by_use(summary: Figures) -> Verdict:
 
 def _advice(summary: Figures) -> str:
     coordinates, best = summary["coordinates_method"], summary["best_method"]
-    if best == coordinates:
-        return f"{best} is the most accurate of all the methods tried."
+    if summary["best_median_error"] >= uses.CLEARLY_BETTER * summary["coordinates_median_error"]:
+        return f"{coordinates} is the best coordinate method, and no other kind is clearly better."
     return (
         f"{coordinates} is the most accurate of the coordinate methods. For estimates, use {best} "
         f"instead: its typical error is {percent(summary['best_median_error'])}."
