@@ -24,6 +24,7 @@ from netsuit.report.context import Context, Progress
 logger = logging.getLogger(__name__)
 
 RENEW_SECONDS = 0.4
+SAVING = "Saving"
 
 
 def run(job_id: int, abandon: Callable[[], object]) -> None:
@@ -33,6 +34,7 @@ def run(job_id: int, abandon: Callable[[], object]) -> None:
         return
     try:
         with _lease(job, abandon) as progress:
+            attempts.discard_unpublished(job)  # What a killed attempt was writing.
             written = _read(job, progress) if job.key == READ else _analyse(job, progress)
     except netsuit.AmbiguousInputError as error:
         attempts.fail(job, str(error), {"option": error.option, "choices": error.choices})
@@ -66,7 +68,7 @@ def _read(job: Job, progress: Progress) -> Written:
     sources = [source(upload) for upload in report.dataset.uploads.filter(holds_rtts=True)]
     hosts = source(report.hosts_file) if report.hosts_file else None
     reading = readers.read(sources, ReadOptions(**report.read_options), hosts)
-    progress(0.9, "Saving")
+    progress(0.9, SAVING)
     return write_reading(job, reading)
 
 
@@ -81,7 +83,7 @@ def _analyse(job: Job, progress: Progress) -> Written:
         result = compare(context, earlier.matrix, earlier.arrays["labels"])
     else:
         result = ANALYSES[job.key].run(context)
-    progress(0.98, "Saving")
+    progress(0.98, SAVING)
     return write_result(job, result)
 
 
@@ -101,8 +103,9 @@ def _lease(job: Job, abandon: Callable[[], object]) -> Iterator[Progress]:
                 if time.monotonic() > deadline:
                     attempts.fail(job, f"It ran past the time limit of {limit:g} seconds.")
                 if not attempts.renew(job, *latest):
-                    attempts.discard_unpublished(job)
-                    abandon()
+                    # A job that is writing goes on, fails to publish, and removes its files.
+                    if latest[1] != SAVING:
+                        abandon()
                     break
             except DatabaseError:
                 close_old_connections()

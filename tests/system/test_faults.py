@@ -51,18 +51,16 @@ def deployment(request, tmp_path):
             yield server, workers, [redis, server], database
 
 
-def kill_a_worker(workers, rng):
-    """The busiest process, which is likely to hold a job, or now and then its Celery parent."""
-    with suppress(psutil.Error, ValueError):
-        family = [
-            p for w in workers for p in psutil.Process(w.process.pid).children(recursive=True)
-        ]
+def kill_busy_workers(workers, rng):
+    """The processes that are likely to hold a job, or now and then their Celery parent."""
+    family = [p for w in workers for p in psutil.Process(w.process.pid).children(recursive=True)]
+    for sample in range(2):
         for process in family:
-            process.cpu_percent()
-        time.sleep(0.2)
-        busiest = max(family, key=lambda process: process.cpu_percent())
-        is_child = "netsuit.supervisor" not in busiest.cmdline()
-        (busiest.parent() if is_child and rng.random() < 0.3 else busiest).kill()
+            with suppress(psutil.Error):
+                if process.cpu_percent() > 10 and sample:
+                    is_child = "netsuit.supervisor" not in process.cmdline()
+                    (process.parent() if is_child and rng.random() < 0.2 else process).kill()
+        time.sleep(0.1)
 
 
 def test_every_job_finishes_exactly_once(deployment, tmp_path):
@@ -73,17 +71,23 @@ def test_every_job_finishes_exactly_once(deployment, tmp_path):
     def count(where):
         return database.execute(f"SELECT count(*) FROM analyses_job WHERE {where}").fetchall()[0][0]
 
+    def running():
+        query = "SELECT id, attempt FROM analyses_job WHERE state = 'running'"
+        return set(database.execute(query).fetchall())
+
     for fault in range(FAULTS):
+        # A dead worker's job also counts as running, so wait for one that has just been claimed.
+        before = running()
         services.wait_for(
-            lambda: count("state = 'running'") or not count("state != 'done'"), "a job"
+            lambda before=before: running() - before or not count("state != 'done'"), "a job"
         )
-        time.sleep(rng.uniform(0, 0.5))
+        time.sleep(rng.uniform(0, 0.1))
         if fault % 4 == 1:
             service = restartable[fault // 4 % len(restartable)]
             service.stop(signal.SIGKILL)
             service.start()
         else:
-            kill_a_worker(workers, rng)
+            kill_busy_workers(workers, rng)
     results = [visitor.finish(url, seconds=600) for url in urls]
 
     published = [job for (job,) in database.execute("SELECT job FROM published").fetchall()]
