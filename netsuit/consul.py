@@ -1,8 +1,12 @@
-"""Reads a dump of Consul's `/v1/coordinate/nodes`."""
+"""Reads a dump of Consul's coordinates, and finds the measured host of each of its nodes."""
 
 import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Annotated
+from typing import IO, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.alias_generators import to_pascal
@@ -11,53 +15,202 @@ from netsuit.errors import InputError
 from netsuit.limits import MAX_NAME_LENGTH, MIB
 
 MAX_DUMP_BYTES = 32 * MIB
-MAX_SEGMENTS = 256
-Seconds = Annotated[float, Field(gt=-1e6, lt=1e6)]
+MAX_SPACES = 256
+_MAX_SECONDS = 1e6
+_ADVICE = "Save the output of `curl 'localhost:8500/v1/{coordinate,catalog}/nodes'`."
+NO_MATCH = (
+    "Hosts need the names of Consul's nodes or data centres. To match them by address, add "
+    "Consul's catalog to the dump."
+)
+_NOT_SPACE = re.compile(r"\S")
 
 
 class _Record(BaseModel):
-    model_config = ConfigDict(frozen=True, alias_generator=to_pascal, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, alias_generator=to_pascal)
 
 
 class Coordinate(_Record):
-    vec: tuple[Seconds, ...] = Field(min_length=1, max_length=64)
-    error: float
-    adjustment: Seconds
-    height: Seconds
+    """In seconds. Programs that pass a dump on write NaN as null."""
+
+    vec: tuple[float | None, ...] = Field(max_length=64)
+    error: float | None
+    adjustment: float | None
+    height: float | None
 
 
-class Node(_Record):
+class _Named(_Record):
     node: str = Field(min_length=1, max_length=4 * MAX_NAME_LENGTH)
+
+
+class _Placed(_Named):
+    """An entry of `/v1/coordinate/nodes`."""
+
     segment: str | None = None
     partition: str | None = None
-    coord: Coordinate
+    coord: Coordinate | None
+
+
+class _Datacenter(_Record):
+    """An entry of `/v1/coordinate/datacenters`."""
+
+    datacenter: str = Field(max_length=MAX_NAME_LENGTH)
+    area: str = Field("", alias="AreaID")
+    coordinates: tuple[_Placed, ...] | None
+
+
+class _Registered(_Named):
+    """An entry of `/v1/catalog/nodes`."""
+
+    address: str
+
+
+class Space(NamedTuple):
+    """Coordinates can be compared only within one space."""
+
+    partition: str
+    area: str
+    segment: str
+
+
+@dataclass(frozen=True)
+class Node:
+    """One coordinate of a node. A server has one for each segment or area that it is in."""
+
+    name: str
+    # Empty in a dump of one data centre's nodes.
+    datacenter: str
+    address: str
+    space: Space
+    coordinate: Coordinate | None
+    # Why the coordinate cannot be used, or empty if it can.
+    fault: str
 
     @property
-    def space(self) -> tuple[str, str, int]:
-        """Coordinates can be compared only within one space."""
-        return self.partition or "default", self.segment or "", len(self.coord.vec)
+    def full_name(self) -> str:
+        return f"{self.name}.{self.datacenter}" if self.datacenter else self.name
 
 
 def read_dump(file: IO[bytes]) -> tuple[Node, ...]:
+    """The coordinates of nodes or of data centres. The catalog of nodes may follow them."""
     if len(content := file.read(MAX_DUMP_BYTES + 1)) > MAX_DUMP_BYTES:
         raise InputError(f"The Consul dump is over the limit of {MAX_DUMP_BYTES // MIB} MiB.")
-    advice = "Save the output of `curl localhost:8500/v1/coordinate/nodes`."
     try:
-        nodes = TypeAdapter(tuple[Node, ...]).validate_python(json.loads(content))
+        entries = [entry for answer in _answers(content) for entry in _entries(answer)]
     except ValidationError as invalid:
-        raise InputError(f"This is no Consul dump. {_first_problem(invalid)}. {advice}") from None
+        raise InputError(f"This is no Consul dump. {_first_problem(invalid)}. {_ADVICE}") from None
     except (ValueError, RecursionError) as error:
-        raise InputError(f"The Consul dump is not JSON: {error}. {advice}") from None
+        raise InputError(f"The Consul dump is not JSON: {error}. {_ADVICE}") from None
+    nodes = _nodes(entries)
     if not nodes:
-        raise InputError(f"The Consul dump lists no nodes. {advice}")
-    if len({node.space for node in nodes}) > MAX_SEGMENTS:
-        raise InputError(f"The Consul dump has more than {MAX_SEGMENTS} segments.")
+        raise InputError(
+            "The Consul dump has coordinates for no nodes. Where ACLs are on, Consul answers with "
+            f"an empty list unless the request has an ACL token that may read nodes. {_ADVICE}"
+        )
+    if len({bool(node.datacenter) for node in nodes}) > 1:
+        raise InputError("The Consul dump mixes nodes and data centres. Score one at a time.")
+    if len({node.space for node in nodes}) > MAX_SPACES:
+        raise InputError(f"The Consul dump has more than {MAX_SPACES} segments.")
     return nodes
 
 
 def read_dump_at(path: Path) -> tuple[Node, ...]:
     with path.open("rb") as file:
         return read_dump(file)
+
+
+def check_dump(file: IO[bytes], names: Sequence[str]) -> None:
+    """Refuse a dump that says nothing about the hosts `names`."""
+    if len(set(match_hosts(names, read_dump(file)).values())) < 2:
+        raise InputError(f"The Consul dump matches no pair of these hosts. {NO_MATCH} {_ADVICE}")
+
+
+def match_hosts(hosts: Sequence[str], nodes: Sequence[Node]) -> dict[str, int]:
+    """The host of each node's full name. Hosts that are data centres have several nodes."""
+    distinct = {node.full_name: node for node in nodes}
+    names = list(distinct)
+    # What to compare of a host and of a node, the surest first.
+    rules: list[tuple[Callable[[str], str], Callable[[Node], str]]] = [
+        (str, lambda node: node.full_name),
+        (str.casefold, lambda node: node.full_name.casefold()),
+        (str.casefold, lambda node: node.name.casefold()),
+        (str.casefold, lambda node: node.address.casefold()),
+        (_short, lambda node: node.name.casefold()),
+        (str.casefold, lambda node: _short(node.name)),
+    ]
+    matches: dict[str, int] = {}
+    for of_host, of_node in rules:
+        host_of, taken = _unique([of_host(host) for host in hosts]), set(matches.values())
+        for key, index in _unique([of_node(node) for node in distinct.values()]).items():
+            if key in host_of and host_of[key] not in taken:
+                matches.setdefault(names[index], host_of[key])
+    host_of = _unique([host.casefold() for host in hosts])
+    by_datacenter = {
+        name: host_of[node.datacenter.casefold()]
+        for name, node in distinct.items()
+        if node.datacenter.casefold() in host_of
+    }
+    return max(matches, by_datacenter, key=lambda found: len(set(found.values())))
+
+
+def _short(name: str) -> str:
+    """The first label of a DNS name. An address has none."""
+    label = name.partition(".")[0].casefold()
+    return "" if label.isdecimal() else label
+
+
+def _unique(keys: list[str]) -> dict[str, int]:
+    """The position of each key that occurs once."""
+    counts = Counter(keys)
+    return {key: index for index, key in enumerate(keys) if key and counts[key] == 1}
+
+
+def _answers(content: bytes) -> Iterator[Any]:
+    """curl writes the answers for several addresses one after the other."""
+    text, end = content.decode(json.detect_encoding(content)), 0
+    while start := _NOT_SPACE.search(text, end):
+        answer, end = json.JSONDecoder().raw_decode(text, start.start())
+        yield answer
+
+
+def _entries(answer: Any) -> Sequence[_Record]:
+    match answer:
+        case [{"Coordinates": _}, *_]:
+            return TypeAdapter(list[_Datacenter]).validate_python(answer)
+        case [{"Address": _}, *_]:
+            return TypeAdapter(list[_Registered]).validate_python(answer)
+        case _:
+            return TypeAdapter(list[_Placed]).validate_python(answer)
+
+
+def _nodes(entries: list[_Record]) -> tuple[Node, ...]:
+    addresses = {entry.node: entry.address for entry in entries if isinstance(entry, _Registered)}
+    spaces: defaultdict[Space, list[tuple[str, _Placed]]] = defaultdict(list)
+    for entry in entries:
+        if isinstance(entry, _Placed):
+            spaces[Space(entry.partition or "default", "", entry.segment or "")] += [("", entry)]
+        elif isinstance(entry, _Datacenter):
+            servers = [(entry.datacenter, server) for server in entry.coordinates or ()]
+            spaces[Space("", entry.area, "")] += servers
+    nodes = []
+    for space, members in spaces.items():
+        sizes = Counter(len(one.coord.vec) for _, one in members if one.coord)
+        dimension = max(sizes, key=sizes.__getitem__, default=0)
+        for datacenter, one in members:
+            name = one.node.removesuffix(f".{datacenter}")
+            fault = _fault(one.coord, dimension)
+            nodes.append(Node(name, datacenter, addresses.get(name, ""), space, one.coord, fault))
+    return tuple(nodes)
+
+
+def _fault(coordinate: Coordinate | None, dimension: int) -> str:
+    if not coordinate or not coordinate.vec:
+        return "It has no coordinate"
+    numbers = *coordinate.vec, coordinate.error, coordinate.adjustment, coordinate.height
+    if not all(number is not None and abs(number) < _MAX_SECONDS for number in numbers):
+        return "It holds NaN or an endless value"
+    if len(coordinate.vec) != dimension:
+        return f"It has {len(coordinate.vec)} dimensions, and the others have {dimension}"
+    return "Its height is negative" if (coordinate.height or 0) < 0 else ""
 
 
 def _first_problem(invalid: ValidationError) -> str:

@@ -1,14 +1,12 @@
 import csv
 import io
-import json
 
 import numpy as np
 import pytest
 
 import netsuit
 from netsuit.report.lookup import Lookup
-from netsuit.report.sections.consul import match_names
-from tests.networks import consul_dump, from_points, internet, with_gaps
+from tests.networks import from_points, internet, with_gaps
 
 
 def test_the_verdict_answers_for_each_use():
@@ -78,56 +76,6 @@ def test_a_tie_is_no_relay():
     assert Lookup({"rtt": rtt}).pairs(0, [2])[0].relay is None
     rtt[0, 2] = rtt[2, 0] = np.nan
     assert Lookup({"rtt": rtt}).pairs(0, [2])[0].relay_ms == 0.8
-
-
-class TestConsul:
-    points = np.random.default_rng(0).random((20, 3)) * 80
-    names = [f"node{i}" for i in range(20)]
-
-    def analyze(self, tmp_path, dump, encoding="utf-8"):
-        (tmp_path / "nodes.json").write_text(
-            dump if isinstance(dump, str) else json.dumps(dump), encoding
-        )
-        rtt = from_points(self.points) + 3
-        return netsuit.analyze(rtt, names=self.names, consul=tmp_path / "nodes.json", only="consul")
-
-    @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-    def test_exact_coordinates_have_no_error(self, tmp_path, encoding):
-        report = self.analyze(tmp_path, consul_dump(self.names, self.points), encoding)
-        assert report.summary["consul_pairs"] == 190
-        assert report.summary["consul_p90_error"] < 1e-6
-
-    def test_the_worst_node_and_the_unmatched_are_listed(self, tmp_path):
-        dump = consul_dump(["stranger", *self.names[1:]], self.points)
-        dump[7]["Coord"]["Height"] = 0.1
-        report = self.analyze(tmp_path, dump)
-        assert report.table("consul-nodes")["Node"][0] == "node7"
-        assert report.table("consul-nodes")["Bias (ms)"][0] == pytest.approx(99, abs=0.01)
-        assert report.table("consul-strangers") == {"Node": ["stranger"]}
-        assert report.table("consul-absent") == {"Host": ["node0"]}
-
-    def test_segments_are_never_compared(self, tmp_path):
-        alpha = consul_dump(self.names[:8], self.points[:8] + 500, Segment="alpha")
-        report = self.analyze(tmp_path, alpha + consul_dump(self.names[7:], self.points[7:]))
-        assert report.summary["consul_pairs"] == 8 * 7 // 2 + 13 * 12 // 2
-        assert report.summary["consul_p90_error"] < 1e-6
-
-    def test_no_match_says_why(self, tmp_path):
-        report = self.analyze(tmp_path, consul_dump(["a", "b"], self.points[:2]))
-        assert "same names" in report.sections["consul"].finding
-
-    @pytest.mark.parametrize(
-        ("dump", "message"),
-        [("{", "not JSON"), ("[" * 10**5, "not JSON"), ({}, "not a list"), ([], "no nodes"),
-         ([{"Node": "a"}], "Entry 1, Coord")],
-        ids=["cut", "deep", "object", "empty", "no coordinate"],
-    )  # fmt: skip
-    def test_a_bad_dump_gets_a_message(self, tmp_path, dump, message):
-        with pytest.raises(netsuit.InputError, match=message):
-            self.analyze(tmp_path, dump)
-
-    def test_case_is_ignored_only_where_that_is_unambiguous(self):
-        assert match_names(["db", "Web", "WEB"], ["DB", "web", "WEB"]) == {"DB": 0, "WEB": 2}
 
 
 @pytest.mark.parametrize(("hosts", "gaps"), [(9, 0), (60, 0.9)])

@@ -1,42 +1,40 @@
 """A dump of Consul's coordinates, scored against the measurements like any method."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
-from netsuit.consul import Node
+from netsuit.consul import NO_MATCH, Node, match_hosts
 from netsuit.matrix import Floats, Ints
 from netsuit.methods import least_squares
-from netsuit.methods.vivaldi import SerfCoordinates
+from netsuit.methods.consul import consul_estimate
 from netsuit.numerics import scores
 from netsuit.numerics.decisions import NEAR_PERCENTILE, Outcome, outcome
 from netsuit.numerics.estimates import Coordinates, Dense
 from netsuit.numerics.pairs import rtt_percentiles
-from netsuit.numerics.parallel import per_host, row_blocks
+from netsuit.numerics.parallel import per_host
 from netsuit.report.blocks import parts
 from netsuit.report.context import Context, Result
 from netsuit.report.document import Block, KeyFigure, Kind, Remark, Section, Table
-from netsuit.report.uses import ERROR_RULE, error_level
+from netsuit.report.uses import ERROR_RULE, POOR_ERRORS, error_level
 from netsuit.report.words import count, duration, host, percent
 
 JUDGEMENTS = {"good": "are accurate", "mixed": "give a rough guide", "poor": "are misleading"}
+# Those of ten hosts. A smaller network is judged if half of its pairs can be scored.
+ENOUGH_PAIRS = 45
 
 
 def run(context: Context) -> Result:
     rtt, nodes = context.rtt, context.consul
     context.progress(0, "Matching names")
-    matches = match_names(context.matrix.names, [node.node for node in nodes])
-    estimate = dump_estimate(nodes, matches, context.hosts)
-    unmatched = _unmatched(nodes, matches, context.hosts)
+    matches = match_hosts(context.matrix.names, nodes)
+    estimate = consul_estimate(nodes, matches, context.hosts)
+    left_out = *_faulty(nodes), *_unmatched(nodes, matches, context.hosts)
     comparable = scores.only(rtt, ~np.isnan(estimate.values))
     pairs = int(np.count_nonzero(comparable > 0)) // 2
     if not pairs:
-        finding = (
-            "No measured pair has both ends in one segment of the dump. Hosts need the same names "
-            "as Consul's nodes; a file of host names can give them those."
-        )
-        return Result(Section(finding=finding, blocks=tuple(unmatched)))
+        finding = f"No measured pair has usable coordinates in one segment of the dump. {NO_MATCH}"
+        return Result(Section(finding=finding, blocks=left_out))
 
     context.progress(0.3, "Scoring")
     near_ms = float(rtt_percentiles(comparable)[NEAR_PERCENTILE])
@@ -52,52 +50,48 @@ def run(context: Context) -> Result:
         {name: each.errors for name, each in both.items()},
         ERROR_RULE,
     )
-    own_errors = {matches[n.node]: n.coord.error for n in nodes if n.node in matches}
+    host_errors, host_biases = _medians_by_host(comparable, estimate)
+    if pairs < min(ENOUGH_PAIRS, np.count_nonzero(rtt > 0) / 4):
+        finding = (
+            f"Only {count(pairs, 'measured pair')} can be scored, which is too little to judge "
+            f"your Consul coordinates. {NO_MATCH}"
+        )
+    else:
+        finding = _judgement(median, p90, pairs, host_errors)
+    if faulty := len({node.full_name for node in nodes if node.fault}):
+        finding = f"The dump has a broken coordinate for {count(faulty, 'node')}. {finding}"
+    matched = count(len(set(matches.values())), "host")
+    worst = _worst(host_errors, host_biases, nodes, matches)
     section = Section(
-        finding=f"Your Consul coordinates {JUDGEMENTS[error_level(median, p90)]}. Over "
-        f"{count(pairs, 'pair')}, the typical error is {percent(median)}, and one in ten is over "
-        f"{percent(p90)}.",
+        finding=finding,
         figures=(
             KeyFigure(label="Typical error", value=duration(consul.errors_ms[50]), hint="median"),
             KeyFigure(label="Worst tenth", value=duration(consul.errors_ms[90]), hint="or more"),
-            KeyFigure(
-                label="Matched", value=count(len(own_errors), "host"), hint=f"of {len(rtt):,}"
-            ),
+            KeyFigure(label="Matched", value=matched, hint=f"of {len(rtt):,}"),
         ),
-        blocks=(_scores(both, near_ms), cdfs, _worst(comparable, estimate, own_errors), *unmatched),
-        summary={"consul_pairs": pairs, "consul_median_error": median, "consul_p90_error": p90},
+        blocks=(_scores(both, near_ms), cdfs, worst, *left_out),
+        summary={
+            "consul_pairs": pairs,
+            "consul_median_error": median,
+            "consul_p90_error": p90,
+            "consul_broken_nodes": faulty,
+        },
     )
     return Result(section)
 
 
-def match_names(hosts: Sequence[str], nodes: Sequence[str]) -> dict[str, int]:
-    """Each node's host: of the same name or else, if neither side is ambiguous, but for case."""
-    exact = {name: index for index, name in enumerate(hosts)}
-    folded = {name.casefold(): index for name, index in exact.items()}
-    uses = Counter(name.casefold() for side in (hosts, set(nodes)) for name in side)
-    return {
-        node: exact.get(node, folded[key])
-        for node in nodes
-        if (key := node.casefold()) in folded and (node in exact or uses[key] == 2)
-    }
-
-
-def dump_estimate(nodes: Sequence[Node], matches: dict[str, int], hosts: int) -> Dense:
-    """What `consul rtt` would say, in ms. Pairs that share no segment have no estimate."""
-    spaces: defaultdict[object, dict[int, Node]] = defaultdict(dict)
-    for node in nodes:
-        if node.node in matches:
-            spaces[node.space][matches[node.node]] = node
-    values = np.full((hosts, hosts), np.nan, np.float32)
-    for members in spaces.values():
-        indices, coords = np.array(list(members)), [node.coord for node in members.values()]
-        fields = zip(
-            *((coord.vec, coord.height, coord.adjustment) for coord in coords), strict=True
-        )
-        serf = SerfCoordinates(*(1000 * np.array(field) for field in fields))
-        for rows in row_blocks(len(indices)):
-            values[np.ix_(indices[rows], indices)] = serf.rows(rows)
-    return Dense(values)
+def _judgement(median: float, p90: float, pairs: int, host_errors: Floats) -> str:
+    level, scored = error_level(median, p90), np.count_nonzero(host_errors >= 0)
+    subject = "Your Consul coordinates"
+    if scored < len(host_errors):
+        subject = f"For {scored:,} of the {len(host_errors):,} hosts, your Consul coordinates"
+    exceptions = ""
+    if level != "poor" and (misplaced := np.count_nonzero(host_errors > POOR_ERRORS[1])):
+        exceptions = f", except for {count(misplaced, 'host')} that they misplace by over 100%"
+    return (
+        f"{subject} {JUDGEMENTS[level]}{exceptions}. Over {count(pairs, 'pair')}, the typical "
+        f"error is {percent(median)}, and one in ten is over {percent(p90)}."
+    )
 
 
 def _scores(outcomes: dict[str, Outcome], near_ms: float) -> Table:
@@ -121,13 +115,24 @@ def _scores(outcomes: dict[str, Outcome], near_ms: float) -> Table:
     )
 
 
-def _worst(rtt: Floats, estimate: Dense, own_errors: dict[int, float]) -> Table:
+def _medians_by_host(rtt: Floats, estimate: Dense) -> tuple[Floats, Floats]:
+    """Each host's median relative error, and its median of estimate less measurement."""
+
     def medians(rows: slice) -> Floats:
         measured, estimated = rtt[rows], estimate.rows(rows)
         both = zip(scores.relative_errors(measured, estimated), estimated - measured, strict=True)
         return np.array([[scores.percentiles(row)[50] for row in pair] for pair in both])
 
-    errors, bias = per_host(medians, len(rtt)).T
+    errors, biases = per_host(medians, len(rtt)).T
+    return errors, biases
+
+
+def _worst(errors: Floats, bias: Floats, nodes: Sequence[Node], matches: dict[str, int]) -> Table:
+    own_errors = {
+        matches[node.full_name]: node.coordinate.error
+        for node in nodes
+        if node.full_name in matches and node.coordinate and not node.fault
+    }
     hosts: Ints = np.argsort(-errors, kind="stable")[: np.count_nonzero(errors >= 0)]
     return parts.table(
         "consul-nodes",
@@ -144,8 +149,18 @@ def _worst(rtt: Floats, estimate: Dense, own_errors: dict[int, float]) -> Table:
     )
 
 
+def _faulty(nodes: Sequence[Node]) -> list[Table]:
+    faults = {node.full_name: node.fault for node in nodes if node.fault}
+    finding = f"The scores leave out the coordinate of {count(len(faults), 'node')}."
+    columns: list[tuple[str, Kind, object]] = [
+        ("Node", "name", tuple(faults)),
+        ("Fault", "text", tuple(faults.values())),
+    ]
+    return [parts.table("consul-broken", "Broken coordinates", finding, columns)] if faults else []
+
+
 def _unmatched(nodes: Sequence[Node], matches: dict[str, int], hosts: int) -> list[Block]:
-    strangers = list(dict.fromkeys(node.node for node in nodes if node.node not in matches))
+    strangers = list(dict.fromkeys(n.full_name for n in nodes if n.full_name not in matches))
     absent = np.setdiff1d(np.arange(hosts), list(matches.values()))
     blocks: list[Block] = []
     if strangers:
