@@ -83,6 +83,7 @@ class ReportOut(Schema):
 class PairOut(Schema):
     source: str
     target: str
+    joined: bool = Field(description="Whether a chain of measurements joins the two hosts.")
     measured_ms: float | None
     estimate_ms: float | None
     low_ms: float | None
@@ -187,6 +188,13 @@ def delete_report(request: SignedInRequest, report_id: UUID) -> Status[None]:
 @api.post("/reports/{report_id}/cancel", response=ReportOut)
 def cancel_report(request: SignedInRequest, report_id: UUID) -> dict[str, Any]:
     scheduling.cancel(report := _report(request, report_id, Level.EDIT))
+    return _describe(request, report)
+
+
+@api.post("/reports/{report_id}/retry", response=ReportOut)
+def retry_report(request: SignedInRequest, report_id: UUID) -> dict[str, Any]:
+    """Continue an unfinished report: run its cancelled and failed jobs again."""
+    reports.retry(report := _report(request, report_id, Level.EDIT))
     return _describe(request, report)
 
 

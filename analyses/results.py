@@ -97,6 +97,10 @@ class Results:
         return READ in self.finished
 
     @property
+    def unfinished(self) -> tuple[str, ...]:
+        return tuple(key for key in ANALYSES if key in self.jobs and key not in self.finished)
+
+    @property
     def summary(self) -> dict[str, Any]:
         return {
             name: value for job in self.finished.values() for name, value in job.summary.items()
@@ -138,5 +142,6 @@ class Results:
             Options(**self.report.options),
             self.naming,
             {key: load(key) for key in ANALYSES if key in self.finished},
+            self.unfinished,
             self.finished[READ].netsuit_version,
         )

@@ -16,6 +16,7 @@ def to_html(report: Report, title: str) -> str:
         "scripts": [script.read_text("utf-8") for script in scripts],
         "version": report.netsuit_version,
         "verdict": report.verdict,
+        "unfinished": [ANALYSES[key].title for key in report.unfinished],
         "findings": report.findings,
         "hide_names": report.naming.hidden,
         "sections": [

@@ -51,7 +51,7 @@ def describe(report: Report) -> str:
             )
             for use in verdict.uses
         ]
-        paragraphs.append(paragraph(f"{verdict.headline}.", *uses, *verdict.reasons))
+        paragraphs.append(paragraph(f"{verdict}.", *uses, *verdict.reasons))
     read = (
         f"{findings.layout}: {count(findings.hosts, 'host')}, "
         f"{percent(findings.measured_share)} of pairs measured."

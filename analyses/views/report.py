@@ -28,6 +28,7 @@ def frame_context(grant: Grant, page: str) -> dict[str, Any]:
     return context | {
         "page": page,
         "groups": groups,
+        "unfinished": [ANALYSES[key].title for key in results.unfinished],
         "findings": results.findings,
         "hide_names": results.hide_names,
         "has_estimates": GAPS in results.finished and grant.is_member,

@@ -5,5 +5,5 @@ from django.template import Library
 from netsuit.report import words
 
 register = Library()
-for function in (words.count, words.duration, words.number, words.percent, words.whole):
-    register.filter(function)
+for name in ("count", "duration", "listing", "number", "percent", "whole"):
+    register.filter(getattr(words, name))

@@ -1,4 +1,4 @@
-"""What is known of one host or pair. It reads a row or two of stored arrays, and fits nothing."""
+"""What is known of one host or pair. It reads rows of stored arrays, and fits nothing."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,10 +15,14 @@ TIE = 1e-13
 
 
 class Pair(Data):
-    """Times are in ms. `low` and `high` bound the estimate's 80% interval."""
+    """Times are in ms. `low` and `high` bound the estimate's 80% interval.
+
+    Unless a chain of measurements has `joined` the two hosts, no time is known.
+    """
 
     source: int
     target: int
+    joined: bool
     measured_ms: float | None
     estimate_ms: float | None
     low_ms: float | None
@@ -33,6 +37,16 @@ def best_relay(rtt: Floats, source: int, target: int) -> int | None:
     routes = np.nan_to_num(rtt[source] + rtt[target], nan=np.inf)
     via = int(routes.argmin())
     return via if routes[via] < np.fmin(rtt[source, target] * (1 - TIE), np.inf) else None
+
+
+def are_joined(rtt: Floats, source: int, target: int) -> bool:
+    """Whether a chain of measurements leads from one to the other. Reads rows until it does."""
+    unseen, frontier = np.arange(len(rtt)) != source, [source]
+    while frontier and unseen[target]:
+        reached = np.flatnonzero(unseen & (rtt[frontier.pop()] > 0))
+        unseen[reached] = False
+        frontier += reached.tolist()
+    return not unseen[target]
 
 
 @dataclass(frozen=True)
@@ -53,15 +67,20 @@ class Lookup:
 
         def pair(target: int) -> Pair:
             via = best_relay(rtt, source, target)
-            distance = np.nan if points is None else np.linalg.norm(points[source] - points[target])
+            joined = bool(estimates[target] > 0) or are_joined(rtt, source, target)
+            # Coordinates place every host, but the distance between two islands is arbitrary.
+            distance = np.nan
+            if joined and points is not None:
+                distance = float(np.linalg.norm(points[source] - points[target]))
             return Pair(
                 source=source,
                 target=target,
+                joined=joined,
                 measured_ms=_known(rtt[source, target], 15),
                 estimate_ms=_known(estimates[target]),
                 low_ms=_known(low[target]),
                 high_ms=_known(high[target]),
-                coordinates_ms=_known(float(distance)),
+                coordinates_ms=_known(distance),
                 relay=via,
                 relay_ms=None if via is None else _known(rtt[source, via] + rtt[via, target], 12),
             )
@@ -91,10 +110,6 @@ class Lookup:
 
     def pair_section(self, source: int, target: int) -> Section:
         (pair,) = self.pairs(source, [target])
-        direct = f"takes {duration(pair.measured_ms)}" if pair.measured_ms else "was not measured"
-        relay = "No relay is faster." if pair.measured_ms else "No host measured both ends."
-        if pair.relay is not None:
-            relay = f"Through {host(pair.relay)} it would take {duration(pair.relay_ms)}."
         interval = f"80%: {duration(pair.low_ms)} to {duration(pair.high_ms)}"
         figures = (
             KeyFigure(label="Measured", value=duration(pair.measured_ms)),
@@ -105,7 +120,7 @@ class Lookup:
             KeyFigure(label="Best relay", value=duration(pair.relay_ms), hint="two measured legs"),
         )
         return Section(
-            finding=f"{host(source)} to {host(target)} {direct}. {relay}",
+            finding=_finding(pair),
             figures=tuple(figure for figure in figures if figure.value != NONE),
             blocks=(
                 self._nearest_table(source, "nearest"),
@@ -136,6 +151,17 @@ class Lookup:
             columns=columns,
             rows=len(pairs),
         )
+
+
+def _finding(pair: Pair) -> str:
+    ends = f"{host(pair.source)} to {host(pair.target)}"
+    if not pair.joined:
+        return f"Nothing is known of the RTT from {ends}: no chain of measurements joins them."
+    direct = f"takes {duration(pair.measured_ms)}" if pair.measured_ms else "was not measured"
+    relay = "No relay is faster." if pair.measured_ms else "No host measured both ends."
+    if pair.relay is not None:
+        relay = f"Through {host(pair.relay)} it would take {duration(pair.relay_ms)}."
+    return f"{ends} {direct}. {relay}"
 
 
 def _known(value: float, digits: int = 4) -> float | None:

@@ -19,12 +19,18 @@ HEADLINES: dict[Level, str] = {
 
 
 class Verdict(Data):
+    """A `first_look` does not rest on a comparison of methods, which may overturn it."""
+
     level: Level
+    first_look: bool
     headline: str
     uses: tuple[Use, ...] = ()
     reasons: tuple[str, ...]
     figures: tuple[KeyFigure, ...]
     rules: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"First look: {self.headline}" if self.first_look else self.headline
 
 
 def verdict(summary: Figures) -> Verdict | None:
@@ -60,6 +66,7 @@ def _by_use(summary: Figures) -> Verdict:
         basis += " With so few hosts, they vary from one draw to the next."
     return Verdict(
         level=level,
+        first_look=False,
         headline=headline,
         uses=answers,
         reasons=(basis, _advice(summary), *_locality(summary), *_detours(summary)),
@@ -104,6 +111,7 @@ def _from_embedding(summary: Figures) -> Verdict:
         )
     return Verdict(
         level=level,
+        first_look=True,
         headline=HEADLINES[level],
         reasons=(*reasons, *_locality(summary), *_detours(summary)),
         figures=(*_error_figures(median, p90), *_network_figures(summary)),
@@ -154,6 +162,7 @@ def _from_suitability(summary: Figures) -> Verdict:
     floors = [] if summary["tiv_fraction"] is None else [floor]
     return Verdict(
         level=level,
+        first_look=True,
         headline=headline,
         reasons=(*reasons, *_detours(summary)),
         figures=(*floors, *_network_figures(summary)),

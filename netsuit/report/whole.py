@@ -25,11 +25,14 @@ def input_summary(findings: Findings) -> dict[str, Any]:
 
 @dataclass(frozen=True, repr=False)
 class Report:
+    """`unfinished` names the analyses that were asked for, and are running or have stopped."""
+
     findings: Findings
     read_options: ReadOptions
     options: Options
     naming: Naming
     sections: Mapping[str, Section]
+    unfinished: tuple[str, ...] = ()
     netsuit_version: str = field(default_factory=lambda: version("netsuit"))
 
     @property
@@ -71,6 +74,7 @@ class Report:
         return {
             "format": FORMAT,
             "netsuit": self.netsuit_version,
+            "unfinished": list(self.unfinished),
             "summary": self.summary,
             "verdict": answer.model_dump() if answer else None,
             "input": exports.findings_json(self.findings, naming),
@@ -84,6 +88,4 @@ class Report:
 
     def __repr__(self) -> str:
         answer = self.verdict
-        return (
-            f"<Report of {self.findings.hosts:,} hosts{f': {answer.headline}' if answer else ''}>"
-        )
+        return f"<Report of {self.findings.hosts:,} hosts{f'. {answer}' if answer else ''}>"

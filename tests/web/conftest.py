@@ -6,10 +6,11 @@ import pytest
 from django.contrib.auth.models import User
 from django.core import serializers
 from django.core.files.base import ContentFile
+from django.test import Client
 
 from analyses import broker, reports
 from analyses.jobs import running
-from analyses.models import Report
+from analyses.models import ApiToken, Report
 from tests.networks import csv_bytes
 
 
@@ -40,6 +41,12 @@ def owner():
 def client(client, owner):
     client.force_login(owner)
     return client
+
+
+@pytest.fixture
+def api(owner):
+    token = ApiToken.issue(user=owner, name="test")
+    return Client(enforce_csrf_checks=True, headers={"Authorization": f"Bearer {token}"})
 
 
 @pytest.fixture

@@ -89,6 +89,7 @@ SITE = {
     "GET /api/v1/reports/{report}": MEMBERS,
     "DELETE /api/v1/reports/{report}": OWNERS,
     "POST /api/v1/reports/{report}/cancel": EDITORS,
+    "POST /api/v1/reports/{report}/retry": EDITORS,
     "GET /api/v1/reports/{report}/results": MEMBERS,
     "GET /api/v1/reports/{report}/pair?source=asia-01&target=asia-02": MEMBERS,
     "POST /api/v1/reports/{report}/links": EDITORS,

@@ -57,3 +57,25 @@ def test_a_consul_dump_is_added_to_a_finished_report_and_a_wrong_file_replaces_n
     page = add("<html>")
     assert "not JSON" in page
     assert "Your Consul coordinates" in page
+
+
+def test_nothing_is_known_of_hosts_that_no_measurements_join(client, api, start, work):
+    rtt, names = with_gaps(internet(16), 0.2), [f"h{i}" for i in range(16)]
+    rtt[:8, 8:] = rtt[8:, :8] = np.nan
+    url = start("".join(matrix_csv(names, rtt)).encode()).get_absolute_url()
+
+    for jobs in (5, 99):  # With coordinates alone, and then with estimates.
+        work(jobs)
+        page = client.get(f"{url}lookup/?a=0&b=8").text
+        assert "Nothing is known of the RTT from h0 to h8" in page
+        assert 'class="value"' not in page
+        pair = api.get(f"/api/v1{url}pair", {"source": "h0", "target": "h8"}).json()
+        assert {key for key, value in pair.items() if value} == {"source", "target"}
+        assert "By coordinates" in client.get(f"{url}lookup/?a=0&b=7").text
+
+    matrix = client.get(f"{url}full-matrix.csv").getvalue().decode().splitlines()
+    filled = np.genfromtxt(matrix[1:], delimiter=",")[:, 1:]
+    island = np.arange(16) < 8
+    for full in (filled, *(netsuit.predict(rtt, method=m).rtt for m in ("netsuit", "vivaldi"))):
+        np.testing.assert_array_equal(np.isnan(full), island[:, None] != island)
+    assert len(client.get(f"{url}full-pairs.csv").getvalue().splitlines()) == 1 + 2 * 28

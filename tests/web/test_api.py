@@ -1,4 +1,7 @@
 import io
+import os
+import re
+import subprocess
 
 import numpy as np
 import pytest
@@ -6,15 +9,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from analyses.models import ApiToken, Report, Team
+from tests.needs import ROOT, need_program
 from tests.networks import csv_bytes, internet
 
 REPORTS = "/api/v1/reports"
-
-
-@pytest.fixture
-def api(owner):
-    token = ApiToken.issue(user=owner, name="test")
-    return Client(enforce_csrf_checks=True, headers={"Authorization": f"Bearer {token}"})
 
 
 def upload(api, content=None, **fields):
@@ -90,3 +88,15 @@ def test_the_limit_on_stored_bytes_counts_results(api, client, finished, setting
     assert "Delete some" in client.post(f"{finished.get_absolute_url()}again/", follow=True).text
     api.delete(f"{REPORTS}/{finished.pk}")
     assert upload(api).status_code == 201
+
+
+def test_the_nightly_script_prints_why_it_was_refused(live_server, owner, settings, tmp_path):
+    need_program("curl"), need_program("jq")
+    settings.USER_MAX_JOBS = 1
+    (tmp_path / "rtt.csv").write_bytes(csv_bytes())
+    script = re.search(r"```sh\n(#!/bin/sh.*?)```", (ROOT / "docs/api.md").read_text(), re.S)[1]
+    token = ApiToken.issue(user=owner, name="cron")
+    env = os.environ | {"NETSUIT_URL": live_server.url, "NETSUIT_TOKEN": token}
+    run = subprocess.run(["sh", "-c", script], cwd=tmp_path, env=env, capture_output=True)
+    assert (run.returncode, run.stdout) == (1, b"")
+    assert b"the limit is 1 for each user" in run.stderr

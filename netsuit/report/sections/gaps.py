@@ -101,7 +101,8 @@ def _heatmap(context: Context, estimates: Floats) -> Block:
         "Which values are estimates",
         f"Coloured cells are estimates. {host(most)} has most: {unmeasured[most]:,} of its "
         f"{context.hosts - 1:,} pairs.",
-        "netsuit's predictor, fitted to the measurements. Blank cells were measured.",
+        "netsuit's predictor, fitted to the measurements. Blank cells were measured, or no chain "
+        "of measurements joins their hosts.",
         layer=("estimates", estimates),
         scale=Axis(
             title="Estimated RTT (ms)", kind="ms", limits=(0, float(rtt_percentiles(estimates)[95]))
