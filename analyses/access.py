@@ -7,15 +7,17 @@ from functools import cached_property, wraps
 from typing import Any
 from uuid import UUID
 
+from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
-from django.http import Http404, HttpRequest, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 
-from analyses.models import Report, Role, ShareLink, Team
+from analyses.models import WRITERS, Report, Role, ShareLink, Team
 from analyses.results import Results
 
 
@@ -77,7 +79,7 @@ def teams_of(user: User, roles: Collection[Role] = tuple(Role)) -> QuerySet[Team
 
 
 def writable_teams(user: User) -> QuerySet[Team]:
-    return teams_of(user, (Role.EDITOR, Role.OWNER))
+    return teams_of(user, WRITERS)
 
 
 def level_on(report: Report, user: User) -> Level:
@@ -102,7 +104,7 @@ def grant(holder: User | str, report_id: UUID | None, needed: Level) -> Grant:
     """`holder` is a user or the token of a link. A report that they may not see does not exist."""
     if isinstance(holder, str):
         link = get_object_or_404(ShareLink.objects.select_related("report"), token=holder)
-        if link.expired or needed > Level.LINK:
+        if link.expired or link.paused or needed > Level.LINK:
             raise Http404
         return Grant(link.report, Level.LINK, link)
     report = get_object_or_404(visible_reports(holder), pk=report_id)
@@ -112,6 +114,19 @@ def grant(holder: User | str, report_id: UUID | None, needed: Level) -> Grant:
 
 
 View = Callable[..., HttpResponseBase]
+
+
+def to_sign_in(request: HttpRequest) -> HttpResponseRedirect:
+    if request.method == "POST":
+        messages.warning(
+            request, "Your session had ended, so that was not done. Sign in, then try again."
+        )
+    return redirect_to_login(request.get_full_path())
+
+
+class SignInRequired(LoginRequiredMiddleware):
+    def handle_no_permission(self, request: HttpRequest, view_func: View) -> HttpResponseRedirect:
+        return to_sign_in(request)
 
 
 def needs(level: Level) -> Callable[[View], View]:
@@ -126,7 +141,7 @@ def needs(level: Level) -> Callable[[View], View]:
             if token:
                 return view(request, grant(token, None, level), **rest)
             if not isinstance(request.user, User):
-                return redirect_to_login(request.get_full_path())
+                return to_sign_in(request)
             return view(request, grant(request.user, report_id, level), **rest)
 
         return checked

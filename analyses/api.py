@@ -194,7 +194,7 @@ def cancel_report(request: SignedInRequest, report_id: UUID) -> dict[str, Any]:
 @api.post("/reports/{report_id}/retry", response=ReportOut)
 def retry_report(request: SignedInRequest, report_id: UUID) -> dict[str, Any]:
     """Continue an unfinished report: run its cancelled and failed jobs again."""
-    reports.retry(report := _report(request, report_id, Level.EDIT))
+    reports.retry(request.user, report := _report(request, report_id, Level.EDIT))
     return _describe(request, report)
 
 

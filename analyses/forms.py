@@ -93,6 +93,10 @@ class OptionsForm(forms.Form, Generic[Model]):
             widget.choices = [("", "Choose…"), *list(widget.choices)[1:]]
         return self[name]
 
+    def blame(self, name: str, problem: str) -> None:
+        """Show an error that came to light after the form was accepted."""
+        self.errors[name] = self.error_class([problem], field_id=f"id_{name}")
+
     def clean(self) -> None:
         given = {
             name: value for name, value in self.cleaned_data.items() if value not in ("", None)
@@ -118,23 +122,34 @@ class RecipeForm(OptionsForm[Recipe]):
 
 
 class ReportForm(forms.Form):
-    """The team can be changed only if there are `teams` to choose from."""
+    """The team can be changed only if there are `teams` to choose from.
 
-    title = forms.CharField(max_length=TITLE_LENGTH)
+    The page sends back what it showed, so an old page undoes nothing that its user left alone.
+    """
+
+    title = forms.CharField(max_length=TITLE_LENGTH, show_hidden_initial=True)
     team = forms.ModelChoiceField(
-        Team.objects.none(), label="Who can see it", required=False, empty_label="Only me"
+        Team.objects.none(),
+        label="Who can see it",
+        required=False,
+        empty_label="Only me",
+        show_hidden_initial=True,
     )
 
     def __init__(
         self, data: Mapping[str, Any] | None, report: Report, teams: QuerySet[Team]
     ) -> None:
         super().__init__(
-            data, initial={"title": report.title, "team": report.team}, label_suffix=""
+            data, initial={"title": report.title, "team": report.team_id}, label_suffix=""
         )
         if teams:
             self.fields["team"].queryset = teams  # type: ignore[attr-defined]
         else:
             del self.fields["team"]
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.changed_data}
 
 
 class LinkForm(forms.Form):

@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from django.db.models import Sum
 from django.template.defaultfilters import filesizeformat
 
-from analyses.models import Job, State, Upload
+from analyses.models import Job, Role, State, Upload
 from analyses.models.jobs import UNFINISHED
 from netsuit.errors import InputError
 
@@ -15,7 +15,12 @@ class QuotaError(InputError):
 
 
 def stored_bytes(user: User) -> int:
-    owned = Upload.objects.filter(owner=user), Job.objects.filter(report__owner=user)
+    """Without what they made in teams where they are now a viewer, as they cannot delete it."""
+    viewing = user.memberships.filter(role=Role.VIEWER).values("team")
+    owned = (
+        Upload.objects.filter(owner=user).exclude(dataset__reports__team__in=viewing),
+        Job.objects.filter(report__owner=user).exclude(report__team__in=viewing),
+    )
     return sum(rows.aggregate(bytes=Sum("size", default=0))["bytes"] for rows in owned)
 
 

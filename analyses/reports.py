@@ -25,6 +25,7 @@ from netsuit.limits import MAX_FILES, MAX_UPLOAD_BYTES
 from netsuit.options import Options
 from netsuit.pipeline import CONSUL, plan
 from netsuit.read_options import ReadOptions
+from netsuit.report.words import count
 
 logger = logging.getLogger(__name__)
 
@@ -44,13 +45,21 @@ class Setup:
 
 
 @contextmanager
-def _adding_jobs(report: Report) -> Iterator[QuerySet[Job]]:
-    """Jobs and their results count against the report's owner."""
-    quotas.check_bytes(report.owner)
-    with transaction.atomic():
-        with changing(report.pk) as jobs:
-            yield jobs
-        quotas.check_jobs(report.owner)
+def _adding_jobs(user: User, report: Report) -> Iterator[QuerySet[Job]]:
+    """Jobs and their results count against the report's owner, whichever `user` asks for them."""
+    try:
+        quotas.check_bytes(report.owner)
+        with transaction.atomic():
+            with changing(report.pk) as jobs:
+                yield jobs
+            quotas.check_jobs(report.owner)
+    except quotas.QuotaError:
+        if user == report.owner:
+            raise
+        raise quotas.QuotaError(
+            f"Work on “{report.title}” counts against the limits of {report.owner}, who has "
+            "reached one. Ask them to delete or cancel some reports."
+        ) from None
 
 
 def _store(
@@ -147,7 +156,7 @@ def configure(user: User, report: Report, setup: Setup) -> None:
     with (
         _attached(user, report, setup.hosts_file) as new_hosts,
         _attached(user, report, setup.consul_file) as new_consul,
-        _adding_jobs(report) as jobs,
+        _adding_jobs(user, report) as jobs,
     ):
         report.refresh_from_db()
         hosts = new_hosts or (None if setup.drop_hosts_file else report.hosts_file)
@@ -168,9 +177,9 @@ def configure(user: User, report: Report, setup: Setup) -> None:
         report.save()
 
 
-def retry(report: Report) -> None:
+def retry(user: User, report: Report) -> None:
     """Run the failed and cancelled jobs again."""
-    with _adding_jobs(report) as jobs:
+    with _adding_jobs(user, report) as jobs:
         restart(jobs.filter(state__in=STOPPED, other=None))
 
 
@@ -184,19 +193,21 @@ def score_consul(user: User, report: Report, dump: File) -> None:
     if not report.started:
         raise InputError("Start the analysis first.")
     _check_dump(dump)
-    with _attached(user, report, dump) as upload, _adding_jobs(report) as jobs:
+    with _attached(user, report, dump) as upload, _adding_jobs(user, report) as jobs:
         Report.objects.filter(pk=report.pk).update(consul_file=upload)
         Job.objects.get_or_create(report=report, key=CONSUL)
         restart(jobs.filter(key=CONSUL))
 
 
-def compare(later: Report, earlier: Report) -> None:
+def compare(user: User, later: Report, earlier: Report) -> None:
     for report in (later, earlier):
         if report.jobs.filter(key__in=COMPARISON_NEEDS, state=State.DONE).count() < len(
             COMPARISON_NEEDS
         ):
             raise InputError(f"“{report.title}” has not finished its clustering.")
-    with _adding_jobs(later) as jobs:
+    if later.jobs.filter(other=earlier).exclude(state__in=STOPPED).exists():
+        return
+    with _adding_jobs(user, later) as jobs:
         Job.objects.get_or_create(report=later, other=earlier, key=f"since-{earlier.pk}")
         restart(jobs.filter(other=earlier, state__in=STOPPED))
 
@@ -204,6 +215,18 @@ def compare(later: Report, earlier: Report) -> None:
 def share(user: User, report: Report, days: int | None, *, hide_names: bool) -> ShareLink:
     expires = timezone.now() + timedelta(days=days) if days else None
     return report.links.create(creator=user, expires=expires, hide_names=hide_names)
+
+
+def move_losses(user: User, report: Report, team: Team | None) -> list[str]:
+    if report.team in (None, team):
+        return []
+    unless = f", unless they are in {team}" if team else ""
+    losses = [f"The other members of {report.team} will lose access{unless}."]
+    if links := report.links.exclude(creator=user).count():
+        losses.append(f"This ends {count(links, 'share link')} that others made, for good.")
+    if not team and report.owner != user:
+        losses.append(f"The report will pass from {report.owner} to you.")
+    return losses
 
 
 @transaction.atomic

@@ -1,5 +1,4 @@
-from django.contrib.auth import views as auth
-from django.urls import include, path, re_path, reverse_lazy
+from django.urls import include, path, re_path
 
 from analyses import api
 from analyses.views import (
@@ -46,16 +45,13 @@ members_only = [
     path("share/<int:link_id>/revoke/", sharing.revoke, name="revoke"),
 ]
 
-reset = auth.PasswordResetConfirmView.as_view(
-    template_name="accounts/password.html", success_url=reverse_lazy("sign-in")
-)
 people = [
     path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
     path("sign-in/<int:user_id>/<slug:token>/", accounts.use_sign_in_link, name="sign-in-link"),
-    path("sign-out/", auth.LogoutView.as_view(), name="sign-out"),
+    path("sign-out/", accounts.sign_out, name="sign-out"),
     path("sign-up/", accounts.join, name="sign-up"),
     path("join/<slug:token>/", accounts.join, name="invitation"),
-    path("reset/<uidb64>/<token>/", reset, name="reset"),
+    path("reset/<uidb64>/<token>/", accounts.ResetPassword.as_view(), name="reset"),
     path("account/", accounts.account, name="account"),
     path("account/password/", accounts.password, name="password"),
     path("account/tokens/", accounts.create_token, name="create-token"),
@@ -74,7 +70,6 @@ people = [
 urlpatterns = [
     path("", home.home, name="home"),
     path("upload/", home.upload, name="upload"),
-    path("generate/", home.generate, name="generate"),
     path("reports/<uuid:report_id>/", include([*members_only, *results])),
     path("shared/<slug:token>/", include(results)),
     path("api/v1/", api.urls()),

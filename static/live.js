@@ -4,7 +4,7 @@
 const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
 
 async function swapChangedParts() {
-  const response = await fetch(location.href);
+  const response = await fetch(location.href, { headers: { "X-Background": "1" } });
   if (!response.ok || response.redirected) return location.reload();
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const part of fresh.querySelectorAll("[data-part]")) {

@@ -20,7 +20,26 @@ document.addEventListener("click", async ({ target }) => {
   }
 });
 
+// A double click sends a form once. Its second half may come while the first is under way,
+// or land on a button of the next page.
+const RESEND_MS = 5000;
+const sentAt = new WeakMap();
+
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button")?.form) event.preventDefault();
+});
+
 document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+  const form = event.target;
+  if (event.defaultPrevented || form.method !== "post") return;
+  const question = form.dataset.confirm;
+  const underWay = Date.now() - sentAt.get(form) < RESEND_MS;
+  if (underWay || (question && !confirm(question))) event.preventDefault();
+  else sentAt.set(form, Date.now());
+});
+
+document.addEventListener("DOMContentLoaded", () => {
+  const mistaken = document.querySelector("[aria-invalid=true]");
+  mistaken?.focus();
+  mistaken?.scrollIntoView({ block: "center" });
 });

@@ -13,7 +13,16 @@ function refuse(message) {
   picker.value = "";
 }
 
+// Without a session, an upload may be redirected, refused or cut off.
+async function fail(message) {
+  const request = { method: "HEAD", redirect: "manual", headers: { "X-Background": "1" } };
+  const home = await fetch(location.href, request).catch(() => null);
+  const signedOut = home?.type === "opaqueredirect";
+  refuse(signedOut ? "Your session has ended. Reload the page to sign in, then upload again." : message);
+}
+
 function upload(files) {
+  if (!bar.hidden) return;
   const { maxBytes, maxFiles } = form.dataset;
   if (files.length > maxFiles) return refuse(`That is more than the limit of ${maxFiles} files.`);
   if (files.reduce((sum, file) => sum + file.size, 0) > maxBytes) {
@@ -25,10 +34,10 @@ function upload(files) {
 
   const request = new XMLHttpRequest();
   request.upload.onprogress = ({ loaded, total }) => (bar.value = loaded / total);
-  request.onerror = () => refuse("The upload did not get through. Check the connection.");
+  request.onerror = () => fail("The upload did not get through. Check the connection.");
   request.onload = () => {
     if (request.response?.url) location.assign(request.response.url);
-    else refuse(`The server refused the upload (${request.status}). Reload the page and try again.`);
+    else fail(`The server refused the upload (${request.status}). Reload the page and try again.`);
   };
   request.open("POST", form.action);
   request.responseType = "json";
@@ -46,6 +55,9 @@ form.addEventListener("submit", (event) => {
   if (pasted.trim()) upload([new File([pasted], "Pasted table")]);
   else refuse("Paste a table first.");
 });
+
+// Back may bring the page out of the browser's cache, with the bar of a finished upload.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 
 // A file dropped beside the box would make the browser leave the page.
 for (const type of ["dragover", "dragleave", "drop"]) {

@@ -29,9 +29,17 @@ class Team(models.Model):
 
 
 class Role(models.TextChoices):
+    """From the fewest rights to the most."""
+
     VIEWER = "viewer"
     EDITOR = "editor"
     OWNER = "owner"
+
+    def outranks(self, other: str) -> bool:
+        return Role.values.index(self) > Role.values.index(other)
+
+
+WRITERS = (Role.EDITOR, Role.OWNER)
 
 
 class Membership(models.Model):

@@ -5,7 +5,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from analyses.models.people import Team, new_token
+from analyses.models.people import WRITERS, Team, new_token
 
 TITLE_LENGTH = 200
 
@@ -97,3 +97,9 @@ class ShareLink(models.Model):
     @property
     def expired(self) -> bool:
         return self.expires is not None and self.expires <= timezone.now()
+
+    @property
+    def paused(self) -> bool:
+        """A link works only while its creator may share the report."""
+        team = self.report.team
+        return bool(team and not team.memberships.filter(user=self.creator, role__in=WRITERS))

@@ -2,30 +2,32 @@
 
 from typing import Any
 
+from axes.utils import reset as lift_lockout
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth import login, logout, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm, UserCreationForm
 from django.contrib.auth.models import User
-from django.contrib.auth.views import LoginView
+from django.contrib.auth.views import LoginView, PasswordResetConfirmView
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse_lazy
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import (
     require_GET,
     require_http_methods,
-    require_POST,
     require_safe,
 )
 
 from analyses import quotas, teams
 from analyses.access import SignedInRequest
-from analyses.accounts import sign_in_tokens
+from analyses.accounts import reset_tokens, sign_in_tokens
 from analyses.forms import TokenForm
 from analyses.models import ApiToken, Invitation
 from analyses.views.notices import show_once
+from analyses.views.posting import action
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
 
@@ -38,6 +40,28 @@ class SignIn(LoginView):
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return super().get_context_data(open_sign_up=settings.OPEN_SIGN_UP, **context)
+
+
+@login_not_required
+@action("home")
+def sign_out(request: HttpRequest) -> HttpResponse:
+    logout(request)
+    messages.success(request, "You are signed out.")
+    return redirect(settings.LOGOUT_REDIRECT_URL)
+
+
+class ResetPassword(PasswordResetConfirmView):
+    template_name = "accounts/password.html"
+    token_generator = reset_tokens
+    success_url = reverse_lazy("sign-in")
+
+    def get_form_kwargs(self) -> dict[str, Any]:
+        return super().get_form_kwargs() | {"label_suffix": ""}
+
+    def form_valid(self, form: "SetPasswordForm[User]") -> HttpResponse:
+        lift_lockout(username=form.user.username)
+        messages.success(self.request, f"The password of {form.user} is set. Sign in with it.")
+        return super().form_valid(form)
 
 
 @login_not_required
@@ -60,22 +84,30 @@ def join(request: HttpRequest, token: str = "") -> HttpResponse:
     """Create an account, or bring one, and join the invitation's team."""
     if not token and not settings.OPEN_SIGN_UP:
         raise Http404
-    invitations = teams.open_invitations().select_for_update()
-    invitation = (
-        get_object_or_404(invitations, digest=Invitation.digest_of(token)) if token else None
-    )
+    invitations = teams.open_invitations().select_for_update(of=["self"])
+    invitation = invitations.filter(digest=Invitation.digest_of(token)).first()
+    if token and not invitation:
+        return render(request, "accounts/spent_invitation.html", status=404)
+    user = request.user
+    if invitation and isinstance(user, User) and not teams.adds_rights(invitation, user):
+        messages.info(request, f"{user} already has all that this invitation gives. It is unused.")
+        return redirect("home")
     posted = request.method == "POST"
     form: UserCreationForm[User] = UserCreationForm(
         request.POST if posted else None, label_suffix=""
     )
-    if posted and isinstance(request.user, User):
-        user = request.user
-    elif form.is_valid():
+    if not user.is_authenticated and form.is_valid():
         login(request, user := form.save(), BACKEND)
-    else:
+    if not (posted and isinstance(user, User)):
         return render(request, "accounts/join.html", {"form": form, "invitation": invitation})
     if invitation:
         teams.accept(invitation, user)
+    joined = (
+        f" Your role in {invitation.team} is {invitation.role}."
+        if invitation and invitation.team
+        else ""
+    )
+    messages.success(request, f"Welcome, {user}.{joined}")
     return redirect("home")
 
 
@@ -85,7 +117,7 @@ def account(request: SignedInRequest) -> HttpResponse:
     context = {
         "form": TokenForm(label_suffix=""),
         "tokens": user.api_tokens.all(),
-        "links": user.links.select_related("report"),
+        "links": user.links.select_related("report__team"),
         "stored": quotas.stored_bytes(user),
         "allowed": settings.USER_MAX_BYTES,
     }
@@ -105,7 +137,7 @@ def password(request: SignedInRequest) -> HttpResponse:
     return render(request, "accounts/password.html", {"form": form})
 
 
-@require_POST
+@action("account")
 def create_token(request: SignedInRequest) -> HttpResponse:
     form = TokenForm(request.POST)
     if form.is_valid():
@@ -115,7 +147,9 @@ def create_token(request: SignedInRequest) -> HttpResponse:
     return redirect("account")
 
 
-@require_POST
+@action("account")
 def revoke_token(request: SignedInRequest, token_id: int) -> HttpResponse:
-    get_object_or_404(request.user.api_tokens, pk=token_id).delete()
+    token = get_object_or_404(request.user.api_tokens, pk=token_id)
+    token.delete()
+    messages.success(request, f"The token “{token}” no longer works.")
     return redirect("account")

@@ -1,17 +1,20 @@
 """Changing a report."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_http_methods
 
 from analyses import access, reports
 from analyses.access import Grant, Level, SignedInRequest, needs
 from analyses.forms import ReportForm
 from analyses.jobs import scheduling
-from analyses.models import Team
+from analyses.models import Report, Team
 from analyses.views.notices import refusals
+from analyses.views.posting import action, confirmation
 from netsuit.pipeline import CONSUL
 from netsuit.report.words import count
 
@@ -31,10 +34,7 @@ def manage(request: SignedInRequest, grant: Grant) -> HttpResponse:
     )
     form = ReportForm(request.POST if posted else None, report, teams)
     if form.is_valid():
-        report.title = form.cleaned_data["title"]
-        report.save(update_fields=["title"])
-        reports.move(request.user, report, form.cleaned_data.get("team", report.team))
-        return redirect(report)
+        return _save(request, report, form.changes)
     context = {
         "grant": grant,
         "form": form,
@@ -45,8 +45,23 @@ def manage(request: SignedInRequest, grant: Grant) -> HttpResponse:
     return render(request, "manage.html", context)
 
 
+def _save(request: SignedInRequest, report: Report, changes: dict[str, Any]) -> HttpResponse:
+    team = changes.get("team", report.team)
+    losses = reports.move_losses(request.user, report, team)
+    question = f"Move “{report.title}” out of {report.team}?"
+    if page := confirmation(request, question, losses, "Move it", request.path):
+        return page
+    report.title = changes.get("title", report.title)
+    report.save(update_fields=["title"])
+    reports.move(request.user, report, team)
+    readers = f"Members of {team}" if team else "Only you"
+    links = ", and whoever has a share link," if report.links.exists() else ""
+    messages.success(request, f"Saved. {readers}{links} can see this report.")
+    return redirect(report)
+
+
 @needs(Level.OWN)
-@require_POST
+@action("manage")
 def delete(request: SignedInRequest, grant: Grant) -> HttpResponse:
     doomed, user = [grant.report], request.user
     if "dataset" in request.POST:
@@ -63,32 +78,37 @@ def delete(request: SignedInRequest, grant: Grant) -> HttpResponse:
 
 
 @needs(Level.EDIT)
-@require_POST
+@action("report")
 def again(request: SignedInRequest, grant: Grant) -> HttpResponse:
     with refusals(request):
-        return redirect(reports.analyse_again(request.user, grant.report))
+        copy = reports.analyse_again(request.user, grant.report)
+        messages.success(request, "This is a new report on the same files. The earlier one stays.")
+        return redirect(copy)
     return redirect(grant.report)
 
 
 @needs(Level.EDIT)
-@require_POST
-def retry(request: HttpRequest, grant: Grant) -> HttpResponse:
+@action("report")
+def retry(request: SignedInRequest, grant: Grant) -> HttpResponse:
     with refusals(request):
-        reports.retry(grant.report)
+        reports.retry(request.user, grant.report)
+        messages.success(request, "Continued from where it stopped.")
     return redirect(grant.report)
 
 
 @needs(Level.EDIT)
-@require_POST
+@action("report")
 def cancel(request: HttpRequest, grant: Grant) -> HttpResponse:
     scheduling.cancel(grant.report)
+    messages.success(request, "Cancelled. Whatever had finished is kept.")
     return redirect(grant.report)
 
 
 @needs(Level.EDIT)
-@require_POST
+@action("report")
 def consul(request: SignedInRequest, grant: Grant) -> HttpResponse:
     if dump := request.FILES.get("dump"):
         with refusals(request):
             reports.score_consul(request.user, grant.report, dump)
+            messages.success(request, f"Added {dump.name}.")
     return redirect("page", report_id=grant.report.pk, page=CONSUL)

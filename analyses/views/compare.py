@@ -42,11 +42,13 @@ def comparison(request: SignedInRequest, grant: Grant, other_id: UUID) -> HttpRe
     earlier = access.grant(request.user, other_id, Level.VIEW)
     if request.method == "POST":
         with refusals(request):
-            reports.compare(grant.report, earlier.report)
+            reports.compare(request.user, grant.report, earlier.report)
             return redirect(request.path)
         return redirect("compare", report_id=grant.report.pk)
 
-    job = get_object_or_404(grant.report.jobs, other=earlier.report)
+    job = grant.report.jobs.filter(other=earlier.report).first()
+    if not job:
+        return redirect("compare", report_id=grant.report.pk)
     summaries = earlier.results.summary, grant.results.summary
     context = {
         "grant": grant,

@@ -1,19 +1,22 @@
 """The page between upload and analysis: what was understood, and how to correct it."""
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
 
 from analyses import reports
 from analyses.access import Grant, Level, SignedInRequest, needs
 from analyses.forms import OptionsForm
-from analyses.models import READ
+from analyses.models import READ, Job, Report, State
 from analyses.views.notices import refusals
+from analyses.views.posting import action
 from analyses.views.status import status_context
 from netsuit.options import Options
 from netsuit.read_options import ReadOptions
 
 Forms = tuple[OptionsForm[ReadOptions], OptionsForm[Options]]
+# These only scale or combine values, whatever the file.
+HARMLESS = {"unit", "samples", "directions"}
 
 
 def _forms(request: HttpRequest, grant: Grant) -> Forms:
@@ -32,15 +35,28 @@ def _forms(request: HttpRequest, grant: Grant) -> Forms:
     )
 
 
+def _suspects(report: Report, job: Job) -> list[str]:
+    """The corrections that may have made the reading fail. "hosts" is the file of host names."""
+    if job.state != State.FAILED or job.question:
+        return []
+    given = ReadOptions(**report.read_options).model_dump(exclude_defaults=True, exclude=HARMLESS)
+    return [*given, "hosts"] if report.hosts_file else list(given)
+
+
 def draft_page(request: HttpRequest, grant: Grant, forms: Forms | None = None) -> HttpResponse:
-    results = grant.results
+    results, job = grant.results, grant.results.jobs[READ]
     reading, options = forms or _forms(request, grant)
-    asked = results.jobs[READ].question.get("option")
+    asked = job.question.get("option")
+    suspects = [] if forms else _suspects(grant.report, job)
+    for name in suspects:
+        reading.blame(name, job.error if len(suspects) == 1 else f"Possibly at fault: {job.error}")
     context = status_context(grant) | {
         "question": reading.ask(asked) if asked in reading.fields else None,
         "reading_form": reading,
         "options_form": options,
     }
+    if forms:
+        context["active"] = False  # Show their errors, even while the files are being read.
     if results.is_read:
         findings = results.findings
         corner = zip(findings.corner_names, findings.corner_ms, strict=True)
@@ -48,11 +64,21 @@ def draft_page(request: HttpRequest, grant: Grant, forms: Forms | None = None) -
     return render(request, "draft.html", context, status=400 if forms else 200)
 
 
+def _keep_hosts_file(request: SignedInRequest, report: Report) -> None:
+    """A browser forgets the chosen file when the form comes back with an error."""
+    if file := request.FILES.get("hosts"):
+        stored = ReadOptions(**report.read_options), Options(**report.options)
+        with refusals(request):
+            reports.configure(request.user, report, reports.Setup(*stored, hosts_file=file))
+            messages.success(request, f"{file.name} is kept, so you need not choose it again.")
+
+
 @needs(Level.EDIT)
-@require_POST
+@action("report")
 def configure(request: SignedInRequest, grant: Grant) -> HttpResponse:
     reading, options = forms = _forms(request, grant)
     if not (reading.is_valid() and options.is_valid()):
+        _keep_hosts_file(request, grant.report)
         return draft_page(request, grant, forms)
     setup = reports.Setup(
         reading.value,

@@ -1,8 +1,10 @@
 """The list of reports, and the ways to begin one."""
 
+import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.paginator import Paginator
@@ -10,7 +12,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_http_methods
 
 from analyses import reports
 from analyses.access import SignedInRequest, visible_reports
@@ -19,6 +21,7 @@ from analyses.models import Report
 from analyses.progress import report_state
 from analyses.results import Results, for_listing
 from analyses.views.notices import refusals
+from analyses.views.posting import action
 from netsuit import limits, synthetic
 from netsuit.matrix import MAX_HOSTS
 from netsuit.report.exports import matrix_csv
@@ -42,16 +45,25 @@ class Listed:
 
 
 def search(request: SignedInRequest) -> tuple[str, QuerySet[Report]]:
-    query = request.GET.get("q", "").replace("\0", "").strip()
-    return query, visible_reports(request.user).filter(title__icontains=query)
+    query, found = request.GET.get("q", "").strip(), visible_reports(request.user)
+    if query:
+        # Not in SQL, where SQLite knows the case of ASCII letters only.
+        wanted, titles = _folded(query), found.values_list("pk", "title")
+        found = found.filter(pk__in=[pk for pk, title in titles if wanted in _folded(title)])
+    return query, found
 
 
-@require_safe
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
 def home(request: SignedInRequest) -> HttpResponse:
-    return _home(request, RecipeForm(None))
-
-
-def _home(request: SignedInRequest, recipe: RecipeForm) -> HttpResponse:
+    """A POST asks for a synthetic network."""
+    recipe = RecipeForm(request.POST if request.method == "POST" else None)
+    if recipe.is_valid():
+        with refusals(request):
+            return redirect(_generate(request.user, recipe.value))
     query, found = search(request)
     page = Paginator(for_listing(found), PAGE_SIZE).get_page(request.GET.get("page"))
     listed = [Listed.of(report) for report in page]
@@ -67,7 +79,7 @@ def _home(request: SignedInRequest, recipe: RecipeForm) -> HttpResponse:
     return render(request, "home.html", context, status=400 if recipe.errors else 200)
 
 
-@require_POST
+@action("home")
 def upload(request: SignedInRequest) -> HttpResponse:
     uploaded: list[File] = list(request.FILES.getlist("files"))
     if pasted := request.POST.get("pasted", ""):
@@ -79,14 +91,7 @@ def upload(request: SignedInRequest) -> HttpResponse:
     return redirect(next_page) if request.accepts("text/html") else JsonResponse({"url": next_page})
 
 
-@require_POST
-def generate(request: SignedInRequest) -> HttpResponse:
-    form = RecipeForm(request.POST)
-    if not form.is_valid():
-        return _home(request, form)
-    names, rtt = synthetic.generate(form.value)
-    file = ContentFile("".join(matrix_csv(names, rtt)).encode(), "synthetic.csv")
-    title, setup = f"Sample: {form.value.describe()}", reports.Setup(start=True)
-    with refusals(request):
-        return redirect(reports.create(request.user, [file], setup, title=title, synthetic=True))
-    return redirect("home")
+def _generate(user: User, recipe: synthetic.Recipe) -> Report:
+    file = ContentFile("".join(matrix_csv(*synthetic.generate(recipe))).encode(), "synthetic.csv")
+    title, setup = f"Sample: {recipe.describe()}", reports.Setup(start=True)
+    return reports.create(user, [file], setup, title=title, synthetic=True)

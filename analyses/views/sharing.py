@@ -2,12 +2,13 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_http_methods
 
 from analyses import reports
 from analyses.access import Grant, Level, SignedInRequest, needs
 from analyses.forms import LinkForm
 from analyses.views.notices import public_url
+from analyses.views.posting import action
 
 
 @needs(Level.EDIT)
@@ -17,6 +18,7 @@ def share(request: SignedInRequest, grant: Grant) -> HttpResponse:
     form = LinkForm(request.POST if request.method == "POST" else None, label_suffix="")
     if form.is_valid():
         reports.share(request.user, report, **form.cleaned_data)
+        messages.success(request, "The link is ready. It is the first in the list.")
         return redirect("share", report_id=report.pk)
     context = {
         "grant": grant,
@@ -29,7 +31,7 @@ def share(request: SignedInRequest, grant: Grant) -> HttpResponse:
 
 
 @needs(Level.EDIT)
-@require_POST
+@action("share")
 def revoke(request: HttpRequest, grant: Grant, link_id: int) -> HttpResponse:
     grant.report.links.filter(pk=link_id).delete()
     messages.success(request, "The link no longer works.")

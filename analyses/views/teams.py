@@ -2,20 +2,19 @@
 
 from django.contrib import messages
 from django.contrib.auth.models import User
-from django.contrib.auth.tokens import default_token_generator
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.http import urlsafe_base64_encode
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_safe
 
-from analyses import teams
+from analyses import accounts, teams
 from analyses.access import SignedInRequest
 from analyses.forms import RoleForm, TeamForm
-from analyses.models import Invitation, Role, Team
+from analyses.models import Invitation, Membership, Role, Team
 from analyses.views.notices import public_url, refusals, show_once
+from analyses.views.posting import action, confirmation
 
 
 def _as_administrator(request: SignedInRequest) -> None:
@@ -38,7 +37,7 @@ def overview(request: SignedInRequest) -> HttpResponse:
     return render(request, "teams/overview.html", context)
 
 
-@require_POST
+@action("teams")
 @transaction.atomic
 def create(request: SignedInRequest) -> HttpResponse:
     # Team owners can invite newcomers, so anyone making teams would open the server to all.
@@ -49,6 +48,7 @@ def create(request: SignedInRequest) -> HttpResponse:
         return redirect("teams")
     team = form.save()
     team.memberships.create(user=request.user, role=Role.OWNER)
+    messages.success(request, f"Created {team}. You are its owner.")
     return redirect(team)
 
 
@@ -65,7 +65,7 @@ def team(request: SignedInRequest, team_id: int) -> HttpResponse:
     return render(request, "teams/team.html", context)
 
 
-@require_POST
+@action("team")
 def invite(request: SignedInRequest, team_id: int) -> HttpResponse:
     found, form = teams.find_team(request.user, team_id, to_change=True), RoleForm(request.POST)
     if form.is_valid():
@@ -73,33 +73,58 @@ def invite(request: SignedInRequest, team_id: int) -> HttpResponse:
     return redirect(found)
 
 
-@require_POST
+@action("team")
 def member(request: SignedInRequest, team_id: int, user_id: int) -> HttpResponse:
     """Change a role, or remove a member. Anyone may remove themselves."""
-    removing = "remove" in request.POST
+    removing, form = "remove" in request.POST, RoleForm(request.POST)
     leaving = removing and user_id == request.user.pk
-    found, form = (
-        teams.find_team(request.user, team_id, to_change=not leaving),
-        RoleForm(request.POST),
-    )
+    found = teams.find_team(request.user, team_id, to_change=not leaving)
     membership = get_object_or_404(found.memberships, user=get_object_or_404(User, pk=user_id))
     with refusals(request):
-        if removing or form.is_valid():
-            teams.set_role(membership, None if removing else Role(form.cleaned_data["role"]))
-    return redirect("teams" if leaving else found)
+        if removing:
+            return _remove(request, membership)
+        if form.is_valid():
+            return _set_role(request, membership, Role(form.cleaned_data["role"]))
+    return redirect(found)
 
 
-@require_POST
+def _remove(request: SignedInRequest, membership: Membership) -> HttpResponse:
+    team, user = membership.team, membership.user
+    leaving, losses = user == request.user, teams.removal_losses(membership)
+    question = f"Leave {team}?" if leaving else f"Remove {user} from {team}?"
+    button = "Leave" if leaving else "Remove"
+    if page := confirmation(request, question, losses, button, team.get_absolute_url()):
+        return page
+    teams.remove(membership)
+    messages.success(request, f"{user} is no longer in {team}.")
+    return redirect("teams" if leaving else team)
+
+
+def _set_role(request: SignedInRequest, membership: Membership, role: Role) -> HttpResponse:
+    team, user = membership.team, membership.user
+    question, losses = (
+        f"Change the role of {user} to {role}?",
+        teams.demotion_losses(membership, role),
+    )
+    if page := confirmation(request, question, losses, "Change it", team.get_absolute_url()):
+        return page
+    teams.set_role(membership, role)
+    messages.success(request, f"The role of {user} is now {role}.")
+    return redirect(team)
+
+
+@action("team")
 def delete(request: SignedInRequest, team_id: int) -> HttpResponse:
     found = teams.find_team(request.user, team_id, to_change=True)
     if found.reports.exists():
         messages.error(request, "Move or delete the team's reports first.")
         return redirect(found)
     found.delete()
+    messages.success(request, f"Deleted {found}.")
     return redirect("teams")
 
 
-@require_POST
+@action("teams")
 def withdraw(request: SignedInRequest, invitation_id: int) -> HttpResponse:
     invitation = get_object_or_404(Invitation, pk=invitation_id)
     if invitation.team_id:
@@ -107,27 +132,34 @@ def withdraw(request: SignedInRequest, invitation_id: int) -> HttpResponse:
     else:
         _as_administrator(request)
     invitation.delete()
+    messages.success(request, "The invitation no longer works.")
     return redirect(invitation.team or "teams")
 
 
-@require_POST
+@action("teams")
 def invite_newcomer(request: SignedInRequest) -> HttpResponse:
     _as_administrator(request)
     _invite(request)
     return redirect("teams")
 
 
-@require_POST
+@action("teams")
 def person(request: SignedInRequest, user_id: int) -> HttpResponse:
     """Make a password reset link, or suspend or restore an account."""
     _as_administrator(request)
     user = get_object_or_404(User.objects.exclude(pk=request.user.pk), pk=user_id)
-    if "active" in request.POST:
-        teams.set_active(user, request.user, active=request.POST["active"] == "yes")
+    if request.POST.get("active") == "yes":
+        teams.set_active(user, request.user, active=True)
+        messages.success(request, f"{user} can sign in again.")
+    elif "active" in request.POST:
+        losses = teams.suspension_losses(user)
+        if page := confirmation(request, f"Suspend {user}?", losses, "Suspend", reverse("teams")):
+            return page
+        teams.set_active(user, request.user, active=False)
+        messages.success(request, f"{user} is suspended.")
+    elif user.is_active:
+        messages.success(request, f"This link sets the password of {user}. It replaces any other.")
+        show_once(request, public_url(request, accounts.new_reset_path(user)))
     else:
-        parts = (
-            urlsafe_base64_encode(str(user.pk).encode()),
-            default_token_generator.make_token(user),
-        )
-        show_once(request, public_url(request, reverse("reset", args=parts)))
+        messages.error(request, f"{user} is suspended. Restore the account first.")
     return redirect("teams")

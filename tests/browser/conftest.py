@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -26,7 +28,7 @@ def new_page(browser, server):
     contexts, faults = [], []
 
     def console(message):
-        if message.type == "error" and "status of 404" not in message.text:
+        if message.type == "error" and not re.search("status of 40[04]", message.text):
             faults.append(message.text)
 
     def request(request):

@@ -10,8 +10,9 @@ from django.test import Client
 
 from analyses import broker, reports
 from analyses.jobs import running
-from analyses.models import ApiToken, Report
+from analyses.models import ApiToken, Report, Team
 from tests.networks import csv_bytes
+from tests.web.people import secret
 
 
 @pytest.fixture(autouse=True)
@@ -47,6 +48,21 @@ def client(client, owner):
 def api(owner):
     token = ApiToken.issue(user=owner, name="test")
     return Client(enforce_csrf_checks=True, headers={"Authorization": f"Bearer {token}"})
+
+
+@pytest.fixture
+def team(client, owner):
+    """Owned by `owner`, who becomes an administrator."""
+    User.objects.filter(pk=owner.pk).update(is_superuser=True)
+    client.post("/teams/new/", {"name": "Edge"})
+    return Team.objects.get()
+
+
+@pytest.fixture
+def invite(client, team):
+    return lambda role: secret(
+        client.post(f"/teams/{team.pk}/invite/", {"role": role}, follow=True)
+    )
 
 
 @pytest.fixture

@@ -5,13 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 from django.contrib.auth.models import User
-from django.contrib.auth.tokens import default_token_generator
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve
 from django.utils import timezone
-from django.utils.http import urlsafe_base64_encode
 
 from analyses import accounts, api, reports
 from analyses.models import ApiToken, Invitation, Team
@@ -60,7 +58,7 @@ REPORT = {
 SITE = {
     "GET /": SIGNED_IN,
     "POST /upload/": SIGNED_IN,
-    "POST /generate/": SIGNED_IN,
+    "POST /": SIGNED_IN,
     "GET /account/": SIGNED_IN,
     "GET /account/password/": SIGNED_IN,
     "POST /account/tokens/": SIGNED_IN,
@@ -75,12 +73,12 @@ SITE = {
     "POST /invitations/{invitation_id}/withdraw/": OWNERS,
     "POST /people/{viewer}/": ADMINS,
     "GET /sign-in/": EVERYONE,
-    "POST /sign-out/": SIGNED_IN,
+    "POST /sign-out/": EVERYONE,
     "GET /sign-up/": set(),
     "GET /join/{invitation}/": EVERYONE,
     "GET /join/guessed/": set(),
     "GET {sign_in_link}": EVERYONE,
-    "GET /reset/{reset}/": EVERYONE,
+    "GET {reset}": EVERYONE,
     "GET /health/database/": EVERYONE,
     "GET /api/v1/": set(),
     "GET /api/v1/openapi.json": EVERYONE,
@@ -110,7 +108,7 @@ def world(finished, owner, start, work):
         # Having made a team's report gives no right to it after leaving the team.
         report.team, report.owner = team, users["removed"]
         report.save()
-    reports.compare(finished, earlier)
+    reports.compare(owner, finished, earlier)
     work()
 
     links = {name: reports.share(owner, finished, 1, hide_names=False) for name in "ver"}
@@ -134,8 +132,7 @@ def world(finished, owner, start, work):
             "invitation": Invitation.issue(sender=owner, team=team),
             "invitation_id": Invitation.objects.get().pk,
             "sign_in_link": accounts.sign_in_link(newcomer),
-            "reset": f"{urlsafe_base64_encode(str(newcomer.pk).encode())}/"
-            + default_token_generator.make_token(newcomer),
+            "reset": accounts.new_reset_path(User.objects.create(username="forgetful")),
         },
     )
 
@@ -175,6 +172,15 @@ def test_a_link_opens_the_results_alone_and_only_while_it_is_valid(world):
             # A link gives a member nothing more, and a stranger nothing less.
             for who in ("anonymous", "owner"):
                 assert gets_in(world, who, shared) == expected, (state, line, who)
+
+
+def test_the_address_of_every_form_leads_to_a_page(world, client, owner):
+    """Browsers come to them by GET after a reload, or after signing in again."""
+    User.objects.filter(pk=owner.pk).update(is_superuser=True)
+    for line in TABLE:
+        method, path = line.format(**world.names).split(" ")
+        if method == "POST" and not path.startswith("/api/"):
+            assert client.get(path, follow=True).status_code == 200, line
 
 
 def routes(patterns, prefix=""):

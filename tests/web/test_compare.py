@@ -3,7 +3,9 @@ import io
 
 import numpy as np
 import pytest
+from django.contrib.auth.models import User
 
+from analyses.models import Report, Team
 from netsuit import synthetic
 from netsuit.report.exports import matrix_csv
 
@@ -52,3 +54,17 @@ def test_deleting_a_data_set_removes_all_its_reports_and_files(
     work()
     client.post(f"{finished.get_absolute_url()}delete/", {"dataset": ""})
     assert stored_files() == []
+
+
+def test_a_viewer_is_told_whose_limit_stops_a_comparison(client, compared, finished, settings):
+    viewer, team = User.objects.create(username="viewer"), Team.objects.create(name="Edge")
+    team.memberships.create(user=viewer, role="viewer")
+    Report.objects.update(team=team)
+    settings.USER_MAX_BYTES = 1
+    client.force_login(viewer)
+    assert "pairs in common" in client.post(compared, follow=True).text
+
+    later = Report.objects.exclude(pk=finished.pk).get()
+    page = client.post(f"{finished.get_absolute_url()}compare/{later.pk}/", follow=True).text
+    assert "the limits of owner" in page
+    assert "You store" not in page

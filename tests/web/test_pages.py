@@ -6,12 +6,11 @@ import sys
 
 import numpy as np
 import pytest
+from bs4 import BeautifulSoup
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
-from django.test import Client
 
 import netsuit
-from analyses import accounts
 from analyses.models import Report
 from analyses.results import Results
 from tests.networks import csv_bytes, internet
@@ -94,6 +93,33 @@ def test_an_option_out_of_range_is_refused_at_its_field(client, work):
     assert "less than or equal to 32" in response.text
 
 
+def test_an_invalid_option_keeps_the_chosen_file(client, work):
+    url = upload(client, work, csv_bytes())
+    names = SimpleUploadedFile("names.csv", b"id,name\nus-east-01,Oslo\n")
+    page = client.post(f"{url}configure/", {"dimension": "99", "hosts": names}).text
+    assert "names.csv is kept" in page
+    assert "less than or equal to 32" in client.post(f"{url}configure/", {"dimension": "99"}).text
+    client.post(f"{url}configure/", {"dimension": "3"})
+    work()
+    assert "Oslo" in client.get(url).text
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [{"exclude": "nobody"}, {"max_rtt": "0.001"}, {"hosts": SimpleUploadedFile("h.csv", b"a\n")}],
+    ids=lambda mistake: next(iter(mistake)),
+)
+def test_a_mistaken_correction_is_shown_at_its_field(client, work, mistake):
+    url = upload(client, work, csv_bytes())
+    client.post(f"{url}configure/", {"unit": "ms", **mistake})
+    work()
+    page = BeautifulSoup(client.get(url).text, "html.parser")
+    (marked,) = page.select("details[open] [aria-invalid]")
+    assert marked["name"] in mistake
+    assert marked.parent.select_one(".errorlist").text == Report.objects.get().jobs.get().error
+    assert "could not be read" not in page.text
+
+
 def test_a_started_report_never_changes(client, finished):
     client.post(f"{finished.get_absolute_url()}configure/", {"dimension": "2", "start": ""})
     assert Report.objects.get().options == finished.options
@@ -115,7 +141,7 @@ def test_analysing_again_shares_the_files_until_the_last_report_goes(
 
 def test_home_offers_a_synthetic_sample_while_it_is_empty(client, work):
     assert "Analyse the sample" in client.get("/").text
-    client.post("/generate/", {"kind": "internet", "hosts": "160"})
+    client.post("/", {"kind": "internet", "hosts": "160"})
     work(2)
     page = client.get("/").text
     assert "Analyse the sample" not in page
@@ -127,6 +153,12 @@ def test_rename_and_search(client, finished):
     client.post(f"{finished.get_absolute_url()}manage/", {"title": "Frankfurt mesh"})
     assert "Frankfurt mesh" in client.get("/?q=furt").text
     assert "Frankfurt mesh" not in client.get("/?q=paris").text
+
+
+@pytest.mark.parametrize("query", ["überprüfung", "STRASSE", "u\N{COMBINING DIAERESIS}ber"])
+def test_search_ignores_case_in_any_alphabet(client, start, query):
+    start(name="Überprüfung Hauptstraße")
+    assert "Hauptstraße" in client.get("/", {"q": query}).text
 
 
 def test_a_table_downloads_whole(client, finished):
@@ -155,14 +187,6 @@ def test_the_original_downloads_unchanged(client, finished):
 )
 def test_odd_addresses_get_an_answer(client, finished, path, status):
     assert client.get(finished.get_absolute_url() + path).status_code == status
-
-
-def test_a_sign_in_link_works_once():
-    link = accounts.sign_in_link(accounts.local_owner())
-    assert [Client().get(link, follow=True).request["PATH_INFO"] for _ in "ab"] == [
-        "/",
-        "/sign-in/",
-    ]
 
 
 def test_the_migrations_match_the_models():
@@ -194,3 +218,16 @@ def test_a_file_of_hosts_goes_when_no_report_uses_it(client, finished, work, sto
     assert [attach(finished.get_absolute_url()), attach(again), attach(again)] == [0, 1, 1]
     client.post(f"{again}delete/")
     assert attach(finished.get_absolute_url()) == 0
+
+
+def test_each_change_to_a_report_says_that_it_was_made(client, start):
+    url = start().get_absolute_url()
+    for path in ("cancel/", "retry/", "manage/", "share/", "share/0/revoke/", "delete/"):
+        page = client.post(url + path, {"title": "Mesh"}, follow=True)
+        assert [message.level_tag for message in page.context["messages"]] == ["success"], path
+
+
+def test_a_refresh_in_the_background_uses_up_no_message(client):
+    client.post("/account/tokens/", {"name": "cron"})
+    client.get("/", headers={"X-Background": "1"})
+    assert "shown only once" in client.get("/account/").text

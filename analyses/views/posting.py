@@ -1,0 +1,47 @@
+"""What the views that change something share."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from analyses.access import View
+
+
+def action(page: str) -> Callable[[View], View]:
+    """For a view that takes the POST of a form on `page`, and has no page of its own.
+
+    Browsers also GET its address, as after signing in again. That leads back to the form.
+    """
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def posted(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            if request.method not in ("GET", "HEAD"):
+                return require_POST(view)(request, *args, **kwargs)
+            address = request.resolver_match.kwargs if request.resolver_match else {}
+            return redirect(
+                page, **{k: address[k] for k in ("report_id", "team_id") if k in address}
+            )
+
+        return posted
+
+    return decorate
+
+
+def confirmation(
+    request: HttpRequest, question: str, losses: Sequence[str], button: str, back: str
+) -> HttpResponse | None:
+    """A page that names the `losses` and sends the form again. None if they are accepted or nil."""
+    if "confirmed" in request.POST or not losses:
+        return None
+    context: dict[str, Any] = {
+        "question": question,
+        "losses": losses,
+        "button": button,
+        "back": back,
+    }
+    return render(request, "confirm.html", context | {"fields": list(request.POST.items())})

@@ -1,0 +1,80 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.steps import upload
+from tests.networks import csv_bytes
+
+
+def double_click(page, name):
+    """So slowly that the second click lands on the next page."""
+    page.get_by_role("button", name=name).hover()
+    for click_count in (1, 2):
+        page.mouse.down(click_count=click_count)
+        page.mouse.up(click_count=click_count)
+        page.wait_for_timeout(400)
+
+
+def press_twice(page, name):
+    """As Enter does, the second time while the first request is under way."""
+    page.get_by_role("button", name=name).evaluate(
+        "button => { button.click(); setTimeout(() => button.click(), 5); }"
+    )
+
+
+@pytest.mark.parametrize("press", [press_twice, double_click])
+def test_a_double_click_sends_a_form_once(page, new_page, server, press):
+    def send(page, button, outcome):
+        posts = []
+        page.on("request", lambda request: request.method == "POST" and posts.append(request))
+        press(page, button)
+        expect(page.get_by_text(outcome)).to_be_visible(timeout=90_000)
+        assert len(posts) == 1
+
+    page.get_by_text("Paste a table instead").click()
+    page.get_by_label("Table of RTTs").fill(csv_bytes().decode())
+    send(page, "Read the table", "Does this look right?")
+    page.goto(f"{page.url}share/")
+    send(page, "Create a link", "The link is ready")
+    page.goto(f"{server.url}/account/")
+    page.get_by_label("What it is for").fill("cron")
+    send(page, "Create a token", "shown only once")
+    page.goto(f"{server.url}/teams/")
+    send(page, "Invite someone", "shown only once")
+
+    guest, invitation = new_page(), page.get_by_label("Secret to copy").input_value()
+    guest.goto(invitation)
+    guest.get_by_label("Username").fill(invitation[-9:-1])
+    for field in guest.locator("[type=password]").all():
+        field.fill("a long and unusual phrase")
+    send(guest, "Create my account", "Welcome")
+
+
+def test_an_invalid_option_comes_into_view_and_the_file_is_kept(page):
+    upload(page, csv_bytes())
+    page.get_by_text("Correct the reading").click()
+    names = {"name": "names.csv", "mimeType": "text/csv", "buffer": b"id,name\nus-east-01,Oslo\n"}
+    page.set_input_files("#hosts", names)
+    page.get_by_text("Analysis options").click()
+    page.locator("#id_dimension").fill("99")
+    page.get_by_role("button", name="Read again").click()
+
+    expect(page.get_by_text("less than or equal to 32")).to_be_in_viewport()
+    expect(page.locator("#id_dimension")).to_be_focused()
+    page.locator("#id_dimension").fill("3")
+    page.keyboard.press("Enter")
+    page.get_by_role("columnheader", name="Oslo").wait_for()
+
+
+def test_a_refused_recipe_stays_on_a_page_that_can_refresh_itself(page, server):
+    page.get_by_text("Generate a synthetic network").click()
+    page.locator("#id_hosts").fill("5000")
+    page.get_by_role("button", name="Generate and analyse").click()
+    expect(page.get_by_text("At most 1,000 here")).to_be_in_viewport()
+    assert page.url == f"{server.url}/"
+
+
+def test_an_upload_without_a_session_says_what_to_do(page):
+    page.context.clear_cookies(name="netsuit_session")
+    file = {"name": "rtt.csv", "mimeType": "text/csv", "buffer": csv_bytes()}
+    page.set_input_files("input[name=files]", file)
+    expect(page.get_by_role("alert")).to_contain_text("Reload the page to sign in")
