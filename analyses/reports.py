@@ -19,7 +19,8 @@ from analyses import files, quotas
 from analyses.jobs.scheduling import COMPARISON_NEEDS, changing, restart
 from analyses.models import READ, TITLE_LENGTH, Dataset, Job, Report, ShareLink, State, Team, Upload
 from analyses.models.jobs import STOPPED
-from netsuit.consul import read_dump
+from analyses.results import Results
+from netsuit.consul import check_dump, read_dump
 from netsuit.errors import InputError
 from netsuit.limits import MAX_FILES, MAX_UPLOAD_BYTES
 from netsuit.options import Options
@@ -152,7 +153,8 @@ def configure(user: User, report: Report, setup: Setup) -> None:
     if "\\u0000" in setup.read_options.model_dump_json():
         raise InputError("An option holds a NUL character.")
     if setup.consul_file:
-        _check_dump(setup.consul_file)
+        read_dump(setup.consul_file)
+        setup.consul_file.seek(0)
     with (
         _attached(user, report, setup.hosts_file) as new_hosts,
         _attached(user, report, setup.consul_file) as new_consul,
@@ -183,16 +185,13 @@ def retry(user: User, report: Report) -> None:
         restart(jobs.filter(state__in=STOPPED, other=None))
 
 
-def _check_dump(dump: File) -> None:
-    """At once, so that a wrong file replaces no good result."""
-    read_dump(dump)
-    dump.seek(0)
-
-
 def score_consul(user: User, report: Report, dump: File) -> None:
-    if not report.started:
-        raise InputError("Start the analysis first.")
-    _check_dump(dump)
+    results = Results(report)
+    if not (report.started and results.is_read):
+        raise InputError("Start the analysis first, and wait until the input has been read.")
+    # At once, so that a wrong file replaces no good result.
+    check_dump(dump, results.naming.hosts)
+    dump.seek(0)
     with _attached(user, report, dump) as upload, _adding_jobs(user, report) as jobs:
         Report.objects.filter(pk=report.pk).update(consul_file=upload)
         Job.objects.get_or_create(report=report, key=CONSUL)

@@ -54,9 +54,12 @@ def test_a_consul_dump_is_added_to_a_finished_report_and_a_wrong_file_replaces_n
     assert "Your Consul coordinates" in add(
         json.dumps(consul_dump(["asia-01", "asia-02"], np.eye(2)))
     )
-    page = add("<html>")
-    assert "not JSON" in page
-    assert "Your Consul coordinates" in page
+    strangers = json.dumps(consul_dump(["oslo", "lima"], np.eye(2)))
+    for content, refusal in (("<html>", "not JSON"), (strangers, "matches no pair")):
+        page = add(content)
+        assert refusal in page
+        assert "Your Consul coordinates" in page
+    assert finished.jobs.get(key="consul").attempt == 1
 
 
 def test_nothing_is_known_of_hosts_that_no_measurements_join(client, api, start, work):
