@@ -7,6 +7,14 @@ class InputError(ValueError):
     """Input that cannot be used. The message says what is wrong, where, and how to fix it."""
 
 
+class NoRttsError(InputError):
+    """A file without measurements. Beside others that have some, it may still be of use."""
+
+
+class EmptyFileError(NoRttsError):
+    pass
+
+
 class AmbiguousInputError(InputError):
     """Input with several readings, which the field `option` of `ReadOptions` settles.
 

@@ -37,6 +37,8 @@ class Findings(BaseModel):
     # Median of |there - back| / their mean; None where no pair was measured both ways.
     asymmetry: float | None
     notes: tuple[Note, ...] = ()
+    # The number of hosts in each group.
+    groups: dict[str, int] = {}
     corner_names: tuple[str, ...] = ()
     corner_ms: tuple[tuple[float | None, ...], ...] = ()
     # For each field of ReadOptions that this input offers a choice for: the values, and the pick.

@@ -9,9 +9,12 @@ class ReadOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     unit: Literal["s", "ms", "us", "ns"] | None = Field(
-        None, title="Unit", description="Unit of the values in the file."
+        None, title="Unit", description="Unit of the files that declare none."
     )
-    sheet: str | None = Field(None, title="Sheet", description="Sheet or array to read.")
+    delays: Literal["round-trip", "one-way"] | None = Field(
+        None, title="Kind of delay", description="One-way delays are added up to RTTs."
+    )
+    sheet: str | None = Field(None, title="Sheet", description="Sheet, array or metric to read.")
     source_column: str | None = Field(
         None, title="Source column", description="Column of a pair list that names the sender."
     )
@@ -20,6 +23,12 @@ class ReadOptions(BaseModel):
     )
     rtt_column: str | None = Field(
         None, title="RTT column", description="Column of a pair list that holds the RTT."
+    )
+    group_column: str | None = Field(
+        None, title="Group column", description="Column of the file of hosts that gives the groups."
+    )
+    ip_version: Literal["4", "6"] | None = Field(
+        None, title="IP version", description="Which RIPE Atlas pings to read, if there are both."
     )
     labels: Literal["both", "top", "left", "none"] | None = Field(
         None, title="Host labels", description="Which edges of a matrix hold host names."
@@ -37,7 +46,7 @@ class ReadOptions(BaseModel):
         None,
         gt=0,
         title="Largest RTT (ms)",
-        description="Treat values above this many ms as missing.",
+        description="Treat larger values as missing. Default: from 10,000, which is a timeout.",
     )
     exclude: tuple[str, ...] = Field(
         (), title="Hosts to leave out", description="Hosts to leave out, by name."

@@ -6,15 +6,20 @@ from contextlib import closing, contextmanager
 
 from numpy.typing import ArrayLike
 
-from netsuit.errors import AmbiguousInputError, InputError
+from netsuit.errors import AmbiguousInputError, InputError, NoRttsError
 from netsuit.findings import Reading
 from netsuit.read_options import ReadOptions
 from netsuit.readers.cleaning import clean
+from netsuit.readers.companions import Companion, sort_out
 from netsuit.readers.detection import read_document
 from netsuit.readers.documents import Source, Unpacker, blaming
-from netsuit.readers.host_file import read_host_file
+from netsuit.readers.host_file import read_host_lists
+from netsuit.readers.host_list import Hosts, identify
+from netsuit.readers.joining import renumber
 from netsuit.readers.layouts.arrays import read_in_memory
 from netsuit.readers.measurements import Measurements
+from netsuit.readers.quantities import settle_quantity
+from netsuit.readers.tools.ripe_atlas import keep_one_ip_version
 
 __all__ = ["Source", "read", "read_array"]
 
@@ -30,14 +35,26 @@ def read(
     """
     with closing(Unpacker()) as unpacker:
         parts: list[Measurements] = []
+        companions: list[Companion] = []
         for document in unpacker.unpack(sources):
             with blaming(document.name), _one_answer_for_all(options, first=not parts):
-                parts.append(read_document(document, options))
-        host_file = None
+                try:
+                    parts.append(read_document(document, options))
+                except NoRttsError as problem:
+                    companions.append(Companion.of(document, problem))
+        if not parts:
+            for companion in companions:
+                companion.refuse()
+            raise InputError("There is no file to read.")
+        notes = keep_one_ip_version(parts, options)
+        ids, matched = renumber(parts)
+        host_files, silent = sort_out(companions, parts, ids)
         for document in unpacker.unpack([hosts]) if hosts else ():
             with blaming(document.name):
-                host_file = read_host_file(document)
-        return clean(parts, options, unpacker.sha256, host_file, unpacker.notes)
+                host_files.append(read_host_lists(document))
+        named = identify(ids, parts[0].labelled, host_files, options)
+        notes += unpacker.notes + silent + matched
+        return clean(parts, named, options, unpacker.sha256, notes)
 
 
 @contextmanager
@@ -57,6 +74,7 @@ def read_array(
 ) -> Reading:
     """Read a square array, or a pandas DataFrame, whose labels become the host names."""
     part = read_in_memory(values, names, options)
+    settle_quantity(part, options)
     digest = hashlib.sha256(part.values.data)
     digest.update("\n".join(part.names).encode())
-    return clean([part], options, digest.hexdigest())
+    return clean([part], Hosts(part.names, part.names), options, digest.hexdigest())

@@ -1,65 +1,88 @@
 """Which reader a file needs, going by its content."""
 
-import re
+from collections.abc import Callable
+from itertools import chain, islice
+from typing import Any
 
-from netsuit.errors import InputError
 from netsuit.read_options import ReadOptions
 from netsuit.readers.documents import Document
-from netsuit.readers.layouts.arrays import read_mat, read_npy, read_npz
-from netsuit.readers.layouts.fping import is_fping, read_fping
-from netsuit.readers.layouts.json_text import is_json, read_json
-from netsuit.readers.layouts.p2psim import is_p2psim, read_p2psim
+from netsuit.readers.foreign import refuse_foreign_bytes, refuse_foreign_text
+from netsuit.readers.layouts.arrays import is_mat, read_mat, read_npy, read_npz
+from netsuit.readers.layouts.json_tables import read_json_table
+from netsuit.readers.layouts.json_text import is_json, parsed_json, records_in
 from netsuit.readers.layouts.page import read_page
+from netsuit.readers.layouts.parquet import read_parquet
 from netsuit.readers.layouts.tabular import read_table
 from netsuit.readers.measurements import Measurements
+from netsuit.readers.names import as_in_dns, tidy
+from netsuit.readers.quantities import settle_quantity
 from netsuit.readers.tables.table import Table
+from netsuit.readers.tools import fping, goldpinger, mtr, p2psim, ping, prometheus, ripe_atlas
 
-_UNSUPPORTED = {
-    rb"\x80[\x02-\x05]": "a Python pickle, which could run code when opened",
-    rb"%PDF": "a PDF",
-    rb"\x89PNG|\xff\xd8\xff|GIF8": "an image",
-    rb"\x89HDF": "an HDF5 file",
-    rb"PAR1": "a Parquet file",
-    rb"7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd": "an archive other than zip, tar, gz, xz or bz2",
-    rb"(?i)\s*<(!doctype|html|\?xml)": "a web page or XML",
-    rb"version https://git-lfs": "a Git LFS pointer, not the data that it points to",
-}
+_START_SIZE = 8192
 
 
 def read_document(document: Document, options: ReadOptions) -> Measurements:
-    start = document.read(64)
-    if start.startswith(b"\x93NUMPY"):
-        return read_npy(document, options)
-    if start.startswith(b"MATLAB "):
-        return read_mat(document, options)
-    if start.startswith(b"PK\3\4") and document.name.lower().endswith(".npz"):
-        return read_npz(document, options)
-    if is_spreadsheet(document):
-        from netsuit.readers.layouts.workbook import read_workbook
-
-        return read_workbook(document, options)
-    for magic, what in _UNSUPPORTED.items():
-        if re.match(magic, start):
-            raise InputError(f"This is {what}. Give the RTTs as CSV, JSON, .xlsx or .npy.")
-    found = _read_text(document.text(), options, document.host)
-    if found.names[:1] == [document.host] and not found.sources.any():
-        found.aliases[document.host] = document.host_aliases
+    found = _read(document, options)
+    found.file = document.name
+    if len(found.values) and not found.sources.any():
+        source, *targets = found.names
+        if source == tidy(document.host) or source in found.aliases:
+            # In `oslo-paris.txt` with pings of paris alone, the source is oslo.
+            own_target = as_in_dns(targets[0]) if len(targets) == 1 else None
+            found.aliases[source] = [a for a in document.host_aliases if as_in_dns(a) != own_target]
+    settle_quantity(found, options)
     return found
 
 
-def is_spreadsheet(document: Document) -> bool:
-    """Other zip files have been unpacked by now."""
-    return document.read(4) in (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+def _read(document: Document, options: ReadOptions) -> Measurements:
+    start = document.read(64)
+    if start.startswith(b"\x93NUMPY"):
+        return read_npy(document, options)
+    if is_mat(start):
+        return read_mat(document, options)
+    if start.startswith(b"PAR1"):
+        return read_parquet(document, options)
+    if start.startswith(b"PK\3\4") and document.name.lower().endswith(".npz"):
+        return read_npz(document, options)
+    if document.is_spreadsheet:
+        from netsuit.readers.layouts.workbook import read_workbook
+
+        return read_workbook(document, options)
+    refuse_foreign_bytes(start)
+    return _read_text(document.text(), options, document.host)
 
 
 def _read_text(text: str, options: ReadOptions, host: str) -> Measurements:
-    start = text[:8192]
+    start = text[:_START_SIZE]
+    refuse_foreign_text(start)
+    if fping.JSON_LINE.search(start):
+        # Warnings from standard error may stand between the lines.
+        return _read_json("\n".join(fping.JSON_LINE.findall(text)), options, host)
     if is_json(start):
-        return read_json(text, options, host)
-    if is_fping(start):
-        return read_fping(text, host)
-    if is_p2psim(start):
-        return read_p2psim(text, options)
-    if found := read_page(text, options, host):
-        return found
-    return read_table(Table.from_text(text), options, host)
+        return _read_json(text, options, host)
+    if fping.is_fping(start):
+        return fping.read_fping(text, host)
+    if ping.is_ping(start):
+        return ping.read_ping(text, host)
+    if p2psim.is_p2psim(start):
+        return p2psim.read_p2psim(text, options)
+    return read_page(text, options, host) or read_table(Table.from_text(text), options, host)
+
+
+def _read_json(text: str, options: ReadOptions, host: str) -> Measurements:
+    tools: dict[Callable[[Any], bool], Callable[[Any], Measurements]] = {
+        ripe_atlas.is_atlas: ripe_atlas.read_atlas,
+        goldpinger.is_goldpinger: lambda records: goldpinger.read_goldpinger(records, host),
+        prometheus.is_prometheus: lambda records: prometheus.read_prometheus(
+            records, options, host
+        ),
+        fping.is_fping_json: lambda records: fping.read_fping_json(records, host),
+        mtr.is_mtr: mtr.read_mtr,
+    }
+    with parsed_json(text) as (start, rest):
+        sample = list(islice(records_in([start]), 2))
+        for is_its, read in tools.items():
+            if any(map(is_its, sample)):
+                return read(records_in(chain([start], rest)))
+        return read_json_table(start, rest, options, host)

@@ -19,6 +19,8 @@ from pathlib import Path, PurePosixPath
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
+from polars.exceptions import PanicException
+
 from netsuit import limits
 from netsuit.errors import InputError
 from netsuit.findings import Note
@@ -38,7 +40,9 @@ _DAMAGE = (
 )
 _CLUTTER = re.compile(r"(^|/)(__MACOSX/|\.[^./]|(readme|licen[cs]e)[^/]*$|thumbs\.db$)", re.I)
 _MAX_NAME_WORDS = 16
-_EXTENSIONS = re.compile(r"(\.(txt|log|out|fping|csv|tsv|dat|json|gz|xz|bz2))+$", re.I)
+_EXTENSIONS = re.compile(
+    r"(\.(txt|log|out|f?ping|mtr|csv|tsv|dat|(nd)?jsonl?|parquet|xlsx?|gz|xz|bz2))+$", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,11 @@ class Document:
         return decode(_mapped(self.file))
 
     @property
+    def is_spreadsheet(self) -> bool:
+        """Other zip files have been unpacked by now."""
+        return self.read(4) in (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+
+    @property
     def host(self) -> str:
         """The host that the file is named after. Dots may be part of it, as in 10.0.0.1."""
         return _EXTENSIONS.sub("", PurePosixPath(self.name).name)
@@ -84,7 +93,7 @@ def blaming(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        error.args = (f"{tidy(name)}: {error}",)
+        error.args = (f"{tidy(name)}: {error}" if name else str(error),)
         raise
 
 
@@ -93,9 +102,9 @@ def parsing(kind: str) -> Iterator[None]:
     """Parsers of binary formats raise errors of almost any type on a damaged file."""
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
-    except Exception as error:
+    except (Exception, PanicException) as error:
         raise InputError(f"This {kind} is damaged or locked. Save it again.") from error
 
 

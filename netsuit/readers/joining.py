@@ -1,5 +1,6 @@
-"""Which hosts of several files are the same host."""
+"""Which names, in one file or in several, stand for the same host."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,21 +8,39 @@ import numpy as np
 from netsuit.errors import InputError
 from netsuit.findings import Note
 from netsuit.readers.measurements import HostIndex, Measurements
+from netsuit.readers.names import as_address, as_in_dns, tidy
 from netsuit.readers.notes import counted
+
+# From a name, as in DNS, to the name that its host goes by.
+Renaming = dict[str, str]
 
 
 def renumber(parts: Sequence[Measurements]) -> tuple[list[str], list[Note]]:
     """Give all parts one numbering of hosts, and return the names."""
     _check_comparable(parts)
-    renamed = _as_targets(parts)
+    renamed = _by_address(parts)
+    if any(part.aliases or part.probes for part in parts):
+        targets = _targets(parts, renamed)
+        renamed |= _by_probe(parts, targets) | _by_alias(parts, targets)
+        _check_guessed_sources(parts, targets | renamed)
     if len(parts) == 1 and not renamed:
         return parts[0].names, []
-    hosts = HostIndex()
+    # A matrix may have a host `db` and a host `DB`. Letter case then counts in every file.
+    has_twins = any(_has_twins(part.names) for part in parts if part.values.ndim > 1)
+    hosts = HostIndex(str if has_twins else as_in_dns)
+    matches: dict[str, str] = {}
     for part in parts:
-        numbers = hosts.add(renamed.get(name, name) for name in part.names)
+        names = [renamed.get(as_in_dns(name), name) for name in part.names]
+        matches |= {old: new for old, new in zip(part.names, names, strict=True) if old != new}
+        numbers = hosts.add(names)
         part.sources, part.targets = numbers[part.sources], numbers[part.targets]
-    matches = [f"{source} = {target}" for source, target in renamed.items()]
-    return hosts.names, counted("Sources matched to targets by address or file name", matches)
+    shown = [f"{old} = {new}" for old, new in matches.items()]
+    notes = counted("Names matched to targets by address or file name", shown)
+    return hosts.names, notes + counted("Spellings that differ between files", hosts.respelled)
+
+
+def _has_twins(names: list[str]) -> bool:
+    return len(set(map(as_in_dns, names))) < len(names)
 
 
 def _check_comparable(parts: Sequence[Measurements]) -> None:
@@ -37,14 +56,85 @@ def _check_comparable(parts: Sequence[Measurements]) -> None:
         )
 
 
-def _as_targets(parts: Sequence[Measurements]) -> dict[str, str]:
-    """For each source that is a target only under an alias, that alias."""
-    aliases = [(name, known) for part in parts for name, known in part.aliases.items()]
-    if not aliases:
-        return {}
-    targets = {part.names[host] for part in parts for host in np.unique(part.targets)}
-    # Where some sources are targets as they stand, the others are different hosts.
-    if not targets.isdisjoint(name for name, _ in aliases):
-        return {}
+def _by_address(parts: Sequence[Measurements]) -> Renaming:
+    """An address and the names that files give it are one host, under the commonest name."""
+    names: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    # Hosts that one file tells apart are different, also behind one address.
+    shared = set()
+    for part in parts:
+        named = sorted({(name, at) for name, at in part.addresses if name != at})
+        shared |= {at for at, count in Counter(at for _, at in named).items() if count > 1}
+        for name, address in named:
+            names[address][name] += 1
+    renamed: Renaming = {}
+    for address, counts in names.items():
+        # Each host finds its own name at a loopback address.
+        if address not in shared and not (len(counts) > 1 and _is_loopback(address)):
+            [(commonest, _)] = counts.most_common(1)
+            renamed |= {as_in_dns(name): commonest for name in (address, *counts)}
+    return {name: _final(new, renamed) for name, new in renamed.items()}
+
+
+def _is_loopback(name: str) -> bool:
+    address = as_address(name)
+    return bool(address and address.is_loopback)
+
+
+def _final(name: str, renamed: Renaming) -> str:
+    return renamed.get(as_in_dns(name), name)
+
+
+def _targets(parts: Sequence[Measurements], renamed: Renaming) -> Renaming:
+    """Each name by which a target is known."""
+    names = {part.names[host] for part in parts for host in np.unique(part.targets).tolist()}
+    return {as_in_dns(name): name for name in sorted(names)} | renamed
+
+
+def _by_probe(parts: Sequence[Measurements], targets: Renaming) -> Renaming:
+    """An Atlas anchor is both a probe and a target. Other probes may share its public address."""
+    owners, sharers = defaultdict(set), defaultdict(set)
+    for probe in {probe for part in parts for probe in part.probes}:
+        owners[probe.own_address].add(probe.name)
+        sharers[probe.public_address].add(probe.name)
+    renamed: Renaming = {}
+    for address, target in targets.items():
+        if len(probes := owners[address] or sharers[address]) == 1:
+            # A probe whose address changed is two targets.
+            renamed[address] = renamed.setdefault(as_in_dns(min(probes)), target)
+    return renamed
+
+
+def _by_alias(parts: Sequence[Measurements], targets: Renaming) -> Renaming:
+    """Sources that are targets without their domain, with one, or under a part of their name."""
+    sources = {as_in_dns(name): known for part in parts for name, known in part.aliases.items()}
+    of_sources, of_targets = _short_names(sources), _short_names(targets)
+    known = {short: targets[name] for short, name in of_targets.items()} | targets
+    renamed = {name: targets[short] for short, name in of_sources.items() if short in targets}
+    renamed |= {name: known[name] for name in sources if name in known}
+    # Where some sources are targets by their whole name, the others are different hosts.
+    if renamed:
+        return renamed
     # Reversed, so that the likeliest alias is the one that stays.
-    return {name: alias for name, known in aliases for alias in known[::-1] if alias in targets}
+    return {
+        name: known[alias]
+        for name, aliases in sources.items()
+        for alias in map(as_in_dns, reversed(aliases))
+        if alias in known
+    }
+
+
+def _short_names(names: Renaming | dict[str, list[str]]) -> dict[str, str]:
+    """For each first label that only one name in a domain has, that name."""
+    dotted = [name for name in names if "." in name and not name.partition(".")[0].isdecimal()]
+    counts = Counter(name.partition(".")[0] for name in dotted)
+    return {short: name for name in dotted if counts[short := name.partition(".")[0]] == 1}
+
+
+def _check_guessed_sources(parts: Sequence[Measurements], known: Renaming) -> None:
+    """Hosts and plain numbers are RTTs only in a file that is named after a host."""
+    strays = [part for part in parts if part.guessed and as_in_dns(part.names[0]) not in known]
+    if strays and len(strays) < len(parts):
+        raise InputError(
+            f"{tidy(strays[0].file)}: Nothing says whether its numbers are RTTs. Give it a header, "
+            "such as 'target,rtt_ms' for RTTs or 'host,rack' for groups."
+        )

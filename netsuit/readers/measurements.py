@@ -2,17 +2,33 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from netsuit.errors import InputError
 from netsuit.findings import Note
-from netsuit.matrix import Floats, Ints
-from netsuit.readers.names import check_host_count, tidy
+from netsuit.matrix import Bools, Floats, Ints
+from netsuit.readers.names import as_in_dns, check_host_count, tidy
 
 # The number of a blank name.
 NOBODY = -1
+
+# Source, target and RTT in ms, which is None for a ping that failed.
+Ping = tuple[str, str, float | None]
+
+
+def as_rtt(value: Any) -> float | None:
+    """A field of a tool's JSON, if it is a time."""
+    return value if isinstance(value, int | float) and 0 < value < 1e12 else None
+
+
+class Probe(NamedTuple):
+    """A RIPE Atlas probe. Behind NAT, its two addresses differ."""
+
+    name: str
+    own_address: str
+    public_address: str
 
 
 @dataclass(eq=False)
@@ -29,11 +45,24 @@ class Measurements:
     targets: Ints
     values: Floats
     unit: str | None = None
+    file: str = ""
+    # What the file calls its values, the nearest first, and the lines of prose above them.
+    titles: list[str] = field(default_factory=list)
+    captions: list[str] = field(default_factory=list)
+    one_way: bool = False
+    # True if only the name of the file suggests that its numbers are one host's RTTs.
+    guessed: bool = False
     # False if the file has no names, and `names` only numbers the rows.
     labelled: bool = True
     failed_pings: int = 0
+    # Some tools round down to whole ms, and give no time for a ping that took less than one.
+    whole_ms: bool = False
+    too_fast: int = 0
     # Other names of sources, the likeliest first, under which they may appear as targets.
     aliases: dict[str, list[str]] = field(default_factory=dict)
+    # Pairs of a host and an address of its.
+    addresses: set[tuple[str, str]] = field(default_factory=set)
+    probes: set[Probe] = field(default_factory=set)
     notes: list[Note] = field(default_factory=list)
     choices: dict[str, tuple[str, ...]] = field(default_factory=dict)
     chosen: dict[str, str] = field(default_factory=dict)
@@ -47,20 +76,39 @@ class Measurements:
         return cls(layout, hosts.names, sources[:, None], targets[None, :], values)
 
     @classmethod
-    def from_pings(cls, layout: str, pings: Sequence[tuple[str, str, float | None]]) -> Self:
-        """From (source, target, RTT in ms), where None stands for a ping that failed."""
+    def from_pings(
+        cls, layout: str, pings: Sequence[Ping], addresses: Iterable[tuple[str, str]] = ()
+    ) -> Self:
         if not all(map(tidy, {host for source, target, _ in pings for host in (source, target)})):
             raise InputError("A source or target has no name. Name each file after its host.")
-        hosts = HostIndex()
+        hosts = HostIndex(as_in_dns)
         sources = hosts.add(ping[0] for ping in pings)
         targets = hosts.add(ping[1] for ping in pings)
         values = np.array([ping[2] for ping in pings], dtype=np.float64)
-        failed = int(np.isnan(values).sum())
-        return cls(layout, hosts.names, sources, targets, values, "ms", failed_pings=failed)
+        found = cls(layout, hosts.names, sources, targets, values, "ms", titles=["RTT"])
+        found.failed_pings = int(np.isnan(values).sum())
+        found.addresses = {(tidy(host), tidy(address)) for host, address in addresses}
+        return found
+
+    def keep(self, wanted: Bools) -> None:
+        """Drop the other rows of a list, and the hosts that only those had."""
+        if wanted.all():
+            return
+        self.failed_pings = min(self.failed_pings, int(np.isnan(self.values[wanted]).sum()))
+        ends = np.stack([self.sources[wanted], self.targets[wanted]])
+        hosts, ends = np.unique(ends, return_inverse=True)
+        self.sources, self.targets = ends.astype(np.int32)
+        self.names, self.values = [self.names[host] for host in hosts], self.values[wanted]
 
     def offer(self, option: str, choices: Iterable[str], chosen: str) -> None:
         self.choices[option] = tuple(choices)
         self.chosen[option] = chosen
+
+    def from_sheet(self, choices: Iterable[str], chosen: str) -> Self:
+        """Note which of a file's sheets, arrays or tables this is."""
+        self.titles.append(chosen)
+        self.offer("sheet", choices, chosen)
+        return self
 
 
 class HostIndex:

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from netsuit.errors import InputError
 from netsuit.limits import MAX_NAME_LENGTH
@@ -49,6 +51,21 @@ def fold(name: str) -> str:
 def as_in_dns(name: str) -> str:
     """Host names are the same whatever their letter case, and with or without a final dot."""
     return unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
+
+
+def as_address(name: str) -> IPv4Address | IPv6Address | None:
+    try:
+        return ip_address(name)
+    except ValueError:
+        return None
+
+
+def finder(names: Sequence[str]) -> Callable[[str], int | None]:
+    """Finds the first position of a name: as spelled, or else in its only other spelling."""
+    exact = {name: position for position, name in reversed(list(enumerate(names)))}
+    spellings = Counter(map(as_in_dns, exact))
+    loose = {key: exact[name] for name in exact if spellings[key := as_in_dns(name)] == 1}
+    return lambda name: exact[name] if name in exact else loose.get(as_in_dns(name))
 
 
 def words(name: str) -> list[str]:

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 
-from netsuit.errors import AmbiguousInputError, InputError
+from netsuit.errors import AmbiguousInputError, NoRttsError
 from netsuit.read_options import ReadOptions
 from netsuit.readers.names import listed
+from netsuit.readers.quantities import names_other_quantity
 
 
 def choose_sheet(choices: Sequence[str], options: ReadOptions, what: str) -> str:
     if not choices:
-        raise InputError(f"No {what} holds a table of RTTs.")
+        raise NoRttsError(f"No {what} holds a table of RTTs.")
     if options.sheet is None:
-        if len(choices) == 1:
-            return choices[0]
+        likely = [name for name in choices if not names_other_quantity(name)] or choices
+        if len(likely) == 1:
+            return likely[0]
         problem = f"Several {what}s hold numbers."
     else:
         loosely = [

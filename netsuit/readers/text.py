@@ -5,7 +5,7 @@ from typing import Any
 
 from bs4.dammit import UnicodeDammit
 
-from netsuit.errors import InputError
+from netsuit.errors import EmptyFileError
 
 # Tried in turn, after any byte-order mark. The last accepts all bytes.
 _ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
@@ -15,7 +15,7 @@ _SHORTEST_TABLE = 5
 def decode(buffer: Any) -> str:
     """Text with Unix line ends and no NULs, from bytes or a memory map."""
     if len(buffer) < _SHORTEST_TABLE:
-        raise InputError("The file is empty, or all but empty.")
+        raise EmptyFileError("The file is empty, or all but empty.")
     text = UnicodeDammit(buffer, user_encodings=_ENCODINGS).unicode_markup or ""
     # Looking for a character is several times as fast as replacing none.
     if "\0" in text:

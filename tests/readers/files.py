@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import polars as pl
 from scipy.io import savemat
 
 from netsuit.read_options import ReadOptions
@@ -99,6 +100,9 @@ LABELLED = {
     "json records": lambda r, n: pairs(r, n).to_json(orient="records"),
     "json columns": lambda r, n: json.dumps(pairs(r, n).to_dict("list")),
     "json lines": lambda r, n: pairs(r, n).to_json(orient="records", lines=True),
+    "parquet": lambda r, n: as_bytes(
+        pl.DataFrame(pairs(r, n).to_dict("list"), strict=False).write_parquet
+    ),
     "workbook": lambda r, n: as_bytes(frame(r, n).to_excel),
 }
 BARE = {
@@ -112,5 +116,6 @@ BARE = {
     "ragged upper": lambda r: lines((r[i, i:] for i in range(len(r))), " "),
     "json": lambda r: json.dumps(r.tolist()),
     "npy": lambda r: as_bytes(lambda file: np.save(file, r)),
+    "mat 4": lambda r: as_bytes(lambda file: savemat(file, {"D": r, "n": len(r)}, format="4")),
     "mat": lambda r: as_bytes(lambda file: savemat(file, {"D": r, "n": len(r)})),
 }

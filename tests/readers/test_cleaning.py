@@ -82,7 +82,7 @@ def test_a_data_frame_keeps_its_labels(data):
 
 def test_the_callers_array_is_left_alone():
     values = RTT.copy()
-    cleaned(values, unit="s")
+    cleaned(values, unit="us")
     np.testing.assert_array_equal(values, RTT)
 
 

@@ -13,12 +13,13 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy.io import savemat
 
 from netsuit.errors import AmbiguousInputError, InputError
 from netsuit.readers import Source, read
-from tests.readers.files import RTT, as_bytes, assert_network, bare, frame, note, pairs
+from tests.readers.files import NAMES, RTT, as_bytes, assert_network, bare, frame, note, pairs
 
 CSV = frame().to_csv().encode()
 MAP = frame().to_dict()
@@ -67,7 +68,7 @@ def test_archives_are_known_by_content(load, pack, content):
 
 
 def test_time_slices_are_repeated_samples(load):
-    slices = {f"hour-{hour}": bare(RTT * factor) for hour, factor in enumerate([9, 1, 0.5])}
+    slices = {f"hour-{hour}": bare(RTT * factor) for hour, factor in enumerate([7, 1, 0.5])}
     assert_network(load(slices), names=None)
     assert_network(load(zipped(slices)), names=None)
     assert_network(load(slices, samples="min"), RTT / 2, None)
@@ -115,7 +116,7 @@ def test_one_of_several_arrays_is_chosen_as_a_sheet(load, name, save):
 
 @pytest.mark.parametrize("axis", [0, 2])
 def test_a_stack_of_arrays_is_time_slices(load, axis):
-    stack = np.stack([RTT * 9, RTT, RTT / 2], axis)
+    stack = np.stack([RTT * 7, RTT, RTT / 2], axis)
     assert_network(load(as_bytes(lambda file: np.save(file, stack))), names=None)
 
 
@@ -125,6 +126,24 @@ def test_a_matlab_file_that_crashes_its_parser_is_refused(load):
     with pytest.raises(InputError, match="damaged"):
         load(content[:type_of_values] + b"\x08" + content[type_of_values + 1 :])
     assert_network(load(gzip.compress(content)), names=None)
+
+
+PAIRS = pl.DataFrame(pairs().to_dict("list"))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        PAIRS.with_columns(rtt=pl.duration(microseconds=pl.col("rtt") * 1000)),
+        PAIRS.with_columns(rtt=pl.concat_list("rtt", "rtt"), tags=pl.lit(["a"])),
+        PAIRS.with_columns(pl.col("source").cast(pl.Categorical), rtt=pl.struct(avg="rtt")),
+        pl.DataFrame(RTT, list(NAMES), orient="row").with_columns(
+            __index_level_0__=pl.Series(NAMES)
+        ),
+    ],
+)
+def test_parquet_with_columns_of_any_type(load, table):
+    assert_network(load(as_bytes(table.write_parquet)))
 
 
 def each_cell(change):
@@ -138,7 +157,7 @@ def each_cell(change):
         {"unit": "s", "data": each_cell(lambda rtt: rtt / 1000)},
         {"rtt_us": each_cell(lambda rtt: rtt * 1000)},
         each_cell(lambda rtt: f"{rtt} ms"),
-        each_cell(lambda rtt: [rtt, None, rtt * 9, rtt / 2]),
+        each_cell(lambda rtt: [rtt, None, rtt * 7, rtt / 2]),
         each_cell(lambda rtt: {"min": 1, "avg": rtt, "max": 9999}),
         {
             source: [{"to": to, "rtt": rtt} for to, rtt in row.items()]
@@ -168,6 +187,7 @@ def test_one_of_several_json_maps_is_chosen_as_a_sheet(load):
         (gzip.compress(CSV)[:-20], "cannot be opened or unpacked"),
         (zipped({"a": CSV})[:-30], "cannot be opened or unpacked"),
         (zipped({"README": "Hello"}), "no file"),
+        (as_bytes(PAIRS.write_parquet)[:-20], "damaged"),
         (pickle.dumps(RTT), "pickle"),
         (as_bytes(lambda file: np.save(file, RTT.astype(object))), "plain numbers"),
         (as_bytes(lambda file: np.save(file, RTT))[:-8], "damaged"),

@@ -1,7 +1,21 @@
+import json
+
+import pandas as pd
 import pytest
 
-from netsuit.errors import InputError
-from tests.readers.files import NAMES, RTT, assert_network, bare, lines, note, pairs
+from netsuit.errors import AmbiguousInputError, InputError
+from tests.needs import ROOT
+from tests.readers.files import (
+    NAMES,
+    RTT,
+    as_bytes,
+    assert_network,
+    bare,
+    frame,
+    lines,
+    note,
+    pairs,
+)
 
 IDS = ("7", "12", "30", "41")
 GROUPS = ("Europe", "America", "Europe", "Africa")
@@ -35,7 +49,7 @@ def test_unlisted_hosts_keep_their_ids_and_names_stay_unique(load):
     assert note(reading, "does not list").examples == ("41",)
 
 
-@pytest.mark.parametrize("host", ["7", "Oslo"])
+@pytest.mark.parametrize("host", ["7", "Oslo", "OSLO"])
 def test_a_host_is_left_out_by_name_or_id(load, host):
     matrix = load(BY_ID, lines(ROWS), exclude=[host]).matrix
     assert (matrix.names, matrix.groups) == (NAMES[1:], GROUPS[1:])
@@ -45,3 +59,75 @@ def test_a_host_is_left_out_by_name_or_id(load, host):
 def test_a_file_that_matches_nothing_is_refused(load, content):
     with pytest.raises(InputError, match=r"^hosts: Its 3 rows do not match the 4 hosts"):
         load(content, "\n".join(NAMES[:3]))
+
+
+def table(*columns, header=None, separator=","):
+    return lines([*([header.split(",")] if header else []), *zip(*columns, strict=True)], separator)
+
+
+ADDRESSES = [f"10.0.0.{number}" for number in range(4)]
+GROUP_FILES = [
+    table(NAMES, GROUPS, ["ops"] * 4, header="host,az,owner"),
+    table(NAMES, ["ops"] * 4, GROUPS, header="Node,owner,availability_zone"),
+    table(NAMES, ADDRESSES, GROUPS, header="hostname,ip,Standort"),
+    table(NAMES, GROUPS, header="host,city"),
+    table([name.upper() for name in NAMES], GROUPS, header="host,group"),
+    "Our sites\n" + table(NAMES, [1.5] * 4, GROUPS, header="name,lat,region", separator=";"),
+    table(NAMES, GROUPS, ["ops"] * 4),
+    table(NAMES, ADDRESSES, GROUPS),
+    json.dumps(dict(zip(NAMES, GROUPS, strict=True))),
+    json.dumps([{"name": name, "zone": zone} for name, zone in zip(NAMES, GROUPS, strict=True)]),
+]
+
+
+@pytest.mark.parametrize("hosts", GROUP_FILES)
+def test_groups_never_replace_names_however_the_file_is_given(load, hosts):
+    matrix = frame().to_csv()
+    for reading in load(matrix, hosts), load({"groups": hosts, "rtt": matrix}):
+        assert (reading.matrix.names, reading.matrix.groups) == (NAMES, GROUPS)
+        assert reading.findings.groups == {"Europe": 2, "America": 1, "Africa": 1}
+
+
+def test_names_and_groups_may_come_from_two_files(load):
+    names, groups = table(IDS, NAMES, header="id,name"), table(NAMES, "1122", header="host,rack")
+    matrix = load({"rtt": BY_ID, "names": names, "racks": groups}).matrix
+    assert (matrix.names, matrix.groups) == (NAMES, tuple("1122"))
+
+
+def test_numbers_that_may_be_racks_or_rtts_need_a_header(load):
+    with pytest.raises(InputError, match=r"racks\.csv: Nothing says"):
+        load({"rtt.csv": frame().to_csv(), "racks.csv": table(NAMES, "1122")})
+
+
+def test_a_list_of_hosts_alone_has_no_rtts(load):
+    with pytest.raises(InputError, match="list of hosts"):
+        load(table(NAMES, "1122", "3456", header="host,rack,cores"))
+
+
+def test_the_sheet_and_the_column_are_named_and_the_column_can_be_chosen(load):
+    def write(file):
+        with pd.ExcelWriter(file) as book:
+            pd.DataFrame({"name": ["Read me"]}).to_excel(book, sheet_name="About", index=False)
+            sites = pd.DataFrame({"host": NAMES, "az": GROUPS, "owner": list("aabb")})
+            sites.to_excel(book, sheet_name="Sites", index=False)
+
+    content, hosts = frame().to_csv(), as_bytes(write)
+    assert note(load(content, hosts), "Groups").examples == ("hosts, sheet Sites, column az",)
+    assert load(content, hosts, group_column="owner").matrix.groups == tuple("aabb")
+    with pytest.raises(AmbiguousInputError, match="'team'") as error:
+        load(content, hosts, group_column="team")
+    assert error.value.choices == ("host", "az", "owner")
+
+
+def test_the_catalog_of_consul_names_addresses(load):
+    lab = ROOT / "tests/fixtures/lab"
+    paths = [*lab.glob("fping/*"), lab / "catalog-nodes.json"]
+    names = load({path.name: path.read_bytes() for path in paths}).matrix.names
+    assert sorted(names) == [f"node{number:02}" for number in range(1, 15)]
+
+
+def test_hosts_that_differ_in_case_within_a_matrix_stay_apart(load):
+    names = ("db", "DB", "a", "b")
+    content = frame(names=names).to_csv()
+    matrix = load({"1": content, "2": content}, table(names, GROUPS), exclude=["A"]).matrix
+    assert (matrix.names, matrix.groups) == (("db", "DB", "b"), ("Europe", "America", "Africa"))

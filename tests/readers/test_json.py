@@ -36,3 +36,9 @@ def test_the_unit_may_be_among_the_metadata(load):
 
 def test_one_map_for_each_source(load):
     assert_network(load({f"{source}.json": json.dumps(row) for source, row in MAP.items()}))
+
+
+@pytest.mark.parametrize("write", [json.dumps, lambda records: "\n".join(map(json.dumps, records))])
+def test_a_field_that_first_appears_late_in_a_long_list_still_counts(load, write):
+    failed = {"source": NAMES[0], "target": NAMES[1], "rtt": 1, "status": "timeout"}
+    assert_network(load(write(pairs().to_dict("records") * 900 + [failed]), samples="min"))

@@ -5,6 +5,7 @@ import tracemalloc
 import zipfile
 
 import numpy as np
+import polars as pl
 import pytest
 import xlsxwriter
 
@@ -34,6 +35,11 @@ def only_a_header(file):
     np.lib.format.write_array_header_1_0(file, header)
 
 
+def one_long_name_many_times(file):
+    names = pl.repeat("x" * 10**5, 10**5, dtype=pl.Categorical).alias("source")
+    pl.select(names, target=pl.lit("y"), rtt=1).write_parquet(file)
+
+
 TOO_MUCH = {
     "columns": (lambda: "1," * 2 * MAX_HOSTS, "10,000 hosts"),
     "rows": (lambda: "1.5,2.5,3.5\n" * 2 * MAX_HOSTS, "10,000 hosts"),
@@ -41,6 +47,7 @@ TOO_MUCH = {
     "array": (lambda: as_bytes(only_a_header), "10,000 hosts"),
     "sheet": (lambda: as_bytes(two_distant_cells), "cells"),
     "bare cells": (lambda: as_bytes(cells_without_references), "cells"),
+    "parquet": (lambda: as_bytes(one_long_name_many_times), "limit"),
     "nesting": (lambda: "[" * 100_000, "nested too deeply"),
     "archives": (lambda: gzip.compress(gzip.compress(gzip.compress(gzip.compress(b"")))), "nested"),
 }

@@ -137,7 +137,7 @@ def test_clients_against_servers_stay_different_hosts(load):
     ],
 )
 def test_a_declared_unit_is_found(load, content, unit):
-    reading = load(content)
+    reading = load(content, max_rtt=1e9)
     assert (reading.findings.unit, reading.findings.unit_declared) == (unit or "ms", bool(unit))
     assert_network(reading, RTT * {"s": 1e3, None: 1, "us": 1e-3, "ns": 1e-6}[unit])
 

@@ -56,7 +56,7 @@ def test_unclear_host_columns_are_asked_about(load):
 
 def test_a_column_that_is_no_rtt_is_not_taken_for_one(load):
     with pytest.raises(AmbiguousInputError):
-        load(CSV.replace("rtt", "bandwidth"))
+        load(CSV.replace("rtt", "size"))
 
 
 @pytest.mark.parametrize("hosts", [3, 4])
@@ -179,3 +179,24 @@ def test_medians_of_any_number_of_samples(load):
     medians = samples.pivot_table("rtt", "source", "target", "median")
     medians = medians.reindex(index=NAMES, columns=NAMES).to_numpy()
     assert_network(load(samples.to_csv(index=False), directions="min"), np.fmin(medians, medians.T))
+
+
+def test_times_and_fractions_are_no_hosts(load):
+    others = {"when": "2024-05-01 12:00:00", "client": [0.5, 0.25, 1.5], "share": "31%"}
+    files = {
+        f"{name}.csv": rows[["target", "rtt"]]
+        .assign(**others)
+        .to_csv(index=False)
+        .replace("target", "city")
+        for name, rows in pairs().groupby("source")
+    }
+    assert_network(load(files))
+
+
+@pytest.mark.parametrize(
+    "header", ["Source  Target   Avg  Max\n==========\n", "# src dst avg max\n"]
+)
+def test_a_header_with_spaces_above_rows_with_tabs(load, header):
+    assert_network(
+        load(header + pairs().assign(max=2000).to_csv(sep="\t", index=False, header=False))
+    )

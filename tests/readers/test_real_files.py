@@ -1,3 +1,5 @@
+"""Whole files with known answers: our own awkward ones, and published ones where present."""
+
 import json
 
 import pytest
@@ -5,31 +7,44 @@ import pytest
 from netsuit.errors import InputError
 from netsuit.read_options import ReadOptions
 from netsuit.readers import Source, read
+from tests.needs import ROOT
+
+CASES = ROOT / "tests/fixtures/cases"
 
 
-def cases(shared, outcome):
-    """The sources, the options and the expected `outcome` of each reference case that has one."""
-    found = []
-    for case in json.loads((shared / "data/expected.json").read_text()):
-        flags = zip(case["args"][::2], case["args"][1::2], strict=True)
-        options = ReadOptions(**{flag[2:].replace("-", "_"): value for flag, value in flags})
-        if outcome in case:
-            found.append(([Source("file", shared / "data" / case["file"])], options, case[outcome]))
-    assert found
-    return found
+def cases_in(folder):
+    return json.loads((folder / "expected.json").read_text())
 
 
-def test_published_files_give_the_reference_figures(shared):
-    for sources, options, summary in cases(shared, "summary"):
-        findings = read(sources, options).findings
-        for figure in "hosts", "measured_pairs", "median_rtt_ms":
-            assert getattr(findings, figure) == pytest.approx(summary[figure], rel=1e-5), sources
+def check(folder, case):
+    """A case has the right figures or, failing that, a word that the refusal must hold."""
+    path, arguments = folder / case["file"], case.get("args", [])
+    files = sorted(path.iterdir()) if path.is_dir() else [path]
+    flags = zip(arguments[::2], arguments[1::2], strict=True)
+    options = ReadOptions(**{flag[2:].replace("-", "_"): value for flag, value in flags})
+    hosts = Source("hosts", folder / case["host_file"]) if "host_file" in case else None
+    if "summary" not in case:
+        # Without their own names, which might hold the word.
+        with pytest.raises(InputError, match=case["refused"]):
+            read([Source("file", file) for file in files], options)
+        return
+    reading = read([Source(file.name, file) for file in files], options, hosts)
+    for figure in {"hosts", "measured_pairs", "median_rtt_ms"} & case["summary"].keys():
+        expected = pytest.approx(case["summary"][figure], rel=1e-5)
+        assert getattr(reading.findings, figure) == expected, case["file"]
+    if "hosts" in case:
+        assert list(reading.matrix.names) == case["hosts"]
+        assert reading.findings.groups == {"Europe": 4, "Asia": 4, "America": 4}
 
 
-def test_unusable_files_are_refused_with_the_cause(shared):
-    for sources, options, cause in cases(shared, "refused"):
-        with pytest.raises(InputError, match=cause):
-            read(sources, options)
+@pytest.mark.parametrize("case", cases_in(CASES), ids=lambda case: case["about"])
+def test_awkward_files(case):
+    check(CASES, case)
+
+
+def test_published_files(shared):
+    for case in cases_in(shared / "data"):
+        check(shared / "data", case)
 
 
 def test_a_published_list_of_servers_names_the_hosts(shared):

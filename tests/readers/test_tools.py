@@ -1,13 +1,11 @@
 """The output of measuring tools and simulators."""
 
 import json
-import subprocess
 
 import numpy as np
 import pytest
 
 from netsuit.errors import AmbiguousInputError, InputError
-from tests.needs import need_program
 from tests.readers.files import RTT, assert_network, bare, note
 
 ADDRESSES = [f"192.0.2.{number}" for number in range(1, 5)]
@@ -24,19 +22,6 @@ def test_fping_files_are_named_after_their_source(load):
     assert_network(reading, names=ADDRESSES)
     assert reading.findings.layout == "fping output (4 files)"
     assert note(reading, "Failed pings").text.endswith(": 16.")
-
-
-@pytest.mark.parametrize("flags", [["-q", "-C", "2"], ["-C", "2"], ["-q", "-c", "2"]])
-def test_real_fping_on_loopback(load, flags):
-    hosts = ["127.0.0.1", "127.0.0.2", "127.0.0.3"]
-    command = [need_program("fping"), *flags, "-p", "20", *hosts]
-    files = {
-        host: subprocess.check_output([*command, "-S", host], stderr=subprocess.STDOUT)
-        for host in hosts
-    }
-    reading = load(files)
-    assert reading.matrix.names == tuple(hosts)
-    assert (reading.findings.measured_pairs, reading.findings.unit_declared) == (3, True)
 
 
 def atlas_ping(i, j):
@@ -77,6 +62,7 @@ def test_p2psim_topology(load):
     preamble = "topology E2EGraph 4\nloss_rate 0\n\n" + "".join(f"node {i + 1}\n" for i in range(4))
     body = "".join(f"{i + 1},{j + 1} {RTT[i, j]}\n" for i, j in DIRECTIONS if i < j)
     assert_network(load(preamble + body), names=None)
+    assert note(load(preamble + body), "one-way")
     assert_network(load(body), names=None)
 
 
@@ -125,3 +111,57 @@ def test_goldpinger_check_of_each_pod(load):
 def test_a_source_is_not_taken_for_a_target_with_part_of_its_name(load):
     files = {f"{name}.txt": "oslo : 5\nrome : 6\nbern : 7\n" for name in ("oslo", "rome-backup")}
     assert "rome-backup" in load(files).matrix.names
+
+
+def test_ripe_atlas_probes_behind_one_address_stay_apart(load):
+    anchors = [atlas_ping(i, j) | {"src_addr": ADDRESSES[i]} for i, j in DIRECTIONS]
+    files = {"anchors": anchors} | {str(n): [atlas_ping(0, 1) | {"prb_id": n}] for n in (7, 8)}
+    reading = load({name: json.dumps(results) for name, results in files.items()})
+    assert sorted(reading.matrix.names) == [*ADDRESSES, "probe 7", "probe 8"]
+    assert reading.findings.measured_pairs == 8
+
+
+def test_ripe_atlas_is_read_over_one_version_of_ip(load):
+    addresses = [f"2001:db8::{number}" for number in range(4)]
+    ipv6 = [
+        atlas_ping(i, j)
+        | {"from": addresses[i], "dst_addr": addresses[j], "result": [{"rtt": 2 * RTT[i, j]}]}
+        for i, j in DIRECTIONS
+    ]
+    files = {"6": json.dumps(ipv6), "4": json.dumps([atlas_ping(*ends) for ends in DIRECTIONS])}
+    assert_network(load(files), names=ADDRESSES)
+    assert note(load(files), "IPv6, left out").text.endswith(": 12.")
+    assert_network(load(files, ip_version="6"), 2 * RTT, addresses)
+    assert_network(load(files["6"]), 2 * RTT, addresses)
+
+
+def test_goldpinger_says_when_whole_ms_are_too_coarse(load):
+    def notes(ms):
+        reading = load(goldpinger(lambda i, j: {"OK": True, "response-time-ms": ms + i}))
+        return " ".join(found.text for found in reading.findings.notes)
+
+    assert "too coarse" in notes(1)
+    assert "too coarse" not in notes(40)
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        ('<?xml version="1.0"?>\n<graphml><graph/></graphml>', "GraphML"),
+        ('<?xml version="1.0"?>\n<topology>\n <vertices>', "ModelNet"),
+        ('Creator "me"\ngraph\n[\n node [ id 0 ]\n]', "GML"),
+        ("digraph G {\n a -> b [weight=3]\n}", "DOT"),
+        ('rtt_seconds{to="a"} 0.1\nrtt_seconds{to="b"} 0.2\n', "Prometheus"),
+        ('[{"Datacenter": "a", "Coordinates": [{"Node": "n", "Coord": {"Vec": [1]}}]}]', "Consul"),
+        ("Start: today\nHOST: a   Loss%   Snt\n 1.|-- gateway 0.0% 10\n", "mtr"),
+        (
+            "Minutes\n\nWe met at 10 in room 4.\nItem 2 was put off until May, and 3 dropped.\n",
+            "No RTTs",
+        ),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_other_formats_are_refused_by_name(load, content, name):
+    with pytest.raises(InputError, match=name) as error:
+        load(content)
+    assert not isinstance(error.value, AmbiguousInputError)

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -28,6 +29,13 @@ from netsuit.readers.tables.table import Table
 
 Shape = tuple[int, ...]
 
+# Version 4 has no signature. It starts with five integers, in either byte order: a type, the rows,
+# the columns, whether there is an imaginary part, and the length of the name.
+_MAT_4 = re.compile(
+    rb"[\0-\x34]\0{3}.{8}[\0\1]\0{3}[\2-\x40]\0{3}[A-Za-z]"
+    rb"|\0\0[\3\4].{9}\0{3}[\0\1]\0{3}[\2-\x40][A-Za-z]",
+    re.S,
+)
 _MAT_TO_NPY = """
 import sys, numpy, scipy.io, scipy.sparse
 array = scipy.io.loadmat(sys.stdin.buffer, variable_names=sys.argv[1:])[sys.argv[1]]
@@ -63,9 +71,11 @@ def read_npz(document: Document, options: ReadOptions) -> Measurements:
         name = choose_sheet(choices, options, "array")
         with archive.open(f"{name}.npy") as file:
             array = _load_npy(file)
-    found = _read_stored(array, "NumPy", options)
-    found.offer("sheet", choices, name)
-    return found
+    return _read_stored(array, "NumPy", options).from_sheet(choices, name)
+
+
+def is_mat(start: bytes) -> bool:
+    return start.startswith(b"MATLAB ") or bool(_MAT_4.match(start))
 
 
 def read_mat(document: Document, options: ReadOptions) -> Measurements:
@@ -85,9 +95,7 @@ def read_mat(document: Document, options: ReadOptions) -> Measurements:
         name = choose_sheet(choices, options, "array")
         _check_shape(shapes[name])
         array = _load_mat(document.file, name)
-    found = _read_stored(array, "MATLAB", options)
-    found.offer("sheet", choices, name)
-    return found
+    return _read_stored(array, "MATLAB", options).from_sheet(choices, name)
 
 
 def _read_frame(frame: Any, names: Sequence[str] | None, options: ReadOptions) -> Measurements:

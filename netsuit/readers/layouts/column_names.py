@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from netsuit.readers.names import words
+from netsuit.readers.quantities import names_one_way, names_other_quantity
 from netsuit.readers.units import UNITS, unit_in_name
 
 _SOURCE = {"source", "src", "from", "origin", "orig", "sender", "sending", "client", "local"}
@@ -22,15 +23,18 @@ _IDENTITIES = [
     {"region", "regionname"},
 ]
 _RTT = {"rtt", "rtts", "latency", "latencies", "delay", "ping", "roundtrip", "trip"}
-_STATISTICS = [{"median", "med", "50"}, {"avg", "average", "mean"}, set(), {"min", "minimum"}]
+_STATISTICS = [
+    {"median", "med", "50"},
+    {"avg", "average", "mean"},
+    set(),
+    {"min", "minimum", "best"},
+]
 # Alone, "lat" is a latitude and "time" a timestamp. With a unit or a statistic, both are RTTs.
 _FILLERS = {"p", "time", "value", "in", "lat", "duration", "elapsed", "response", *UNITS}
 _NOT_AN_RTT = {"count", "cnt", "n", "num", "samples", "sent", "received", "rcvd", "seq", "id"}
-_NOT_AN_RTT |= {"std", "stdev", "stddev", "sd", "mdev", "dev", "var", "variance", "jitter", "loss"}
-_NOT_AN_RTT |= {"timestamp", "ts", "date", "size", "bytes", "ttl", "hops", "port", "status"}
-_NOT_AN_RTT |= {"distance", "km", "latitude", "longitude", "timeout", "interval"}
-_NOT_AN_RTT |= {"bandwidth", "throughput", "mbps", "gbps"}
-_OTHER_STATISTIC = re.compile(r"\b(max|maximum|25|75|9[0589]|999|p (?!50\b)\d+|one way)\b")
+_NOT_AN_RTT |= {"sd", "dev", "var", "timestamp", "ts", "date", "size", "port", "status"}
+_NOT_AN_RTT |= {"distance", "latitude", "longitude", "timeout", "interval"}
+_OTHER_STATISTIC = re.compile(r"\b(max|maximum|worst|25|75|9[0589]|999|p (?!50\b)\d+)\b")
 _FIGURES = _RTT.union(_FILLERS, _NOT_AN_RTT - {"id"}, *_STATISTICS)
 
 
@@ -50,11 +54,12 @@ def names_rtt(name: str) -> bool:
 
 def names_figure(name: str) -> bool:
     """Whether the column holds some measure, and so no hosts."""
-    return bool(_FIGURES.intersection(_words(name))) or _is_other_statistic(name)
+    is_statistic = _FIGURES.intersection(_words(name)) or _is_other_statistic(name)
+    return bool(is_statistic) or names_other_quantity(name)
 
 
 def rules_out_rtt(name: str) -> bool:
-    return bool(_NOT_AN_RTT.intersection(_words(name)))
+    return bool(_NOT_AN_RTT.intersection(_words(name))) or names_other_quantity(name)
 
 
 def unit_of_column(name: str) -> str | None:
@@ -74,7 +79,9 @@ def host_candidates(names: Sequence[str]) -> tuple[list[int], list[int]]:
     for first, second in _FIRST_AND_SECOND:
         if not sources and not targets:
             firsts, seconds = _marked(split, {first}), _marked(split, {second})
-            if set(firsts.values()) & set(seconds.values()) - _FILLERS:
+            # pandas calls further columns of one name `name.1` and `name.2`.
+            repeated = {"".join(name) for name in split} - {""}
+            if set(firsts.values()) & set(seconds.values()) - _FILLERS - repeated:
                 sources, targets = firsts, seconds
     # Both ends should be the same kind of name: not source_id beside target_ip.
     shared = set(sources.values()) & set(targets.values())
@@ -113,12 +120,13 @@ def _is_other_statistic(name: str) -> bool:
 
 
 def _rtt_rank(name: str) -> int | None:
-    """0 for a median, then an average, a plain RTT and a minimum. None for anything else."""
+    """0 for a median, then an average, a plain RTT, a minimum and the same for one-way delays."""
     found = set(_words(name))
-    if not found or found & _NOT_AN_RTT or _is_other_statistic(name):
+    if not found or rules_out_rtt(name) or _is_other_statistic(name):
         return None
+    one_way = names_one_way(name)
     ranks = [rank for rank, statistic in enumerate(_STATISTICS) if found & statistic]
     only_statistic = found <= _FILLERS.union(*_STATISTICS)
-    if found & _RTT or (only_statistic and (ranks or found & UNITS.keys())):
-        return ranks[0] if ranks else _STATISTICS.index(set())
+    if found & _RTT or one_way or (only_statistic and (ranks or found & UNITS.keys())):
+        return (ranks[0] if ranks else _STATISTICS.index(set())) + one_way * len(_STATISTICS)
     return None

@@ -6,7 +6,8 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from netsuit.errors import InputError
+from netsuit.errors import InputError, NoRttsError
+from netsuit.matrix import MAX_HOSTS
 from netsuit.read_options import ReadOptions
 from netsuit.readers.layouts.column_names import names_rtt
 from netsuit.readers.layouts.json_sources import Record, by_source
@@ -25,24 +26,33 @@ _MAX_DEPTH = 4
 _MAX_FIELDS = 200
 _SAMPLE = 50
 _NAME_KEYS = ("columns", "names", "hosts", "labels", "nodes", "regions", "sites", "locations")
+_DESCRIPTION_KEYS = {"title", "description", "metric", "type", "kind", "measure", "comment"}
+# The name for the cells of a map. It passes for an RTT, but leaves open whether it is one way.
+_CELL = "latency"
 
 
 @dataclass(frozen=True)
 class _Candidate:
     path: str
     layout: str
-    rows: Callable[[], Rows]
-    unit: str | None
+    table: Callable[[], Table]
+    # As the document spells it, which may be no unit of time.
+    unit: str
     # Lists of hosts and other tables of numbers often stand beside the RTTs.
     doubtful: bool = False
 
 
-def read_json_table(document: Any, options: ReadOptions, host: str) -> Measurements:
-    tables = list(_candidates(document, (), {}, None))
+def read_json_table(
+    document: Any, rest: Iterable[Any], options: ReadOptions, host: str
+) -> Measurements:
+    """If `document` is the start of a long list, `rest` has its other items."""
+    if isinstance(document, list) and not (_is_list_of(dict, document) and _are_flat(document)):
+        document, rest = [*document, *rest], ()
+    tables = list(_candidates(document, (), {}, "", rest))
     likely = [table for table in tables if not table.doubtful or table.path == options.sheet]
     candidates = {table.path: table for table in likely or tables}
     if not candidates:
-        raise InputError(
+        raise NoRttsError(
             "No RTTs were found in this JSON. Give a map {source: {target: RTT}}, a list of "
             "records with source, target and RTT, or a list of rows."
         )
@@ -50,38 +60,45 @@ def read_json_table(document: Any, options: ReadOptions, host: str) -> Measureme
     # Whatever the user's locale, JSON numbers have a decimal point.
     options = options.model_copy(update={"decimal": options.decimal or "point"})
     try:
-        found = read_table(Table.from_rows(chosen.rows()), options, host)
+        found = read_table(chosen.table(), options, host)
     except InputError as error:
         error.args = (str(error).replace("Line ", "As a table, line ", 1),)
         raise
     found.layout = chosen.layout
-    found.unit = found.unit or chosen.unit
+    found.unit = found.unit or unit_of(chosen.unit)
+    # The columns of a map are made up here, so only the keys above it say what it holds.
+    own_titles = [title for title in found.titles if title != _CELL]
+    found.titles = [*own_titles, chosen.unit, *reversed(chosen.path.split("."))]
+    found.captions = _descriptions(document)
     if len(candidates) > 1:
         found.offer("sheet", candidates, chosen.path)
     return found
 
 
 def _candidates(
-    node: Any, path: tuple[str, ...], parent: Record, unit: str | None
+    node: Any, path: tuple[str, ...], parent: Record, unit: str, rest: Iterable[Any] = ()
 ) -> Iterator[_Candidate]:
     unit = _stated_unit(node) or unit
     node = _without_row_numbers(by_source(node) or node)
     table = partial(_Candidate, ".".join(path) or "top level", unit=unit)
     if _is_map(node):
-        yield table("JSON map", partial(_map_rows, node))
+        yield table("JSON map", partial(_map_table, node))
     elif _is_map_of_lists(node):
         records = [{"source": key} | record for key, row in node.items() for record in row]
-        yield table("JSON map", partial(_record_rows, records))
+        yield table("JSON map", partial(record_table, records))
     elif _is_list_of(list, node) and any(map(_has_number, node[:_SAMPLE])):
-        yield table("JSON rows", partial(_labelled_rows, node, parent))
+        yield table("JSON rows", lambda: Table.from_rows(_labelled_rows(node, parent)))
     elif _is_list_of(dict, node) and any(map(_is_measurement, node[:_SAMPLE])):
         fields = list(_flat(node[0]))
         doubtful = not names_pairs(fields, ReadOptions()) and not any(map(names_rtt, fields))
-        yield table("JSON records", partial(_record_rows, node), doubtful=doubtful)
+        yield table("JSON records", partial(record_table, chain(node, rest)), doubtful=doubtful)
     elif isinstance(node, dict) and _is_columns(node):
-        yield table("JSON columns", lambda: chain([node], zip(*node.values(), strict=True)))
+        yield table(
+            "JSON columns",
+            partial(Table.from_rows, chain([node], zip(*node.values(), strict=True))),
+        )
     elif not path and _is_one_source(node):
-        yield table("JSON map", lambda: [("target", "rtt"), *node.items()])
+        yield table("JSON map", lambda: Table.from_rows([("target", _CELL), *node.items()]))
     elif isinstance(node, dict) and len(path) < _MAX_DEPTH:
         for key, child in islice(node.items(), _MAX_FIELDS):
             named_unit = unit_in_name(key) if names_rtt(key) else None
@@ -90,14 +107,25 @@ def _candidates(
         yield from _candidates(node[0], (*path, "0"), parent, unit)
 
 
-def _stated_unit(node: Any) -> str | None:
-    if not isinstance(node, dict):
-        return None
-    for fields in node, node.get("metadata"), node.get("meta"):
+def _stated_unit(node: Any) -> str:
+    return next((text for key, text in _remarks(node) if key in ("unit", "units")), "")
+
+
+def _descriptions(node: Any) -> list[str]:
+    return [text for key, text in _remarks(node) if key in _DESCRIPTION_KEYS]
+
+
+def _remarks(node: Any) -> Iterator[tuple[str, str]]:
+    """The fields of text in an object and in its metadata."""
+    for fields in (node, node.get("metadata"), node.get("meta")) if isinstance(node, dict) else ():
         for key, value in fields.items() if isinstance(fields, dict) else ():
-            if isinstance(value, str) and fold(key) in ("unit", "units"):
-                return unit_of(value)
-    return None
+            if isinstance(value, str):
+                yield fold(key), value
+
+
+def _are_flat(records: list[Record]) -> bool:
+    """Whether each is one measurement, and not a source with all of its own."""
+    return not by_source(records) and any(map(_is_measurement, records[:_SAMPLE]))
 
 
 def _without_row_numbers(node: Any) -> Any:
@@ -165,19 +193,16 @@ def _is_map_of_lists(node: Any) -> bool:
     return _is_list_of(dict, records) and any(str(value) in node for value in records[0].values())
 
 
-def _map_rows(node: Record) -> Rows:
+def _map_table(node: Record) -> Table:
     rows = {source: row for source, row in node.items() if isinstance(row, dict)}
     check_host_count(len(rows))
-    pairs = [(source, target, cell) for source, row in rows.items() for target, cell in row.items()]
-    if not any(isinstance(cell, dict | list) for _, _, cell in pairs):
-        return chain([("source", "target", "rtt")], pairs)
-    return _record_rows(
-        [
-            (cell if isinstance(cell, dict) else {"rtt": cell})
-            | {"source": source, "target": target}
-            for source, target, cell in pairs
-            if cell is not None
-        ]
+    pairs = ((source, target, cell) for source, row in rows.items() for target, cell in row.items())
+    if not any({dict, list} & set(map(type, row.values())) for row in rows.values()):
+        return Table.from_rows(chain([("source", "target", _CELL)], pairs))
+    return record_table(
+        (cell if isinstance(cell, dict) else {_CELL: cell}) | {"source": source, "target": target}
+        for source, target, cell in pairs
+        if cell is not None
     )
 
 
@@ -198,23 +223,37 @@ def _labelled_rows(rows: list[list[Any]], parent: Record) -> Rows:
     return [["host", *top], *([name, *row] for name, row in zip(left, rows, strict=True))]
 
 
-def _record_rows(records: list[Record]) -> Iterator[list[Any]]:
+def record_table(records: Iterable[Any]) -> Table:
     """A header and a row for each record, or for each sample if the RTT is a list."""
-    flat = [_flat(record) for record in records]
-    fields = list(dict.fromkeys(chain.from_iterable(flat)))
+    fields: dict[str, None] = {}
+    body = Table.from_rows(_record_rows((one for one in records if isinstance(one, dict)), fields))
+    return Table(Table.from_rows([fields]).text + body.text, body.separator)
+
+
+def _record_rows(records: Iterable[Record], fields: dict[str, None]) -> Iterator[Iterable[Any]]:
+    """Adds to `fields` as it meets them. The rows of a matrix get all of them from the start."""
+    flat = map(_flat, records)
+    first = list(islice(flat, MAX_HOSTS + 1))
+    fields |= dict.fromkeys(chain.from_iterable(first))
     check_host_count(len(fields))
-    if len(fields) > _MAX_FIELDS and len(fields) * len(flat) > 4 * sum(map(len, flat)):
-        raise InputError("The JSON records have too few fields in common to be a table.")
-    yield fields
-    for record in flat:
+    widest = max(_MAX_FIELDS, 4 * sum(map(len, first)) // max(1, len(first)))
+    for record in chain(first, flat):
+        if not record.keys() <= fields.keys():
+            fields |= dict.fromkeys(record)
+        if len(fields) > widest:
+            raise InputError("The JSON records have too few fields in common to be a table.")
+        if list not in map(type, record.values()):
+            yield map(record.get, fields)
+            continue
         lists = [key for key, value in record.items() if isinstance(value, list)]
         samples = next((key for key in lists if names_rtt(key) or key == "samples"), None)
         for sample in record[samples] if samples else [None]:
-            row = record | dict.fromkeys(lists) | {samples: sample}
-            yield [row.get(field) for field in fields]
+            yield map((record | dict.fromkeys(lists) | {samples: sample}).get, fields)
 
 
 def _flat(record: Record, prefix: str = "") -> Record:
+    if not prefix and dict not in map(type, record.values()):
+        return record
     flat: Record = {}
     for key, value in record.items():
         if isinstance(value, dict):

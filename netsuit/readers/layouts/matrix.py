@@ -30,14 +30,15 @@ def read_matrix(table: Table, outline: Outline, options: ReadOptions) -> Measure
     left = int(_has_row_labels(outline, options.labels))
     top = _column_labels(outline, left)
     unit, unit_notes = outline.declared_unit()
-    if left and outline.header and len(top) < outline.header.filled_width:
-        unit = _unit_in_corner(outline.header.first) or unit
+    header = outline.header
+    corner = header.first if header and left and len(top) < header.filled_width else ""
+    unit = _unit_in_corner(corner) or unit
 
     hosts = {fold(name) for name in top}
     row_names = {fold(row.first) for row in outline.filled}
     text_columns = [
         column
-        for column in outline.columns_of(Kind.WORD)
+        for column in outline.columns_of(Kind.WORD) + outline.columns_of(Kind.OTHER)
         if left and 0 < column <= len(top) and fold(top[column - 1]) not in row_names
     ]
     sample = (cell for row in outline.body for cell in row.cells_of(Kind.NUMBER))
@@ -54,7 +55,7 @@ def read_matrix(table: Table, outline: Outline, options: ReadOptions) -> Measure
     found = _labelled(grid, top, left, options)
     if found.labelled and "labels" in found.chosen:
         found.names = _as_written(found.names, table, outline)
-    found.unit = numbers.unit()
+    found.unit, found.titles = numbers.unit(), [corner]
     found.notes += outline.notes() + unit_notes
     found.notes += counted("Lines of text skipped below the header", skipped)
     return found
@@ -75,7 +76,7 @@ def _later_label_column(outline: Outline) -> int | None:
     """The column that repeats the header, if it is not the first: after an index, say, or last."""
     header = set(outline.header.cells if outline.header else ())
     for column in outline.columns_of(Kind.WORD):
-        labels = [cell for row in outline.filled for cell in row.cells[column : column + 1]]
+        labels = outline.cells(column)
         if header.issuperset(labels) and len(set(labels)) == len(outline.filled) > 2:
             return column or None
     return None
@@ -159,7 +160,11 @@ def _has_row_labels(outline: Outline, labels: str | None) -> bool:
     firsts = [row.first for row in outline.filled]
     are_ids = all(map(str.isdecimal, firsts)) and len(set(firsts)) == len(firsts)
     numeric_header = Kind.WORD not in header.kinds[1:]
-    if not header.first or header.cells[1:] == firsts:
+    if header.cells[1:] == firsts:
+        return True
+    if outline.has_fractions(0) or 0 in outline.columns_of(Kind.OTHER):
+        return bool(set(firsts) & set(header.cells))
+    if not header.first:
         return True
     return are_ids and (numeric_header or header.filled_width < outline.width)
 

@@ -16,6 +16,4 @@ def read_page(text: str, options: ReadOptions, host: str) -> Measurements | None
         return None
     title = choose_sheet(choices, options, "table")
     found = read_table(Table.parted_by("|", tables[title].text()), options, host)
-    if len(choices) > 1:
-        found.offer("sheet", choices, title)
-    return found
+    return found.from_sheet(choices, title) if len(choices) > 1 else found

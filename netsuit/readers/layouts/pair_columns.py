@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from netsuit.errors import AmbiguousInputError
+from netsuit.errors import AmbiguousInputError, InputError
 from netsuit.findings import Note
 from netsuit.read_options import ReadOptions
 from netsuit.readers.layouts.column_names import (
@@ -14,6 +14,7 @@ from netsuit.readers.layouts.column_names import (
 )
 from netsuit.readers.names import fold, listed, made_unique, tidy
 from netsuit.readers.notes import note
+from netsuit.readers.quantities import names_other_quantity
 from netsuit.readers.tables.cells import Kind
 from netsuit.readers.tables.outline import Outline
 
@@ -87,7 +88,9 @@ def _host_columns(
 ) -> tuple[int | None, int, list[Note]]:
     source = _given(names, options, "source_column")
     target = _given(names, options, "target_column")
-    sources, targets = host_candidates(names) if outline.header else ([], [])
+    # Fractions are figures, whatever their column is called.
+    host_names = ["" if outline.has_fractions(c) else name for c, name in enumerate(names)]
+    sources, targets = host_candidates(host_names) if outline.header else ([], [])
     sources = sources if source is None else [source]
     targets = targets if target is None else [target]
     text = [column for column in outline.columns_of(Kind.WORD) if column < len(names)]
@@ -95,7 +98,9 @@ def _host_columns(
         return sources[0], targets[0], []
     if not sources and len(lone := targets or text) == 1:
         others = [name for column, name in enumerate(names) if column not in lone]
-        if len(others) == 1 or all(map(names_figure, others)):
+        each_once = len(set(outline.cells(lone[0]))) == len(outline.filled)
+        has_rtts = each_once and rtt_candidates(others)
+        if has_rtts or len(others) == 1 or all(map(names_figure, others)):
             return None, lone[0], [note("Each file's name was taken as its source host.")]
 
     unnamed = text if len(text) == 2 else [0, 1] if not outline.header and not text else []
@@ -110,7 +115,7 @@ def _host_columns(
 
 
 def _rtt_column(names: list[str], others: list[int], outline: Outline) -> tuple[int, list[Note]]:
-    text = outline.columns_of(Kind.WORD)
+    text = outline.columns_of(Kind.WORD) + outline.columns_of(Kind.OTHER)
     others = [column for column in others if column not in text]
     named = [others[index] for index in rtt_candidates([names[column] for column in others])]
     if len(named) == 1:
@@ -121,6 +126,10 @@ def _rtt_column(names: list[str], others: list[int], outline: Outline) -> tuple[
     if len(numeric) == 1 and not rules_out_rtt(names[numeric[0]]):
         guess = "No column is named as an RTT, so the only column of numbers was read."
         return numeric[0], [note(guess, [names[numeric[0]]], suspicious=True)]
+    if numeric and all(names_other_quantity(names[column]) for column in numeric):
+        raise InputError(
+            f"No column holds RTTs: the numbers are {listed(names[column] for column in numeric)}."
+        )
     raise _ask("It is unclear which column holds the RTT.", "rtt_column", names)
 
 

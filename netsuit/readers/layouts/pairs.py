@@ -8,26 +8,36 @@ import polars as pl
 from netsuit.errors import InputError
 from netsuit.matrix import Floats, Ints
 from netsuit.read_options import ReadOptions
-from netsuit.readers.layouts.column_names import unit_of_column
+from netsuit.readers.layouts.column_names import names_rtt, unit_of_column
 from netsuit.readers.layouts.outcomes import failures
 from netsuit.readers.layouts.pair_columns import PairColumns, find_columns
 from netsuit.readers.measurements import NOBODY, HostIndex, Measurements
 from netsuit.readers.names import as_in_dns, fold, listed
 from netsuit.readers.notes import counted
+from netsuit.readers.quantities import names_other_quantity
 from netsuit.readers.tables.cells import unit_of
 from netsuit.readers.tables.numbers import NumberParser, not_a_number
 from netsuit.readers.tables.outline import Outline
 from netsuit.readers.tables.table import CSV_ERRORS, Table
 
 _UNIT_COLUMNS = {"unit", "units"}
-_STATISTIC_COLUMNS = {"metric", "statistic", "stat", "percentile", "quantile"}
+_STATISTIC_COLUMNS = {
+    "metric",
+    "statistic",
+    "stat",
+    "percentile",
+    "quantile",
+    "measure",
+    "variable",
+}
 
 
 def read_pairs(table: Table, outline: Outline, options: ReadOptions, host: str) -> Measurements:
     """`host` is the source of every measurement if no column gives one."""
     columns = find_columns(outline, options)
     unit, unit_notes = outline.declared_unit()
-    if named_unit := unit_of_column(columns.names[columns.rtt]):
+    rtt_name = columns.names[columns.rtt]
+    if named_unit := unit_of_column(rtt_name):
         unit, unit_notes = named_unit, []
     sample = [row.cells[columns.rtt] for row in outline.body if row.width > columns.rtt]
     numbers = NumberParser(sample, table.separator, unit, options)
@@ -35,6 +45,8 @@ def read_pairs(table: Table, outline: Outline, options: ReadOptions, host: str) 
     found = _PairParser(table, columns, numbers, host).parse(outline.body[0].offset)
     found.layout += "" if outline.header else ", no header"
     found.unit = numbers.unit() or found.unit
+    found.titles.insert(0, rtt_name)
+    found.guessed = columns.source is None and not (found.unit or names_rtt(rtt_name))
     found.notes += outline.notes() + unit_notes + columns.notes
     for column, role in columns.roles.items():
         found.offer(f"{role}_column", columns.names, columns.names[column])
@@ -51,7 +63,7 @@ class _PairParser:
         self._hosts = HostIndex(as_in_dns)
         self._spellings = pl.Enum([])
         self._host_numbers: Ints = np.empty(0, dtype=np.int32)
-        self._failed = self._unnamed = self._comments = 0
+        self._failed = self._unnamed = self._comments = self._foreign = 0
         self._others = {
             str(c): name for c, name in enumerate(columns.names) if c not in columns.roles
         }
@@ -63,6 +75,8 @@ class _PairParser:
         sources, targets, values = map(np.concatenate, zip(*blocks, strict=True))
         found = Measurements("Pair list", self._hosts.names, sources, targets, values, self._unit())
         found.failed_pings = self._failed
+        found.titles = sorted(self._units | self._statistics)
+        found.notes += counted("Rows of other figures than RTTs, skipped", self._foreign)
         found.notes += counted("Rows without a source or a target, skipped", self._unnamed)
         found.notes += counted("Other spellings of a host's name, merged", self._hosts.respelled)
         found.notes += counted("Comment lines skipped among the rows", self._comments)
@@ -80,6 +94,7 @@ class _PairParser:
             frame = frame.filter(pl.col("rtt").ne_missing(self._columns.names[self._columns.rtt]))
         if frame["target"].has_nulls():
             frame = frame.filter(pl.col("target").is_not_null() | pl.col("rtt").is_not_null())
+        frame = self._without_other_figures(frame)
         sources, targets = self._numbered(frame["source"]), self._numbered(frame["target"])
         named = (sources != NOBODY) & (targets != NOBODY)
         if not named.all():
@@ -114,6 +129,16 @@ class _PairParser:
                 return frame
         line = self._table.line_of(max(offset, self._table.text.find('"', offset)))
         raise InputError(f"A quote on line {line} or later is not closed, or is inside a cell.")
+
+    def _without_other_figures(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """A column such as `metric` may mark some rows as loss or as jitter."""
+        for column, name in self._others.items():
+            if fold(name) in _STATISTIC_COLUMNS:
+                others = list(filter(names_other_quantity, frame[column].drop_nulls().unique()))
+                is_other = frame[column].is_in(others).fill_null(False)
+                self._foreign += int(is_other.sum())
+                frame = frame.filter(~is_other)
+        return frame
 
     def _numbered(self, hosts: pl.Series) -> Ints:
         """Looking up known spellings takes a third of the time of building categories."""

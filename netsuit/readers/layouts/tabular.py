@@ -1,14 +1,17 @@
 """Whether a table is a matrix or a pair list."""
 
 import re
+from collections import Counter
 
-from netsuit.errors import InputError
+from netsuit.errors import EmptyFileError, NoRttsError
 from netsuit.read_options import ReadOptions
-from netsuit.readers.layouts.column_names import names_rtt
+from netsuit.readers.layouts.column_names import names_figure, names_rtt, rules_out_rtt
+from netsuit.readers.layouts.host_columns import describes_host, identifies_host, locates_host
 from netsuit.readers.layouts.matrix import names_match, read_matrix
 from netsuit.readers.layouts.pair_columns import names_pairs
 from netsuit.readers.layouts.pairs import read_pairs
 from netsuit.readers.measurements import Measurements
+from netsuit.readers.names import listed
 from netsuit.readers.tables.cells import Kind
 from netsuit.readers.tables.outline import Outline, outline_of
 from netsuit.readers.tables.table import Row, Table
@@ -22,13 +25,59 @@ def read_table(table: Table, options: ReadOptions, host: str = "") -> Measuremen
     header = None if _is_matrix(outline) else _pair_header(table, outline, options)
     if header:
         outline = outline_of(table, header)
-    if not outline.filled or not (header or outline.columns_of(Kind.NUMBER)):
-        raise InputError(
-            "No RTTs were found. Give a matrix of numbers, or rows of source, target and RTT."
+        if not outline.filled:
+            raise EmptyFileError("No RTTs were found: the file has a header and no rows.")
+    elif not options.rtt_column and _lists_hosts(outline):
+        raise NoRttsError(
+            "No RTTs were found: this is a list of hosts. Give it together with the files of RTTs."
+        )
+    elif not _has_figures(outline):
+        others = [cell for row in outline.filled[-1:] for cell in row.cells_of(Kind.OTHER)]
+        instead = f", only figures such as {listed(others[-1:])}" if others else ""
+        raise NoRttsError(
+            f"No RTTs were found{instead}. Give a matrix of numbers, or rows of source, target "
+            "and RTT."
         )
     if header or _lists_pairs(outline, options):
-        return read_pairs(table, outline, options, host)
-    return read_matrix(table, outline, options)
+        found = read_pairs(table, outline, options, host)
+    else:
+        found = read_matrix(table, outline, options)
+    found.captions = [row.text for row in outline.captions if row.filled_width]
+    return found
+
+
+def lists_hosts(table: Table) -> bool:
+    return _lists_hosts(outline_of(table))
+
+
+def _lists_hosts(outline: Outline) -> bool:
+    """Whether the header speaks of hosts and their groups or places, and not of RTTs."""
+    names = outline.header.cells if outline.header and not _is_matrix(outline) else []
+    if not any(map(identifies_host, names)) or any(map(names_rtt, names)):
+        return False
+    known = [
+        column
+        for column, name in enumerate(names)
+        if describes_host(name) or locates_host(name) or rules_out_rtt(name)
+    ]
+    unknown = [c for c in outline.columns_of(Kind.NUMBER) if c not in known and c < len(names)]
+    may_be_rtts = any(outline.has_fractions(c) or names_figure(names[c]) for c in unknown)
+    return len(known) > max(1, len(unknown)) and not may_be_rtts
+
+
+def _has_figures(outline: Outline) -> bool:
+    """Prose and logs have numbers too, but among many words, in lines of any length."""
+    rows = outline.filled
+    if not outline.columns_of(Kind.NUMBER):
+        return False
+    wordy = sum(row.kinds.count(Kind.WORD) > max(2, row.kinds.count(Kind.NUMBER)) for row in rows)
+    [(_, alike)] = Counter(row.width for row in rows).most_common(1)
+    is_ragged = alike <= max(1, len(rows) / 2)
+    return 2 * wordy < len(rows) or not (is_ragged or 2 * _with_numbers(rows) < len(rows))
+
+
+def _with_numbers(rows: list[Row]) -> int:
+    return sum(Kind.NUMBER in row.kinds for row in rows)
 
 
 def _is_matrix(outline: Outline) -> bool:
@@ -47,6 +96,8 @@ def _pair_header(table: Table, outline: Outline, options: ReadOptions) -> Row | 
     # With no numbers in sight, as when the first pings all failed, only the names can tell.
     start = next((row.offset for row in outline.body if Kind.NUMBER in row.kinds), len(table.text))
     for row in reversed(table.head):
+        if row.offset < start and row.width == 1 < outline.width:
+            row = _parted_by_spaces(row, outline.width)
         as_wide = row.filled_width == outline.width or not row.is_comment
         if row.offset < start and as_wide and names_pairs(row.cells, options):
             if row is outline.header and not _could_be_hosts(row, outline):
@@ -54,6 +105,14 @@ def _pair_header(table: Table, outline: Outline, options: ReadOptions) -> Row | 
             if Kind.NUMBER not in row.kinds and any(map(names_rtt, row.cells)) and row.width > 1:
                 return row if row.filled_width >= outline.width - 1 else None
     return None
+
+
+def _parted_by_spaces(row: Row, width: int) -> Row:
+    """A header that was aligned by hand, above rows that a program wrote with tabs."""
+    for cells in row.text.split(), re.split(" {2,}", row.text.strip()):
+        if len(cells) == width:
+            return Row(row.offset, "\t".join(cells), row.is_comment)
+    return row
 
 
 def _numbers_its_columns(row: Row) -> bool:

@@ -9,7 +9,7 @@ from netsuit.errors import InputError
 from netsuit.read_options import ReadOptions
 from netsuit.readers.documents import Document, parsing, too_large
 from netsuit.readers.layouts.sheet_size import AS_CSV, check_cell_count
-from netsuit.readers.layouts.tabular import read_table
+from netsuit.readers.layouts.tabular import lists_hosts, read_table
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.notes import counted
 from netsuit.readers.sheets import choose_sheet
@@ -18,11 +18,12 @@ from netsuit.readers.tables.table import Table
 
 def read_workbook(document: Document, options: ReadOptions) -> Measurements:
     tables = read_sheets(document)
-    choices = [name for name, table in tables.items() if table.has_numbers]
+    choices = [
+        name for name, table in tables.items() if table.has_numbers and not lists_hosts(table)
+    ]
     name = choose_sheet(choices, options, "sheet")
-    found = read_table(tables[name], options, document.host)
+    found = read_table(tables[name], options, document.host).from_sheet(choices, name)
     found.layout += ", in a workbook"
-    found.offer("sheet", choices, name)
     found.notes += counted("Sheets without RTTs skipped", [n for n in tables if n not in choices])
     return found
 

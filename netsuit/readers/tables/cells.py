@@ -1,9 +1,10 @@
-"""What one cell holds: a number, a sign that there is none, or a word."""
+"""What one cell holds: a number, a sign that there is none, a word, or something else."""
 
 import re
 import unicodedata
 from enum import Enum, auto
 
+from netsuit.readers.quantities import OTHER_UNITS
 from netsuit.readers.units import UNITS
 
 MISSING = frozenset(
@@ -20,6 +21,10 @@ _NUMBER = re.compile(
     rf"[-+−~]?[.,]?\d[\d.,']*( \d{{3}}\b[\d.,]*)*(e[-+]?\d+)?({SPREAD_PATTERN})? ?({UNIT_PATTERN})?"
 )
 _ADDRESS = re.compile(r"\d+(\.\d+){3}|\d\d?\.\d\d?\.\d+")
+_OTHER = re.compile(
+    rf"[-+]?\d[\d.,]* ?(%|{OTHER_UNITS})|\d{{4}}([-/])\d\d\2\d\d([t ][\d:.,+z -]*(utc)?)?"
+    r"|(\d\d?[/.]\d\d?[/.]\d{4} )?\d\d?:\d\d:\d\d([.,]\d+)?( [ap]m)?|\d\d?/\d\d?/\d{4}( [\d:]+)?"
+)
 _UNIT = re.compile(rf"[(\[]?({UNIT_PATTERN})[)\]]?")
 
 
@@ -27,6 +32,8 @@ class Kind(Enum):
     BLANK = auto()
     NUMBER = auto()
     WORD = auto()
+    # A date, a time of day or a figure in km, % or the like: neither an RTT nor a host.
+    OTHER = auto()
 
 
 def plain(cell: str) -> str:
@@ -39,7 +46,9 @@ def kind_of(cell: str) -> Kind:
     cell = plain(cell)
     if cell in MISSING:
         return Kind.BLANK
-    return Kind.NUMBER if _NUMBER.fullmatch(cell) and not _ADDRESS.fullmatch(cell) else Kind.WORD
+    if _NUMBER.fullmatch(cell) and not _ADDRESS.fullmatch(cell):
+        return Kind.NUMBER
+    return Kind.OTHER if _OTHER.fullmatch(cell) else Kind.WORD
 
 
 def unit_of(cell: str) -> str | None:

@@ -1,14 +1,20 @@
 """Where the header and the data are, among titles, comments and rows of units."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
 
 from netsuit.findings import Note
 from netsuit.readers.notes import counted, note
+from netsuit.readers.quantities import OTHER_UNITS
 from netsuit.readers.tables.cells import Kind, unit_of
 from netsuit.readers.tables.table import Row, Table
 from netsuit.readers.units import unit_in_caption
+
+_FRACTION = re.compile(r"[.,]\d*[1-9]\d*(?![\de])")
+_OTHER_UNIT = re.compile(rf"[(\[]?(%|{OTHER_UNITS})[)\]]?", re.I)
+_RULE = re.compile(r"\s*[-=_*]{4}[-=_*\s]*")
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,14 @@ class Outline:
     def _kinds(self) -> list[Kind]:
         return [_usual_kind(kinds) for kinds in zip_longest(*(row.kinds for row in self.body))]
 
+    def cells(self, column: int) -> list[str]:
+        return [cell for row in self.filled for cell in row.cells[column : column + 1]]
+
+    def has_fractions(self, column: int) -> bool:
+        """Whether it is a column of numbers that are not all whole, and so of no ids."""
+        fractions = map(_FRACTION.search, self.cells(column))
+        return column in self.columns_of(Kind.NUMBER) and any(fractions)
+
     def declared_unit(self) -> tuple[str | None, list[Note]]:
         """The unit that a title or a row of units gives."""
         for row in reversed(self.captions):
@@ -54,19 +68,20 @@ def outline_of(table: Table, header: Row | None = None) -> Outline:
     header = header or _find_header(table, rows, numeric)
     if header:
         body = [row for row in rows if row.offset > header.offset]
-        while body and _is_units_row(body[0]):
+        while body and (_is_units_row(body[0]) or _RULE.fullmatch(body[0].text)):
             del body[0]
     else:
         body = rows[_first_data_row(rows, numeric) :]
     start = body[0].offset if body else len(table.text)
-    captions = [row for row in table.head if row.offset < start and row is not header]
+    above = (row for row in table.head if row.offset < start)
+    captions = [row for row in above if not header or row.offset != header.offset]
     return Outline(captions, header, body)
 
 
 def _usual_kind(kinds: tuple[Kind, ...]) -> Kind:
     """A header is one word above the numbers, so a tie goes to numbers."""
-    numbers, words = kinds.count(Kind.NUMBER), kinds.count(Kind.WORD)
-    return Kind.WORD if words > numbers else Kind.NUMBER if numbers else Kind.BLANK
+    usual = max((Kind.NUMBER, Kind.OTHER, Kind.WORD), key=kinds.count)
+    return usual if usual in kinds else Kind.BLANK
 
 
 def _tally(row: Row, columns: list[int]) -> tuple[int, int]:
@@ -79,7 +94,7 @@ def _is_units_row(row: Row) -> bool:
     """One host called `s` does not make one."""
     if Kind.NUMBER in row.kinds:
         return False
-    units = [unit_of(cell) for cell in row.cells[2:] if cell]
+    units = [unit_of(cell) or _OTHER_UNIT.fullmatch(cell) for cell in row.cells[2:] if cell]
     return any(units) and (not row.cells[1] or 2 * units.count(None) < len(units))
 
 

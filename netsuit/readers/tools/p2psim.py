@@ -6,6 +6,7 @@ from netsuit.errors import InputError
 from netsuit.read_options import ReadOptions
 from netsuit.readers.layouts.tabular import read_table
 from netsuit.readers.measurements import Measurements
+from netsuit.readers.notes import note
 from netsuit.readers.tables.table import Table
 
 _PAIR = re.compile(r"^ *\d+,\d+[ \t]+-?[\d.]+\s*$", re.M)
@@ -26,4 +27,7 @@ def read_p2psim(text: str, options: ReadOptions) -> Measurements:
     columns = {"source_column": "1", "target_column": "2", "rtt_column": "3"}
     found = read_table(Table.from_text(pairs), options.model_copy(update=columns))
     found.layout, found.choices, found.chosen = "p2psim topology", {}, {}
+    if _PREAMBLE.search(text, 0, first.start()):
+        kept = "p2psim applies these values as one-way delays. They were taken as they stand."
+        found.notes.append(note(kept))
     return found

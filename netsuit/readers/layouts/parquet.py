@@ -1,0 +1,60 @@
+"""Parquet files, which are read as the text that they would be exported to."""
+
+import polars as pl
+
+from netsuit import limits
+from netsuit.read_options import ReadOptions
+from netsuit.readers.documents import Document, parsing, too_large
+from netsuit.readers.layouts.column_names import names_rtt
+from netsuit.readers.layouts.tabular import read_table
+from netsuit.readers.measurements import Measurements
+from netsuit.readers.tables.table import Table
+
+# What pandas calls an index that has no name.
+_PANDAS_INDEX = "__index_level_0__"
+
+
+def read_parquet(document: Document, options: ReadOptions) -> Measurements:
+    with parsing("Parquet file"):
+        text = _as_text(_flat(pl.scan_parquet(document.read())))
+    found = read_table(Table.parted_by("\t", text), options, document.host)
+    found.layout += ", in Parquet"
+    return found
+
+
+def _flat(frame: pl.LazyFrame) -> pl.LazyFrame:
+    """Plain columns, with a row for each sample where the RTT is a list."""
+    nested = [name for name, kind in frame.collect_schema().items() if kind == pl.Struct]
+    frame = frame.unnest(nested, separator=".")
+    schema = frame.collect_schema()
+    if samples := [name for name, kind in schema.items() if kind == pl.List and names_rtt(name)]:
+        frame = frame.explode(samples[0])
+    columns = []
+    for name, kind in frame.collect_schema().items():
+        column = pl.selectors.by_name([name]).as_expr()
+        if kind == pl.Duration:
+            columns.append(column.dt.total_nanoseconds().cast(pl.String) + "ns")
+        elif name == _PANDAS_INDEX:
+            columns.insert(0, column.alias(""))
+        elif kind == pl.Enum:
+            columns.append(column.cast(pl.Categorical))
+        elif not kind.is_nested() and kind != pl.Binary:
+            columns.append(column)
+    return frame.select(columns)
+
+
+def _as_text(frame: pl.LazyFrame) -> str:
+    """A small file can unpack to any size, so its size is checked before each step."""
+    # A cell takes a character and a separator at the least.
+    _check_size(2 * frame.select(pl.len()).collect().item() * len(frame.collect_schema()))
+    table = frame.collect()
+    # A long name is stored once, however many rows have it.
+    names = pl.col(pl.String).str.len_bytes(), pl.col(pl.Categorical).cat.len_bytes()
+    lengths = table.select(column.cast(pl.Int64).sum() for column in names)
+    _check_size(int(lengths.to_numpy().sum()))
+    return table.write_csv(separator="\t").replace("\r", " ")
+
+
+def _check_size(size: int) -> None:
+    if size > limits.MAX_UNPACKED_BYTES:
+        raise too_large("Unpacked, the data", limits.MAX_UNPACKED_BYTES)

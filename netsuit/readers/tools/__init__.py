@@ -1,0 +1,1 @@
+"""The output of measuring tools and simulators, each known by its signature."""

@@ -1,0 +1,48 @@
+"""The reports of `mtr --json`. The last hop of each is its target."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from netsuit.readers.measurements import Measurements, Ping, as_rtt
+from netsuit.readers.names import as_address, as_in_dns
+from netsuit.readers.notes import counted
+
+
+def is_mtr(record: Any) -> bool:
+    match record:
+        case {"report": {"mtr": {"src": str(), "dst": str()}, "hubs": list()}}:
+            return True
+    return False
+
+
+def read_mtr(records: Iterable[Any]) -> Measurements:
+    pings: list[Ping] = []
+    addresses, unconfirmed = set(), []
+    for record in filter(is_mtr, records):
+        report = record["report"]
+        source, target = report["mtr"]["src"], report["mtr"]["dst"]
+        names, rtt = _last_hop(report["hubs"])
+        address = next(filter(as_address, names), None)
+        if address and as_address(target) and as_address(address) != as_address(target):
+            rtt = None
+        elif rtt and address:
+            addresses.add((target, address))
+        elif rtt and as_in_dns(target).split(".")[0] != as_in_dns(names[0]).split(".")[0]:
+            unconfirmed.append(f"{names[0]} = {target}")
+        pings.append((source, target, rtt))
+    found = Measurements.from_pings("mtr reports", pings, addresses)
+    # `src` is what the machine calls itself, which the others may not know it by.
+    found.aliases = {source: [] for source in found.names[:1]}
+    what = "Last hops with another name than their target, taken to be that target"
+    found.notes += counted(what, unconfirmed, suspicious=True)
+    return found
+
+
+def _last_hop(hubs: list[Any]) -> tuple[list[str], float | None]:
+    """Its name, its address or, with -b, both; and its mean RTT if it answered."""
+    match hubs:
+        case [*_, {"host": str(host), "Avg": str() | int() | float() as mean}] if host != "???":
+            with suppress(ValueError, OverflowError):
+                return host.removesuffix(")").split(" ("), as_rtt(float(mean))
+    return [], None

@@ -1,0 +1,174 @@
+"""ping, fping and mtr, with one file for each source."""
+
+import json
+import re
+import subprocess
+
+import numpy as np
+import pytest
+
+from netsuit.errors import InputError
+from tests.needs import need_program
+from tests.readers.files import RTT, assert_network, note
+
+HOSTS = ["ash", "birch", "cedar", "dogwood"]
+ADDRESSES = [f"192.0.2.{number}" for number in range(1, 5)]
+OUTPUTS = {
+    "linux": """PING {name} ({ip}) 56(84) bytes of data.
+64 bytes from edge.example.net ({ip}): icmp_seq=1 ttl=55 time={rtt} ms
+64 bytes from edge.example.net ({ip}): icmp_seq=1 ttl=55 time=4000 ms (DUP!)
+From 192.0.2.99 icmp_seq=2 Destination Host Unreachable
+
+--- {name} ping statistics ---
+2 packets transmitted, 1 received, +1 duplicates, +1 errors, 50% packet loss, time 2003ms
+rtt min/avg/max/mdev = {rtt}/3000.000/4000.000/0.082 ms, pipe 2
+""",
+    "linux -q": """PING {name} ({ip}) 56(84) bytes of data.
+
+--- {name} ping statistics ---
+3 packets transmitted, 3 received, 0% packet loss, time 2003ms
+rtt min/avg/max/mdev = 1.000/{rtt}/4000.000/0.082 ms
+""",
+    "linux -D, cut short": """PING {name}(edge.example.net ({ip})) 56 data bytes
+[1700000000.123456] 64 bytes from {ip}: icmp_seq=1 ttl=55 time={rtt} ms
+""",
+    "macos": """PING {name} ({ip}): 56 data bytes
+Request timeout for icmp_seq 0
+64 bytes from {ip}: icmp_seq=1 ttl=55 time={rtt} ms
+
+--- {name} ping statistics ---
+2 packets transmitted, 1 packets received, 50.0% packet loss
+round-trip min/avg/max/stddev = {rtt}/{rtt}/{rtt}/nan ms
+""",
+    "busybox -q": """--- {name} ping statistics ---
+1 packets transmitted, 1 packets received, 0% packet loss
+round-trip min/avg/max = 1.0/{rtt}/4000.0 ms
+""",
+    "windows": """\r
+Pinging {name} [{ip}] with 32 bytes of data:\r
+Reply from {ip}: bytes=32 time={rtt}ms TTL=55\r
+Reply from 192.0.2.99: Destination host unreachable.\r
+\r
+Ping statistics for {ip}:\r
+    Packets: Sent = 2, Received = 2, Lost = 0 (0% loss),\r
+""",
+    "target behind": "1.0/{rtt}/4000.0/0.3:{name}\n",
+    "target in front": "{name}: rtt min/avg/max/mdev = 1.0/{rtt}/4000.0/0.3 ms\n",
+    "both in front": "2024-05-01,{source},{name},1.0/{rtt}/4000.0/0.3\n",
+    "fping -A -n": "{name} ({ip}) : {rtt} -\n",
+    "fping -D": "[1700000000.12345] {name} : [0], 64 bytes, {rtt} ms (1 avg, 0% loss)\n",
+    "fping -e": "{name} is alive ({rtt} ms)\ngone is unreachable\n",
+    "fping -a -e": "{name} ({rtt} ms)\n",
+    "fping -J -C": '{{"vSum": {{"host": "{name} ({ip})", "values": [null, {rtt}]}}}}\n',
+    "fping -J -c": 'gone: Name or service not known\n{{"resp": {{"host": "{name}", "rtt": {rtt}}}}}\n'
+    '{{"summary": {{"host": "{name}", "rttAvg": 9}}}}\n{{"stats": {{"rttAvg": 9}}}}\n',
+}
+
+
+def output(style, source, targets=range(4)):
+    fields = (
+        {"source": HOSTS[source], "name": HOSTS[to], "ip": ADDRESSES[to], "rtt": RTT[source, to]}
+        for to in targets
+        if to != source
+    )
+    return "".join(OUTPUTS[style].format(**one) for one in fields)
+
+
+@pytest.mark.parametrize("style", OUTPUTS)
+def test_each_style_of_output(load, style):
+    assert_network(load({f"{HOSTS[i]}.txt": output(style, i) for i in range(4)}), names=HOSTS)
+
+
+@pytest.mark.parametrize("style", ["linux", "windows", "fping -A -n", "fping -J -C"])
+@pytest.mark.parametrize(
+    "file_names", [ADDRESSES, [h.upper() for h in HOSTS], [f"{h}.example.com" for h in HOSTS]]
+)
+def test_a_file_may_have_another_name_of_its_source(load, style, file_names):
+    reading = load({f"{name}.txt": output(style, i) for i, name in enumerate(file_names)})
+    assert (reading.findings.hosts, reading.findings.measured_pairs) == (4, 6)
+
+
+def test_one_file_for_each_pair(load):
+    files = {f"{HOSTS[i]}-to-{HOSTS[j]}": output("linux", i, [j]) for i, j in np.argwhere(RTT)}
+    assert_network(load(files), names=HOSTS)
+
+
+def test_runs_at_the_same_time_may_mix_their_lines(load):
+    def mixed(source):
+        runs = [output("linux", source, [to]).split("\n", 1) for to in range(4) if to != source]
+        return "\n".join(part for parts in zip(*runs, strict=True) for part in parts)
+
+    assert_network(load({HOSTS[i]: mixed(i) for i in range(4)}), names=HOSTS)
+
+
+def test_each_host_finds_itself_at_the_same_loopback_address(load):
+    files = {h: f"{h} (127.0.1.1) : 0.1\n" + output("fping -A -n", i) for i, h in enumerate(HOSTS)}
+    assert_network(load(files), names=HOSTS)
+
+
+@pytest.mark.parametrize("content", ["", "\n", "ssh: connect to host ash port 22: No route\n"])
+def test_a_host_that_was_down_is_named(load, content):
+    files = {f"{HOSTS[i]}.txt": output("fping -A -n", i) for i in range(4)} | {"ash.txt": content}
+    reading = load(files)
+    assert_network(reading, names=HOSTS)
+    assert note(reading, "were down").examples == ("ash.txt",)
+    assert note(reading, "were down").suspicious
+
+
+def mtr(source, target, last):
+    hubs = [{"count": 1, "host": "gateway", "Loss%": 0.0, "Avg": 0.5}, {"count": 2, **last}]
+    return json.dumps({"report": {"mtr": {"src": source, "dst": target}, "hubs": hubs}}, indent=2)
+
+
+def test_mtr_counts_only_a_last_hop_that_is_the_target(load):
+    def reports(i):
+        arrived = (
+            mtr(HOSTS[i], ADDRESSES[j], {"host": ADDRESSES[j], "Avg": RTT[i, j]}) for j in range(4)
+        )
+        lost = (
+            mtr(HOSTS[i], ADDRESSES[i - 1], {"host": hop, "Avg": 3}) for hop in ("???", "10.0.0.1")
+        )
+        return "\n".join([*arrived, *lost])
+
+    assert_network(load({f"{ADDRESSES[i]}.json": reports(i) for i in range(4)}), names=ADDRESSES)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a is alive\nb is alive\n", "-C 5"),
+        ("Pinging b with 32 bytes of data:\nReply from b: bytes=32 time<1ms TTL=64\n", "1 ms"),
+        ("1.0/2.0/3.0/0.1\n" * 3, "needs its target"),
+    ],
+)
+def test_output_without_usable_times_says_why(load, content, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        load(content)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "fping -q -C 2 -p 20 -S {source} {targets}",
+        "fping -C 2 -p 20 -D -s -S {source} {targets}",
+        "fping -q -c 2 -p 20 -o -S {source} {targets}",
+        "fping -e -S {source} {targets}",
+        "for to in {targets}; do ping -n -c 1 -I {source} $to; done",
+        "for to in {targets}; do mtr --json -n -c 1 -G 0.05 -a {source} $to; done",
+    ],
+)
+def test_real_tools_on_loopback(load, command):
+    need_program(re.search("f?ping|mtr", command)[0])
+    hosts = ["127.0.0.1", "127.0.0.2", "127.0.0.3"]
+    scripts = {host: command.format(source=host, targets=" ".join(hosts)) for host in hosts}
+    files = {
+        host: subprocess.check_output(script, shell=True, stderr=subprocess.STDOUT)
+        for host, script in scripts.items()
+    }
+    # mtr names the source after the machine, which is the same for all.
+    files = {
+        host: text.replace(b'"src": "', f'"src": "{host}-'.encode()) for host, text in files.items()
+    }
+    reading = load(files)
+    assert reading.matrix.names == tuple(hosts)
+    assert (reading.findings.measured_pairs, reading.findings.unit_declared) == (3, True)
