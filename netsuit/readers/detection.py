@@ -17,6 +17,7 @@ from netsuit.readers.measurements import Measurements
 from netsuit.readers.names import as_in_dns, tidy
 from netsuit.readers.quantities import settle_quantity
 from netsuit.readers.tables.table import Table
+from netsuit.readers.text import unix_lines
 from netsuit.readers.tools import fping, goldpinger, mtr, p2psim, ping, prometheus, ripe_atlas
 
 _START_SIZE = 8192
@@ -54,19 +55,19 @@ def _read(document: Document, options: ReadOptions) -> Measurements:
 
 
 def _read_text(text: str, options: ReadOptions, host: str) -> Measurements:
-    start = text[:_START_SIZE]
+    start = unix_lines(text[:_START_SIZE])
     refuse_foreign_text(start)
     if fping.JSON_LINE.search(start):
         # Warnings from standard error may stand between the lines.
-        return _read_json("\n".join(fping.JSON_LINE.findall(text)), options, host)
+        return _read_json("\n".join(fping.JSON_LINE.findall(unix_lines(text))), options, host)
     if is_json(start):
         return _read_json(text, options, host)
     if fping.is_fping(start):
-        return fping.read_fping(text, host)
+        return fping.read_fping(unix_lines(text), host)
     if ping.is_ping(start):
-        return ping.read_ping(text, host)
+        return ping.read_ping(unix_lines(text), host)
     if p2psim.is_p2psim(start):
-        return p2psim.read_p2psim(text, options)
+        return p2psim.read_p2psim(unix_lines(text), options)
     return read_page(text, options, host) or read_table(Table.from_text(text), options, host)
 
 

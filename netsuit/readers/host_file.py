@@ -8,10 +8,11 @@ from netsuit.matrix import MAX_HOSTS
 from netsuit.readers.documents import Document
 from netsuit.readers.host_list import HostList
 from netsuit.readers.layouts.host_columns import describes_host
-from netsuit.readers.layouts.json_tables import record_table
+from netsuit.readers.layouts.json_records import record_table
 from netsuit.readers.layouts.json_text import is_json, parsed_json
 from netsuit.readers.names import tidy
 from netsuit.readers.tables.table import Table
+from netsuit.readers.text import unix_lines
 
 _MAX_ROWS = 10 * MAX_HOSTS
 
@@ -29,7 +30,7 @@ def _tables(document: Document) -> dict[str, Table]:
         from netsuit.readers.layouts.workbook import read_sheets
 
         return read_sheets(document)
-    text = document.text()
+    text = unix_lines(document.text())
     if is_json(text[:1000]):
         with parsed_json(text) as (start, rest):
             return {"": _json_table(start, rest)}

@@ -13,13 +13,15 @@ _SHORTEST_TABLE = 5
 
 
 def decode(buffer: Any) -> str:
-    """Text with Unix line ends and no NULs, from bytes or a memory map."""
+    """Text with no NULs, from bytes or a memory map."""
     if len(buffer) < _SHORTEST_TABLE:
         raise EmptyFileError("The file is empty, or all but empty.")
     text = UnicodeDammit(buffer, user_encodings=_ENCODINGS).unicode_markup or ""
     # Looking for a character is several times as fast as replacing none.
-    if "\0" in text:
-        text = text.replace("\0", "")
-    if "\r" in text:
-        text = IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
-    return text
+    return text.replace("\0", "") if "\0" in text else text
+
+
+def unix_lines(text: str) -> str:
+    if "\r" not in text:
+        return text
+    return IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)

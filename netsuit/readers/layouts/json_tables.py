@@ -1,4 +1,4 @@
-"""Tables in JSON: nested maps, lists of records and lists of rows, however they are wrapped."""
+"""Finds the tables in JSON: nested maps, records and rows, however they are wrapped."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -7,14 +7,20 @@ from itertools import chain, islice
 from typing import Any
 
 from netsuit.errors import InputError, NoRttsError
-from netsuit.matrix import MAX_HOSTS
 from netsuit.read_options import ReadOptions
 from netsuit.readers.layouts.column_names import names_rtt
+from netsuit.readers.layouts.json_records import (
+    MAP_CELL,
+    flattened,
+    items_of,
+    read_map,
+    record_table,
+)
 from netsuit.readers.layouts.json_sources import Record, by_source
 from netsuit.readers.layouts.pair_columns import names_pairs
 from netsuit.readers.layouts.tabular import read_table
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.names import check_host_count, fold
+from netsuit.readers.names import fold
 from netsuit.readers.sheets import choose_sheet
 from netsuit.readers.tables.cells import Kind, kind_of, unit_of
 from netsuit.readers.tables.table import Table
@@ -27,15 +33,13 @@ _MAX_FIELDS = 200
 _SAMPLE = 50
 _NAME_KEYS = ("columns", "names", "hosts", "labels", "nodes", "regions", "sites", "locations")
 _DESCRIPTION_KEYS = {"title", "description", "metric", "type", "kind", "measure", "comment"}
-# The name for the cells of a map. It passes for an RTT, but leaves open whether it is one way.
-_CELL = "latency"
 
 
 @dataclass(frozen=True)
 class _Candidate:
     path: str
     layout: str
-    table: Callable[[], Table]
+    content: Callable[[], Table | Measurements]
     # As the document spells it, which may be no unit of time.
     unit: str
     # Lists of hosts and other tables of numbers often stand beside the RTTs.
@@ -46,7 +50,7 @@ def read_json_table(
     document: Any, rest: Iterable[Any], options: ReadOptions, host: str
 ) -> Measurements:
     """If `document` is the start of a long list, `rest` has its other items."""
-    if isinstance(document, list) and not (_is_list_of(dict, document) and _are_flat(document)):
+    if isinstance(document, list) and not _are_rows(document):
         document, rest = [*document, *rest], ()
     tables = list(_candidates(document, (), {}, "", rest))
     likely = [table for table in tables if not table.doubtful or table.path == options.sheet]
@@ -60,14 +64,15 @@ def read_json_table(
     # Whatever the user's locale, JSON numbers have a decimal point.
     options = options.model_copy(update={"decimal": options.decimal or "point"})
     try:
-        found = read_table(chosen.table(), options, host)
+        content = chosen.content()
+        found = read_table(content, options, host) if isinstance(content, Table) else content
     except InputError as error:
         error.args = (str(error).replace("Line ", "As a table, line ", 1),)
         raise
     found.layout = chosen.layout
     found.unit = found.unit or unit_of(chosen.unit)
     # The columns of a map are made up here, so only the keys above it say what it holds.
-    own_titles = [title for title in found.titles if title != _CELL]
+    own_titles = [title for title in found.titles if title != MAP_CELL]
     found.titles = [*own_titles, chosen.unit, *reversed(chosen.path.split("."))]
     found.captions = _descriptions(document)
     if len(candidates) > 1:
@@ -82,14 +87,17 @@ def _candidates(
     node = _without_row_numbers(by_source(node) or node)
     table = partial(_Candidate, ".".join(path) or "top level", unit=unit)
     if _is_map(node):
-        yield table("JSON map", partial(_map_table, node))
+        yield table("JSON map", partial(read_map, node))
     elif _is_map_of_lists(node):
         records = [{"source": key} | record for key, row in node.items() for record in row]
         yield table("JSON map", partial(record_table, records))
     elif _is_list_of(list, node) and any(map(_has_number, node[:_SAMPLE])):
-        yield table("JSON rows", lambda: Table.from_rows(_labelled_rows(node, parent)))
+        yield table(
+            "JSON rows",
+            lambda: Table.from_rows(chain(_labelled_rows(node, parent), items_of(list, rest))),
+        )
     elif _is_list_of(dict, node) and any(map(_is_measurement, node[:_SAMPLE])):
-        fields = list(_flat(node[0]))
+        fields = list(flattened(node[0]))
         doubtful = not names_pairs(fields, ReadOptions()) and not any(map(names_rtt, fields))
         yield table("JSON records", partial(record_table, chain(node, rest)), doubtful=doubtful)
     elif isinstance(node, dict) and _is_columns(node):
@@ -98,7 +106,7 @@ def _candidates(
             partial(Table.from_rows, chain([node], zip(*node.values(), strict=True))),
         )
     elif not path and _is_one_source(node):
-        yield table("JSON map", lambda: Table.from_rows([("target", _CELL), *node.items()]))
+        yield table("JSON map", lambda: Table.from_rows([("target", MAP_CELL), *node.items()]))
     elif isinstance(node, dict) and len(path) < _MAX_DEPTH:
         for key, child in islice(node.items(), _MAX_FIELDS):
             named_unit = unit_in_name(key) if names_rtt(key) else None
@@ -123,9 +131,11 @@ def _remarks(node: Any) -> Iterator[tuple[str, str]]:
                 yield fold(key), value
 
 
-def _are_flat(records: list[Record]) -> bool:
-    """Whether each is one measurement, and not a source with all of its own."""
-    return not by_source(records) and any(map(_is_measurement, records[:_SAMPLE]))
+def _are_rows(items: list[Any]) -> bool:
+    """Whether each is a row of a table, and not a source with RTTs nested in it."""
+    if _is_list_of(dict, items):
+        return not by_source(items) and any(map(_is_measurement, items[:_SAMPLE]))
+    return _is_list_of(list, items)
 
 
 def _without_row_numbers(node: Any) -> Any:
@@ -153,7 +163,7 @@ def _has_number(values: Iterable[Any]) -> bool:
 
 def _is_measurement(record: Record) -> bool:
     """Lists of hosts often stand beside the RTTs, and have fewer fields or no numbers."""
-    fields = _flat(record)
+    fields = flattened(record)
     return any(map(names_rtt, fields)) or (len(fields) > 2 and _has_number(fields.values()))
 
 
@@ -193,19 +203,6 @@ def _is_map_of_lists(node: Any) -> bool:
     return _is_list_of(dict, records) and any(str(value) in node for value in records[0].values())
 
 
-def _map_table(node: Record) -> Table:
-    rows = {source: row for source, row in node.items() if isinstance(row, dict)}
-    check_host_count(len(rows))
-    pairs = ((source, target, cell) for source, row in rows.items() for target, cell in row.items())
-    if not any({dict, list} & set(map(type, row.values())) for row in rows.values()):
-        return Table.from_rows(chain([("source", "target", _CELL)], pairs))
-    return record_table(
-        (cell if isinstance(cell, dict) else {_CELL: cell}) | {"source": source, "target": target}
-        for source, target, cell in pairs
-        if cell is not None
-    )
-
-
 def _labelled_rows(rows: list[list[Any]], parent: Record) -> Rows:
     """Rows under the names that a neighbouring key gives, as in pandas' `split` layout."""
     lists = {fold(key): value for key, value in parent.items() if isinstance(value, list)}
@@ -221,43 +218,3 @@ def _labelled_rows(rows: list[list[Any]], parent: Record) -> Rows:
         return [top, *rows]
     left = lists["index"] if len(lists.get("index", ())) == len(rows) else top
     return [["host", *top], *([name, *row] for name, row in zip(left, rows, strict=True))]
-
-
-def record_table(records: Iterable[Any]) -> Table:
-    """A header and a row for each record, or for each sample if the RTT is a list."""
-    fields: dict[str, None] = {}
-    body = Table.from_rows(_record_rows((one for one in records if isinstance(one, dict)), fields))
-    return Table(Table.from_rows([fields]).text + body.text, body.separator)
-
-
-def _record_rows(records: Iterable[Record], fields: dict[str, None]) -> Iterator[Iterable[Any]]:
-    """Adds to `fields` as it meets them. The rows of a matrix get all of them from the start."""
-    flat = map(_flat, records)
-    first = list(islice(flat, MAX_HOSTS + 1))
-    fields |= dict.fromkeys(chain.from_iterable(first))
-    check_host_count(len(fields))
-    widest = max(_MAX_FIELDS, 4 * sum(map(len, first)) // max(1, len(first)))
-    for record in chain(first, flat):
-        if not record.keys() <= fields.keys():
-            fields |= dict.fromkeys(record)
-        if len(fields) > widest:
-            raise InputError("The JSON records have too few fields in common to be a table.")
-        if list not in map(type, record.values()):
-            yield map(record.get, fields)
-            continue
-        lists = [key for key, value in record.items() if isinstance(value, list)]
-        samples = next((key for key in lists if names_rtt(key) or key == "samples"), None)
-        for sample in record[samples] if samples else [None]:
-            yield map((record | dict.fromkeys(lists) | {samples: sample}).get, fields)
-
-
-def _flat(record: Record, prefix: str = "") -> Record:
-    if not prefix and dict not in map(type, record.values()):
-        return record
-    flat: Record = {}
-    for key, value in record.items():
-        if isinstance(value, dict):
-            flat |= _flat(value, f"{prefix}{key}.")
-        else:
-            flat[prefix + key] = value
-    return flat

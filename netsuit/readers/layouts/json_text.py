@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any
+
+from pydantic_core import from_json
 
 from netsuit import limits
 from netsuit.errors import InputError
@@ -48,7 +50,12 @@ def records_in(nodes: Iterable[Any]) -> Iterator[Any]:
 
 
 def _items(text: str) -> Iterator[Any]:
-    decode, position = json.JSONDecoder().raw_decode, _end_of_space(text, 0)
+    if text.startswith("{", position := _end_of_space(text, 0)):
+        # This parser keeps one copy of each name, which halves the size of a large object.
+        with suppress(ValueError):
+            yield from_json(text)
+            return
+    decode = json.JSONDecoder().raw_decode
     try:
         while position < len(text):
             opening = _LIST_OF_CONTAINERS.match(text, position)

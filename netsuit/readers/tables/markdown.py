@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import islice
 
 from netsuit.readers.names import made_unique, tidy
+from netsuit.readers.text import unix_lines
 
 _BOX = str.maketrans("│┃║─━═┌┬┐├┼┤└┴┘┏┳┓┡╇┩╭╮╰╯", "|||---" + "+" * 19)
 _FRAME = re.compile(r"^(?=.*[-=]{2})[ |:+=-]+$|^ *\||\| *$", re.M)
@@ -44,10 +45,9 @@ class Drawing:
 def drawings(page: str) -> dict[str, Drawing]:
     """The tables of a page by title, or none if it is plain delimited text."""
     start = page[:_SAMPLE_SIZE]
-    if "│" in start:
-        page = page.translate(_BOX)
-    elif "|" not in start or not _RULE_WITH_BARS.search(start):
+    if "│" not in start and not ("|" in start and _RULE_WITH_BARS.search(unix_lines(start))):
         return {}
+    page = unix_lines(page).translate(_BOX)
     found: list[Drawing] = []
     for lines in islice(_BARRED_LINES.finditer(page), _MAX_TABLES):
         between = page[found[-1].lines.end() if found else 0 : lines.start()]

@@ -31,7 +31,9 @@ def parse_regular(table: Table, head: Sequence[Row], labelled: bool, decimal: st
             found = label.match(line) if labelled else None
             if labelled and (not found or COMMENT.match(found[0].decode())):
                 return None
-            rows.append(memoryview(line)[found.end() if found else 0 :])
+            rows.append(
+                memoryview(line)[found.end() if found else 0 : -1 if line.endswith(b"\r") else None]
+            )
             labels.append((found[2] or found[1].replace(b'""', b'"')).decode() if found else "")
         if len(labels) > len(values) or any(_width(row, separator) != width for row in rows):
             return None

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import Self
 
 import polars as pl
@@ -19,6 +19,8 @@ from netsuit.readers.tables.cells import Kind, kind_of
 from netsuit.readers.tables.comments import COMMENT, with_names_quoted
 from netsuit.readers.tables.markdown import without_frame
 from netsuit.readers.tables.separators import WIDE_GAP, find_separator
+from netsuit.readers.tables.spacing import with_line_feeds, with_single_spaces
+from netsuit.readers.text import unix_lines
 
 # polars panics on some stray quotes, and a panic is no PolarsError.
 CSV_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
@@ -27,6 +29,7 @@ _LINE = re.compile(r"[^\n]+")
 _HEAD_ROWS = range(6, 200)
 _HEAD_CELLS = 10_000
 _SPARE_COLUMNS = 16
+_BATCH_ROWS = 200
 _BLOCK_SIZE = 8 * MIB
 
 
@@ -71,11 +74,14 @@ class Table:
 
     @classmethod
     def from_text(cls, text: str) -> Self:
-        lines = (line[0] for line in _LINE.finditer(text) if not _is_remark(line[0]))
+        text = with_line_feeds(text)
+        lines = (line[0].rstrip("\r") for line in _LINE.finditer(text) if not _is_remark(line[0]))
         separator = find_separator(lines)
         if separator == WIDE_GAP:
             return cls.parted_by("\t", re.sub(" {2,}", "\t", re.sub("(?m)^ +", "", text)))
-        return cls.parted_by(separator, _without_padding(text, separator))
+        if separator == "|":
+            text = without_frame(unix_lines(text))
+        return cls.parted_by(separator, with_single_spaces(text) if separator == " " else text)
 
     @classmethod
     def parted_by(cls, separator: str, text: str) -> Self:
@@ -83,11 +89,7 @@ class Table:
 
     @classmethod
     def from_rows(cls, rows: Iterable[Iterable[object]]) -> Self:
-        text = io.StringIO()
-        # Quotes keep a name that starts with # from passing for a comment.
-        writer = csv.writer(text, delimiter="\t", lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerows(rows)
-        return cls(text.getvalue().replace("\r", " "), "\t")
+        return cls("".join(_as_text(iter(rows))), "\t")
 
     @cached_property
     def head(self) -> list[Row]:
@@ -111,7 +113,7 @@ class Table:
     def rows(self, offset: int = 0) -> Iterator[Row]:
         lines = _LINE.finditer(self.text, offset)
         for match in lines:
-            line = match[0]
+            line = match[0].removesuffix("\r")
             if comment := COMMENT.match(line):
                 yield Row(match.start(), self._tabbed(line[comment.end() :]), is_comment=True)
             elif '"' in line:
@@ -123,7 +125,7 @@ class Table:
     def blocks(self, offset: int) -> Iterator[tuple[int, bytes]]:
         """Whole rows in UTF-8, a block at a time, each with its offset."""
         text, last = self.text, len(self.text)
-        while last > offset and text[last - 1] == "\n":
+        while last > offset and text[last - 1] in "\r\n":
             last -= 1
         while offset < last:
             end = text.find("\n", offset + _BLOCK_SIZE, last) + 1 or last
@@ -142,7 +144,7 @@ class Table:
         return line.replace("\t", " ").replace(self.separator, "\t")
 
     def _unquoted(self, first: re.Match[str], rest: Iterator[re.Match[str]]) -> list[str]:
-        lines = (f"{line[0]}\n" for line in chain([first], rest))
+        lines = (line[0].removesuffix("\r") + "\n" for line in chain([first], rest))
         try:
             cells = next(csv.reader(lines, delimiter=self.separator, skipinitialspace=True))
         except csv.Error:
@@ -156,21 +158,16 @@ class Table:
         return row
 
 
+def _as_text(rows: Iterator[Iterable[object]]) -> Iterator[str]:
+    """In batches, as a buffer of short lines takes several times their size."""
+    for first in rows:
+        text = io.StringIO()
+        # Quotes keep a name that starts with # from passing for a comment.
+        writer = csv.writer(text, delimiter="\t", lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerows(chain([first], islice(rows, _BATCH_ROWS)))
+        yield text.getvalue().replace("\r", " ")
+
+
 def _is_remark(line: str) -> bool:
     """Before the separator is known, `#1` may be a name."""
     return bool(COMMENT.match(line)) and not line[1:2].isdecimal()
-
-
-def _without_padding(text: str, separator: str) -> str:
-    """Undo the alignment of columns by spaces, and the frame of a Markdown table."""
-    if separator == "|":
-        return without_frame(text)
-    if separator != " ":
-        return text
-    # Looking for one character is far faster than replacing none.
-    for space in filter(text.__contains__, "\t\xa0"):
-        text = text.replace(space, " ")
-    while "  " in text:
-        text = text.replace("  ", " ")
-    text = text.replace("\n ", "\n").replace(" \n", "\n").strip(" ")
-    return re.sub(r" ms\b(?<=\d ms)", "ms", text) if "m" in text else text
