@@ -1,10 +1,14 @@
 """What was understood from the input, and what was cleaned."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict
 
 from netsuit.matrix import RttMatrix
+from netsuit.read_options import ReadOptions
+
+_SHOWN_GROUPS = 20
 
 
 class Note(BaseModel):
@@ -44,6 +48,16 @@ class Findings(BaseModel):
     # For each field of ReadOptions that this input offers a choice for: the values, and the pick.
     choices: dict[str, tuple[str, ...]] = {}
     chosen: dict[str, str] = {}
+
+    @property
+    def picks(self) -> list[tuple[str, str]]:
+        """Which sheet and columns were read, each under the title of its option."""
+        fields = ReadOptions.model_fields
+        return [(fields[option].title or option, pick) for option, pick in self.chosen.items()]
+
+    @property
+    def largest_groups(self) -> list[tuple[str, int]]:
+        return Counter(self.groups).most_common(_SHOWN_GROUPS)
 
 
 @dataclass(frozen=True, eq=False)

@@ -67,7 +67,7 @@ def clean(
         max_rtt_ms=combined.pairs.max(),
         asymmetry=combined.asymmetry,
         notes=tuple(notes),
-        groups=dict(Counter(filter(None, matrix.groups)).most_common()),
+        groups=Counter(filter(None, matrix.groups)),
         corner_names=matrix.names[:_CORNER],
         corner_ms=np.where(np.isnan(corner), np.array(None), corner).tolist(),
         choices=choices,

@@ -3,12 +3,14 @@
 import json
 import re
 import subprocess
+import sys
 
 import numpy as np
 import pytest
 
+import netsuit
 from netsuit.errors import InputError
-from tests.needs import need_program
+from tests.needs import ROOT, missing, need_program
 from tests.readers.files import RTT, assert_network, note
 
 HOSTS = ["ash", "birch", "cedar", "dogwood"]
@@ -60,7 +62,8 @@ Ping statistics for {ip}:\r
     "fping -e": "{name} is alive ({rtt} ms)\ngone is unreachable\n",
     "fping -a -e": "{name} ({rtt} ms)\n",
     "fping -J -C": '{{"vSum": {{"host": "{name} ({ip})", "values": [null, {rtt}]}}}}\n',
-    "fping -J -c": 'gone: Name or service not known\n{{"resp": {{"host": "{name}", "rtt": {rtt}}}}}\n'
+    "fping -J -c": "gone: Name or service not known\n"
+    '{{"resp": {{"host": "{name}", "rtt": {rtt}}}}}\n'
     '{{"summary": {{"host": "{name}", "rttAvg": 9}}}}\n{{"stats": {{"rttAvg": 9}}}}\n',
 }
 
@@ -172,3 +175,18 @@ def test_real_tools_on_loopback(load, command):
     reading = load(files)
     assert reading.matrix.names == tuple(hosts)
     assert (reading.findings.measured_pairs, reading.findings.unit_declared) == (3, True)
+
+
+def test_the_recipe_of_the_manual_keeps_slow_replies(tmp_path):
+    need_program("fping")
+    isolated = [need_program("unshare"), "--map-root-user", "--net"]
+    if subprocess.run([*isolated, "ip", "tuntap", "add", "mode", "tun"]).returncode:
+        missing("a network namespace with a TUN device")
+    recipe = re.search(r"```sh\n(.*?)netsuit", (ROOT / "docs/measuring.md").read_text(), re.S)[1]
+    (tmp_path / "hosts.txt").write_text("\n".join(ADDRESSES))
+    script = f'ssh() {{ sh -c "$2"; }}\n{recipe}'
+    network = ROOT / "tests/readers/slow_network.py"
+    subprocess.run([*isolated, sys.executable, network, script], cwd=tmp_path, check=True)
+    findings = netsuit.read(sorted(tmp_path.glob("rtt/*.txt"))).findings
+    assert findings.measured_pairs == 6
+    assert findings.min_rtt_ms >= 700
