@@ -15,11 +15,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse_lazy
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import (
-    require_GET,
-    require_http_methods,
-    require_safe,
-)
+from django.views.decorators.http import require_GET, require_http_methods, require_safe
 
 from analyses import quotas, teams
 from analyses.access import SignedInRequest
@@ -100,14 +96,12 @@ def join(request: HttpRequest, token: str = "") -> HttpResponse:
         login(request, user := form.save(), BACKEND)
     if not (posted and isinstance(user, User)):
         return render(request, "accounts/join.html", {"form": form, "invitation": invitation})
+    welcome = f"Welcome, {user}."
     if invitation:
         teams.accept(invitation, user)
-    joined = (
-        f" Your role in {invitation.team} is {invitation.role}."
-        if invitation and invitation.team
-        else ""
-    )
-    messages.success(request, f"Welcome, {user}.{joined}")
+        if invitation.team:
+            welcome += f" Your role in {invitation.team} is {invitation.role}."
+    messages.success(request, welcome)
     return redirect("home")
 
 
