@@ -1,8 +1,8 @@
 FROM python:3.12-slim
 ENV PYTHONUNBUFFERED=1 NETSUIT_DATA_DIR=/data NUMBA_CACHE_DIR=/data/numba
 
-COPY requirements.txt /src/
-RUN pip install --no-cache-dir --requirement /src/requirements.txt
+COPY requirements.txt requirements.lock /src/
+RUN pip install --no-cache-dir --requirement /src/requirements.txt --constraint /src/requirements.lock
 COPY . /src
 RUN pip install --no-cache-dir --no-deps /src \
     && useradd --create-home --uid 10001 netsuit \

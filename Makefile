@@ -1,7 +1,9 @@
 PYTHON ?= python3
 VENV := .venv
+INSTALL := $(VENV)/bin/python -m pip install --quiet --constraint requirements.lock
+REQUIREMENTS := requirements.txt tests/requirements.txt .ci/requirements.txt benchmarks/requirements.txt
 
-.PHONY: run setup test lint
+.PHONY: run setup test lint lock test-oldest
 
 run: setup
 	$(VENV)/bin/netsuit serve $(if $(PORT),--port $(PORT))
@@ -17,16 +19,27 @@ lint: $(VENV)/.installed-lint
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
-$(VENV)/.installed: pyproject.toml requirements.txt
+# These two need uv. To upgrade, delete the lock file first.
+lock:
+	uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
+		--custom-compile-command "make lock" --output-file requirements.lock $(REQUIREMENTS)
+
+test-oldest:
+	uv venv --clear --python $(PYTHON) build/oldest
+	uv pip install --python build/oldest --resolution lowest-direct --requirement requirements.txt
+	uv pip install --python build/oldest --editable ".[test]"
+	build/oldest/bin/python -m pytest
+
+$(VENV)/.installed: pyproject.toml requirements.txt requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "netsuit needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/python -m pip install --quiet --editable .
+	$(INSTALL) --editable .
 	@touch $@
 
 $(VENV)/.installed-test: $(VENV)/.installed tests/requirements.txt
-	$(VENV)/bin/python -m pip install --quiet --requirement tests/requirements.txt
+	$(INSTALL) --requirement tests/requirements.txt
 	@touch $@
 
 $(VENV)/.installed-lint: $(VENV)/.installed .ci/requirements.txt
-	$(VENV)/bin/python -m pip install --quiet --requirement .ci/requirements.txt
+	$(INSTALL) --requirement .ci/requirements.txt
 	@touch $@

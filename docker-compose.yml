@@ -9,7 +9,8 @@ x-netsuit: &netsuit
   environment:
     NETSUIT_URL: ${NETSUIT_URL:?the address that people will open}
     NETSUIT_SECRET_KEY: ${NETSUIT_SECRET_KEY:?a long random string}
-    NETSUIT_DATABASE_URL: postgres://netsuit:${POSTGRES_PASSWORD:?a random string}@postgres:5432/netsuit
+    NETSUIT_DATABASE_URL: postgres://netsuit@postgres:5432/netsuit
+    PGPASSWORD: ${POSTGRES_PASSWORD:?a random string}
     NETSUIT_REDIS_URL: redis://redis:6379/0
   volumes:
     - data:/data

@@ -28,7 +28,7 @@ def prepare() -> None:
     """Create the embedded broker's tables, before several processes race to."""
     if settings.REDIS_URL:
         return
-    with closing(sqlite3.connect(settings.EMBEDDED_BROKER)) as database:
+    with closing(sqlite3.connect(settings.EMBEDDED_BROKER, timeout=30)) as database:
         database.execute("PRAGMA journal_mode=WAL")
     with app.connection_for_write() as connection:
         for lane in LANES:

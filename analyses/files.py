@@ -2,17 +2,29 @@
 
 import shutil
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 import numpy as np
 from django.conf import settings
+from django.core.files import locks
 from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.core.files.uploadedfile import TemporaryUploadedFile
 
+from analyses import disk
+
 SCRATCH_SECONDS = 6 * 3600
+
+
+@contextmanager
+def locked(name: str) -> Iterator[None]:
+    """One at a time, of the processes that share the data folder."""
+    with (settings.DATA_DIR / f"{name}.lock").open("w") as lock:
+        locks.lock(lock, locks.LOCK_EX)
+        yield
 
 
 def _is_local() -> bool:
@@ -26,6 +38,7 @@ def save_text(name: str, text: str) -> int:
 
 
 def save_array(name: str, array: np.ndarray) -> int:
+    disk.check_room(array.nbytes)
     # Local storage moves this kind of file into place, where it would copy any other.
     with TemporaryUploadedFile("array", None, 0, None) as file:
         np.save(file, array, allow_pickle=False)

@@ -1,5 +1,6 @@
 """What a Celery worker does."""
 
+import faulthandler
 import os
 import threading
 from typing import Any
@@ -7,32 +8,45 @@ from typing import Any
 import numpy as np
 from celery import signals
 from django.conf import settings
-from django.core.files import locks
 
-from analyses import broker
+from analyses import broker, files
 from analyses.jobs import running, sweeping
 from netsuit.celery import app
 from netsuit.supervisor import LANES, queue_name
 
+# A job stops itself at its time limit. This much later, one that is too stuck to do so is ended.
+GRACE_SECONDS = 60
+STDERR = 2
+
+busy = threading.Lock()
+
 
 @app.task(name=broker.TASK)
 def run_job(job_id: int) -> None:
-    running.run(job_id, abandon=lambda: os._exit(1))
+    limit = settings.JOB_TIME_LIMIT_SECONDS + GRACE_SECONDS
+    faulthandler.dump_traceback_later(limit, file=STDERR, exit=True)
+    try:
+        with busy:
+            running.run(job_id, abandon=lambda: os._exit(1))
+    finally:
+        faulthandler.cancel_dump_traceback_later()
 
 
 @signals.celeryd_after_setup.connect
-def start_sweeping(instance: Any, **_: Any) -> None:
-    lanes = [lane for lane in LANES if queue_name(lane) in instance.app.amqp.queues.consume_from]
-    threading.Thread(target=sweeping.sweep_for_ever, args=[lanes], daemon=True).start()
+def start(instance: Any, **_: Any) -> None:
+    (lane,) = (lane for lane in LANES if queue_name(lane) in instance.app.amqp.queues.consume_from)
+    with busy:
+        threading.Thread(
+            target=sweeping.sweep_for_ever, args=[lane, busy.locked], daemon=True
+        ).start()
+        _warm_up()
 
 
-@signals.worker_process_init.connect
-def warm_up(**_: Any) -> None:
+def _warm_up() -> None:
     """Import the libraries and compile the kernels before the first user waits for them."""
     from netsuit import library, pipeline, synthetic
 
     rtt = synthetic.internet(30, np.random.default_rng(0))[1]
-    # One child compiles, and the others then find the kernels in the cache.
-    with (settings.DATA_DIR / "warm-up.lock").open("w") as lock:
-        locks.lock(lock, locks.LOCK_EX)
+    # One worker compiles, and the others then find the kernels in the cache.
+    with files.locked("warm-up"):
         library.analyze(rtt, unit="ms", only=pipeline.CORE)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import dashboard, numerics, reading
+from benchmarks import dashboard, load, numerics, reading
 from benchmarks.bench import Bench
 
 PARTS = {
@@ -16,6 +16,8 @@ PARTS = {
     "browser": dashboard.browser,
     "each-analysis": numerics.each_analysis,
     "each-page": dashboard.each_page,
+    "stalled-clients": load.stalled_clients,
+    "taking-turns": load.taking_turns,
     "first-run": numerics.first_run,
     "largest": numerics.largest,
     "drawing": dashboard.drawing,

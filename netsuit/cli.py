@@ -1,9 +1,13 @@
 """The `netsuit` command. Each subcommand imports what it needs, so that all start quickly."""
 
+import os
+import shutil
 import sys
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from tempfile import TemporaryDirectory
+from typing import IO, Any, TypeVar
 
 import click
 from pydantic import BaseModel
@@ -18,6 +22,7 @@ from netsuit.synthetic import Recipe
 Command = TypeVar("Command", bound=Callable[..., Any])
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 PORT = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
+OUT_OF_MEMORY = "Out of memory. Use fewer hosts or a shorter log, or a larger machine."
 
 
 class Output(click.Path):
@@ -48,6 +53,9 @@ class Commands(click.Group):
                 message += f" Pass {flag(error.option)}{choices}."
             click.echo(f"netsuit: {message}", err=True)
             sys.exit(2)
+        except MemoryError:
+            click.echo(f"netsuit: {OUT_OF_MEMORY}", err=True)
+            sys.exit(1)
 
 
 def flags_of(model: type[BaseModel], only: Collection[str] = ()) -> Callable[[Command], Command]:
@@ -74,14 +82,34 @@ def reads_files(command: Command) -> Command:
     return files(hosts(flags_of(ReadOptions)(command)))
 
 
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` once it is whole. Pipes and devices have no place."""
+    if path == Path("-") or (path.exists() and not path.is_file()):
+        with click.open_file(path, "wb") as stream:
+            yield stream
+        return
+    # Click's own `atomic` replaces the file after an error too.
+    target = path.resolve()
+    with TemporaryDirectory(prefix=".netsuit-", dir=target.parent) as folder:
+        draft = Path(folder, target.name)
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
 def write(path: Path, parts: Iterable[str]) -> None:
     try:
-        with click.open_file(path, "wb") as file:
+        with _replacing(path) as file:
             file.writelines(part.encode() for part in parts)
     except BrokenPipeError:
         raise  # Click ends quietly on this.
     except OSError as error:
-        raise click.FileError(str(path), error.strerror) from None
+        raise click.ClickException(f"Could not write {path}: {error.strerror}.") from None
 
 
 @click.group(cls=Commands)

@@ -5,18 +5,17 @@ import resource
 import signal
 import sys
 from contextlib import suppress
-from typing import Any
+from threading import Thread
 
 import click
 import django
+from django.conf import settings
 from django.core.management import call_command, execute_from_command_line
-from waitress import create_server
 
-from netsuit.limits import MAX_FILES, MAX_UPLOAD_BYTES
+from netsuit.limits import MAX_FILES
 from netsuit.supervisor import workers
 
 LOOPBACK = "127.0.0.1"
-FORM_OVERHEAD_BYTES = 16 * 2**20
 
 
 def _use_settings() -> None:
@@ -42,54 +41,56 @@ def _start_django() -> None:
         signal.signal(stop, lambda *_: sys.exit(0))
 
 
-def _web_server(host: str, port: int) -> Any:
-    from netsuit.wsgi import application
+def _listen(host: str, port: int) -> Thread:
+    from analyses import disk
+    from netsuit import webserver
 
     try:
-        return create_server(
-            application,
-            host=host,
-            port=port,
-            threads=8,
-            # Each browser keeps six open, and at the limit newcomers wait for minutes.
-            connection_limit=2000,
-            asyncore_use_poll=True,
-            max_request_body_size=MAX_UPLOAD_BYTES + FORM_OVERHEAD_BYTES,
-            # Django reads the proxy's headers, and only where the settings say there is one.
-            clear_untrusted_proxy_headers=False,
-        )
+        server = webserver.listen(host, port)
     except OSError as error:
         raise click.ClickException(
-            f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
+            f"Cannot listen on port {port}. Choose another with --port.\n{error}"
         ) from None
+    disk.keep_reserve()
+    settings.PORT_FILE.write_text(str(port))
+    return server
+
+
+def _run(server: Thread) -> None:
+    server.start()
+    # Once Polars is imported, Ctrl-C no longer interrupts a wait that has no timeout.
+    while server.is_alive():
+        server.join(0.2)
 
 
 def serve(port: int) -> None:
     """Everything on one machine, for one person, with nothing to set up."""
     _start_django()
-    from analyses import accounts, broker
+    from analyses import accounts, broker, files
 
-    server = _web_server(LOOPBACK, port)
-    call_command("migrate", verbosity=0)
-    broker.prepare()
-    link = accounts.sign_in_link(accounts.local_owner(), f"http://{LOOPBACK}:{port}")
+    server = _listen(LOOPBACK, port)
+    with files.locked("set-up"):
+        call_command("migrate", verbosity=0)
+        broker.prepare()
+        link = accounts.sign_in_link(accounts.local_owner(), f"http://{LOOPBACK}:{port}")
     with workers():
         click.echo(f"netsuit is running. Sign in with this one-time link:\n\n  {link}\n")
         click.echo("Press Ctrl-C to stop.")
-        server.run()
+        _run(server)
 
 
 def web(host: str, port: int) -> None:
     _start_django()
-    server = _web_server(host, port)
+    server = _listen(host, port)
     click.echo(f"netsuit is listening on {host}:{port}.")
-    server.run()
+    _run(server)
 
 
 def worker() -> None:
     _start_django()
-    from analyses import broker
+    from analyses import broker, files
 
-    broker.prepare()
+    with files.locked("set-up"):
+        broker.prepare()
     with workers():
         signal.pause()

@@ -1,13 +1,17 @@
 """Django and Celery settings. The defaults are safe; docs/deployment.md lists the variables."""
 
 import os
+import re
 import secrets
+import sqlite3
+import ssl
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import environ
 from django.conf import global_settings
@@ -20,6 +24,7 @@ env = environ.Env()
 
 DATA_DIR = Path(env.str("NETSUIT_DATA_DIR", "") or user_data_path("netsuit")).expanduser().resolve()
 SCRATCH_DIR = DATA_DIR / "scratch"
+PORT_FILE = DATA_DIR / "port"
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 SCRATCH_DIR.mkdir(mode=0o700, exist_ok=True)
 
@@ -35,6 +40,12 @@ def _generated_secret() -> str:
     return path.read_text()
 
 
+def _service_url(variable: str) -> str:
+    """Generated passwords hold characters such as `/`, which must be escaped in a URL."""
+    password = re.compile(r"^([^:]+://[^:]*:)(.*)(?=@)")
+    return password.sub(lambda found: found[1] + quote(found[2], "%"), env.str(variable, ""))
+
+
 SECRET_KEY = env.str("NETSUIT_SECRET_KEY", "") or _generated_secret()
 DEBUG = env.bool("NETSUIT_DEBUG", False)
 PUBLIC_URL = env.str("NETSUIT_URL", "").rstrip("/")
@@ -48,6 +59,9 @@ if PUBLIC_URL.startswith("https://"):
     SECURE_HSTS_INCLUDE_SUBDOMAINS = True
     # Preloading binds a whole domain for years, which is not for one app to decide.
     SILENCED_SYSTEM_CHECKS = ["security.W021"]
+# netsuit speaks no TLS itself, so an https address means at least one proxy.
+PROXIES = env.int("NETSUIT_PROXIES", int(PUBLIC_URL.startswith("https://")))
+CLIENT_TIMEOUT_SECONDS = env.int("NETSUIT_CLIENT_TIMEOUT_SECONDS", 30)
 
 INSTALLED_APPS = [
     "analyses",
@@ -70,6 +84,7 @@ MIDDLEWARE = [
     "analyses.access.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "analyses.admission.Admission",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "netsuit.urls"
@@ -94,7 +109,7 @@ USE_I18N = False
 
 DATABASES: dict[str, dict[str, Any]] = {
     "default": env.db_url_config(url)
-    if (url := env.str("NETSUIT_DATABASE_URL", ""))
+    if (url := _service_url("NETSUIT_DATABASE_URL"))
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "netsuit.sqlite3"}
 }
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
@@ -104,7 +119,6 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL",
     }
-DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 STATIC_URL = "/static/"
@@ -115,13 +129,22 @@ FILE_UPLOAD_TEMP_DIR = SCRATCH_DIR
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 DATA_UPLOAD_MAX_NUMBER_FILES = MAX_FILES + 2
+STORAGES = global_settings.STORAGES | {"default": {"BACKEND": "analyses.disk.Storage"}}
 if bucket := env.str("NETSUIT_S3_BUCKET", ""):
-    STORAGES = global_settings.STORAGES | {"default": {"BACKEND": "storages.backends.s3.S3Storage"}}
+    from botocore.config import Config
+
+    STORAGES["default"] = {"BACKEND": "storages.backends.s3.S3Storage"}
     AWS_STORAGE_BUCKET_NAME = bucket
     AWS_S3_ENDPOINT_URL = env.str("NETSUIT_S3_ENDPOINT", "") or None
     AWS_S3_ACCESS_KEY_ID = env.str("NETSUIT_S3_ACCESS_KEY", "") or None
     AWS_S3_SECRET_ACCESS_KEY = env.str("NETSUIT_S3_SECRET_KEY", "") or None
     AWS_S3_MAX_MEMORY_SIZE = 16 * 2**20
+    if AWS_S3_ENDPOINT_URL:
+        # Many servers other than Amazon's refuse the checksums that boto3 adds by default.
+        AWS_S3_CLIENT_CONFIG = Config(
+            request_checksum_calculation="when_required",
+            response_checksum_validation="when_required",
+        )
 
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
@@ -133,7 +156,8 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
-# Behind a proxy everyone has one address, so the address alone would lock out the whole team.
+AXES_CLIENT_IP_CALLABLE = "analyses.proxies.client_address"
+# An office has one address, so the address alone would lock out the whole team.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
@@ -172,7 +196,6 @@ LOGGING = {
     "loggers": {
         # Its warnings quote the paths of refused requests, and paths hold tokens.
         "django.request": {"level": "ERROR"},
-        "waitress.queue": {"level": "ERROR"},
     },
 }
 
@@ -182,22 +205,25 @@ JOB_MAX_TRIES = env.int("NETSUIT_JOB_MAX_TRIES", 4)
 USER_MAX_JOBS = env.int("NETSUIT_USER_MAX_JOBS", 120)
 USER_MAX_BYTES = int(env.float("NETSUIT_USER_MAX_GIB", 50) * 2**30)
 
-REDIS_URL = env.str("NETSUIT_REDIS_URL", "")
+REDIS_URL = _service_url("NETSUIT_REDIS_URL")
 EMBEDDED_BROKER = DATA_DIR / "broker.sqlite3"
-CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{EMBEDDED_BROKER}"
-CELERY_BROKER_TRANSPORT_OPTIONS = (
-    {"socket_connect_timeout": 2, "socket_timeout": 10, "max_retries": 0} if REDIS_URL else {}
-)
+if REDIS_URL:
+    CELERY_BROKER_URL = REDIS_URL
+    CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {
+        "socket_connect_timeout": 2,
+        "socket_timeout": 10,
+        "max_retries": 0,
+    }
+    if REDIS_URL.startswith("rediss://"):
+        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
+else:
+    # Not every path can be written in this URL, so `creator` opens the file.
+    CELERY_BROKER_URL = "sqla+sqlite:///embedded"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "creator": partial(sqlite3.connect, EMBEDDED_BROKER, timeout=30, check_same_thread=False)
+    }
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
-# A job stops itself at its limit. This is for one that is too stuck to do so.
-CELERY_TASK_TIME_LIMIT = JOB_TIME_LIMIT_SECONDS + 60
-# On a shared broker, leave waiting jobs to whichever machine is free first.
-CELERY_WORKER_DISABLE_PREFETCH = bool(REDIS_URL)
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
-# Numerical libraries hang or crash in a forked child.
-CELERY_WORKER_POOL_START_METHOD = "spawn"
-# A child compiles the kernels before it reports ready.
-CELERY_WORKER_PROC_ALIVE_TIMEOUT = 300

@@ -1,4 +1,8 @@
-"""Keeps one Celery worker running for each lane, and leaves none behind."""
+"""Keeps the Celery workers of each lane running, and leaves none behind.
+
+A worker is one process that runs one job at a time. The children of a Celery pool would share a
+lock, and one that is killed while it holds that hangs the rest.
+"""
 
 import os
 import signal
@@ -7,9 +11,19 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 
-# Jobs at a time. Large data sets have a lane of their own, so that they never hold up small ones.
-LANES = {"small": 2, "large": 1}
+
+@dataclass(frozen=True)
+class Lane:
+    """Workers on each machine. Users with jobs divide the `shared`; a `spare` awaits a newcomer."""
+
+    shared: int
+    spare: int = 0
+
+
+# Large data sets have a lane of their own, so that they never hold up small ones.
+LANES = {"small": Lane(shared=2, spare=1), "large": Lane(shared=1)}
 
 
 def queue_name(lane: str) -> str:
@@ -29,15 +43,16 @@ def _kill(worker: subprocess.Popen[bytes]) -> None:
 
 @contextmanager
 def workers() -> Iterator[None]:
-    running = {lane: _start(lane) for lane in LANES}
+    lanes = [name for name, lane in LANES.items() for _ in range(lane.shared + lane.spare)]
+    running = [_start(lane) for lane in lanes]
     stopping = threading.Event()
 
     def replace_the_dead() -> None:
         while not stopping.wait(1):
-            for lane, worker in running.items():
+            for slot, worker in enumerate(running):
                 if worker.poll() is not None:
                     _kill(worker)
-                    running[lane] = _start(lane)
+                    running[slot] = _start(lanes[slot])
 
     watcher = threading.Thread(target=replace_the_dead)
     watcher.start()
@@ -46,7 +61,7 @@ def workers() -> Iterator[None]:
     finally:
         stopping.set()
         watcher.join()
-        for worker in running.values():
+        for worker in running:
             _kill(worker)
 
 
@@ -64,7 +79,7 @@ def _run_worker(lane: str) -> None:
             "--quiet",
             "worker",
             f"--queues={queue_name(lane)}",
-            f"--concurrency={LANES[lane]}",
+            "--pool=solo",
             f"--hostname={lane}.{os.getpid()}@%h",
             "--without-gossip",
             "--without-mingle",

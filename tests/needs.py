@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,14 @@ def need_program(*names):
         if path := shutil.which(name):
             return path
     return missing(f"{names[0]} on PATH")
+
+
+def need_small_disk(folder):
+    """The start of a command for which `folder` is an empty disk of 64 MiB."""
+    mount = 'mount -t tmpfs -o size=64m tmpfs "$0" && exec "$@"'
+    prefix = [need_program("unshare"), "--map-root-user", "--mount", "sh", "-c", mount, folder]
+    refused = subprocess.run([*prefix, "true"], capture_output=True).returncode
+    return missing("the right to mount in a namespace") if refused else prefix
 
 
 def need_shared():

@@ -10,15 +10,28 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import boto3
+import psutil
 import requests
 
-from tests.needs import need_program
+from tests.needs import ROOT, need_program
 
 NETSUIT = Path(sys.executable).with_name("netsuit")
+NEW_USER = """
+from analyses.accounts import sign_in_link
+print(sign_in_link(User.objects.create_user({name!r}, password={password!r}), {url!r}))
+"""
+PASSWORD = "correct horse battery"
+NGINX = """
+daemon off; master_process off; pid nginx.pid; error_log stderr; events {{}}
+http {{
+  client_body_temp_path .; proxy_temp_path .;
+  fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+  {server}
+}}"""
 
 
 def free_port():
@@ -77,10 +90,37 @@ def manage(env, *arguments):
     return subprocess.check_output([NETSUIT, "manage", *map(str, arguments)], env=env, text=True)
 
 
-def redis(folder):
+def new_user(server, name):
+    """A link that signs them in."""
+    script = NEW_USER.format(name=name, password=PASSWORD, url=server.url)
+    return manage(server.env, "shell", "--verbosity", 0, "-c", script).strip()
+
+
+def certificate(folder):
+    """Self-signed, for localhost. The key is beside it."""
+    command = [
+        need_program("openssl"), "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "1",
+        "-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost",
+        "-keyout", "netsuit.key", "-out", "netsuit.pem",
+    ]  # fmt: skip
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    return folder / "netsuit.pem"
+
+
+def nginx(folder, port, web):
+    """The proxy of docs/deployment.md, with the `certificate` in `folder`."""
+    server = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.S)[1]
+    local = {"443": f"127.0.0.1:{port}", "8000": web.port, "/etc/ssl/private": folder}
+    server = re.sub("|".join(local), lambda found: str(local[found[0]]), server)
+    (folder / "nginx.conf").write_text(NGINX.format(server=server))
+    program = need_program("nginx", "/usr/sbin/nginx")
+    return Service([program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"], folder, port)
+
+
+def redis(folder, *options, port_option="--port"):
     port = free_port()
-    command = [need_program("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""]
-    service = Service(command, folder, port)
+    command = [need_program("redis-server"), "--bind", "127.0.0.1", "--save", "", *options]
+    service = Service([*command, port_option, port], folder, port)
     service.url = f"redis://127.0.0.1:{port}/0"
     return service
 
@@ -91,17 +131,19 @@ def postgres_program(name):
 
 
 @contextmanager
-def postgres(password="unchecked"):
+def postgres(password="for-this-test"):
     # PostgreSQL refuses to run as root, and its own user cannot enter pytest's folders.
     user = "postgres" if os.geteuid() == 0 else None
     port, initdb = free_port(), postgres_program("initdb")
     with tempfile.TemporaryDirectory() as folder:
         shutil.chown(folder, user or os.geteuid())
-        setup = [initdb, "-D", "data", "-U", "netsuit", "-A", "trust", "-E", "UTF8", "--no-sync"]
+        Path(folder, "password").write_text(password)
+        setup = [initdb, "-D", "data", "-U", "netsuit", "-E", "UTF8", "--no-sync"]
+        setup += ["--auth-local=trust", "--auth-host=scram-sha-256", "--pwfile=password"]
         subprocess.run(setup, cwd=folder, user=user, check=True, capture_output=True)
         command = [postgres_program("postgres"), "-D", "data", "-p", port, "-k", folder, "-F"]
         with Service(command, folder, port, user=user) as service:
-            service.client = ["-h", "127.0.0.1", "-p", str(port), "-U", "netsuit"]
+            service.client = ["-h", folder, "-p", str(port), "-U", "netsuit"]
             create = [postgres_program("createdb"), *service.client, "netsuit"]
             wait_for(
                 lambda: not subprocess.run(create, capture_output=True).returncode, "PostgreSQL"
@@ -159,21 +201,53 @@ def worker(folder, **variables):
 
 
 @contextmanager
-def serving(folder, **variables):
+def serving(folder, *, within=(), **variables):
     port, env = free_port(), environment(folder, **variables)
-    with Service([NETSUIT, "serve", "--port", port], folder, port, env=env) as service:
+    with Service([*within, NETSUIT, "serve", "--port", port], folder, port, env=env) as service:
         printed = wait_for(lambda: re.search(r"http://\S+", service.log.read_text()), "the link")
         service.url, service.link, service.env = f"http://127.0.0.1:{port}", printed[0], env
         yield service
 
 
+def worker_processes(service, lane):
+    children = psutil.Process(service.process.pid).children()
+    return [child for child in alive(children) if child.cmdline()[-1:] == [lane]]
+
+
+def alive(processes):
+    _, left = psutil.wait_procs(processes, timeout=0)
+    return [each for each in left if each.status() != psutil.STATUS_ZOMBIE]
+
+
+@contextmanager
+def stalled(server, request, clients):
+    """Connections that send `request`, and then neither send nor read."""
+    with ExitStack() as stack:
+        connections = [stack.enter_context(socket.socket()) for _ in range(clients)]
+        for connection in connections:
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+            connection.connect(("127.0.0.1", server.port))
+            connection.sendall(request)
+        yield connections
+
+
+def request_head(method, path, **headers):
+    lines = [f"{name.replace('_', '-')}: {value}" for name, value in headers.items()]
+    return "\r\n".join([f"{method} {path} HTTP/1.1", "Host: localhost", *lines, "", ""]).encode()
+
+
 class Visitor(requests.Session):
     """Uses the pages as a browser without scripts would."""
 
-    def __init__(self, sign_in_link):
+    def __init__(self, sign_in_link, verify=True):
         super().__init__()
-        self.trust_env = False
+        self.trust_env, self.verify = False, verify
         self.home = self.get(sign_in_link).url
+        self.headers["Referer"] = self.home
+
+    @property
+    def cookie(self):
+        return "; ".join(f"{name}={value}" for name, value in self.cookies.items())
 
     def submit(self, url, data=(), files=None):
         token = {"csrfmiddlewaretoken": self.cookies["netsuit_csrf"]}
@@ -184,6 +258,9 @@ class Visitor(requests.Session):
     def begin(self, content):
         url = self.submit(f"{self.home}upload/", files={"files": ("rtt.csv", content)})
         return self.submit(f"{url}configure/", {"start": ""})
+
+    def states(self, url):
+        return {job["key"]: job["state"] for job in self.get(f"{url}status.json").json()["jobs"]}
 
     def finish(self, url, seconds=180):
         wait_for(lambda: not self.get(f"{url}status.json").json()["active"], "the jobs", seconds)

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import resource
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from netsuit.cli import main
+from netsuit.cli import OUT_OF_MEMORY, main
 from netsuit.report.exports import matrix_csv
 from tests.networks import csv_bytes, csv_with_gaps, internet, with_gaps
 
@@ -72,6 +73,45 @@ def test_bad_arguments_exit_2(matrix, arguments, message):
 def test_an_input_is_never_overwritten(matrix):
     assert run("analyze", "--json", matrix, matrix).exit_code == 2
     assert matrix.read_bytes() == csv_bytes()
+
+
+def run_limited(limit, size, *arguments):
+    return subprocess.run(
+        [sys.executable, "-m", "netsuit", *arguments],
+        preexec_fn=lambda: resource.setrlimit(limit, (size, size)),
+        capture_output=True,
+        text=True,
+    )
+
+
+@pytest.mark.parametrize(
+    "command", [["predict", "--out"], ["analyze", "--only", "clustering", "--html"]]
+)
+def test_an_output_that_fails_midway_leaves_the_earlier_file(command, matrix, tmp_path):
+    out = tmp_path / "out"
+    run(*command, out, matrix)
+    earlier = out.read_bytes()
+    result = run_limited(resource.RLIMIT_FSIZE, len(earlier) // 2, *command, out, matrix)
+    assert f"Could not write {out}" in result.stderr
+    assert out.read_bytes() == earlier
+    assert set(tmp_path.iterdir()) == {matrix, out}
+
+
+def test_an_output_keeps_its_mode_and_its_links_and_may_be_a_device(tmp_path):
+    target, link = tmp_path / "target", tmp_path / "link"
+    target.touch(0o600)
+    link.symlink_to(target)
+    run("generate", "--out", link)
+    assert (link.is_symlink(), target.stat().st_mode & 0o777) == (True, 0o600)
+    command = [sys.executable, "-m", "netsuit", "generate", "--out", "/dev/stdout"]
+    assert subprocess.check_output(command) == target.read_bytes()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS does not enforce the limit")
+def test_running_out_of_memory_is_a_message(monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # Each thread takes buffers at import.
+    result = run_limited(resource.RLIMIT_DATA, 2**29, "generate", "--hosts", "10000")
+    assert (result.returncode, result.stderr) == (1, f"netsuit: {OUT_OF_MEMORY}\n")
 
 
 def test_real_files_give_their_reference_figures(shared):

@@ -8,14 +8,16 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
-from analyses import files
-from analyses.jobs.scheduling import changing, leases_from_now
+from analyses import disk, files
+from analyses.jobs.dispatching import leases_from_now
+from analyses.jobs.scheduling import changing
 from analyses.models import Job, Report, State
 from analyses.results import Written
 
 
 def claim(job_id: int) -> Job | None:
     """Take a queued job. Of any number of messages for it, one succeeds."""
+    disk.keep_reserve()
     with transaction.atomic():
         taken = Job.objects.filter(pk=job_id, state=State.QUEUED).update(
             state=State.RUNNING,
@@ -46,6 +48,7 @@ def _end(job: Job, **outcome: Any) -> None:
     # On a full disk, the database may need the room that a half result takes.
     if outcome["state"] != State.DONE:
         discard_unpublished(job)
+    disk.keep_reserve()
     with changing(job.report_id):
         held(job).update(due=None, step="", finished=Now(), **outcome)
     discard_unpublished(job)

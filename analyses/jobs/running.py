@@ -1,17 +1,17 @@
 """Runs one job in a worker, under a lease."""
 
-import errno
 import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from django.conf import settings
 from django.db import DatabaseError, close_old_connections, connection
 
 import netsuit
-from analyses import files
+from analyses import disk, files
 from analyses.jobs import attempts
 from analyses.models import READ, Job, Upload
 from analyses.results import Results, Written, write_reading, write_result
@@ -24,7 +24,8 @@ from netsuit.report.context import Context, Progress
 logger = logging.getLogger(__name__)
 
 RENEW_SECONDS = 0.4
-SAVING = "Saving"
+
+Write = Callable[[], Written]
 
 
 def run(job_id: int, abandon: Callable[[], object]) -> None:
@@ -32,10 +33,21 @@ def run(job_id: int, abandon: Callable[[], object]) -> None:
     job = attempts.claim(job_id)
     if job is None:
         return
+    writing = threading.Lock()
+
+    def abandon_unless_writing() -> None:
+        """A job that is writing goes on, fails to publish, and removes its files."""
+        if writing.acquire(blocking=False):
+            abandon()
+            writing.release()
+
     try:
-        with _lease(job, abandon) as progress:
+        with _lease(job, abandon_unless_writing) as progress:
             attempts.discard_unpublished(job)  # What a killed attempt was writing.
-            written = _read(job, progress) if job.key == READ else _analyse(job, progress)
+            write = _read(job, progress) if job.key == READ else _analyse(job, progress)
+            writing.acquire()
+            progress(0.98, "Saving")
+            written = write()
     except netsuit.AmbiguousInputError as error:
         attempts.fail(job, str(error), {"option": error.option, "choices": error.choices})
     except DatabaseError:
@@ -51,13 +63,13 @@ def _reason(job: Job, error: Exception) -> str:
         return str(error)
     if isinstance(error, MemoryError):
         return "The worker ran out of memory. Leave out some hosts, or use a larger machine."
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return "The disk is full. Free some space, then try again."
+    if isinstance(error, OSError) and error.errno in disk.FULL_ERRORS:
+        return disk.FULL
     logger.error("Job %s failed", job.pk, exc_info=error)
     return f"netsuit hit an unexpected {type(error).__name__}. The server's log has the details."
 
 
-def _read(job: Job, progress: Progress) -> Written:
+def _read(job: Job, progress: Progress) -> Write:
     from netsuit import readers
 
     def source(upload: Upload) -> readers.Source:
@@ -68,11 +80,10 @@ def _read(job: Job, progress: Progress) -> Written:
     sources = [source(upload) for upload in report.dataset.uploads.filter(holds_rtts=True)]
     hosts = source(report.hosts_file) if report.hosts_file else None
     reading = readers.read(sources, ReadOptions(**report.read_options), hosts)
-    progress(0.9, SAVING)
-    return write_reading(job, reading)
+    return partial(write_reading, job, reading)
 
 
-def _analyse(job: Job, progress: Progress) -> Written:
+def _analyse(job: Job, progress: Progress) -> Write:
     results, dump = Results(job.report), job.report.consul_file
     nodes = read_dump_at(files.local_path(dump.path)) if dump and job.key == CONSUL else ()
     context = Context(
@@ -83,8 +94,7 @@ def _analyse(job: Job, progress: Progress) -> Written:
         result = compare(context, earlier.matrix, earlier.arrays["labels"])
     else:
         result = ANALYSES[job.key].run(context)
-    progress(0.98, SAVING)
-    return write_result(job, result)
+    return partial(write_result, job, result)
 
 
 @contextmanager
@@ -103,9 +113,7 @@ def _lease(job: Job, abandon: Callable[[], object]) -> Iterator[Progress]:
                 if time.monotonic() > deadline:
                     attempts.fail(job, f"It ran past the time limit of {limit:g} seconds.")
                 if not attempts.renew(job, *latest):
-                    # A job that is writing goes on, fails to publish, and removes its files.
-                    if latest[1] != SAVING:
-                        abandon()
+                    abandon()
                     break
             except DatabaseError:
                 close_old_connections()

@@ -2,16 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from datetime import timedelta
-from functools import partial
 from uuid import UUID
 
-from django.conf import settings
 from django.db import transaction
-from django.db.models import Expression, QuerySet, Sum
-from django.db.models.functions import Now
+from django.db.models import QuerySet, Sum
 
-from analyses import broker
+from analyses.jobs.dispatching import dispatch
 from analyses.models import READ, Job, Report, State
 from analyses.models.jobs import UNFINISHED
 from netsuit.pipeline import ANALYSES, CORE
@@ -19,11 +15,6 @@ from netsuit.pipeline import ANALYSES, CORE
 SMALL_HOSTS = 1000
 SMALL_UPLOAD_BYTES = 10 * 2**20
 COMPARISON_NEEDS = (READ, "clustering")
-
-
-def leases_from_now(leases: float) -> Expression:
-    """By the database's clock, on which all machines agree."""
-    return Now() + timedelta(seconds=leases * settings.JOB_LEASE_SECONDS)
 
 
 @contextmanager
@@ -37,15 +28,8 @@ def changing(report_id: UUID) -> Iterator[QuerySet[Job]]:
         for job in by_key.values():
             if job.state == State.WAITING and _is_ready(job.key, by_key):
                 job.state, job.lane = State.QUEUED, _lane(job, by_key)
-                jobs.filter(pk=job.pk).update(
-                    state=job.state, lane=job.lane, due=leases_from_now(1)
-                )
-                transaction.on_commit(partial(send, job))
-
-
-def send(job: Job) -> None:
-    if not broker.send(job.pk, job.lane):
-        Job.objects.filter(pk=job.pk, state=State.QUEUED).update(due=Now())
+                jobs.filter(pk=job.pk).update(state=job.state, lane=job.lane, due=None)
+        transaction.on_commit(dispatch, robust=True)
 
 
 def needs(key: str) -> tuple[str, ...]:

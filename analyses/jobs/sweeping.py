@@ -1,8 +1,8 @@
-"""Recovers jobs from dead workers and lost messages. It runs beside each worker's pool."""
+"""Recovers jobs from dead workers and lost messages. It runs in each worker."""
 
 import logging
 import time
-from collections.abc import Collection
+from collections.abc import Callable
 from itertools import count
 from socket import gethostname
 
@@ -10,9 +10,10 @@ from django.conf import settings
 from django.db import close_old_connections
 from django.db.models.functions import Now
 
-from analyses import broker, files
+from analyses import broker, disk, files
 from analyses.jobs import attempts
-from analyses.jobs.scheduling import changing, leases_from_now, send
+from analyses.jobs.dispatching import dispatch, leases_from_now, recent_beats, send
+from analyses.jobs.scheduling import changing
 from analyses.models import Heartbeat, Job, State
 
 logger = logging.getLogger(__name__)
@@ -34,27 +35,30 @@ def sweep() -> None:
                     f"Its worker died {job.tries} times. The usual cause is running out of memory.",
                 )
     for job in overdue.filter(state=State.QUEUED):
-        if overdue.filter(pk=job.pk, state=State.QUEUED).update(due=leases_from_now(2)):
-            send(job)
+        send(job, overdue)
+    dispatch()
 
 
-def beat(lanes: Collection[str]) -> None:
-    for lane in lanes:
-        Heartbeat.objects.update_or_create(
-            machine=gethostname(), lane=lane, defaults={"seen": Now()}
-        )
+def beat(lane: str) -> None:
+    Heartbeat.objects.update_or_create(machine=gethostname(), lane=lane, defaults={"seen": Now()})
 
 
 def served_lanes(machine: str = "") -> set[str]:
-    beats = Heartbeat.objects.filter(seen__gt=leases_from_now(-1))
-    return {beat.lane for beat in beats if machine in ("", beat.machine)}
+    return {beat.lane for beat in recent_beats() if machine in ("", beat.machine)}
 
 
-def sweep_for_ever(lanes: Collection[str]) -> None:
+def sweep_for_ever(lane: str, is_busy: Callable[[], bool]) -> None:
+    """A worker that stays idle while jobs wait for it is not serving, so its heartbeat stops."""
+    waiting = Job.objects.filter(lane=lane, state=State.QUEUED).exclude(due=None)
+    last_serving = 0
     for turn in count():
         try:
+            disk.keep_reserve()
             close_old_connections()
-            beat(lanes)
+            if is_busy() or not waiting.exists():
+                last_serving = turn
+            if turn - last_serving <= SWEEPS_A_LEASE:
+                beat(lane)
             sweep()
             if turn % SWEEPS_A_TIDY == 0:
                 Heartbeat.objects.filter(seen__lt=leases_from_now(-10)).delete()

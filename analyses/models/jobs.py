@@ -31,6 +31,7 @@ class Job(models.Model):
     attempt = models.PositiveIntegerField(default=0)
     tries = models.PositiveIntegerField(default=0)
     # When the sweep steps in: the end of a running job's lease, or time to resend a queued one.
+    # A queued job has none until its turn comes to be sent.
     due = models.DateTimeField(null=True)
     progress = models.FloatField(default=0)
     step = models.CharField(max_length=100, blank=True)

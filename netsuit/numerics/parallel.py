@@ -6,6 +6,7 @@ file, because numba's cache would not notice when that one changes.
 """
 
 import os
+import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -23,6 +24,7 @@ Result = TypeVar("Result")
 CORES: int = numba.config.NUMBA_DEFAULT_NUM_THREADS
 # Cells in one block of rows: a few float64 copies of it stay in a core's own cache.
 BLOCK_CELLS = 160_000
+THREAD_NAME = "netsuit-kernels"
 
 
 def kernel(function: Function) -> Function:
@@ -37,14 +39,15 @@ def kernel(function: Function) -> Function:
 
 @cache
 def _pool(process_id: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(CORES, thread_name_prefix=f"netsuit-{process_id}")
+    return ThreadPoolExecutor(CORES, thread_name_prefix=f"{THREAD_NAME}-{process_id}")
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Map on all cores, in order. `work` must not itself call this with several items."""
+    """Map on all cores, in order."""
     items = list(items)
-    if len(items) == 1:
-        return [work(items[0])]
+    # A thread of the pool that waited for the pool would wait for itself.
+    if len(items) == 1 or threading.current_thread().name.startswith(THREAD_NAME):
+        return [work(item) for item in items]
     return list(_pool(os.getpid()).map(work, items))
 
 

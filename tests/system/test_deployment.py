@@ -5,6 +5,8 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import pytest
 import requests
@@ -18,7 +20,7 @@ from tests.services import NETSUIT, Service, Visitor, manage, wait_for
 ENV_FILE = {
     "NETSUIT_URL": "https://netsuit.example.com",
     "NETSUIT_SECRET_KEY": "Yx3vK8qWn1Lr6TzB0cJm5HsD9fGa2UeP7oNi4wQkXbVtRyMlZ-test",
-    "POSTGRES_PASSWORD": "for-this-test",
+    "POSTGRES_PASSWORD": "for/this+test@%41=",
 }
 
 
@@ -53,7 +55,7 @@ def test_the_commands_of_the_compose_file_serve_the_documented_nightly_upload(tm
     web_port, redis_port = services.free_port(), services.free_port()
     config = compose_config(tmp_path, ENV_FILE | {"NETSUIT_URL": "http://127.0.0.1:8000"})
     with ExitStack() as stack:
-        postgres = stack.enter_context(services.postgres())
+        postgres = stack.enter_context(services.postgres(ENV_FILE["POSTGRES_PASSWORD"]))
         local = {
             "8000": web_port,
             "6379": redis_port,
@@ -114,14 +116,42 @@ def test_the_commands_of_the_compose_file_serve_the_documented_nightly_upload(tm
         assert "Error table" in requests.get(link).text
 
 
-def test_a_tls_proxy_is_trusted_for_the_scheme(tmp_path):
-    with services.web(tmp_path, url="https://netsuit.example.com") as web:
-        url, host = f"{web.url}/sign-in/", {"Host": "netsuit.example.com"}
-        plain = requests.get(url, headers=host, allow_redirects=False)
-        proxied = requests.get(url, headers=host | {"X-Forwarded-Proto": "https"})
-        assert plain.headers["Location"] == "https://netsuit.example.com/sign-in/"
-        assert "Secure" in proxied.headers["Set-Cookie"]
-        assert requests.get(f"{web.url}/health/database/", allow_redirects=False).status_code == 200
+def test_a_redis_certificate_is_verified(tmp_path):
+    trusted = services.certificate(tmp_path)
+    tls = ["--tls-cert-file", trusted, "--tls-key-file", trusted.with_suffix(".key")]
+    tls += ["--tls-auth-clients", "no", "--port", 0, "--requirepass", "a/b"]
+
+    def connects(host, query="", **variables):
+        url = f"rediss://:a/b@{host}:{redis.port}/0{query}"
+        env = services.environment(tmp_path, redis_url=url) | variables
+        check = "from analyses.health import works; print(works('broker'))"
+        return manage(env, "shell", "--verbosity", 0, "-c", check) == "True\n"
+
+    with services.redis(tmp_path, *tls, port_option="--tls-port") as redis:
+        assert not connects("localhost")
+        assert connects("localhost", f"?ssl_ca_certs={trusted}")
+        assert not connects("127.0.0.1", f"?ssl_ca_certs={trusted}")
+        assert not connects("127.0.0.1", SSL_CERT_FILE=str(trusted))
+
+
+def test_another_s3_server_is_sent_no_checksums_of_amazons(tmp_path):
+    headers = []
+
+    class Bucket(BaseHTTPRequestHandler):
+        def do_PUT(self):
+            headers.extend(name.lower() for name in self.headers)
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Bucket) as bucket:
+        Thread(target=bucket.handle_request, daemon=True).start()
+        endpoint = f"http://127.0.0.1:{bucket.server_port}"
+        keys = {"s3_access_key": "netsuit", "s3_secret_key": "for-this-test"}
+        env = services.environment(tmp_path, s3_bucket="netsuit", s3_endpoint=endpoint, **keys)
+        manage(env, "shell", "-c", "from analyses import files; files.save_text('a', 'b')")
+    assert "authorization" in headers
+    assert [name for name in headers if "checksum" in name] == []
 
 
 def test_workers_with_no_shared_disk_use_s3(tmp_path):

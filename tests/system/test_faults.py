@@ -6,15 +6,18 @@ import signal
 import sqlite3
 import time
 from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 
 import psutil
 import psycopg
 import pytest
+from redis import Redis
 
 import netsuit
 from tests import services
+from tests.needs import need_small_disk
 from tests.networks import csv_bytes
-from tests.services import Visitor
+from tests.services import Visitor, wait_for, worker_processes
 
 REPORTS = int(os.environ.get("FAULT_REPORTS", "2"))
 FAULTS = 4 * REPORTS
@@ -51,15 +54,14 @@ def deployment(request, tmp_path):
             yield server, workers, [redis, server], database
 
 
-def kill_busy_workers(workers, rng):
-    """The processes that are likely to hold a job, or now and then their Celery parent."""
+def kill_busy_workers(workers):
+    """The processes that are likely to hold a job."""
     family = [p for w in workers for p in psutil.Process(w.process.pid).children(recursive=True)]
     for sample in range(2):
         for process in family:
             with suppress(psutil.Error):
                 if process.cpu_percent() > 10 and sample:
-                    is_child = "netsuit.supervisor" not in process.cmdline()
-                    (process.parent() if is_child and rng.random() < 0.2 else process).kill()
+                    process.kill()
         time.sleep(0.1)
 
 
@@ -78,16 +80,14 @@ def test_every_job_finishes_exactly_once(deployment, tmp_path):
     for fault in range(FAULTS):
         # A dead worker's job also counts as running, so wait for one that has just been claimed.
         before = running()
-        services.wait_for(
-            lambda before=before: running() - before or not count("state != 'done'"), "a job"
-        )
+        wait_for(lambda before=before: running() - before or not count("state != 'done'"), "a job")
         time.sleep(rng.uniform(0, 0.1))
         if fault % 4 == 1:
             service = restartable[fault // 4 % len(restartable)]
             service.stop(signal.SIGKILL)
             service.start()
         else:
-            kill_busy_workers(workers, rng)
+            kill_busy_workers(workers)
     results = [visitor.finish(url, seconds=600) for url in urls]
 
     published = [job for (job,) in database.execute("SELECT job FROM published").fetchall()]
@@ -98,3 +98,79 @@ def test_every_job_finishes_exactly_once(deployment, tmp_path):
     assert len(attempts) == len(published)
     (tmp_path / "rtt.csv").write_bytes(csv_bytes(60, 0))
     assert results[0]["summary"] == netsuit.analyze(tmp_path / "rtt.csv").summary
+
+
+def test_work_resumes_after_idle_workers_are_killed(tmp_path):
+    with services.serving(tmp_path) as server:
+        visitor = Visitor(server.link)
+
+        def read():
+            draft = visitor.submit(f"{visitor.home}upload/", files={"files": csv_bytes()})
+            wait_for(lambda: visitor.states(draft) == {"read": "done"}, "the job")
+
+        read()
+        for worker in worker_processes(server, "small"):
+            worker.kill()
+        read()
+        wait_for(lambda: len(worker_processes(server, "small")) == 3, "new workers")
+
+
+def test_health_notices_a_queue_that_does_not_move(tmp_path):
+    with (
+        services.redis(tmp_path) as redis,
+        services.serving(tmp_path, redis_url=redis.url, job_lease_seconds=3) as server,
+    ):
+        visitor = Visitor(server.link)
+
+        def health():
+            return visitor.get(f"{server.url}/health/").json()
+
+        wait_for(lambda: all(health().values()), "the workers")
+        workers = worker_processes(server, "small")
+        # Redis answers and the workers live, but no message reaches them.
+        Redis.from_url(redis.url).execute_command("ACL SETUSER default -lpush")
+        draft = visitor.submit(f"{visitor.home}upload/", files={"files": csv_bytes()})
+        wait_for(lambda: not health()["workers"], "health to notice")
+        assert health()["broker"]
+        assert worker_processes(server, "small") == workers
+        assert "No worker is running" in visitor.get(draft).text
+
+        Redis.from_url(redis.url).execute_command("ACL SETUSER default +lpush")
+        wait_for(lambda: visitor.states(draft) == {"read": "done"}, "the job")
+        wait_for(lambda: all(health().values()), "health to return")
+
+
+def test_on_a_full_disk_jobs_say_so_and_deleting_works(tmp_path):
+    (tmp_path / "data").mkdir()
+    with services.serving(tmp_path, within=need_small_disk(tmp_path / "data")) as server:
+        visitor = Visitor(server.link)
+        data = Path(f"/proc/{server.process.pid}/root{tmp_path}/data")
+
+        def fill_the_disk():
+            with (data / "filler").open("ab", buffering=0) as filler, suppress(OSError):
+                while filler.write(bytes(2**16)):
+                    pass
+
+        def jobs():
+            return visitor.get(f"{url}status.json").json()
+
+        spare, url = visitor.begin(csv_bytes(12)), visitor.begin(csv_bytes(100))
+        wait_for(lambda: visitor.states(url)["read"] == "done", "the input")
+        fill_the_disk()
+        wait_for(lambda: not jobs()["active"], "the jobs to end")
+        (error,) = {job["error"] for job in jobs()["jobs"] if job["state"] == "failed"}
+        assert "disk is full" in error
+        for hosts in (24, 1000):
+            form = {"csrfmiddlewaretoken": visitor.cookies["netsuit_csrf"]}
+            refusal = visitor.post(
+                f"{visitor.home}upload/", form, files={"files": csv_bytes(hosts)}
+            )
+            assert "disk is full" in refusal.text
+
+        fill_the_disk()
+        visitor.submit(f"{spare}delete/")
+        assert visitor.get(spare).status_code == 404
+
+        (data / "filler").unlink()
+        visitor.submit(f"{url}retry/")
+        wait_for(lambda: visitor.states(url)["lat"] == "done", "the report to go on")

@@ -1,32 +1,28 @@
-import os
 import resource
-import shutil
 import signal
 import stat
 import subprocess
 import sys
+import sysconfig
+import venv
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import psutil
-import pytest
 import requests
 from redis import Redis
 
 from tests import services
 from tests.needs import ROOT
 from tests.networks import csv_bytes
-from tests.services import Visitor, serving, wait_for
-
-
-def alive(processes):
-    _, left = psutil.wait_procs(processes, timeout=0)
-    return [each for each in left if each.status() != psutil.STATUS_ZOMBIE]
+from tests.services import Visitor, alive, serving, wait_for, worker_processes
 
 
 def test_jobs_run_through_real_redis_and_ctrl_c_stops_everything(tmp_path):
     with services.redis(tmp_path) as redis, serving(tmp_path, redis_url=redis.url) as server:
         visitor = Visitor(server.link)
-        assert visitor.finish(visitor.begin(csv_bytes()))["summary"]["hosts"] == 24
+        assert visitor.finish(url := visitor.begin(csv_bytes()))["summary"]["hosts"] == 24
+        assert visitor.get(f"{url}full-pairs.csv").ok  # Polars brings its own handler for Ctrl-C.
         assert Redis.from_url(redis.url).info("commandstats")["cmdstat_lpush"]["calls"] >= 5
         assert not (tmp_path / "data/broker.sqlite3").exists()
 
@@ -55,19 +51,44 @@ def test_defaults_are_safe_and_a_killed_server_leaves_no_worker(tmp_path):
         wait_for(lambda: not alive(family), "the workers to stop", 30)
 
 
-def test_a_built_wheel_serves_outside_the_checkout(tmp_path):
+def test_an_installed_wheel_runs_a_job_outside_the_checkout(tmp_path, monkeypatch):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
-    shutil.unpack_archive(next(tmp_path.glob("*.whl")), tmp_path / "site", "zip")
+    # A new environment, which borrows the dependencies but not the link to the checkout.
+    venv.create(tmp_path / "venv")
+    python = tmp_path / "venv/bin/python"
+    install = ["install", "--no-deps", "--no-index", next(tmp_path.glob("*.whl"))]
+    subprocess.run([sys.executable, "-m", "pip", "--python", python, *install], check=True)
+    (site,) = tmp_path.glob("venv/lib/*/site-packages")
+    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    monkeypatch.setattr(services, "NETSUIT", python.with_name("netsuit"))
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", str(tmp_path / "site"))
-        with serving(tmp_path) as server:
-            visitor = Visitor(server.link)
-            for asset in ("netsuit.css", "plotly/plotly.min.js"):
-                assert visitor.get(f"{server.url}/static/{asset}").ok
-            find = [services.NETSUIT, "manage", "findstatic", "netsuit.css"]
-            assert str(tmp_path) in subprocess.check_output(find, env=server.env, text=True)
+    with serving(tmp_path) as server:
+        visitor = Visitor(server.link)
+        for asset in ("netsuit.css", "plotly/plotly.min.js"):
+            assert visitor.get(f"{server.url}/static/{asset}").ok
+        draft = visitor.submit(f"{visitor.home}upload/", files={"files": csv_bytes()})
+        wait_for(lambda: visitor.states(draft) == {"read": "done"}, "the job")
+        assert len(visitor.get(f"{draft}report.json").json()["hosts"]) == 24
+        assert str(site) in services.manage(server.env, "findstatic", "netsuit.css")
+
+
+def test_two_servers_start_together_on_a_new_folder_with_an_awkward_name(tmp_path):
+    folder = tmp_path / "what? 100%20; #1"
+    folder.mkdir()
+    with ExitStack() as stack, ThreadPoolExecutor() as pool:
+        first, second = pool.map(stack.enter_context, [serving(folder), serving(folder)])
+        visitor = Visitor(first.link)
+        draft = visitor.submit(f"{visitor.home}upload/", files={"files": csv_bytes()})
+        wait_for(lambda: visitor.states(draft) == {"read": "done"}, "the job")
+        assert visitor.get(draft.replace(first.url, second.url)).ok
+        assert list(tmp_path.iterdir()) == [folder]
+        assert "Traceback" not in first.log.read_text() + second.log.read_text()
+
+
+def test_a_new_sign_in_link_has_the_servers_port(tmp_path):
+    with services.web(tmp_path) as web:
+        assert Visitor(services.manage(web.env, "signin_link").strip()).home == f"{web.url}/"
 
 
 def test_more_files_than_the_usual_limit_on_open_ones(tmp_path):
@@ -91,19 +112,16 @@ def test_more_files_than_the_usual_limit_on_open_ones(tmp_path):
 
 
 def test_a_stuck_large_job_holds_up_no_small_one_and_a_running_job_can_be_cancelled(tmp_path):
-    def states(url):
-        return {job["key"]: job["state"] for job in visitor.get(f"{url}status.json").json()["jobs"]}
-
     with serving(tmp_path) as server:
-        visitor, parent = Visitor(server.link), psutil.Process(server.process.pid)
-        large_lane = next(child for child in parent.children() if child.cmdline()[-1] == "large")
-        os.killpg(large_lane.pid, signal.SIGSTOP)
+        visitor = Visitor(server.link)
+        wait_for(lambda: worker_processes(server, "large"), "the worker")[0].suspend()
         large, small = visitor.begin(csv_bytes(1001)), visitor.begin(csv_bytes(200))
-        wait_for(lambda: states(small)["methods"] == "running", "the small report")
-        assert (states(large)["read"], states(large)["suitability"]) == ("done", "queued")
+        wait_for(lambda: visitor.states(small)["methods"] == "running", "the small report")
+        assert visitor.states(large).items() >= {"read": "done", "suitability": "queued"}.items()
 
-        family = parent.children(recursive=True)
+        workers = worker_processes(server, "small")
         visitor.submit(f"{small}cancel/")
-        wait_for(lambda: len(alive(family)) < len(family), "the job's process to end", 30)
-        assert (states(small)["lat"], states(small)["methods"]) == ("done", "cancelled")
+        wait_for(lambda: len(alive(workers)) < len(workers), "the job's process to end", 30)
+        assert visitor.states(small).items() >= {"lat": "done", "methods": "cancelled"}.items()
         assert visitor.finish(visitor.begin(csv_bytes(12)))["summary"]["hosts"] == 12
+        assert "Traceback" not in server.log.read_text()

@@ -3,11 +3,12 @@ import threading
 from datetime import timedelta
 
 import pytest
+from django.contrib.auth.models import User
 from django.utils import timezone
 
 from analyses import broker, files, reports
 from analyses.jobs import attempts, running, scheduling, sweeping
-from analyses.models import Job
+from analyses.models import Heartbeat, Job
 from analyses.results import Written
 from netsuit.pipeline import CORE
 from netsuit.report.sections import clustering, suitability
@@ -136,6 +137,44 @@ def test_a_running_job_is_abandoned(ending, start, sent, work, monkeypatch, sett
     assert [job.state for job in Job.objects.filter(key="suitability")] == expected
 
 
+def test_a_job_that_is_writing_is_left_to_remove_its_files(start, sent, monkeypatch, stored_files):
+    report, abandoned, real = start(), threading.Event(), files.save_text
+
+    def save_text(*arguments):
+        scheduling.cancel(report)
+        abandoned.wait(3 * running.RENEW_SECONDS)
+        return real(*arguments)
+
+    monkeypatch.setattr(files, "save_text", save_text)
+    running.run(sent[0], abandoned.set)
+    assert not abandoned.is_set()
+    assert len(stored_files()) == report.dataset.uploads.count()
+
+
+@pytest.mark.parametrize(("machines", "alone", "beside_another"), [(1, 2, 1), (2, 4, 2)])
+def test_users_divide_the_workers(machines, alone, beside_another, start, sent, work, owner):
+    def sent_for(user):
+        return Job.objects.filter(pk__in=sent, report__owner=user).count()
+
+    for machine in range(machines):
+        Heartbeat.objects.create(machine=machine, lane="small", seen=timezone.now())
+    for _ in range(6):
+        start()
+    assert sent_for(owner) == alone
+    start(user=(newcomer := User.objects.create_user("newcomer")))
+    assert sent_for(newcomer) == 1
+    work(alone + 1)
+    assert (sent_for(owner), sent_for(newcomer)) == (beside_another, beside_another)
+
+
+def test_a_users_new_upload_is_read_before_their_older_analyses(start, work):
+    start()
+    work(1)
+    later = start()
+    work(3)
+    assert states(later)["read"] == "done"
+
+
 def test_studies_wait_for_the_core(start, work):
     report = start()
     work()
@@ -153,5 +192,5 @@ def test_large_data_sets_take_the_other_lane(start, work, monkeypatch):
 def test_the_page_says_when_no_worker_is_running(client, start):
     url = start().get_absolute_url()
     assert "No worker is running" in client.get(url).text
-    sweeping.beat(["small"])
+    sweeping.beat("small")
     assert "No worker is running" not in client.get(url).text

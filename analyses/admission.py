@@ -1,0 +1,84 @@
+"""What a request passes before any view: its body is received or refused, then it waits its turn.
+
+A slow client keeps only its own thread. Whether it is sending or receiving, it holds no turn and
+no database connection.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http import HTTPStatus
+
+from django.conf import settings
+from django.db import OperationalError, connection
+from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
+from django.shortcuts import render
+
+from analyses import disk
+from analyses.api import TokenAuth
+from analyses.middleware import Handler
+
+# Views at work at a time, which bounds their memory and their database connections.
+TURNS = threading.BoundedSemaphore(8)
+REFUSALS = {
+    HTTPStatus.BAD_REQUEST: "The upload broke off, and none of it was kept. Send it again.",
+    HTTPStatus.UNAUTHORIZED: "Sign in or send a valid token, then upload it again.",
+    HTTPStatus.LENGTH_REQUIRED: "Send the request with a Content-Length, and not in chunks.",
+    HTTPStatus.INSUFFICIENT_STORAGE: disk.FULL,
+}
+
+
+class Admission:
+    def __init__(self, handler: Handler) -> None:
+        self.handler = handler
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        disk.keep_reserve()
+        refusal = _receive(request)
+        with _turn():
+            return _refuse(request, refusal) if refusal else self.handler(request)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, OperationalError) and not disk.has_room():
+            return _refuse(request, HTTPStatus.INSUFFICIENT_STORAGE)
+        return None
+
+
+@contextmanager
+def _turn() -> Iterator[None]:
+    with TURNS:
+        try:
+            yield
+        finally:
+            connection.close()
+
+
+def _receive(request: HttpRequest) -> HTTPStatus | None:
+    """Read the body, or give the reason not to. Nothing of a stranger's reaches the disk."""
+    if "Transfer-Encoding" in request.headers:
+        return HTTPStatus.LENGTH_REQUIRED
+    length = int(request.headers.get("Content-Length") or 0)
+    if length > settings.FILE_UPLOAD_MAX_MEMORY_SIZE:
+        with _turn():
+            if not (request.user.is_authenticated or TokenAuth()(request)):
+                return HTTPStatus.UNAUTHORIZED
+        if not disk.has_room(length):
+            return HTTPStatus.INSUFFICIENT_STORAGE
+    try:
+        _ = request.FILES if request.content_type == "multipart/form-data" else request.body
+    except OSError as error:
+        for handler in request.upload_handlers:
+            handler.upload_interrupted()
+        if error.errno in disk.FULL_ERRORS:
+            return HTTPStatus.INSUFFICIENT_STORAGE
+        if isinstance(error, UnreadablePostError):
+            return HTTPStatus.BAD_REQUEST
+        raise
+    return None
+
+
+def _refuse(request: HttpRequest, status: HTTPStatus) -> HttpResponse:
+    answer = {"detail": REFUSALS[status]}
+    if "text/html" in request.headers.get("Accept", ""):
+        return render(request, "refused.html", answer, status=status)
+    return JsonResponse(answer, status=status)

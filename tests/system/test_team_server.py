@@ -1,0 +1,99 @@
+"""A team server as the manual sets it up: nginx with TLS, PostgreSQL, Redis and a worker."""
+
+import hashlib
+import random
+import re
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+import requests
+from requests.adapters import HTTPAdapter
+
+from netsuit.limits import MIB
+from tests import services
+from tests.networks import csv_bytes
+from tests.services import PASSWORD, Visitor, alive, wait_for, worker_processes
+
+
+@pytest.fixture(scope="module")
+def team(tmp_path_factory):
+    folder, port = tmp_path_factory.mktemp("team"), services.free_port()
+    trusted, url = str(services.certificate(folder)), f"https://localhost:{port}"
+    with ExitStack() as stack:
+        enter = stack.enter_context
+        redis, postgres = enter(services.redis(folder)), enter(services.postgres("a/b?c#d@e"))
+        settings = {"url": url, "redis_url": redis.url, "database_url": postgres.url}
+        web = enter(services.web(folder, **settings))
+        worker = enter(services.worker(folder, **settings))
+        enter(services.nginx(folder, port, web))
+        owner, files = Visitor(web.link, trusted), folder / "data/files"
+        yield SimpleNamespace(
+            url=url, trusted=trusted, web=web, worker=worker, owner=owner, files=files
+        )
+    assert "Traceback" not in web.log.read_text() + worker.log.read_text()
+
+
+class From(HTTPAdapter):
+    def __init__(self, address):
+        super().__init__()
+        self.init_poolmanager(1, 1, source_address=(address, 0))
+
+
+def test_cookies_are_secure_and_plain_http_is_sent_to_https(team):
+    cookies = {cookie.name: cookie.secure for cookie in team.owner.cookies}
+    assert cookies == {"netsuit_session": True, "netsuit_csrf": True}
+    assert "max-age" in team.owner.get(team.url).headers["Strict-Transport-Security"]
+    plain = requests.get(f"{team.web.url}/sign-in/", allow_redirects=False)
+    assert plain.headers["Location"].startswith("https://")
+    assert (
+        requests.get(f"{team.web.url}/health/database/", allow_redirects=False).status_code == 200
+    )
+
+
+def test_wrong_passwords_lock_out_one_address_whatever_it_claims_to_be(team):
+    def sign_in(address, password, claimed):
+        visitor = Visitor(team.url, team.trusted)
+        visitor.mount("https://", From(address))
+        form = {"username": "ada", "password": password}
+        form["csrfmiddlewaretoken"] = visitor.cookies["netsuit_csrf"]
+        headers = {"X-Forwarded-For": claimed}
+        return visitor.post(visitor.home, form, headers=headers, allow_redirects=False).status_code
+
+    services.new_user(team.web, "ada")
+    for _ in range(5):
+        sign_in("127.0.0.2", "wrong", claimed="127.0.0.3")
+    assert sign_in("127.0.0.2", PASSWORD, claimed="127.0.0.4") == 429
+    assert sign_in("127.0.0.3", PASSWORD, claimed="127.0.0.2") == 302
+
+
+def test_a_large_upload_arrives_whole_unless_it_is_a_strangers(team):
+    content = random.Random(0).randbytes(100 * MIB)
+    url = team.owner.submit(f"{team.url}/upload/", files={"files": content})
+    (link,) = set(re.findall(r'href="([^"]+/files/\d+/)"', team.owner.get(f"{url}manage/").text))
+    stored = team.owner.get(team.url + link).content
+    assert hashlib.sha256(stored).digest() == hashlib.sha256(content).digest()
+    team.owner.submit(f"{url}delete/")
+
+    stranger = Visitor(team.url, team.trusted)
+    assert stranger.post(f"{team.url}/api/v1/reports", files={"files": content}).status_code == 401
+
+
+@pytest.mark.parametrize("action", ["cancel", "delete"])
+def test_a_running_job_is_stopped(team, action):
+    owner, before = team.owner, set(team.files.glob("*/*"))
+    url = owner.begin(csv_bytes(250))
+    wait_for(lambda: owner.states(url)["methods"] == "running", "the longest job")
+    workers = worker_processes(team.worker, "small")
+    owner.submit(f"{url}{action}/")
+    wait_for(lambda: len(alive(workers)) < len(workers), "its process to end", 30)
+
+    if action == "cancel":
+        assert owner.states(url).items() >= {"lat": "done", "methods": "cancelled"}.items()
+        owner.submit(f"{url}retry/")
+        wait_for(lambda: owner.states(url)["methods"] == "running", "it to run again")
+        owner.submit(f"{url}cancel/")
+    else:
+        assert owner.get(url).status_code == 404
+        wait_for(lambda: set(team.files.glob("*/*")) <= before, "its files to go", 30)
+        assert owner.finish(owner.begin(csv_bytes(12)))["summary"]["hosts"] == 12
