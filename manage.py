@@ -3,7 +3,7 @@
 
 import sys
 
-from netsuit.server import manage
+from netsuit.site.server import manage
 
 if __name__ == "__main__":
     manage(sys.argv)

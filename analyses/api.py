@@ -22,9 +22,9 @@ from analyses.progress import JobStatus, report_state
 from analyses.quotas import QuotaError
 from analyses.results import Results, for_listing
 from analyses.views.notices import public_url
-from netsuit.errors import InputError
-from netsuit.options import Options
-from netsuit.read_options import ReadOptions
+from netsuit.network.errors import InputError
+from netsuit.network.options import Options
+from netsuit.network.read_options import ReadOptions
 from netsuit.report.lookup import Lookup
 from netsuit.report.verdict import Verdict, verdict
 

@@ -7,8 +7,8 @@ from contextlib import closing
 from django.conf import settings
 from kombu import Queue
 
-from netsuit.celery import app
-from netsuit.supervisor import LANES, queue_name
+from netsuit.site.celery import app
+from netsuit.site.queues import LANES, queue_name
 
 logger = logging.getLogger(__name__)
 

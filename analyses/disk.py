@@ -13,7 +13,7 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
 
-from netsuit.limits import MIB
+from netsuit.network.limits import MIB
 
 MARGIN_BYTES = 8 * MIB
 RESERVE_BYTES = 16 * MIB

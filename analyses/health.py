@@ -5,8 +5,8 @@ from collections.abc import Callable
 from django.db import connection
 
 from analyses.jobs.sweeping import served_lanes
-from netsuit.celery import app
-from netsuit.supervisor import LANES
+from netsuit.site.celery import app
+from netsuit.site.queues import LANES
 
 
 def _database() -> bool:

@@ -7,7 +7,7 @@ from django.template.defaultfilters import filesizeformat
 
 from analyses.models import Job, Role, State, Upload
 from analyses.models.jobs import UNFINISHED
-from netsuit.errors import InputError
+from netsuit.network.errors import InputError
 
 
 class QuotaError(InputError):

@@ -20,12 +20,13 @@ from analyses.jobs.scheduling import COMPARISON_NEEDS, changing, restart
 from analyses.models import READ, TITLE_LENGTH, Dataset, Job, Report, ShareLink, State, Team, Upload
 from analyses.models.jobs import STOPPED
 from analyses.results import Results
-from netsuit.consul import check_dump, read_dump
-from netsuit.errors import InputError
-from netsuit.limits import MAX_FILES, MAX_UPLOAD_BYTES
-from netsuit.options import Options
-from netsuit.pipeline import CONSUL, plan
-from netsuit.read_options import ReadOptions
+from netsuit.network.consul import check_dump, read_dump
+from netsuit.network.errors import InputError
+from netsuit.network.limits import MAX_FILES, MAX_UPLOAD_BYTES
+from netsuit.network.options import Options
+from netsuit.network.read_options import ReadOptions
+from netsuit.pipeline import plan
+from netsuit.report.contents import CONSUL
 from netsuit.report.words import count
 
 logger = logging.getLogger(__name__)

@@ -15,12 +15,12 @@ from django.db.models import Prefetch, QuerySet
 
 from analyses import files
 from analyses.models import READ, Job, Report
-from netsuit.findings import Findings, Reading
-from netsuit.matrix import RttMatrix
-from netsuit.options import Options
-from netsuit.pipeline import ANALYSES
-from netsuit.read_options import ReadOptions
+from netsuit.network.findings import Findings, Reading
+from netsuit.network.matrix import RttMatrix
+from netsuit.network.options import Options
+from netsuit.network.read_options import ReadOptions
 from netsuit.report import whole
+from netsuit.report.contents import ANALYSES
 from netsuit.report.context import Result
 from netsuit.report.document import Section
 from netsuit.report.naming import Naming

@@ -11,8 +11,9 @@ from django.conf import settings
 
 from analyses import broker, files
 from analyses.jobs import running, sweeping
-from netsuit.celery import app
-from netsuit.supervisor import LANES, queue_name
+from netsuit.report.contents import CORE
+from netsuit.site.celery import app
+from netsuit.site.queues import LANES, queue_name
 
 # A job stops itself at its time limit. This much later, one that is too stuck to do so is ended.
 GRACE_SECONDS = 60
@@ -44,9 +45,10 @@ def start(instance: Any, **_: Any) -> None:
 
 def _warm_up() -> None:
     """Import the libraries and compile the kernels before the first user waits for them."""
-    from netsuit import library, pipeline, synthetic
+    from netsuit import library
+    from netsuit.network import synthetic
 
     rtt = synthetic.internet(30, np.random.default_rng(0))[1]
     # One worker compiles, and the others then find the kernels in the cache.
     with files.locked("warm-up"):
-        library.analyze(rtt, unit="ms", only=pipeline.CORE)
+        library.analyze(rtt, unit="ms", only=CORE)

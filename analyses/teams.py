@@ -12,7 +12,7 @@ from django.utils import timezone
 from analyses import accounts
 from analyses.access import teams_of
 from analyses.models import Invitation, Membership, Role, Team, Upload
-from netsuit.errors import InputError
+from netsuit.network.errors import InputError
 from netsuit.report.words import count, listing
 
 

@@ -14,9 +14,9 @@ import numpy as np
 from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
 
-from netsuit.matrix import Bools, Floats, Ints
 from netsuit.methods import dmfsgd, phoenix, predictor, vivaldi
 from netsuit.methods.method import Landmarks, Settings
+from netsuit.network.matrix import Bools, Floats, Ints
 from netsuit.numerics.estimates import Estimate
 from netsuit.numerics.scores import error_percentiles, only
 

@@ -7,7 +7,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from netsuit.errors import AmbiguousInputError, InputError
+from netsuit.network.errors import AmbiguousInputError, InputError
 
 if TYPE_CHECKING:
     from netsuit.library import Report, analyze, generate, predict, read, to_html

@@ -1,4 +1,4 @@
-from netsuit.cli import main
+from netsuit.cli.commands import main
 
 if __name__ == "__main__":
     main()

@@ -7,13 +7,15 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from netsuit import pipeline, readers, synthetic
-from netsuit.consul import read_dump_at
-from netsuit.errors import InputError
-from netsuit.findings import Reading
-from netsuit.options import Options
-from netsuit.read_options import ReadOptions
+from netsuit import pipeline, readers
+from netsuit.network import synthetic
+from netsuit.network.consul import read_dump_at
+from netsuit.network.errors import InputError
+from netsuit.network.findings import Reading
+from netsuit.network.options import Options
+from netsuit.network.read_options import ReadOptions
 from netsuit.report.completed import Completed
+from netsuit.report.contents import Analysis
 from netsuit.report.naming import Naming
 from netsuit.report.whole import Report
 
@@ -48,7 +50,7 @@ def analyze(
     hosts: PathLike | None = None,
     names: Sequence[str] | None = None,
     consul: PathLike | None = None,
-    progress: Callable[[pipeline.Analysis, float, str], None] = lambda *_: None,
+    progress: Callable[[Analysis, float, str], None] = lambda *_: None,
     **options: Any,
 ) -> Report:
     """Analyse anything that `read` takes, with all analyses or `only` some.
@@ -90,7 +92,7 @@ def predict(
 
 def to_html(report: Report, title: str = "RTT report") -> str:
     """The report as one page with working charts, which needs no server."""
-    from netsuit import offline
+    from netsuit.report import offline
 
     return offline.to_html(report, title)
 

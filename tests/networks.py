@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
-from netsuit import synthetic
+from netsuit.network import synthetic
 from netsuit.report.exports import matrix_csv
 
 

@@ -11,8 +11,8 @@ for name in [name for name in os.environ if name.startswith("NETSUIT_")]:
 os.environ["NETSUIT_DATA_DIR"] = tempfile.mkdtemp(prefix="netsuit-tests-")
 atexit.register(shutil.rmtree, os.environ["NETSUIT_DATA_DIR"], ignore_errors=True)
 
-from netsuit.settings import *  # noqa: E402, F403
-from netsuit.settings import DATA_DIR, DATABASES  # noqa: E402
+from netsuit.site.settings import *  # noqa: E402, F403
+from netsuit.site.settings import DATA_DIR, DATABASES  # noqa: E402
 
 # A file, because lease threads open connections of their own.
 DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}

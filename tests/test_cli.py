@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from netsuit.cli import OUT_OF_MEMORY, main
+from netsuit.cli.commands import OUT_OF_MEMORY, main
 from netsuit.report.exports import matrix_csv
 from tests.networks import csv_bytes, csv_with_gaps, internet, with_gaps
 

@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from netsuit.option_fields import option_fields
-from netsuit.options import Options
-from netsuit.read_options import ReadOptions
+from netsuit.network.option_fields import option_fields
+from netsuit.network.options import Options
+from netsuit.network.read_options import ReadOptions
 from tests.needs import ROOT
 from tests.networks import csv_bytes
 

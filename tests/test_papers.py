@@ -10,10 +10,10 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 import netsuit
-from netsuit import synthetic
 from netsuit.methods import gnp, virtual_landmarks
 from netsuit.methods.landmarks import choose_landmarks, measured_degrees, proportional_quotas
 from netsuit.methods.method import Landmarks, Settings
+from netsuit.network import synthetic
 from netsuit.numerics.scores import error_percentiles, stress
 from netsuit.numerics.spectrum import magnitude_changes, spectrum_of
 from netsuit.report.sections.landmarks import run_trial

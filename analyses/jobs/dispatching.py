@@ -10,8 +10,8 @@ from django.db.models.functions import Now
 
 from analyses import broker
 from analyses.models import READ, Heartbeat, Job, State
-from netsuit.pipeline import CORE
-from netsuit.supervisor import LANES
+from netsuit.report.contents import CORE
+from netsuit.site.queues import LANES
 
 
 def leases_from_now(leases: float) -> Expression:

@@ -15,10 +15,11 @@ from analyses import disk, files
 from analyses.jobs import attempts
 from analyses.models import READ, Job, Upload
 from analyses.results import Results, Written, write_reading, write_result
-from netsuit.consul import read_dump_at
-from netsuit.options import Options
-from netsuit.pipeline import ANALYSES, CONSUL, compare
-from netsuit.read_options import ReadOptions
+from netsuit.network.consul import read_dump_at
+from netsuit.network.options import Options
+from netsuit.network.read_options import ReadOptions
+from netsuit.pipeline import compare
+from netsuit.report.contents import ANALYSES, CONSUL
 from netsuit.report.context import Context, Progress
 
 logger = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from django.db.models import QuerySet, Sum
 from analyses.jobs.dispatching import dispatch
 from analyses.models import READ, Job, Report, State
 from analyses.models.jobs import UNFINISHED
-from netsuit.pipeline import ANALYSES, CORE
+from netsuit.report.contents import ANALYSES, CORE
 
 SMALL_HOSTS = 1000
 SMALL_UPLOAD_BYTES = 10 * 2**20

@@ -15,7 +15,7 @@ from analyses.jobs import scheduling
 from analyses.models import Report, Team
 from analyses.views.notices import refusals
 from analyses.views.posting import action, confirmation
-from netsuit.pipeline import CONSUL
+from netsuit.report.contents import CONSUL
 from netsuit.report.words import count
 
 SHOWN_UPLOADS = 50

@@ -10,10 +10,9 @@ from django.views.decorators.http import require_safe
 
 from analyses.access import Grant, Level, needs
 from analyses.results import Results
-from netsuit import offline
-from netsuit.pipeline import ANALYSES, GAPS
-from netsuit.report import exports
+from netsuit.report import exports, offline
 from netsuit.report.completed import Completed
+from netsuit.report.contents import ANALYSES, GAPS
 from netsuit.report.document import Block, Plot, Table
 
 CONTENT_TYPES = {"csv": "text/csv", "json": "application/json", "html": "text/html"}

@@ -11,8 +11,8 @@ from analyses.models import READ, Job, Report, State
 from analyses.views.notices import refusals
 from analyses.views.posting import action
 from analyses.views.status import status_context
-from netsuit.options import Options
-from netsuit.read_options import ReadOptions
+from netsuit.network.options import Options
+from netsuit.network.read_options import ReadOptions
 
 Forms = tuple[OptionsForm[ReadOptions], OptionsForm[Options]]
 # These only scale or combine values, whatever the file.

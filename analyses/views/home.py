@@ -22,8 +22,8 @@ from analyses.progress import report_state
 from analyses.results import Results, for_listing
 from analyses.views.notices import refusals
 from analyses.views.posting import action
-from netsuit import limits, synthetic
-from netsuit.matrix import MAX_HOSTS
+from netsuit.network import limits, synthetic
+from netsuit.network.matrix import MAX_HOSTS
 from netsuit.report.exports import matrix_csv
 from netsuit.report.verdict import Verdict, verdict
 

@@ -4,7 +4,7 @@ from django.views.decorators.http import require_safe
 
 from analyses.access import Grant, Level, needs
 from analyses.views.report import frame_context
-from netsuit.errors import InputError
+from netsuit.network.errors import InputError
 from netsuit.report import display
 from netsuit.report.lookup import Lookup
 from netsuit.report.naming import Naming

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest
 
-from netsuit.errors import InputError
+from netsuit.network.errors import InputError
 
 
 @contextmanager

@@ -11,8 +11,8 @@ from analyses.access import Grant, Level, needs
 from analyses.views.downloads import find_block
 from analyses.views.draft import draft_page
 from analyses.views.status import status_context
-from netsuit.pipeline import ANALYSES, CONSUL, GAPS
 from netsuit.report import display, figures
+from netsuit.report.contents import ANALYSES, CONSUL, GAPS
 from netsuit.report.document import Heatmap, Window
 from netsuit.report.tiles import tile
 from netsuit.report.verdict import verdict

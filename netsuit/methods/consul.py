@@ -6,9 +6,9 @@ from itertools import combinations
 
 import numpy as np
 
-from netsuit.consul import Coordinate, Node, Space
-from netsuit.matrix import Floats
 from netsuit.methods.vivaldi import MS_PER_S, SerfCoordinates
+from netsuit.network.consul import Coordinate, Node, Space
+from netsuit.network.matrix import Floats
 from netsuit.numerics.estimates import Dense
 from netsuit.numerics.parallel import row_blocks
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from netsuit.matrix import Floats, Ints
 from netsuit.methods.factors import RANK, Factors, factorise
 from netsuit.methods.method import Method, Settings
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics.links import Partners
 from netsuit.numerics.parallel import kernel
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.matrix import Floats
+from netsuit.network.matrix import Floats
 from netsuit.numerics.estimates import Hosts
 from netsuit.numerics.links import Partners, measured_links
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from netsuit.errors import InputError, NotApplicableError
-from netsuit.matrix import Bools, Floats
 from netsuit.methods import METHODS
 from netsuit.methods.landmarks import measured_degrees, random_landmarks
 from netsuit.methods.lat import with_lat
 from netsuit.methods.method import Method, Settings
 from netsuit.methods.predictor import Prediction
+from netsuit.network.errors import InputError, NotApplicableError
+from netsuit.network.matrix import Bools, Floats
+from netsuit.network.options import Options
 from netsuit.numerics.estimates import Estimate
 from netsuit.numerics.parallel import row_blocks
 from netsuit.numerics.routes import estimable_gaps
-from netsuit.options import Options
 
 PAIRS_AT_A_TIME = 1_000_000
 # Half-precision ratios keep three digits at any scale, in a quarter of the memory.

@@ -6,9 +6,9 @@ times the hosts that each landmark stands for (clustering paper, section 4).
 
 import numpy as np
 
-from netsuit.matrix import Floats
 from netsuit.methods.landmarks import landmark_view
 from netsuit.methods.method import Method, Settings
+from netsuit.network.matrix import Floats
 from netsuit.numerics.estimates import Coordinates
 from netsuit.numerics.spectrum import classical_points
 from netsuit.numerics.stress_fit import fit_points

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.errors import NotApplicableError
-from netsuit.matrix import Floats
 from netsuit.methods.filling import fill
 from netsuit.methods.landmarks import landmark_pairs, measured_degrees, random_landmarks
 from netsuit.methods.lat import with_lat
 from netsuit.methods.method import Landmarks, Method, Settings
 from netsuit.methods.predictor import Prediction
+from netsuit.network.errors import NotApplicableError
+from netsuit.network.matrix import Floats
 from netsuit.numerics.estimates import Dense, Estimate
 from netsuit.numerics.sampling import sample_partners
 from netsuit.numerics.scores import only

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from netsuit.errors import NotApplicableError
-from netsuit.matrix import Bools, Floats, Ints
 from netsuit.methods.method import Landmarks
+from netsuit.network.errors import NotApplicableError
+from netsuit.network.matrix import Bools, Floats, Ints
+from netsuit.network.options import LandmarkStrategy
 from netsuit.numerics.clusters import members
 from netsuit.numerics.routes import fill_with_routes
-from netsuit.options import LandmarkStrategy
 
 # A landmark needs nearly as many measurements as the best-measured candidates.
 WELL_MEASURED = 0.9

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.matrix import Floats, Ints
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics.estimates import Estimate, Hosts
 from netsuit.numerics.parallel import kernel, per_host
 

@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from netsuit.errors import NotApplicableError
-from netsuit.matrix import Floats
 from netsuit.methods import METHODS
 from netsuit.methods.held_out import Split
 from netsuit.methods.method import Method
+from netsuit.network.errors import NotApplicableError
+from netsuit.network.matrix import Floats
 from netsuit.numerics.decisions import Outcome, outcome
 from netsuit.numerics.estimates import Estimate
 

@@ -1,8 +1,8 @@
 """The Euclidean embedding with the least stress over all measured pairs."""
 
-from netsuit.matrix import Floats
 from netsuit.methods import classical
 from netsuit.methods.method import Method
+from netsuit.network.matrix import Floats
 from netsuit.numerics.estimates import Coordinates
 from netsuit.numerics.stress_fit import fit_points
 

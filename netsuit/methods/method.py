@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from netsuit.matrix import Floats, Ints
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics.estimates import Estimate
 
 Fitted = TypeVar("Fitted", bound=Estimate, covariant=True)

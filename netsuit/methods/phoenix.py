@@ -5,9 +5,9 @@ The weights are those of the authors' simulator, NCSim.
 
 import numpy as np
 
-from netsuit.matrix import Floats, Ints
 from netsuit.methods.factors import RANK, Factors, factorise
 from netsuit.methods.method import Method, Settings
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics.links import Partners
 from netsuit.numerics.parallel import kernel
 

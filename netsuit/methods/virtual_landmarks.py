@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from netsuit.matrix import Floats, Ints
 from netsuit.methods.landmarks import landmark_view
 from netsuit.methods.method import Method, Settings
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics.estimates import Coordinates
 from netsuit.numerics.parallel import by_rows, submatrix
 from netsuit.numerics.routes import fill_with_routes

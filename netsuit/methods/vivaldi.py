@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netsuit.matrix import Floats, Ints
 from netsuit.methods.method import Method, Settings
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics.estimates import Coordinates, Hosts
 from netsuit.numerics.links import Partners, measured_links
 from netsuit.numerics.parallel import kernel

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import eigvals_banded
 from scipy.linalg.lapack import dgeqrt
 
-from netsuit.matrix import Floats
+from netsuit.network.matrix import Floats
 from netsuit.numerics.parallel import in_parallel, row_blocks
 
 BAND = 32

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.cluster.vq import kmeans2
 from scipy.linalg import qr
 
-from netsuit.matrix import Bools, Floats, Ints
+from netsuit.network.matrix import Bools, Floats, Ints
 from netsuit.numerics.parallel import by_rows, per_host, submatrix
 from netsuit.numerics.spectrum import ROUGH, leading_eigenpairs
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.matrix import Floats
+from netsuit.network.matrix import Floats
 from netsuit.numerics import scores
 from netsuit.numerics.estimates import Estimate
 from netsuit.numerics.pairs import pairs_of

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from netsuit.matrix import Floats, Ints
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics.parallel import kernel
 
 Hosts = slice | Ints

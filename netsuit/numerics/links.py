@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from netsuit.matrix import Bools, Floats, Ints
+from netsuit.network.matrix import Bools, Floats, Ints
 from netsuit.numerics.parallel import row_blocks
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
-from netsuit.matrix import Floats
+from netsuit.network.matrix import Floats
 from netsuit.numerics.estimates import Hosts
 
 # Rounds off the corner at zero that norms with p ≤ 1 have, in units of the typical RTT.

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from netsuit.matrix import Floats, Ints
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics.scores import percentiles
 
 

@@ -15,7 +15,7 @@ from typing import TypeVar, cast
 import numba
 import numpy as np
 
-from netsuit.matrix import Ints
+from netsuit.network.matrix import Ints
 
 Function = TypeVar("Function", bound=Callable[..., object])
 Item = TypeVar("Item")

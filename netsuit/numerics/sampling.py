@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from netsuit.matrix import MIN_HOSTS, Bools, Floats, Ints
+from netsuit.network.matrix import MIN_HOSTS, Bools, Floats, Ints
 from netsuit.numerics.parallel import row_blocks, submatrix
 
 MAX_SAMPLED_HOSTS = 2500

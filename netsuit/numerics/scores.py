@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.matrix import Bools, Floats, Ints
+from netsuit.network.matrix import Bools, Floats, Ints
 from netsuit.numerics.estimates import Estimate
 from netsuit.numerics.parallel import by_rows, kernel, per_host
 

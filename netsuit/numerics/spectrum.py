@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg import blas, eigh
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from netsuit.errors import NotApplicableError
-from netsuit.matrix import Floats, Ints
+from netsuit.network.errors import NotApplicableError
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics import banded
 from netsuit.numerics.parallel import by_rows, per_host, submatrix
 

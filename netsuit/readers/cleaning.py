@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from netsuit.errors import InputError
-from netsuit.findings import Findings, Note, Reading
-from netsuit.matrix import MIN_HOSTS, Bools, Ints, RttMatrix
-from netsuit.read_options import ReadOptions
+from netsuit.network.errors import InputError
+from netsuit.network.findings import Findings, Note, Reading
+from netsuit.network.matrix import MIN_HOSTS, Bools, Ints, RttMatrix
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers.combining import Combined, combine, median
 from netsuit.readers.conversion import check_resolution, to_milliseconds
 from netsuit.readers.host_list import Hosts

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
-from netsuit.errors import EmptyFileError, InputError, NoRttsError
-from netsuit.findings import Note
+from netsuit.network.errors import EmptyFileError, InputError, NoRttsError
+from netsuit.network.findings import Note
 from netsuit.readers.documents import Document, blaming
 from netsuit.readers.host_file import read_host_lists
 from netsuit.readers.host_list import HostList

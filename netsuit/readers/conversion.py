@@ -5,10 +5,10 @@ from ipaddress import ip_network
 
 import numpy as np
 
-from netsuit.errors import AmbiguousInputError, InputError
-from netsuit.findings import Note
-from netsuit.matrix import Floats
-from netsuit.read_options import ReadOptions
+from netsuit.network.errors import AmbiguousInputError, InputError
+from netsuit.network.findings import Note
+from netsuit.network.matrix import Floats
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers.documents import blaming
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.names import as_address, listed, words

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import chain, islice
 from typing import Any
 
-from netsuit.read_options import ReadOptions
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers.documents import Document
 from netsuit.readers.foreign import refuse_foreign_bytes, refuse_foreign_text
 from netsuit.readers.layouts.arrays import is_mat, read_mat, read_npy, read_npz

@@ -21,9 +21,9 @@ from typing import IO, Any
 
 from polars.exceptions import PanicException
 
-from netsuit import limits
-from netsuit.errors import InputError
-from netsuit.findings import Note
+from netsuit.network import limits
+from netsuit.network.errors import InputError
+from netsuit.network.findings import Note
 from netsuit.readers.names import tidy
 from netsuit.readers.notes import counted
 from netsuit.readers.text import decode

@@ -2,7 +2,7 @@
 
 import re
 
-from netsuit.errors import InputError
+from netsuit.network.errors import InputError
 
 _AS_TABLE = "Give the RTTs as CSV, JSON, Parquet, .xlsx or .npy."
 _AS_PATHS = (

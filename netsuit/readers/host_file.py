@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from netsuit.errors import InputError
-from netsuit.matrix import MAX_HOSTS
+from netsuit.network.errors import InputError
+from netsuit.network.matrix import MAX_HOSTS
 from netsuit.readers.documents import Document
 from netsuit.readers.host_list import HostList
 from netsuit.readers.layouts.host_columns import describes_host

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from netsuit.errors import AmbiguousInputError, InputError
-from netsuit.findings import Note
-from netsuit.read_options import ReadOptions
+from netsuit.network.errors import AmbiguousInputError, InputError
+from netsuit.network.findings import Note
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.host_columns import describes_host, group_rank, name_rank
 from netsuit.readers.names import as_address, finder, fold, listed, made_unique, tidy
 from netsuit.readers.notes import counted, note

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from netsuit.findings import Note
-from netsuit.matrix import Floats, RttMatrix
+from netsuit.network.findings import Note
+from netsuit.network.matrix import Floats, RttMatrix
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.names import fold
 from netsuit.readers.notes import counted, note

@@ -2,8 +2,8 @@
 
 import re
 
-from netsuit.errors import AmbiguousInputError, InputError
-from netsuit.read_options import ReadOptions
+from netsuit.network.errors import AmbiguousInputError, InputError
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.names import listed, words
 from netsuit.readers.notes import note

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from netsuit.errors import AmbiguousInputError, NoRttsError
-from netsuit.read_options import ReadOptions
+from netsuit.network.errors import AmbiguousInputError, NoRttsError
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers.names import listed
 from netsuit.readers.quantities import names_other_quantity
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from bs4.dammit import UnicodeDammit
 
-from netsuit.errors import EmptyFileError
+from netsuit.network.errors import EmptyFileError
 
 # Tried in turn, after any byte-order mark. The last accepts all bytes.
 _ENCODINGS = ["utf-8", "windows-1252", "latin-1"]

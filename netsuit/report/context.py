@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from netsuit.consul import Node
-from netsuit.matrix import Floats, RttMatrix
-from netsuit.options import Options
+from netsuit.network.consul import Node
+from netsuit.network.matrix import Floats, RttMatrix
+from netsuit.network.options import Options
 from netsuit.report.document import Section
 
 Progress = Callable[[float, str], None]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from netsuit.errors import InputError
+from netsuit.network.errors import InputError
 from netsuit.report import words
 from netsuit.report.document import Kind
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_json
 
-from netsuit.findings import Findings
-from netsuit.options import Options
-from netsuit.read_options import ReadOptions
+from netsuit.network.findings import Findings
+from netsuit.network.options import Options
+from netsuit.network.read_options import ReadOptions
 from netsuit.report import exports, figures
 from netsuit.report.document import FORMAT, Block, Heatmap, Plot, Section, Table
 from netsuit.report.naming import Naming

@@ -1,6 +1,6 @@
 from axe_playwright_python.sync_playwright import Axe
 
-from netsuit.pipeline import ANALYSES
+from netsuit.report.contents import ANALYSES
 from tests.browser.steps import ALL_DRAWN, upload, wait_until_drawn
 from tests.networks import csv_with_gaps
 

@@ -7,11 +7,11 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.manifold import smacof
 
 import netsuit
-from netsuit.errors import NotApplicableError
 from netsuit.methods import EMBEDDINGS, classical, gnp, least_squares, virtual_landmarks
 from netsuit.methods.landmarks import landmark_pairs
 from netsuit.methods.lat import with_lat
 from netsuit.methods.method import Landmarks, Settings
+from netsuit.network.errors import NotApplicableError
 from netsuit.numerics.estimates import Coordinates
 from netsuit.numerics.scores import stress
 from tests.networks import from_points, internet, with_gaps

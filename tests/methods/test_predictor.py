@@ -7,8 +7,8 @@ import pytest
 from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
 
-from netsuit.errors import NotApplicableError
 from netsuit.methods.predictor import blender, ensembles, evidence, plan_probes, predict
+from netsuit.network.errors import NotApplicableError
 from netsuit.numerics import parallel
 from netsuit.numerics.links import measured_links
 from netsuit.numerics.scores import error_percentiles, only

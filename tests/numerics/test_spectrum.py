@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from netsuit.errors import NotApplicableError
+from netsuit.network.errors import NotApplicableError
 from netsuit.numerics import banded
 from netsuit.numerics import spectrum as spectra
 from tests.networks import from_points, internet, with_gaps

@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 from scipy.io import savemat
 
-from netsuit.read_options import ReadOptions
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers import Source, read
 
 NAMES = ("Oslo", "São Paulo", "Zürich", "NA")

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from netsuit.errors import AmbiguousInputError, InputError
-from netsuit.read_options import ReadOptions
+from netsuit.network.errors import AmbiguousInputError, InputError
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers import read_array
 from tests.readers.files import NAMES, RTT, assert_network, frame, note, pairs
 

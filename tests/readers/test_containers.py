@@ -17,7 +17,7 @@ import polars as pl
 import pytest
 from scipy.io import savemat
 
-from netsuit.errors import AmbiguousInputError, InputError
+from netsuit.network.errors import AmbiguousInputError, InputError
 from netsuit.readers import Source, read
 from tests.readers.files import NAMES, RTT, as_bytes, assert_network, bare, frame, note, pairs
 

@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from netsuit.errors import AmbiguousInputError, InputError
+from netsuit.network.errors import AmbiguousInputError, InputError
 from tests.needs import ROOT
 from tests.readers.files import (
     NAMES,

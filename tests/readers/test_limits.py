@@ -9,9 +9,9 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from netsuit import limits
-from netsuit.errors import InputError
-from netsuit.matrix import MAX_HOSTS
+from netsuit.network import limits
+from netsuit.network.errors import InputError
+from netsuit.network.matrix import MAX_HOSTS
 from tests.readers.files import RTT, as_bytes, bare
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from netsuit.errors import AmbiguousInputError, InputError
+from netsuit.network.errors import AmbiguousInputError, InputError
 from netsuit.readers.tables import table
 from tests.readers.files import NAMES, RTT, assert_network, lines, note, pairs
 

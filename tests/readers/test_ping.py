@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import netsuit
-from netsuit.errors import InputError
+from netsuit.network.errors import InputError
 from tests.needs import ROOT, missing, need_program
 from tests.readers.files import RTT, assert_network, note
 

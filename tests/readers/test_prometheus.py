@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from netsuit.errors import AmbiguousInputError, InputError
+from netsuit.network.errors import AmbiguousInputError, InputError
 from tests.needs import ROOT
 from tests.readers.files import RTT, assert_network, note
 

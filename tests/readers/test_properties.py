@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from netsuit.errors import InputError
-from netsuit.matrix import MIN_HOSTS
+from netsuit.network.errors import InputError
+from netsuit.network.matrix import MIN_HOSTS
 from tests.readers.files import BARE, LABELLED, NAMES, RTT, assert_network, read_files
 
 QUICK = settings(derandomize=True, deadline=None, database=None, max_examples=12)

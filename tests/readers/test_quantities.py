@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from netsuit.errors import AmbiguousInputError, InputError
+from netsuit.network.errors import AmbiguousInputError, InputError
 from tests.readers.files import NAMES, RTT, as_bytes, assert_network, bare, frame, note, pairs
 
 MATRIX, PAIRS = frame().to_csv(), pairs().to_csv(index=False)

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from netsuit.errors import InputError
-from netsuit.read_options import ReadOptions
+from netsuit.network.errors import InputError
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers import Source, read
 from tests.needs import ROOT
 

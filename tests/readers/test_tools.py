@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from netsuit.errors import AmbiguousInputError, InputError
+from netsuit.network.errors import AmbiguousInputError, InputError
 from tests.readers.files import RTT, assert_network, bare, note
 
 ADDRESSES = [f"192.0.2.{number}" for number in range(1, 5)]

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import netsuit
-from netsuit.consul import check_dump, match_hosts, read_dump, read_dump_at
 from netsuit.methods.consul import consul_estimate
+from netsuit.network.consul import check_dump, match_hosts, read_dump, read_dump_at
 from tests.needs import ROOT
 from tests.networks import consul_dump, from_points
 

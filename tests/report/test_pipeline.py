@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 import netsuit
-from netsuit.pipeline import ANALYSES, plan
+from netsuit.pipeline import plan
 from netsuit.report import display, exports
+from netsuit.report.contents import ANALYSES
 from netsuit.report.document import Heatmap, Plot, Section, Table
 from tests.networks import as_rtt, from_points, internet, with_gaps
 

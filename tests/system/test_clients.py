@@ -10,7 +10,7 @@ import pytest
 import requests
 from urllib3 import encode_multipart_formdata
 
-from netsuit.limits import MIB
+from netsuit.network.limits import MIB
 from tests import services
 from tests.networks import csv_bytes
 from tests.services import Visitor, request_head, stalled, wait_for

@@ -47,7 +47,7 @@ def test_every_setting_is_documented():
     def variables(path):
         return set(re.findall(r"NETSUIT_[A-Z0-9_]+", (ROOT / path).read_text()))
 
-    assert variables("netsuit/settings.py") == variables("docs/deployment.md")
+    assert variables("netsuit/site/settings.py") == variables("docs/deployment.md")
 
 
 def test_the_commands_of_the_compose_file_serve_the_documented_nightly_upload(tmp_path):

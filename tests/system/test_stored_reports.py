@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from netsuit.pipeline import ANALYSES
+from netsuit.report.contents import ANALYSES
 from tests import services
 from tests.services import Visitor
 

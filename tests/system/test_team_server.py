@@ -10,7 +10,7 @@ import pytest
 import requests
 from requests.adapters import HTTPAdapter
 
-from netsuit.limits import MIB
+from netsuit.network.limits import MIB
 from tests import services
 from tests.networks import csv_bytes
 from tests.services import PASSWORD, Visitor, alive, wait_for, worker_processes

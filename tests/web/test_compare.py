@@ -6,7 +6,7 @@ import pytest
 from django.contrib.auth.models import User
 
 from analyses.models import Report, Team
-from netsuit import synthetic
+from netsuit.network import synthetic
 from netsuit.report.exports import matrix_csv
 
 

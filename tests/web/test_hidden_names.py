@@ -8,7 +8,7 @@ from django.test import Client
 
 from analyses import reports
 from analyses.results import Results
-from netsuit.read_options import ReadOptions
+from netsuit.network.read_options import ReadOptions
 from tests.networks import consul_dump, internet, with_gaps
 
 MARK = "zqxjk"

@@ -10,7 +10,7 @@ from analyses import broker, files, reports
 from analyses.jobs import attempts, running, scheduling, sweeping
 from analyses.models import Heartbeat, Job
 from analyses.results import Written
-from netsuit.pipeline import CORE
+from netsuit.report.contents import CORE
 from netsuit.report.sections import clustering, suitability
 
 NOTHING = Written("", {}, [], 0)

@@ -196,7 +196,7 @@ def test_the_migrations_match_the_models():
 
 
 def test_the_web_process_imports_no_heavy_library():
-    script = "import sys, netsuit.wsgi, netsuit.urls; print(*sys.modules)"
+    script = "import sys, netsuit.site.wsgi, netsuit.site.urls; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert {"scipy", "sklearn", "numba", "polars"}.isdisjoint(modules)
 

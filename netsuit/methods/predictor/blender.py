@@ -10,9 +10,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from netsuit.matrix import Floats
 from netsuit.methods.predictor.ensembles import MODELS
 from netsuit.methods.predictor.evidence import Clues
+from netsuit.network.matrix import Floats
 
 COVERAGE = 0.8
 HIDDEN = (64, 32)

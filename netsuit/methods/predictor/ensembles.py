@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netsuit.matrix import Floats, Ints
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics.lanes import (
     LANES,
     Lanes,

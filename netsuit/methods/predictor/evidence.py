@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from netsuit.matrix import Bools, Floats, Ints
 from netsuit.methods.predictor.ensembles import HUBS, STRAIGHT, Ensemble, fit_ensembles
+from netsuit.network.matrix import Bools, Floats, Ints
 from netsuit.numerics.lanes import LANES
 from netsuit.numerics.links import Links
 from netsuit.numerics.parallel import kernel

@@ -6,8 +6,8 @@ most doubtful ones would spend the budget on one corner of the network, and rais
 
 import numpy as np
 
-from netsuit.matrix import Floats, Ints
 from netsuit.methods.predictor.prediction import Prediction
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics.links import Links, thinned_pairs
 
 CANDIDATES = 500_000

@@ -13,8 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from netsuit.errors import NotApplicableError
-from netsuit.matrix import Floats, Ints
 from netsuit.methods.predictor.blender import COVERAGE, Blender, train_blender
 from netsuit.methods.predictor.evidence import (
     MAX_PARTNERS,
@@ -23,6 +21,8 @@ from netsuit.methods.predictor.evidence import (
     gather_evidence,
     joined_clues,
 )
+from netsuit.network.errors import NotApplicableError
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics.estimates import Hosts
 from netsuit.numerics.links import Links, measured_links
 from netsuit.numerics.parallel import in_parallel

@@ -15,10 +15,10 @@ import polars as pl
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from netsuit import limits
-from netsuit.errors import InputError
-from netsuit.matrix import MIN_HOSTS, Floats
-from netsuit.read_options import ReadOptions
+from netsuit.network import limits
+from netsuit.network.errors import InputError
+from netsuit.network.matrix import MIN_HOSTS, Floats
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers.documents import Document, parsing, too_large
 from netsuit.readers.layouts import axes
 from netsuit.readers.layouts.tabular import read_table

@@ -6,8 +6,8 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from netsuit.errors import InputError, NoRttsError
-from netsuit.read_options import ReadOptions
+from netsuit.network.errors import InputError, NoRttsError
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.column_names import names_rtt
 from netsuit.readers.layouts.json_records import (
     MAP_CELL,

@@ -9,8 +9,8 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from netsuit import limits
-from netsuit.errors import InputError
+from netsuit.network import limits
+from netsuit.network.errors import InputError
 from netsuit.readers.documents import too_large
 
 _START = re.compile(r'\s*((```|//)[^\n]*+\s*+)*(\{\s*["}/]|\[\s*[\[{\]/])')

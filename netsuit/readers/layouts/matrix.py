@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
-from netsuit.read_options import ReadOptions
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts import axes
 from netsuit.readers.layouts.bare_matrix import read_bare_matrix, with_names
 from netsuit.readers.measurements import Measurements

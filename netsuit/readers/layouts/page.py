@@ -1,6 +1,6 @@
 """A page of prose with tables drawn in it, such as a Markdown file."""
 
-from netsuit.read_options import ReadOptions
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.tabular import read_table
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.sheets import choose_sheet

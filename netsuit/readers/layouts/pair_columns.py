@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from netsuit.errors import AmbiguousInputError, InputError
-from netsuit.findings import Note
-from netsuit.read_options import ReadOptions
+from netsuit.network.errors import AmbiguousInputError, InputError
+from netsuit.network.findings import Note
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.column_names import (
     host_candidates,
     names_figure,

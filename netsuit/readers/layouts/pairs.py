@@ -5,9 +5,9 @@ from contextlib import suppress
 import numpy as np
 import polars as pl
 
-from netsuit.errors import InputError
-from netsuit.matrix import Floats, Ints
-from netsuit.read_options import ReadOptions
+from netsuit.network.errors import InputError
+from netsuit.network.matrix import Floats, Ints
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.column_names import names_rtt, unit_of_column
 from netsuit.readers.layouts.outcomes import failures
 from netsuit.readers.layouts.pair_columns import PairColumns, find_columns

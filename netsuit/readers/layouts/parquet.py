@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from netsuit import limits
-from netsuit.read_options import ReadOptions
+from netsuit.network import limits
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers.documents import Document, parsing, too_large
 from netsuit.readers.layouts.column_names import names_rtt
 from netsuit.readers.layouts.tabular import read_table

@@ -4,8 +4,8 @@ import zipfile
 from functools import lru_cache
 from xml.parsers import expat
 
-from netsuit import limits
-from netsuit.errors import InputError
+from netsuit.network import limits
+from netsuit.network.errors import InputError
 
 AS_CSV = "Save the sheet as CSV."
 

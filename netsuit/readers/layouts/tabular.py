@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from netsuit.errors import EmptyFileError, NoRttsError
-from netsuit.read_options import ReadOptions
+from netsuit.network.errors import EmptyFileError, NoRttsError
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.column_names import names_figure, names_rtt, rules_out_rtt
 from netsuit.readers.layouts.host_columns import describes_host, identifies_host, locates_host
 from netsuit.readers.layouts.matrix import names_match, read_matrix

@@ -4,9 +4,9 @@ import zipfile
 
 import fastexcel
 
-from netsuit import limits
-from netsuit.errors import InputError
-from netsuit.read_options import ReadOptions
+from netsuit.network import limits
+from netsuit.network.errors import InputError
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers.documents import Document, parsing, too_large
 from netsuit.readers.layouts.sheet_size import AS_CSV, check_cell_count
 from netsuit.readers.layouts.tabular import lists_hosts, read_table

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from netsuit.matrix import MAX_HOSTS, Floats
+from netsuit.network.matrix import MAX_HOSTS, Floats
 from netsuit.readers.tables.cells import Kind
 from netsuit.readers.tables.comments import COMMENT
 from netsuit.readers.tables.grid import Grid

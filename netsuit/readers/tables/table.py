@@ -11,9 +11,9 @@ from typing import Self
 
 import polars as pl
 
-from netsuit.errors import InputError
-from netsuit.limits import MIB
-from netsuit.matrix import MAX_HOSTS
+from netsuit.network.errors import InputError
+from netsuit.network.limits import MIB
+from netsuit.network.matrix import MAX_HOSTS
 from netsuit.readers.names import check_host_count
 from netsuit.readers.tables.cells import Kind, kind_of
 from netsuit.readers.tables.comments import COMMENT, with_names_quoted

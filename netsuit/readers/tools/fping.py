@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from netsuit.errors import InputError
+from netsuit.network.errors import InputError
 from netsuit.readers.measurements import Measurements, Ping, as_rtt
 
 _RTT = r"\d+(?:\.\d+)?"

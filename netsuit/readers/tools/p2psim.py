@@ -2,8 +2,8 @@
 
 import re
 
-from netsuit.errors import InputError
-from netsuit.read_options import ReadOptions
+from netsuit.network.errors import InputError
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.tabular import read_table
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.notes import note

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from netsuit.errors import InputError
+from netsuit.network.errors import InputError
 from netsuit.readers.measurements import Measurements, Ping
 from netsuit.readers.tables.cells import Kind, kind_of
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from netsuit.errors import AmbiguousInputError, InputError, NoRttsError
-from netsuit.read_options import ReadOptions
+from netsuit.network.errors import AmbiguousInputError, InputError, NoRttsError
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.column_names import (
     host_candidates,
     names_rtt,

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from netsuit.errors import InputError
-from netsuit.findings import Note
-from netsuit.read_options import ReadOptions
+from netsuit.network.errors import InputError
+from netsuit.network.findings import Note
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers.measurements import Measurements, Ping, Probe, as_rtt
 from netsuit.readers.notes import counted
 

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from netsuit.errors import NotApplicableError
 from netsuit.methods.held_out import Split
 from netsuit.methods.leaderboard import Entry
+from netsuit.network.errors import NotApplicableError
 from netsuit.numerics import scores
 from netsuit.report.blocks import parts
 from netsuit.report.blocks.studies import NEGLIGIBLE, USELESS, Sample

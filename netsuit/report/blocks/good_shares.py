@@ -4,7 +4,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from netsuit.matrix import Floats, Ints
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics import scores
 from netsuit.numerics.clusters import OUTLIER
 from netsuit.numerics.estimates import Coordinates

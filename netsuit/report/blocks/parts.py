@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from netsuit.matrix import Floats, Ints
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics.clusters import different_clusters, same_cluster
 from netsuit.numerics.pairs import pairs_of
 from netsuit.numerics.scores import PERCENTS

@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from netsuit.matrix import Floats, Ints
 from netsuit.methods import virtual_landmarks
 from netsuit.methods.landmarks import landmark_pairs
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics import scores
 from netsuit.numerics.estimates import Estimate
 from netsuit.numerics.parallel import submatrix

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.errors import NotApplicableError
-from netsuit.matrix import Floats, Ints
+from netsuit.network.errors import NotApplicableError
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics import spectrum as spectra
 from netsuit.numerics.clusters import OUTLIER, Clustering, cluster, cluster_order, members
 from netsuit.numerics.pairs import median_between, pairs_of, rtt_percentiles, trimmed_mean_rtt

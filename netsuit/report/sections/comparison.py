@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from netsuit.matrix import MIN_HOSTS, Bools, Floats, Ints, RttMatrix
+from netsuit.network.matrix import MIN_HOSTS, Bools, Floats, Ints, RttMatrix
 from netsuit.numerics.clusters import OUTLIER
 from netsuit.numerics.pairs import largest_pairs, pairs_of
 from netsuit.numerics.scores import PERCENTS, percentiles

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from netsuit.consul import NO_MATCH, Node, match_hosts
-from netsuit.matrix import Floats, Ints
 from netsuit.methods import least_squares
 from netsuit.methods.consul import consul_estimate
+from netsuit.network.consul import NO_MATCH, Node, match_hosts
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics import scores
 from netsuit.numerics.decisions import NEAR_PERCENTILE, Outcome, outcome
 from netsuit.numerics.estimates import Coordinates, Dense

@@ -4,11 +4,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from netsuit.errors import NotApplicableError
-from netsuit.matrix import Floats
 from netsuit.methods import gnp, virtual_landmarks
 from netsuit.methods.landmarks import measured_degrees, random_landmarks
 from netsuit.methods.method import Settings
+from netsuit.network.errors import NotApplicableError
+from netsuit.network.matrix import Floats
 from netsuit.numerics import scores
 from netsuit.report.blocks import parts
 from netsuit.report.blocks.good_shares import good_share_blocks

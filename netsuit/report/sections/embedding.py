@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.errors import NotApplicableError
-from netsuit.matrix import Floats, Ints
 from netsuit.methods import EMBEDDINGS, classical, gnp, least_squares
 from netsuit.methods.landmarks import choose_landmarks, landmark_pairs, measured_degrees
 from netsuit.methods.method import Method, Settings
+from netsuit.network.errors import NotApplicableError
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics import scores
 from netsuit.numerics.clusters import OUTLIER
 from netsuit.numerics.estimates import Coordinates

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from netsuit.matrix import Floats
 from netsuit.methods import predictor
 from netsuit.methods.filling import Filled, fill
+from netsuit.network.matrix import Floats
 from netsuit.numerics.pairs import pairs_of, rtt_percentiles
 from netsuit.numerics.routes import estimable_gaps
 from netsuit.numerics.scores import percentiles

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from netsuit.matrix import Floats, Ints
 from netsuit.methods import least_squares
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics.estimates import Coordinates
 from netsuit.numerics.pairs import largest_pairs, pairs_of
 from netsuit.numerics.parallel import per_host

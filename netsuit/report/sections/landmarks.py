@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.errors import NotApplicableError
-from netsuit.matrix import Floats, Ints
 from netsuit.methods import gnp, virtual_landmarks
 from netsuit.methods.landmarks import choose_landmarks, measured_degrees
 from netsuit.methods.method import Landmarks, Settings
+from netsuit.network.errors import NotApplicableError
+from netsuit.network.matrix import Floats, Ints
+from netsuit.network.options import LandmarkStrategy
 from netsuit.numerics import scores
 from netsuit.numerics.clusters import cluster, members
 from netsuit.numerics.sampling import random_pairs
-from netsuit.options import LandmarkStrategy
 from netsuit.report import words
 from netsuit.report.blocks import parts
 from netsuit.report.blocks.studies import (

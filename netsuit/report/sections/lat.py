@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.matrix import Floats, Ints
 from netsuit.methods import EMBEDDINGS, least_squares, virtual_landmarks
 from netsuit.methods.lat import with_lat, with_sampled_lat
+from netsuit.network.matrix import Floats, Ints
+from netsuit.network.options import PAPER_DIMENSION
 from netsuit.numerics import scores
 from netsuit.numerics.estimates import Coordinates, Estimate
 from netsuit.numerics.sampling import sample_partners
-from netsuit.options import PAPER_DIMENSION
 from netsuit.report import words
 from netsuit.report.blocks import parts
 from netsuit.report.blocks.studies import is_lower

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from netsuit.errors import NotApplicableError
-from netsuit.matrix import Floats, Ints
+from netsuit.network.errors import NotApplicableError
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics import spectrum as spectra
 from netsuit.numerics.pairs import host_sums, largest_pairs, pairs_of, rtt_percentiles
 from netsuit.numerics.parallel import submatrix

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.errors import NotApplicableError
-from netsuit.matrix import Floats, Ints
 from netsuit.methods import gnp
 from netsuit.methods.landmarks import measured_degrees, random_landmarks
 from netsuit.methods.method import Settings
+from netsuit.network.errors import NotApplicableError
+from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics import tiv_free
 from netsuit.numerics.pairs import host_sums
 from netsuit.numerics.parallel import submatrix

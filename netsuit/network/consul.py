@@ -11,8 +11,8 @@ from typing import IO, Any, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.alias_generators import to_pascal
 
-from netsuit.errors import InputError
-from netsuit.limits import MAX_NAME_LENGTH, MIB
+from netsuit.network.errors import InputError
+from netsuit.network.limits import MAX_NAME_LENGTH, MIB
 
 MAX_DUMP_BYTES = 32 * MIB
 MAX_SPACES = 256

@@ -6,8 +6,8 @@ import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from netsuit.pipeline import ANALYSES, Analysis
 from netsuit.report.completed import Completed
+from netsuit.report.contents import ANALYSES, Analysis
 from netsuit.report.whole import Report
 from netsuit.report.words import count, percent
 

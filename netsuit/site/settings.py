@@ -17,8 +17,8 @@ import environ
 from django.conf import global_settings
 from platformdirs import user_data_path
 
-from netsuit.assets import PLOTLY_DIR, STATIC_DIR, TEMPLATES_DIR
-from netsuit.limits import MAX_FILES
+from netsuit.network.limits import MAX_FILES
+from netsuit.report.assets import PLOTLY_DIR, STATIC_DIR, TEMPLATES_DIR
 
 env = environ.Env()
 
@@ -87,8 +87,8 @@ MIDDLEWARE = [
     "analyses.admission.Admission",
     "axes.middleware.AxesMiddleware",
 ]
-ROOT_URLCONF = "netsuit.urls"
-WSGI_APPLICATION = "netsuit.wsgi.application"
+ROOT_URLCONF = "netsuit.site.urls"
+WSGI_APPLICATION = "netsuit.site.wsgi.application"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",

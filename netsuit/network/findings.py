@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict
 
-from netsuit.matrix import RttMatrix
-from netsuit.read_options import ReadOptions
+from netsuit.network.matrix import RttMatrix
+from netsuit.network.read_options import ReadOptions
 
 _SHOWN_GROUPS = 20
 

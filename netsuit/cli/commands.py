@@ -1,45 +1,25 @@
 """The `netsuit` command. Each subcommand imports what it needs, so that all start quickly."""
 
-import os
-import shutil
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 from pydantic import BaseModel
 
 import netsuit
-from netsuit.errors import AmbiguousInputError, InputError
-from netsuit.option_fields import flag, option_fields
-from netsuit.options import Options
-from netsuit.read_options import ReadOptions
-from netsuit.synthetic import Recipe
+from netsuit.cli.outputs import Output, write
+from netsuit.network.errors import AmbiguousInputError, InputError
+from netsuit.network.option_fields import flag, option_fields
+from netsuit.network.options import Options
+from netsuit.network.read_options import ReadOptions
+from netsuit.network.synthetic import Recipe
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 PORT = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
 OUT_OF_MEMORY = "Out of memory. Use fewer hosts or a shorter log, or a larger machine."
-
-
-class Output(click.Path):
-    """A file to write. It is checked before the work starts, and never overwrites an input."""
-
-    def __init__(self) -> None:
-        super().__init__(dir_okay=False, writable=True, allow_dash=True, path_type=Path)
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
-        path = Path(str(super().convert(value, param, ctx)))
-        if not path.parent.is_dir():
-            self.fail(f"There is no folder {path.parent}.", param, ctx)
-        given = ctx.params if ctx else {}
-        inputs = [*given.get("files", ()), given.get("hosts"), given.get("consul")]
-        if path.exists() and any(isinstance(i, Path) and path.samefile(i) for i in inputs):
-            self.fail(f"{path} is an input file.", param, ctx)
-        return path
 
 
 class Commands(click.Group):
@@ -82,36 +62,6 @@ def reads_files(command: Command) -> Command:
     return files(hosts(flags_of(ReadOptions)(command)))
 
 
-@contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` once it is whole. Pipes and devices have no place."""
-    if path == Path("-") or (path.exists() and not path.is_file()):
-        with click.open_file(path, "wb") as stream:
-            yield stream
-        return
-    # Click's own `atomic` replaces the file after an error too.
-    target = path.resolve()
-    with TemporaryDirectory(prefix=".netsuit-", dir=target.parent) as folder:
-        draft = Path(folder, target.name)
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-
-
-def write(path: Path, parts: Iterable[str]) -> None:
-    try:
-        with _replacing(path) as file:
-            file.writelines(part.encode() for part in parts)
-    except BrokenPipeError:
-        raise  # Click ends quietly on this.
-    except OSError as error:
-        raise click.ClickException(f"Could not write {path}: {error.strerror}.") from None
-
-
 @click.group(cls=Commands)
 @click.version_option(package_name="netsuit")
 def main() -> None:
@@ -129,7 +79,7 @@ def analyze(
     files: tuple[Path, ...], json_path: Path | None, html_path: Path | None, **options: Any
 ) -> None:
     """Analyse RTT files and print the verdict."""
-    from netsuit import terminal
+    from netsuit.cli import terminal
 
     with terminal.progress() as progress:
         report = netsuit.analyze(files, progress=progress, **options)
@@ -155,7 +105,7 @@ def inspect(files: tuple[Path, ...], **options: Any) -> None:
 @click.option("--method", default="netsuit", show_default=True, help="Such as vivaldi or phoenix.")
 def predict(files: tuple[Path, ...], out: Path, pairs: Path | None, **options: Any) -> None:
     """Fill in the RTTs that were not measured."""
-    from netsuit import terminal
+    from netsuit.cli import terminal
 
     completed = netsuit.predict(files, **options)
     write(out, completed.matrix_csv())
@@ -178,7 +128,7 @@ def generate(out: Path, **recipe: Any) -> None:
 @PORT
 def serve(port: int) -> None:
     """Start the dashboard and its workers on this machine."""
-    from netsuit import server
+    from netsuit.site import server
 
     server.serve(port)
 
@@ -188,7 +138,7 @@ def serve(port: int) -> None:
 @PORT
 def web(host: str, port: int) -> None:
     """Start the web server alone, as part of a team server."""
-    from netsuit import server
+    from netsuit.site import server
 
     server.web(host, port)
 
@@ -196,7 +146,7 @@ def web(host: str, port: int) -> None:
 @main.command()
 def worker() -> None:
     """Start the workers alone, as part of a team server."""
-    from netsuit import server
+    from netsuit.site import server
 
     server.worker()
 
@@ -205,6 +155,6 @@ def worker() -> None:
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def manage(arguments: tuple[str, ...]) -> None:
     """Run a Django management command, as manage.py does."""
-    from netsuit import server
+    from netsuit.site import server
 
     server.manage(["netsuit manage", *arguments])

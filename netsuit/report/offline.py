@@ -2,9 +2,9 @@
 
 from django.template import Context, Engine
 
-from netsuit.assets import PLOTLY_DIR, STATIC_DIR, TEMPLATES_DIR
-from netsuit.pipeline import ANALYSES
 from netsuit.report import display
+from netsuit.report.assets import PLOTLY_DIR, STATIC_DIR, TEMPLATES_DIR
+from netsuit.report.contents import ANALYSES
 from netsuit.report.whole import Report
 
 

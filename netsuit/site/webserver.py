@@ -14,7 +14,7 @@ from cheroot.server import KnownLengthRFile
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-from netsuit.limits import MAX_UPLOAD_BYTES, MIB
+from netsuit.network.limits import MAX_UPLOAD_BYTES, MIB
 
 # Requests in progress, stalled ones included. Later ones wait for these to end or time out.
 MAX_CLIENTS = 500

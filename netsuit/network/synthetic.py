@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from netsuit.matrix import MAX_HOSTS, MIN_HOSTS, Floats, Ints
+from netsuit.network.matrix import MAX_HOSTS, MIN_HOSTS, Floats, Ints
 
 Network = tuple[list[str], Floats]
 

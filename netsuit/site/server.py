@@ -12,8 +12,8 @@ import django
 from django.conf import settings
 from django.core.management import call_command, execute_from_command_line
 
-from netsuit.limits import MAX_FILES
-from netsuit.supervisor import workers
+from netsuit.network.limits import MAX_FILES
+from netsuit.site.supervisor import workers
 
 LOOPBACK = "127.0.0.1"
 
@@ -21,7 +21,7 @@ LOOPBACK = "127.0.0.1"
 def _use_settings() -> None:
     # The variable may well name the settings of another project that the user works on.
     if not os.environ.get("DJANGO_SETTINGS_MODULE", "").startswith(("netsuit", "tests")):
-        os.environ["DJANGO_SETTINGS_MODULE"] = "netsuit.settings"
+        os.environ["DJANGO_SETTINGS_MODULE"] = "netsuit.site.settings"
 
 
 def manage(arguments: list[str]) -> None:
@@ -43,7 +43,7 @@ def _start_django() -> None:
 
 def _listen(host: str, port: int) -> Thread:
     from analyses import disk
-    from netsuit import webserver
+    from netsuit.site import webserver
 
     try:
         server = webserver.listen(host, port)

@@ -11,27 +11,12 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 
-
-@dataclass(frozen=True)
-class Lane:
-    """Workers on each machine. Users with jobs divide the `shared`; a `spare` awaits a newcomer."""
-
-    shared: int
-    spare: int = 0
-
-
-# Large data sets have a lane of their own, so that they never hold up small ones.
-LANES = {"small": Lane(shared=2, spare=1), "large": Lane(shared=1)}
-
-
-def queue_name(lane: str) -> str:
-    return f"netsuit.{lane}"
+from netsuit.site.queues import LANES, queue_name
 
 
 def _start(lane: str) -> subprocess.Popen[bytes]:
-    command = [sys.executable, "-P", "-m", "netsuit.supervisor", lane]
+    command = [sys.executable, "-P", "-m", "netsuit.site.supervisor", lane]
     return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
 
 
@@ -71,7 +56,7 @@ def _die_with_supervisor() -> None:
 
 
 def _run_worker(lane: str) -> None:
-    from netsuit.celery import app
+    from netsuit.site.celery import app
 
     threading.Thread(target=_die_with_supervisor, daemon=True).start()
     app.start(

@@ -1,0 +1,58 @@
+"""Files that commands write."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
+
+import click
+
+
+class Output(click.Path):
+    """A file to write. It is checked before the work starts, and never overwrites an input."""
+
+    def __init__(self) -> None:
+        super().__init__(dir_okay=False, writable=True, allow_dash=True, path_type=Path)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        path = Path(str(super().convert(value, param, ctx)))
+        if not path.parent.is_dir():
+            self.fail(f"There is no folder {path.parent}.", param, ctx)
+        given = ctx.params if ctx else {}
+        inputs = [*given.get("files", ()), given.get("hosts"), given.get("consul")]
+        if path.exists() and any(isinstance(i, Path) and path.samefile(i) for i in inputs):
+            self.fail(f"{path} is an input file.", param, ctx)
+        return path
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` once it is whole. Pipes and devices have no place."""
+    if path == Path("-") or (path.exists() and not path.is_file()):
+        with click.open_file(path, "wb") as stream:
+            yield stream
+        return
+    # Click's own `atomic` replaces the file after an error too.
+    target = path.resolve()
+    with TemporaryDirectory(prefix=".netsuit-", dir=target.parent) as folder:
+        draft = Path(folder, target.name)
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+def write(path: Path, parts: Iterable[str]) -> None:
+    try:
+        with _replacing(path) as file:
+            file.writelines(part.encode() for part in parts)
+    except BrokenPipeError:
+        raise  # Click ends quietly on this.
+    except OSError as error:
+        raise click.ClickException(f"Could not write {path}: {error.strerror}.") from None

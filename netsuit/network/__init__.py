@@ -1,0 +1,1 @@
+"""What was measured, and the errors, limits and options that go with it."""

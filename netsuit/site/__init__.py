@@ -1,0 +1,1 @@
+"""Wiring of the dashboard: settings, the web server and the workers."""
