@@ -72,7 +72,7 @@ def main() -> None:
 @reads_files
 @flags_of(Options)
 @click.option("--only", metavar="A,B", help="Run these analyses, such as suitability,lat.")
-@click.option("--consul", type=INPUT, is_eager=True, help="Dump of /v1/coordinate/nodes to score.")
+@click.option("--consul", type=INPUT, is_eager=True, help="Nodes or datacenters dump to score.")
 @click.option("--json", "json_path", type=Output(), help="Write the report as JSON; - is stdout.")
 @click.option("--html", "html_path", type=Output(), help="Write the report as one offline page.")
 def analyze(

@@ -56,7 +56,8 @@ def describe(report: Report) -> str:
         f"{findings.layout}: {count(findings.hosts, 'host')}, "
         f"{percent(findings.measured_share)} of pairs measured."
     )
-    paragraphs.append(paragraph("Input", read, *(note.text for note in findings.notes)))
+    picks = [f"{title}: {pick}" for title, pick in findings.picks if not report.naming.hidden]
+    paragraphs.append(paragraph("Input", read, *picks, *(note.text for note in findings.notes)))
     for key, section in report.sections.items():
         paragraphs.append(paragraph(ANALYSES[key].title, section.finding))
     return "\n\n".join(paragraphs)

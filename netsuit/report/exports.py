@@ -62,7 +62,8 @@ def findings_json(findings: Findings, naming: Naming) -> dict[str, Any]:
     """Without the corner and the choices, which serve the upload page alone."""
     left_out: dict[str, Any] = dict.fromkeys(("corner_names", "corner_ms", "choices"), True)
     if naming.hidden:
-        left_out |= {"chosen": True, "sha256": True, "notes": {"__all__": {"examples"}}}
+        left_out |= dict.fromkeys(("chosen", "groups", "sha256"), True)
+        left_out["notes"] = {"__all__": {"examples"}}
     return findings.model_dump(mode="json", exclude=left_out)
 
 

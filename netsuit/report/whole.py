@@ -69,7 +69,8 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         naming, answer = self.naming, self.verdict
         # These name the user's hosts, sheets and columns.
-        private = {"exclude", "sheet", "source_column", "target_column", "rtt_column"}
+        columns = {"source_column", "target_column", "rtt_column", "group_column"}
+        private = {"exclude", "sheet", *columns}
         cleaning = self.read_options.model_dump(exclude=private if naming.hidden else None)
         return {
             "format": FORMAT,

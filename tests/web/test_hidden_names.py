@@ -21,7 +21,7 @@ def planted(owner, work):
     rtt[0, 1] = rtt[1, 0] = 9000
     lines = [f"{MARK}{a},{MARK}{b},{rtt[a, b]}" for a, b in np.argwhere(rtt > 0)]
     pairs = "\n".join([f"from{MARK},to{MARK},ms{MARK}", *lines, f"{MARK}lonely,{MARK}0,"])
-    hosts = "id,name,region\n" + "".join(
+    hosts = f"id,name,region{MARK}\n" + "".join(
         f"{MARK}{i},n{MARK}{i},r{MARK}{i % 3}\n" for i in range(24)
     )
     dump = consul_dump([f"n{MARK}{i}" for i in (1, 2, 3, 4, 99)], np.eye(5))
@@ -29,6 +29,7 @@ def planted(owner, work):
         source_column=f"from{MARK}",
         target_column=f"to{MARK}",
         rtt_column=f"ms{MARK}",
+        group_column=f"region{MARK}",
         exclude=(f"{MARK}23",),
     )
     setup = reports.Setup(
@@ -67,6 +68,9 @@ def test_no_byte_served_through_a_hidden_names_link_holds_a_name(planted, owner)
     named, hidden = (crawl(reports.share(owner, planted, 1, hide_names=h)) for h in (False, True))
     assert len(hidden) == len(named) > 50
     assert sum(MARK in text for text in named.values()) > 50
+    # The groups reach the pages, the offline page and the JSON.
+    with_groups = {url.rpartition("/")[2] for url, text in named.items() if f"r{MARK}2" in text}
+    assert {"report.json", "report.html"} <= with_groups
     assert [url for url, text in hidden.items() if MARK in text.lower()] == []
     digest = Results(planted).findings.sha256
     assert not any(digest in text for text in hidden.values())
