@@ -8,16 +8,16 @@ from django.conf import settings
 from kombu import Queue
 
 from netsuit.site.celery import app
-from netsuit.site.queues import LANES, queue_name
+from netsuit.site.queues import QUEUES, queue_name
 
 logger = logging.getLogger(__name__)
 
 TASK = "netsuit.run_job"
 
 
-def send(job_id: int, lane: str) -> bool:
+def send(job_id: int, queue: str) -> bool:
     try:
-        app.send_task(TASK, [job_id], queue=queue_name(lane))
+        app.send_task(TASK, [job_id], queue=queue_name(queue))
     except Exception as error:  # Each transport has errors of its own.
         logger.warning("The broker is unreachable; job %s will be sent again. %s", job_id, error)
         return False
@@ -31,8 +31,8 @@ def prepare() -> None:
     with closing(sqlite3.connect(settings.EMBEDDED_BROKER, timeout=30)) as database:
         database.execute("PRAGMA journal_mode=WAL")
     with app.connection_for_write() as connection:
-        for lane in LANES:
-            Queue(queue_name(lane)).declare(channel=connection.default_channel)
+        for queue in QUEUES:
+            Queue(queue_name(queue)).declare(channel=connection.default_channel)
 
 
 def discard_delivered() -> None:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from django.db import connection
 
-from analyses.jobs.sweeping import served_lanes
+from analyses.jobs.sweeping import served_queues
 from netsuit.site.celery import app
-from netsuit.site.queues import LANES
+from netsuit.site.queues import QUEUES
 
 
 def _database() -> bool:
@@ -22,7 +22,7 @@ def _broker() -> bool:
 
 
 def has_workers(machine: str = "") -> bool:
-    return served_lanes(machine) >= set(LANES)
+    return served_queues(machine) >= set(QUEUES)
 
 
 CHECKS: dict[str, Callable[[], bool]] = {

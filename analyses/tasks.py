@@ -13,7 +13,7 @@ from analyses import broker, files
 from analyses.jobs import running, sweeping
 from netsuit.report.contents import CORE
 from netsuit.site.celery import app
-from netsuit.site.queues import LANES, queue_name
+from netsuit.site.queues import QUEUES, queue_name
 
 # A job stops itself at its time limit. This much later, one that is too stuck to do so is ended.
 GRACE_SECONDS = 60
@@ -35,10 +35,11 @@ def run_job(job_id: int) -> None:
 
 @signals.celeryd_after_setup.connect
 def start(instance: Any, **_: Any) -> None:
-    (lane,) = (lane for lane in LANES if queue_name(lane) in instance.app.amqp.queues.consume_from)
+    consumed = instance.app.amqp.queues.consume_from
+    (queue,) = (queue for queue in QUEUES if queue_name(queue) in consumed)
     with busy:
         threading.Thread(
-            target=sweeping.sweep_for_ever, args=[lane, busy.locked], daemon=True
+            target=sweeping.sweep_for_ever, args=[queue, busy.locked], daemon=True
         ).start()
         _warm_up()
 

@@ -209,9 +209,9 @@ def serving(folder, *, within=(), **variables):
         yield service
 
 
-def worker_processes(service, lane):
+def worker_processes(service, queue):
     children = psutil.Process(service.process.pid).children()
-    return [child for child in alive(children) if child.cmdline()[-1:] == [lane]]
+    return [child for child in alive(children) if child.cmdline()[-1:] == [queue]]
 
 
 def alive(processes):

@@ -11,7 +11,7 @@ from django.db.models.functions import Now
 from analyses import broker
 from analyses.models import READ, Heartbeat, Job, State
 from netsuit.report.contents import CORE
-from netsuit.site.queues import LANES
+from netsuit.site.queues import QUEUES
 
 
 def leases_from_now(leases: float) -> Expression:
@@ -25,16 +25,16 @@ def recent_beats() -> QuerySet[Heartbeat]:
 
 def dispatch() -> None:
     """Callers that race choose the same jobs, and one of them sends each."""
-    for lane in LANES:
-        active = Job.objects.filter(lane=lane, state__in=[State.QUEUED, State.RUNNING])
+    for queue in QUEUES:
+        active = Job.objects.filter(queue=queue, state__in=[State.QUEUED, State.RUNNING])
         by_user = defaultdict(list)
         for job in (
-            active.only("key", "lane", "due")
+            active.only("key", "queue", "due")
             .annotate(user=F("report__owner"))
             .order_by("report__created", "pk")
         ):
             by_user[job.user].append(job)
-        capacity = LANES[lane].shared * max(1, recent_beats().filter(lane=lane).count())
+        capacity = QUEUES[queue].shared * max(1, recent_beats().filter(queue=queue).count())
         for jobs in by_user.values():
             for job in sorted(jobs, key=_precedence)[: ceil(capacity / len(by_user))]:
                 if job.due is None:
@@ -49,5 +49,5 @@ def _precedence(job: Job) -> tuple[bool, ...]:
 def send(job: Job, unsent: QuerySet[Job]) -> None:
     """Send `job` if it is still among the `unsent`. The sweep sends it again if nobody takes it."""
     own = {"pk": job.pk, "state": State.QUEUED}
-    if unsent.filter(**own).update(due=leases_from_now(1)) and not broker.send(job.pk, job.lane):
+    if unsent.filter(**own).update(due=leases_from_now(1)) and not broker.send(job.pk, job.queue):
         Job.objects.filter(**own).update(due=Now())

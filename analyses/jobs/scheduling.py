@@ -27,8 +27,8 @@ def changing(report_id: UUID) -> Iterator[QuerySet[Job]]:
         by_key = {job.key: job for job in jobs.all()}
         for job in by_key.values():
             if job.state == State.WAITING and _is_ready(job.key, by_key):
-                job.state, job.lane = State.QUEUED, _lane(job, by_key)
-                jobs.filter(pk=job.pk).update(state=job.state, lane=job.lane, due=None)
+                job.state, job.queue = State.QUEUED, _queue(job, by_key)
+                jobs.filter(pk=job.pk).update(state=job.state, queue=job.queue, due=None)
         transaction.on_commit(dispatch, robust=True)
 
 
@@ -54,7 +54,7 @@ def _is_ready(key: str, jobs: Mapping[str, Job]) -> bool:
     return all(jobs[core].state not in UNFINISHED or blocker(core, jobs) for core in CORE)
 
 
-def _lane(job: Job, jobs: Mapping[str, Job]) -> str:
+def _queue(job: Job, jobs: Mapping[str, Job]) -> str:
     if job.key == READ:
         uploaded = job.report.dataset.uploads.aggregate(bytes=Sum("size", default=0))["bytes"]
         return "small" if uploaded <= SMALL_UPLOAD_BYTES else "large"

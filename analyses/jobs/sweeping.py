@@ -39,17 +39,17 @@ def sweep() -> None:
     dispatch()
 
 
-def beat(lane: str) -> None:
-    Heartbeat.objects.update_or_create(machine=gethostname(), lane=lane, defaults={"seen": Now()})
+def beat(queue: str) -> None:
+    Heartbeat.objects.update_or_create(machine=gethostname(), queue=queue, defaults={"seen": Now()})
 
 
-def served_lanes(machine: str = "") -> set[str]:
-    return {beat.lane for beat in recent_beats() if machine in ("", beat.machine)}
+def served_queues(machine: str = "") -> set[str]:
+    return {beat.queue for beat in recent_beats() if machine in ("", beat.machine)}
 
 
-def sweep_for_ever(lane: str, is_busy: Callable[[], bool]) -> None:
+def sweep_for_ever(queue: str, is_busy: Callable[[], bool]) -> None:
     """A worker that stays idle while jobs wait for it is not serving, so its heartbeat stops."""
-    waiting = Job.objects.filter(lane=lane, state=State.QUEUED).exclude(due=None)
+    waiting = Job.objects.filter(queue=queue, state=State.QUEUED).exclude(due=None)
     last_serving = 0
     for turn in count():
         try:
@@ -58,7 +58,7 @@ def sweep_for_ever(lane: str, is_busy: Callable[[], bool]) -> None:
             if is_busy() or not waiting.exists():
                 last_serving = turn
             if turn - last_serving <= SWEEPS_A_LEASE:
-                beat(lane)
+                beat(queue)
             sweep()
             if turn % SWEEPS_A_TIDY == 0:
                 Heartbeat.objects.filter(seen__lt=leases_from_now(-10)).delete()

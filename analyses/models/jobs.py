@@ -26,7 +26,7 @@ class Job(models.Model):
     # The earlier report, for a comparison. Only those who may see both see such a job.
     other = models.ForeignKey(Report, models.CASCADE, null=True, related_name="comparisons")
     state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)
-    lane = models.CharField(max_length=10, default="small")
+    queue = models.CharField(max_length=10, default="small")
     # Only the holder of the current attempt may write. `tries` counts since the user last asked.
     attempt = models.PositiveIntegerField(default=0)
     tries = models.PositiveIntegerField(default=0)
@@ -77,14 +77,16 @@ class Job(models.Model):
 
 
 class Heartbeat(models.Model):
-    """When a machine last served a lane."""
+    """When a machine last served a queue."""
 
     machine = models.CharField(max_length=255)
-    lane = models.CharField(max_length=10)
+    queue = models.CharField(max_length=10)
     seen = models.DateTimeField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["machine", "lane"], name="one_beat_a_lane")]
+        constraints = [
+            models.UniqueConstraint(fields=["machine", "queue"], name="one_beat_a_queue")
+        ]
 
     def __str__(self) -> str:
-        return f"{self.lane} on {self.machine}"
+        return f"{self.queue} on {self.machine}"

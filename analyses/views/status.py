@@ -8,14 +8,14 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_safe
 
 from analyses.access import Grant, Level, needs
-from analyses.jobs.sweeping import served_lanes
+from analyses.jobs.sweeping import served_queues
 from analyses.models import Job
 from analyses.progress import JobStatus
 
 
 def lacks_worker(jobs: Iterable[Job]) -> bool:
-    lanes = {job.lane for job in jobs if job.active}
-    return bool(lanes and lanes - served_lanes())
+    queues = {job.queue for job in jobs if job.active}
+    return bool(queues and queues - served_queues())
 
 
 def status_context(grant: Grant) -> dict[str, Any]:

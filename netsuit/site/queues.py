@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Lane:
-    """Workers on each machine. Users with jobs divide the `shared`; a `spare` awaits a newcomer."""
+class Workers:
+    """On each machine. Users with jobs divide the `shared`; a `spare` awaits a newcomer."""
 
     shared: int
     spare: int = 0
 
 
-# Large data sets have a lane of their own, so that they never hold up small ones.
-LANES = {"small": Lane(shared=2, spare=1), "large": Lane(shared=1)}
+# Large data sets have a queue of their own, so that they never hold up small ones.
+QUEUES = {"small": Workers(shared=2, spare=1), "large": Workers(shared=1)}
 
 
-def queue_name(lane: str) -> str:
-    return f"netsuit.{lane}"
+def queue_name(queue: str) -> str:
+    return f"netsuit.{queue}"

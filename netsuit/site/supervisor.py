@@ -1,4 +1,4 @@
-"""Keeps the Celery workers of each lane running, and leaves none behind.
+"""Keeps the Celery workers of each queue running, and leaves none behind.
 
 A worker is one process that runs one job at a time. The children of a Celery pool would share a
 lock, and one that is killed while it holds that hangs the rest.
@@ -12,11 +12,11 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from netsuit.site.queues import LANES, queue_name
+from netsuit.site.queues import QUEUES, queue_name
 
 
-def _start(lane: str) -> subprocess.Popen[bytes]:
-    command = [sys.executable, "-P", "-m", "netsuit.site.supervisor", lane]
+def _start(queue: str) -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-P", "-m", "netsuit.site.supervisor", queue]
     return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
 
 
@@ -28,8 +28,8 @@ def _kill(worker: subprocess.Popen[bytes]) -> None:
 
 @contextmanager
 def workers() -> Iterator[None]:
-    lanes = [name for name, lane in LANES.items() for _ in range(lane.shared + lane.spare)]
-    running = [_start(lane) for lane in lanes]
+    queues = [queue for queue, each in QUEUES.items() for _ in range(each.shared + each.spare)]
+    running = [_start(queue) for queue in queues]
     stopping = threading.Event()
 
     def replace_the_dead() -> None:
@@ -37,7 +37,7 @@ def workers() -> Iterator[None]:
             for slot, worker in enumerate(running):
                 if worker.poll() is not None:
                     _kill(worker)
-                    running[slot] = _start(lanes[slot])
+                    running[slot] = _start(queues[slot])
 
     watcher = threading.Thread(target=replace_the_dead)
     watcher.start()
@@ -55,7 +55,7 @@ def _die_with_supervisor() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def _run_worker(lane: str) -> None:
+def _run_worker(queue: str) -> None:
     from netsuit.site.celery import app
 
     threading.Thread(target=_die_with_supervisor, daemon=True).start()
@@ -63,9 +63,9 @@ def _run_worker(lane: str) -> None:
         [
             "--quiet",
             "worker",
-            f"--queues={queue_name(lane)}",
+            f"--queues={queue_name(queue)}",
             "--pool=solo",
-            f"--hostname={lane}.{os.getpid()}@%h",
+            f"--hostname={queue}.{os.getpid()}@%h",
             "--without-gossip",
             "--without-mingle",
             "--without-heartbeat",

@@ -19,7 +19,7 @@ from tests.web.people import secret
 def sent(transactional_db, settings, tmp_path, monkeypatch):
     settings.MEDIA_ROOT = tmp_path / "files"
     job_ids = []
-    monkeypatch.setattr(broker, "send", lambda job_id, lane: job_ids.append(job_id) or True)
+    monkeypatch.setattr(broker, "send", lambda job_id, queue: job_ids.append(job_id) or True)
     return job_ids
 
 

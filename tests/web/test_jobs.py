@@ -157,7 +157,7 @@ def test_users_divide_the_workers(machines, alone, beside_another, start, sent, 
         return Job.objects.filter(pk__in=sent, report__owner=user).count()
 
     for machine in range(machines):
-        Heartbeat.objects.create(machine=machine, lane="small", seen=timezone.now())
+        Heartbeat.objects.create(machine=machine, queue="small", seen=timezone.now())
     for _ in range(6):
         start()
     assert sent_for(owner) == alone
@@ -182,11 +182,11 @@ def test_studies_wait_for_the_core(start, work):
     assert set(sorted(finished, key=finished.get)[:5]) == {"read", *CORE}
 
 
-def test_large_data_sets_take_the_other_lane(start, work, monkeypatch):
+def test_large_data_sets_take_the_other_queue(start, work, monkeypatch):
     monkeypatch.setattr(scheduling, "SMALL_HOSTS", 20)
     report = start()
     work(1)
-    assert report.jobs.get(key="suitability").lane == "large"
+    assert report.jobs.get(key="suitability").queue == "large"
 
 
 def test_the_page_says_when_no_worker_is_running(client, start):
