@@ -36,8 +36,9 @@ function upload(files) {
   request.upload.onprogress = ({ loaded, total }) => (bar.value = loaded / total);
   request.onerror = () => fail("The upload did not get through. Check the connection.");
   request.onload = () => {
-    if (request.response?.url) location.assign(request.response.url);
-    else fail(`The server refused the upload (${request.status}). Reload the page and try again.`);
+    const { url, detail } = request.response ?? {};
+    if (url) location.assign(url);
+    else fail(detail ?? `The server refused the upload (${request.status}). Reload the page and try again.`);
   };
   request.open("POST", form.action);
   request.responseType = "json";

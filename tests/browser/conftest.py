@@ -28,7 +28,7 @@ def new_page(browser, server):
     contexts, faults = [], []
 
     def console(message):
-        if message.type == "error" and not re.search("status of 40[04]", message.text):
+        if message.type == "error" and not re.search("status of (40[04]|507)", message.text):
             faults.append(message.text)
 
     def request(request):

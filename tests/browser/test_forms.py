@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from analyses.disk import FULL
 from tests.browser.steps import upload
 from tests.networks import csv_bytes
 
@@ -78,3 +79,10 @@ def test_an_upload_without_a_session_says_what_to_do(page):
     file = {"name": "rtt.csv", "mimeType": "text/csv", "buffer": csv_bytes()}
     page.set_input_files("input[name=files]", file)
     expect(page.get_by_role("alert")).to_contain_text("Reload the page to sign in")
+
+
+def test_a_refused_upload_gives_the_servers_reason(page):
+    page.route("**/upload/", lambda route: route.fulfill(status=507, json={"detail": FULL}))
+    file = {"name": "rtt.csv", "mimeType": "text/csv", "buffer": csv_bytes()}
+    page.set_input_files("input[name=files]", file)
+    expect(page.get_by_role("alert")).to_have_text(FULL)

@@ -62,6 +62,7 @@ def test_an_installed_wheel_runs_a_job_outside_the_checkout(tmp_path, monkeypatc
     (site,) = tmp_path.glob("venv/lib/*/site-packages")
     (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     monkeypatch.setattr(services, "NETSUIT", python.with_name("netsuit"))
+    monkeypatch.delenv("PYTHONPATH", raising=False)
 
     with serving(tmp_path) as server:
         visitor = Visitor(server.link)

@@ -196,7 +196,10 @@ def test_the_migrations_match_the_models():
 
 
 def test_the_web_process_imports_no_heavy_library():
-    script = "import sys, netsuit.site.wsgi, netsuit.site.urls; print(*sys.modules)"
+    script = (
+        "import sys, django; django.setup();"
+        "import analyses.admission, netsuit.site.urls, netsuit.site.webserver; print(*sys.modules)"
+    )
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert {"scipy", "sklearn", "numba", "polars"}.isdisjoint(modules)
 
