@@ -16,7 +16,8 @@ from django.db.models import Prefetch, QuerySet
 from analyses import files
 from analyses.models import READ, Job, Report
 from netsuit.network.findings import Findings, Reading
-from netsuit.network.matrix import RttMatrix
+from netsuit.network.links import Links
+from netsuit.network.network import Network
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
 from netsuit.report import whole
@@ -42,10 +43,10 @@ def _write(job: Job, document: str, arrays: Mapping[str, np.ndarray]) -> int:
 
 
 def write_reading(job: Job, reading: Reading) -> Written:
-    matrix, findings = reading.matrix, reading.findings
-    hosts = json.dumps({"names": matrix.names, "groups": matrix.groups})
-    size = _write(job, hosts, {"rtt": matrix.rtt})
-    return Written(findings.model_dump_json(), whole.input_summary(findings), ["rtt"], size)
+    network, findings = reading.network, reading.findings
+    arrays = network.links.arrays()
+    size = _write(job, json.dumps({"names": network.names, "groups": network.groups}), arrays)
+    return Written(findings.model_dump_json(), whole.input_summary(findings), list(arrays), size)
 
 
 def write_result(job: Job, result: Result) -> Written:
@@ -124,9 +125,9 @@ class Results:
         return naming.without_names() if self.hide_names else naming
 
     @property
-    def matrix(self) -> RttMatrix:
+    def network(self) -> Network:
         names, groups = self._hosts["names"], self._hosts["groups"]
-        return RttMatrix(tuple(names), self.arrays["rtt"], tuple(groups))
+        return Network(tuple(names), Links.from_arrays(len(names), self.arrays), tuple(groups))
 
     def preview(self, key: str) -> Section:
         return Section.model_validate_json(self.finished[key].preview)

@@ -16,15 +16,15 @@ from threadpoolctl import threadpool_limits
 
 from netsuit.methods import dmfsgd, phoenix, predictor, vivaldi
 from netsuit.methods.method import Landmarks, Settings
-from netsuit.network.matrix import Bools, Floats, Ints
-from netsuit.numerics.estimates import Estimate
+from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.numerics.models import Model
 from netsuit.numerics.scores import error_percentiles, only
 
 PEERS = {"serf": vivaldi.METHOD, "phoenix": phoenix.METHOD, "dmfsgd": dmfsgd.METHOD}
 PLANNED_PER_HOST = 8
 
 
-def errors(rtt: Floats, probed: Bools, estimate: Estimate) -> Floats:
+def errors(rtt: Floats, probed: Bools, estimate: Model) -> Floats:
     """Median and 90th percentile of the relative error on the pairs that were not probed."""
     return error_percentiles(only(rtt, ~probed), estimate)[[50, 90]]
 
@@ -68,7 +68,7 @@ def measure(
     first, second = np.triu_indices(len(rtt), 1)
     start = time.perf_counter()
     prediction = predictor.predict(given, seed)
-    _, low, high = prediction.pairs(first, second)
+    _, low, high = prediction.intervals(first, second)
     seconds = time.perf_counter() - start
     unseen = only(rtt, ~probed)[first, second]
     coverage = np.sum((low <= unseen) & (unseen <= high)) / np.sum(unseen > 0)

@@ -12,7 +12,7 @@ from benchmarks import toolchain
 from benchmarks.bench import Bench, process, row, seconds
 from netsuit.methods.least_squares import refine
 from netsuit.numerics import spectrum
-from netsuit.numerics.estimates import Coordinates
+from netsuit.numerics.models import Coordinates
 from netsuit.numerics.scores import stress
 from netsuit.numerics.triangles import census
 from netsuit.report.contents import CORE, Analysis
@@ -33,7 +33,7 @@ def whole_process(bench: Bench) -> None:
     for hosts in (2500, 5000):
         compare(f"{hosts:,} hosts", bench.matrix(hosts))
     for path in bench.matrices:
-        rtt = netsuit.read(path).matrix.rtt
+        rtt = netsuit.read(path).network.rtt
         complete = spectrum.complete_hosts(rtt)
         np.savetxt(
             bare := bench.folder / "real.csv",
@@ -45,7 +45,7 @@ def whole_process(bench: Bench) -> None:
 
 
 def kernels(bench: Bench) -> None:
-    rtt = netsuit.read(bench.matrix(2500)).matrix.rtt
+    rtt = netsuit.read(bench.matrix(2500)).network.rtt
     square = np.nan_to_num(rtt)
     start, points = toolchain.classical(square), {}
 

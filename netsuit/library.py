@@ -68,7 +68,7 @@ def analyze(
         reading.findings,
         ReadOptions(**cleaning),
         settings,
-        Naming.of(reading.matrix.names, reading.matrix.groups),
+        Naming.of(reading.network.names, reading.network.groups),
         {key: section for key, section in sections if wanted is None or key in wanted},
     )
 
@@ -86,7 +86,7 @@ def predict(
 
     cleaning, settings = _split(options)
     chosen = find_method(method)
-    matrix = read(data, hosts=hosts, names=names, **cleaning).matrix
+    matrix = read(data, hosts=hosts, names=names, **cleaning).network
     return Completed(matrix.names, matrix.rtt, vars(fill_gaps(matrix.rtt, chosen, settings)))
 
 
@@ -97,7 +97,7 @@ def to_html(report: Report, title: str = "RTT report") -> str:
     return offline.to_html(report, title)
 
 
-def generate(**recipe: Any) -> synthetic.Network:
+def generate(**recipe: Any) -> synthetic.Generated:
     """Host names and RTTs in ms of a synthetic network. The keywords are the fields of `Recipe`."""
     return synthetic.generate(_validated(synthetic.Recipe, recipe))
 

@@ -5,10 +5,11 @@ from functools import partial
 
 import numpy as np
 
+from netsuit.network.arrays import Ints
 from netsuit.network.consul import Node
 from netsuit.network.errors import InputError
 from netsuit.network.findings import Reading
-from netsuit.network.matrix import Ints, RttMatrix
+from netsuit.network.network import Network
 from netsuit.network.options import Options
 from netsuit.report.contents import ANALYSES, CONSUL, Analysis
 from netsuit.report.context import Context, Result
@@ -41,7 +42,7 @@ def run_all(
     """Run a `plan` in this process."""
     arrays: dict[str, np.ndarray] = {}
     for position, analysis in enumerate(analyses):
-        context = Context(reading.matrix, options, arrays, partial(progress, analysis), consul)
+        context = Context(reading.network, options, arrays, partial(progress, analysis), consul)
         result = analysis.run(context)
         progress(analysis, 1, "Done")
         if any(analysis.key in later.needs for later in analyses[position + 1 :]):
@@ -51,7 +52,7 @@ def run_all(
         yield analysis.key, section
 
 
-def compare(context: Context, earlier: RttMatrix, earlier_labels: Ints) -> Result:
+def compare(context: Context, earlier: Network, earlier_labels: Ints) -> Result:
     """What changed since an earlier measurement. Both need their clustering."""
     from netsuit.report.sections import comparison
 

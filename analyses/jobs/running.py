@@ -88,11 +88,11 @@ def _analyse(job: Job, progress: Progress) -> Write:
     results, dump = Results(job.report), job.report.consul_file
     nodes = read_dump_at(files.local_path(dump.path)) if dump and job.key == CONSUL else ()
     context = Context(
-        results.matrix, Options(**job.report.options), results.arrays, progress, nodes
+        results.network, Options(**job.report.options), results.arrays, progress, nodes
     )
     if job.other:
         earlier = Results(job.other)
-        result = compare(context, earlier.matrix, earlier.arrays["labels"])
+        result = compare(context, earlier.network, earlier.arrays["labels"])
     else:
         result = ANALYSES[job.key].run(context)
     return partial(write_result, job, result)

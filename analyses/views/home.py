@@ -23,7 +23,7 @@ from analyses.results import Results, for_listing
 from analyses.views.notices import refusals
 from analyses.views.posting import action
 from netsuit.network import limits, synthetic
-from netsuit.network.matrix import MAX_HOSTS
+from netsuit.network.limits import MAX_HOSTS
 from netsuit.report.exports import matrix_csv
 from netsuit.report.verdict import Verdict, verdict
 

@@ -11,7 +11,7 @@ from netsuit.methods import (
     vivaldi,
 )
 from netsuit.methods.method import Method
-from netsuit.numerics.estimates import Estimate
+from netsuit.numerics.models import Model
 
 # Euclidean points, as in the papers.
 EMBEDDINGS = (
@@ -22,8 +22,8 @@ EMBEDDINGS = (
     least_squares.METHOD,
 )
 # What the verdict means by coordinates.
-COORDINATES: tuple[Method[Estimate], ...] = (*EMBEDDINGS, vivaldi.METHOD)
-METHODS: tuple[Method[Estimate], ...] = (
+COORDINATES: tuple[Method[Model], ...] = (*EMBEDDINGS, vivaldi.METHOD)
+METHODS: tuple[Method[Model], ...] = (
     *COORDINATES,
     phoenix.METHOD,
     dmfsgd.METHOD,

@@ -1,8 +1,8 @@
 """Classical scaling: exact for Euclidean distances (suitability paper, Theorem 1)."""
 
 from netsuit.methods.method import Method
-from netsuit.network.matrix import Floats
-from netsuit.numerics.estimates import Coordinates
+from netsuit.network.arrays import Floats
+from netsuit.numerics.models import Coordinates
 from netsuit.numerics.routes import fill_with_routes
 from netsuit.numerics.spectrum import classical_points
 

@@ -7,10 +7,9 @@ from itertools import combinations
 import numpy as np
 
 from netsuit.methods.vivaldi import MS_PER_S, SerfCoordinates
+from netsuit.network.arrays import Floats, row_blocks
 from netsuit.network.consul import Coordinate, Node, Space
-from netsuit.network.matrix import Floats
-from netsuit.numerics.estimates import Dense
-from netsuit.numerics.parallel import row_blocks
+from netsuit.numerics.models import Dense
 
 
 def consul_estimate(nodes: Sequence[Node], matches: Mapping[str, int], hosts: int) -> Dense:

@@ -4,8 +4,8 @@ import numpy as np
 
 from netsuit.methods.factors import RANK, Factors, factorise
 from netsuit.methods.method import Method, Settings
-from netsuit.network.matrix import Floats, Ints
-from netsuit.numerics.links import Partners
+from netsuit.network.arrays import Floats, Ints
+from netsuit.network.links import Partners
 from netsuit.numerics.parallel import kernel
 
 EPOCHS = 50

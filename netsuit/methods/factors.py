@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.network.matrix import Floats
-from netsuit.numerics.estimates import Hosts
-from netsuit.numerics.links import Partners, measured_links
+from netsuit.network.arrays import Floats, Ints
+from netsuit.network.links import LinkMatrix, Partners
+from netsuit.numerics.models import Hosts
 
 RANK = 8
 # More references than this cost time and no longer improve a vector of rank 8.
@@ -25,6 +25,10 @@ class Factors:
     outgoing: Floats
     incoming: Floats
 
+    def pairs(self, first: Ints, second: Ints) -> Floats:
+        there = np.vecdot(self.outgoing[first], self.incoming[second])
+        return (there + np.vecdot(self.incoming[first], self.outgoing[second])) / 2
+
     def rows(self, hosts: Hosts) -> Floats:
         return (self.outgoing[hosts] @ self.incoming.T + self.incoming[hosts] @ self.outgoing.T) / 2
 
@@ -32,10 +36,10 @@ class Factors:
 def factorise(rtt: Floats, seed: int, train: Training) -> Factors:
     """Let `train` improve uniformly random vectors in place. A host with no RTT gets NaN."""
     rng = np.random.default_rng(seed)
-    links = measured_links(rtt, MAX_REFERENCES, rng)
+    links = LinkMatrix(rtt).thinned(MAX_REFERENCES, rng)
     unit = float(np.median(links.rtt)) / INTERNET_MEDIAN_MS if len(links) else 1.0
     # Vectors whose products start near the median RTT converge in far fewer rounds.
     outgoing, incoming = rng.uniform(0, 2 * np.sqrt(INTERNET_MEDIAN_MS / RANK), (2, len(rtt), RANK))
-    train(links.in_units_of(unit).partners, outgoing, incoming, rng)
+    train(links.carrying(links.rtt / unit).partners, outgoing, incoming, rng)
     outgoing[links.degrees == 0] = np.nan
     return Factors(outgoing * unit, incoming)

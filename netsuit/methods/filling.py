@@ -10,12 +10,10 @@ from netsuit.methods import METHODS
 from netsuit.methods.landmarks import measured_degrees, random_landmarks
 from netsuit.methods.lat import with_lat
 from netsuit.methods.method import Method, Settings
-from netsuit.methods.predictor import Prediction
+from netsuit.network.arrays import Bools, Floats, row_blocks
 from netsuit.network.errors import InputError, NotApplicableError
-from netsuit.network.matrix import Bools, Floats
 from netsuit.network.options import Options
-from netsuit.numerics.estimates import Estimate
-from netsuit.numerics.parallel import row_blocks
+from netsuit.numerics.models import HasIntervals, Model
 from netsuit.numerics.routes import estimable_gaps
 
 PAIRS_AT_A_TIME = 1_000_000
@@ -35,7 +33,7 @@ class Filled:
     above: Floats
 
 
-def find_method(key: str) -> Method[Estimate]:
+def find_method(key: str) -> Method[Model]:
     methods = {method.key: method for method in METHODS}
     if (plain := methods.get(key.removesuffix("+lat"))) and key != plain.key:
         return replace(plain, key=key, fit=lambda rtt, s: with_lat(rtt, plain.fit(rtt, s)))
@@ -44,7 +42,7 @@ def find_method(key: str) -> Method[Estimate]:
     return methods[key]
 
 
-def fill_gaps(rtt: Floats, method: Method[Estimate], options: Options) -> Filled:
+def fill_gaps(rtt: Floats, method: Method[Model], options: Options) -> Filled:
     hosts, gaps = len(rtt), estimable_gaps(rtt)
     if not gaps.any():
         return _empty(hosts)
@@ -63,22 +61,22 @@ def _empty(hosts: int) -> Filled:
 
 
 def fill(
-    estimate: Estimate, wanted: Bools, progress: Callable[[float], None] = lambda _: None
+    estimate: Model, wanted: Bools, progress: Callable[[float], None] = lambda _: None
 ) -> Filled:
     """Estimates of the `wanted` pairs. Only netsuit's predictor gives intervals."""
     hosts = len(wanted)
     filled = _empty(hosts)
     for rows in row_blocks(hosts, max(1, PAIRS_AT_A_TIME // hosts)):
         progress(1 - (1 - rows.start / hosts) ** 2)
-        offsets, second = np.nonzero(np.triu(wanted[rows], rows.start + 1))
-        first = offsets + rows.start
+        first, second = np.nonzero(np.triu(wanted[rows], rows.start + 1))
+        first += rows.start
         if not len(first):
             continue
-        if isinstance(estimate, Prediction):
-            middle, low, high = estimate.pairs(first, second)
+        if isinstance(estimate, HasIntervals):
+            middle, low, high = estimate.intervals(first, second)
             for ratios, values in ((filled.below, middle / low), (filled.above, high / middle)):
                 ratios[first, second] = ratios[second, first] = np.minimum(values, MAX_RATIO)
         else:
-            middle = estimate.rows(rows)[offsets, second]
+            middle = estimate.pairs(first, second)
         filled.estimates[first, second] = filled.estimates[second, first] = middle
     return filled

@@ -8,8 +8,8 @@ import numpy as np
 
 from netsuit.methods.landmarks import landmark_view
 from netsuit.methods.method import Method, Settings
-from netsuit.network.matrix import Floats
-from netsuit.numerics.estimates import Coordinates
+from netsuit.network.arrays import Floats
+from netsuit.numerics.models import Coordinates
 from netsuit.numerics.spectrum import classical_points
 from netsuit.numerics.stress_fit import fit_points
 from netsuit.numerics.trilateration import locate

@@ -9,9 +9,9 @@ from netsuit.methods.landmarks import landmark_pairs, measured_degrees, random_l
 from netsuit.methods.lat import with_lat
 from netsuit.methods.method import Landmarks, Method, Settings
 from netsuit.methods.predictor import Prediction
+from netsuit.network.arrays import Floats
 from netsuit.network.errors import NotApplicableError
-from netsuit.network.matrix import Floats
-from netsuit.numerics.estimates import Dense, Estimate
+from netsuit.numerics.models import Dense, Model
 from netsuit.numerics.sampling import sample_partners
 from netsuit.numerics.scores import only
 
@@ -58,7 +58,7 @@ class Split:
         settings = Settings(dimension, landmarks, int(rng.integers(2**31)))
         return cls(only(rtt, probed), only(rtt, covered), only(rtt, ~probed & ~covered), settings)
 
-    def fit(self, method: Method[Estimate]) -> tuple[Estimate, Estimate]:
+    def fit(self, method: Method[Model]) -> tuple[Model, Model]:
         """The method's estimate, plain and with LAT from the same measurements."""
         if method.uses_landmarks and not len(self.settings.landmarks.hosts):
             raise NotApplicableError("too many pairs are missing for all hosts to probe landmarks")

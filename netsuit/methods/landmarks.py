@@ -3,8 +3,8 @@
 import numpy as np
 
 from netsuit.methods.method import Landmarks
+from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.network.errors import NotApplicableError
-from netsuit.network.matrix import Bools, Floats, Ints
 from netsuit.network.options import LandmarkStrategy
 from netsuit.numerics.clusters import members
 from netsuit.numerics.routes import fill_with_routes

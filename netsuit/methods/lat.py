@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.network.matrix import Floats, Ints
-from netsuit.numerics.estimates import Estimate, Hosts
+from netsuit.network.arrays import Floats, Ints
+from netsuit.numerics.models import Hosts, Model
 from netsuit.numerics.parallel import kernel, per_host
 
 
@@ -13,8 +13,13 @@ from netsuit.numerics.parallel import kernel, per_host
 class Adjusted:
     """plain + both hosts' terms, or the plain estimate where that sum is not positive."""
 
-    plain: Estimate
+    plain: Model
     terms: Floats
+
+    def pairs(self, first: Ints, second: Ints) -> Floats:
+        plain = self.plain.pairs(first, second)
+        adjusted = plain + (self.terms[first] + self.terms[second])
+        return np.where(adjusted > 0, adjusted, plain)
 
     def rows(self, hosts: Hosts) -> Floats:
         estimated = self.plain.rows(hosts)
@@ -30,13 +35,13 @@ def _adjust(estimated: Floats, row_terms: Floats, terms: Floats) -> None:
             estimated[row, column] = adjusted if adjusted > 0 else estimated[row, column]
 
 
-def with_lat(rtt: Floats, plain: Estimate) -> Adjusted:
+def with_lat(rtt: Floats, plain: Model) -> Adjusted:
     """Equation 2 of the suitability paper, whose mean includes the host itself with no error."""
     sums, counts = per_host(lambda rows: _residuals(rtt[rows], plain.rows(rows)), len(rtt)).T
     return Adjusted(plain, sums / (2 * (counts + 1)))
 
 
-def with_sampled_lat(rtt: Floats, plain: Estimate, sample: Ints) -> Adjusted:
+def with_sampled_lat(rtt: Floats, plain: Model, sample: Ints) -> Adjusted:
     """Equation 3: from the RTTs to the hosts in each row of `sample` alone."""
 
     def block(rows: slice) -> Floats:

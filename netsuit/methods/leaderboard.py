@@ -10,10 +10,10 @@ import numpy as np
 from netsuit.methods import METHODS
 from netsuit.methods.held_out import Split
 from netsuit.methods.method import Method
+from netsuit.network.arrays import Floats
 from netsuit.network.errors import NotApplicableError
-from netsuit.network.matrix import Floats
 from netsuit.numerics.decisions import Outcome, outcome
-from netsuit.numerics.estimates import Estimate
+from netsuit.numerics.models import Model
 
 # LAT is one more moving part, so it ranks above the plain method only if it gains this much.
 LAT_HANDICAP = 1.02
@@ -23,7 +23,7 @@ LAT_HANDICAP = 1.02
 class Entry:
     """One line of the leaderboard."""
 
-    method: Method[Estimate]
+    method: Method[Model]
     lat: bool
     runs: list[Outcome]
 
@@ -64,5 +64,5 @@ def contest(
     return ranked, absent
 
 
-def plain_entry(entries: list[Entry], method: Method[Estimate]) -> Entry:
+def plain_entry(entries: list[Entry], method: Method[Model]) -> Entry:
     return next(entry for entry in entries if entry.method is method and not entry.lat)

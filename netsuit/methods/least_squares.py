@@ -2,8 +2,8 @@
 
 from netsuit.methods import classical
 from netsuit.methods.method import Method
-from netsuit.network.matrix import Floats
-from netsuit.numerics.estimates import Coordinates
+from netsuit.network.arrays import Floats
+from netsuit.numerics.models import Coordinates
 from netsuit.numerics.stress_fit import fit_points
 
 

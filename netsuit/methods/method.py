@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from netsuit.network.matrix import Floats, Ints
-from netsuit.numerics.estimates import Estimate
+from netsuit.network.arrays import Floats, Ints
+from netsuit.numerics.models import Model
 
-Fitted = TypeVar("Fitted", bound=Estimate, covariant=True)
+Fitted = TypeVar("Fitted", bound=Model, covariant=True)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,9 @@ import numpy as np
 
 from netsuit.methods.landmarks import landmark_view
 from netsuit.methods.method import Method, Settings
-from netsuit.network.matrix import Floats, Ints
-from netsuit.numerics.estimates import Coordinates
-from netsuit.numerics.parallel import by_rows, submatrix
+from netsuit.network.arrays import Floats, Ints, submatrix
+from netsuit.numerics.models import Coordinates
+from netsuit.numerics.parallel import by_rows
 from netsuit.numerics.routes import fill_with_routes
 from netsuit.numerics.spectrum import leading_eigenpairs
 

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from netsuit.methods.method import Method, Settings
-from netsuit.network.matrix import Floats, Ints
-from netsuit.numerics.estimates import Coordinates, Hosts
-from netsuit.numerics.links import Partners, measured_links
+from netsuit.network.arrays import Floats, Ints
+from netsuit.network.links import LinkMatrix, Partners
+from netsuit.numerics.models import Coordinates, Hosts
 from netsuit.numerics.parallel import kernel
 
 ROUNDS = 1000
@@ -41,9 +41,16 @@ class SerfCoordinates:
     def _euclidean(self) -> Coordinates:
         return Coordinates(self.points)
 
+    def pairs(self, first: Ints, second: Ints) -> Floats:
+        return self._estimates(self._euclidean.pairs(first, second), first, second)
+
     def rows(self, hosts: Hosts) -> Floats:
-        raw = self._euclidean.rows(hosts) + (self.heights[hosts, None] + self.heights)
-        adjusted = raw + (self.adjustments[hosts, None] + self.adjustments)
+        everyone = np.arange(len(self.points))
+        return self._estimates(self._euclidean.rows(hosts), everyone[hosts, None], everyone)
+
+    def _estimates(self, gaps: Floats, first: Ints, second: Ints) -> Floats:
+        raw = gaps + (self.heights[first] + self.heights[second])
+        adjusted = raw + (self.adjustments[first] + self.adjustments[second])
         return np.where(adjusted > 0, adjusted, raw)
 
 
@@ -81,8 +88,8 @@ def simulate(
 ) -> list[SerfCoordinates]:
     """The coordinates after each number of `rounds`. In a round, each host probes one partner."""
     rng = np.random.default_rng(seed)
-    links = measured_links(rtt, ROUNDS, rng)
-    partners = links.in_units_of(MS_PER_S).partners
+    links = LinkMatrix(rtt).thinned(ROUNDS, rng)
+    partners = links.carrying(links.rtt / MS_PER_S).partners
     agents = new_agents(len(rtt), height=height, adjustment=adjustment)
     to_ms = np.where(links.degrees > 0, MS_PER_S, np.nan)
     snapshots, done = {}, 0

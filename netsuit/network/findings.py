@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict
 
-from netsuit.network.matrix import RttMatrix
+from netsuit.network.network import Network
 from netsuit.network.read_options import ReadOptions
 
 _SHOWN_GROUPS = 20
@@ -62,5 +62,5 @@ class Findings(BaseModel):
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    matrix: RttMatrix
+    network: Network
     findings: Findings

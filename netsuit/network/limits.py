@@ -2,6 +2,11 @@
 
 MIB = 2**20
 
+MIN_HOSTS = 3
+MAX_HOSTS = 10_000
+# For a file that is a matrix, and for any work or output that needs one.
+MAX_MATRIX_HOSTS = 10_000
+
 # Room for 10,000 hosts as 64-bit floats, or as text of up to ten characters a cell.
 MAX_UPLOAD_BYTES = 1024 * MIB
 MAX_UNPACKED_BYTES = 1024 * MIB

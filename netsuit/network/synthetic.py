@@ -6,9 +6,10 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from netsuit.network.matrix import MAX_HOSTS, MIN_HOSTS, Floats, Ints
+from netsuit.network.arrays import Floats, Ints
+from netsuit.network.limits import MAX_HOSTS, MIN_HOSTS
 
-Network = tuple[list[str], Floats]
+Generated = tuple[list[str], Floats]
 
 # The papers' unit cube, in ms.
 SIDE_MS = 100
@@ -60,7 +61,7 @@ class Recipe(BaseModel):
         return f"{shape}, noise {self.noise:g}" if self.noise else shape
 
 
-def generate(recipe: Recipe) -> Network:
+def generate(recipe: Recipe) -> Generated:
     """Host names, and RTTs in ms to the nearest 0.1 µs with a zero diagonal."""
     rng, hosts = np.random.default_rng(recipe.seed), recipe.hosts
     clusters = min(recipe.clusters, hosts)
@@ -78,19 +79,19 @@ def generate(recipe: Recipe) -> Network:
     return names, _symmetric(np.maximum(rtt.round(4), 1e-4))
 
 
-def cube(hosts: int, dimension: int, rng: np.random.Generator) -> Network:
+def cube(hosts: int, dimension: int, rng: np.random.Generator) -> Generated:
     names = [f"host-{number + 1:02}" for number in range(hosts)]
     return names, SIDE_MS * _distances(rng.random((hosts, dimension)))
 
 
-def clustered(hosts: int, dimension: int, clusters: int, rng: np.random.Generator) -> Network:
+def clustered(hosts: int, dimension: int, clusters: int, rng: np.random.Generator) -> Generated:
     cluster = np.arange(hosts) * clusters // hosts
     offsets = rng.uniform(-CLUSTER_SIDE / 2, CLUSTER_SIDE / 2, (hosts, dimension))
     points = rng.random((clusters, dimension))[cluster] + offsets
     return _names([f"c{i + 1}" for i in range(clusters)], cluster), SIDE_MS * _distances(points)
 
 
-def autonomous_systems(hosts: int, count: int, rng: np.random.Generator) -> Network:
+def autonomous_systems(hosts: int, count: int, rng: np.random.Generator) -> Generated:
     """Routers in a plane. A route picks its ASes first, then the shortest path inside each."""
     from scipy.sparse.csgraph import shortest_path
 
@@ -133,7 +134,7 @@ def _waxman_links(points: Floats, rng: np.random.Generator) -> Floats:
     return links
 
 
-def internet(hosts: int, rng: np.random.Generator) -> Network:
+def internet(hosts: int, rng: np.random.Generator) -> Generated:
     """Five regions, with access links, providers that peer badly, and uneven routes."""
     names, shares, centres, spreads = map(np.array, zip(*REGIONS, strict=True))
     region = np.searchsorted(np.cumsum(shares), (np.arange(hosts) + 0.5) / hosts)

@@ -1,4 +1,4 @@
-"""Arrays in, frozen dataclasses out. `rtt` is always the array of an `RttMatrix`."""
+"""Arrays in, frozen dataclasses out. `rtt` is always the array of an `Network`."""
 
 import os
 

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.linalg import eigvals_banded
 from scipy.linalg.lapack import dgeqrt
 
-from netsuit.network.matrix import Floats
-from netsuit.numerics.parallel import in_parallel, row_blocks
+from netsuit.network.arrays import Floats, row_blocks
+from netsuit.numerics.parallel import in_parallel
 
 BAND = 32
 ROWS_PER_TASK = 4 * BAND

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.cluster.vq import kmeans2
 from scipy.linalg import qr
 
-from netsuit.network.matrix import Bools, Floats, Ints
-from netsuit.numerics.parallel import by_rows, per_host, submatrix
+from netsuit.network.arrays import Bools, Floats, Ints, submatrix
+from netsuit.numerics.parallel import by_rows, per_host
 from netsuit.numerics.spectrum import ROUGH, leading_eigenpairs
 
 OUTLIER = -1

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.network.matrix import Floats
+from netsuit.network.arrays import Floats, pairs_of
 from netsuit.numerics import scores
-from netsuit.numerics.estimates import Estimate
-from netsuit.numerics.pairs import pairs_of
+from netsuit.numerics.models import Model
 from netsuit.numerics.parallel import per_host
 
 NEAR_PERCENTILE = 20
@@ -37,7 +36,7 @@ class Outcome:
         return self.shortlist_ms[..., 0, :]
 
 
-def outcome(rtt: Floats, estimate: Estimate, near_ms: float) -> Outcome:
+def outcome(rtt: Floats, estimate: Model, near_ms: float) -> Outcome:
     """Pairs of up to `near_ms` are near. The candidates of a host are those that `rtt` holds."""
     errors, near = scores.pair_errors(rtt, estimate), pairs_of(rtt <= near_ms)
     in_ms = per_host(lambda rows: np.abs(rtt[rows] - estimate.rows(rows), dtype="f4"), len(rtt))
@@ -57,7 +56,7 @@ def outcome(rtt: Floats, estimate: Estimate, near_ms: float) -> Outcome:
     )
 
 
-def shortlists(rtt: Floats, estimate: Estimate) -> tuple[Floats, Floats]:
+def shortlists(rtt: Floats, estimate: Model) -> tuple[Floats, Floats]:
     """Each host's measured RTTs to its predicted nearest hosts, and to its true nearest.
 
     Rows are in order and end in NaN. A host with one candidate has no choice, and is all NaN.

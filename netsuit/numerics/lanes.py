@@ -16,7 +16,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from netsuit.network.matrix import Floats
+from netsuit.network.arrays import Floats
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
-from netsuit.network.matrix import Floats
-from netsuit.numerics.estimates import Hosts
+from netsuit.network.arrays import Floats, Ints
+from netsuit.numerics.models import Hosts
 
 # Rounds off the corner at zero that norms with p ≤ 1 have, in units of the typical RTT.
 SMOOTHING = 1e-3
@@ -19,9 +19,13 @@ class MinkowskiPoints:
     points: Floats
     p: float
 
-    def rows(self, hosts: Hosts) -> Floats:
-        powers = sum(np.abs(axis[hosts, None] - axis) ** self.p for axis in self.points.T)
+    def pairs(self, first: Ints, second: Ints) -> Floats:
+        powers = sum(np.abs(axis[first] - axis[second]) ** self.p for axis in self.points.T)
         return np.power(powers, 1 / self.p)
+
+    def rows(self, hosts: Hosts) -> Floats:
+        everyone = np.arange(len(self.points))
+        return self.pairs(everyone[hosts, None], everyone)
 
 
 def fit_minkowski(rtt: Floats, start: Floats, p: float) -> MinkowskiPoints:

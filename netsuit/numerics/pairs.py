@@ -4,13 +4,8 @@ import math
 
 import numpy as np
 
-from netsuit.network.matrix import Floats, Ints
+from netsuit.network.arrays import Floats, Ints, pairs_of
 from netsuit.numerics.scores import percentiles
-
-
-def pairs_of(square: np.ndarray) -> np.ndarray:
-    """One value for each unordered pair, in the order of `scores.pair_errors`."""
-    return np.concatenate([row[host + 1 :] for host, row in enumerate(square)])
 
 
 def rtt_percentiles(rtt: Floats) -> Floats:

@@ -15,15 +15,13 @@ from typing import TypeVar, cast
 import numba
 import numpy as np
 
-from netsuit.network.matrix import Ints
+from netsuit.network.arrays import row_blocks
 
 Function = TypeVar("Function", bound=Callable[..., object])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CORES: int = numba.config.NUMBA_DEFAULT_NUM_THREADS
-# Cells in one block of rows: a few float64 copies of it stay in a core's own cache.
-BLOCK_CELLS = 160_000
 THREAD_NAME = "netsuit-kernels"
 
 
@@ -51,12 +49,6 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
     return list(_pool(os.getpid()).map(work, items))
 
 
-def row_blocks(hosts: int, rows: int | None = None) -> list[slice]:
-    """Blocks depend on the size alone, so that results do not depend on the core count."""
-    rows = rows or max(1, BLOCK_CELLS // hosts)
-    return [slice(start, min(start + rows, hosts)) for start in range(0, hosts, rows)]
-
-
 def by_rows(work: Callable[[slice], Result], hosts: int, rows: int | None = None) -> list[Result]:
     return in_parallel(work, row_blocks(hosts, rows))
 
@@ -69,10 +61,3 @@ def per_host(work: Callable[[slice], np.ndarray], hosts: int) -> np.ndarray:
     joined[first] = head
     in_parallel(lambda rows: joined.__setitem__(rows, work(rows)), others)
     return joined
-
-
-def submatrix(square: np.ndarray, hosts: Ints) -> np.ndarray:
-    """The rows and columns of `hosts`; `square` itself if that is all of them in order."""
-    if np.array_equal(hosts, np.arange(len(square))):
-        return square
-    return square[np.ix_(hosts, hosts)]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from netsuit.network.matrix import Bools, Floats, Ints
+from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.numerics.parallel import by_rows, kernel
 
 # A route starts at one of the host's nearest landmarks, and has a bounded number of hops.

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from netsuit.network.matrix import MIN_HOSTS, Bools, Floats, Ints
-from netsuit.numerics.parallel import row_blocks, submatrix
+from netsuit.network.arrays import Bools, Floats, Ints, row_blocks, submatrix
+from netsuit.network.limits import MIN_HOSTS
 
 MAX_SAMPLED_HOSTS = 2500
 

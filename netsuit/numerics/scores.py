@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.network.matrix import Bools, Floats, Ints
-from netsuit.numerics.estimates import Estimate
+from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.numerics.models import Model
 from netsuit.numerics.parallel import by_rows, kernel, per_host
 
 PERCENTS = np.arange(101)
@@ -33,7 +33,7 @@ def percentiles(values: Floats) -> Floats:
     return below + position % 1 * (above - below)
 
 
-def stress(rtt: Floats, estimate: Estimate) -> float:
+def stress(rtt: Floats, estimate: Model) -> float:
     """Stress-1: the root of squared errors over squared RTTs."""
     return _stress(by_rows(lambda rows: _squares(rtt[rows], estimate.rows(rows)), len(rtt)))
 
@@ -83,7 +83,7 @@ def _relative_above_diagonal(
         _relative(measured[row, host + 1 :], estimated[row, host + 1 :], of_measured, pairs)
 
 
-def pair_errors(rtt: Floats, estimate: Estimate, *, of_measured: bool = False) -> Floats:
+def pair_errors(rtt: Floats, estimate: Model, *, of_measured: bool = False) -> Floats:
     """The relative error of each unordered pair, NaN where there is none.
 
     It divides by the smaller of measurement and estimate, or by the measurement if `of_measured`.
@@ -98,11 +98,11 @@ def pair_errors(rtt: Floats, estimate: Estimate, *, of_measured: bool = False) -
     return errors
 
 
-def error_percentiles(rtt: Floats, estimate: Estimate, *, of_measured: bool = False) -> Floats:
+def error_percentiles(rtt: Floats, estimate: Model, *, of_measured: bool = False) -> Floats:
     return percentiles(pair_errors(rtt, estimate, of_measured=of_measured))
 
 
-def error_matrix(rtt: Floats, estimate: Estimate) -> Floats:
+def error_matrix(rtt: Floats, estimate: Model) -> Floats:
     return per_host(lambda rows: relative_errors(rtt[rows], estimate.rows(rows)), len(rtt))
 
 
@@ -142,7 +142,7 @@ class Score:
     nearest: NearestCosts
 
 
-def score(rtt: Floats, estimate: Estimate) -> Score:
+def score(rtt: Floats, estimate: Model) -> Score:
     """Three measures in one pass, which computes each estimate once."""
     hosts = len(rtt)
     errors, costs = np.empty(hosts * (hosts - 1) // 2, np.float32), np.empty(hosts)
@@ -156,7 +156,7 @@ def score(rtt: Floats, estimate: Estimate) -> Score:
     return Score(_stress(by_rows(block, hosts)), errors, NearestCosts(costs))
 
 
-def rank_losses(rtt: Floats, estimates: Sequence[Estimate]) -> Floats:
+def rank_losses(rtt: Floats, estimates: Sequence[Model]) -> Floats:
     """For each estimate and source, the share of pairs of targets that it puts in the wrong order.
 
     Ties in the measurement are no loss. A tie in the estimate alone is one. A source with fewer

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.linalg import blas, eigh
 from scipy.sparse.linalg import LinearOperator, eigsh
 
+from netsuit.network.arrays import Floats, Ints, submatrix
 from netsuit.network.errors import NotApplicableError
-from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics import banded
-from netsuit.numerics.parallel import by_rows, per_host, submatrix
+from netsuit.numerics.parallel import by_rows, per_host
 
 # Up to this many hosts a full decomposition is as quick as Lanczos iteration.
 DENSE_HOSTS = 300

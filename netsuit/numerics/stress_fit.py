@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from netsuit.network.matrix import Floats
+from netsuit.network.arrays import Floats
 from netsuit.numerics.parallel import by_rows, kernel, per_host
 
 ROWS_PER_TASK = 640

@@ -5,7 +5,7 @@ The largest such set is NP-hard to find (Theorem 2). All of these need a complet
 
 import numpy as np
 
-from netsuit.network.matrix import Bools, Ints
+from netsuit.network.arrays import Bools, Ints
 from netsuit.numerics.pairs import pair_ends
 from netsuit.numerics.parallel import by_rows, kernel
 from netsuit.numerics.triangles import Ticks

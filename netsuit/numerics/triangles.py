@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.network.matrix import Floats, Ints
+from netsuit.network.arrays import Floats, Ints
 from netsuit.numerics.pairs import host_sums
 from netsuit.numerics.parallel import by_rows, kernel, per_host
 

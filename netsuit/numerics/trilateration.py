@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from netsuit.network.matrix import Floats
+from netsuit.network.arrays import Floats
 from netsuit.numerics.parallel import by_rows
 
 HOSTS_PER_TASK = 640

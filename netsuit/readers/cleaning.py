@@ -5,9 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from netsuit.network.arrays import Bools, Ints
 from netsuit.network.errors import InputError
 from netsuit.network.findings import Findings, Note, Reading
-from netsuit.network.matrix import MIN_HOSTS, Bools, Ints, RttMatrix
+from netsuit.network.limits import MIN_HOSTS
+from netsuit.network.links import LinkMatrix
+from netsuit.network.network import Network
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.combining import Combined, combine, median
 from netsuit.readers.conversion import check_resolution, to_milliseconds
@@ -190,9 +193,9 @@ def _picked(names: list[str], mask: Bools) -> list[str]:
     return [name for name, picked in zip(names, mask, strict=False) if picked]
 
 
-def _matrix(combined: Combined, hosts: Hosts, measured: Bools) -> RttMatrix:
+def _matrix(combined: Combined, hosts: Hosts, measured: Bools) -> Network:
     names = _picked(hosts.names, measured)
     if len(names) < MIN_HOSTS:
         raise InputError(f"Only {len(names)} hosts have RTTs, and at least {MIN_HOSTS} are needed.")
     rtt = combined.rtt if measured.all() else combined.rtt[np.ix_(measured, measured)]
-    return RttMatrix(tuple(names), rtt, tuple(_picked(hosts.groups, measured)))
+    return Network(tuple(names), LinkMatrix(rtt), tuple(_picked(hosts.groups, measured)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from netsuit.network.matrix import Floats, Ints
+from netsuit.network.arrays import Floats, Ints
 from netsuit.readers.measurements import Measurements
 
 _TILE = 256

@@ -5,9 +5,9 @@ from ipaddress import ip_network
 
 import numpy as np
 
+from netsuit.network.arrays import Floats
 from netsuit.network.errors import AmbiguousInputError, InputError
 from netsuit.network.findings import Note
-from netsuit.network.matrix import Floats
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.documents import blaming
 from netsuit.readers.measurements import Measurements

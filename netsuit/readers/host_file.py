@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from netsuit.network.errors import InputError
-from netsuit.network.matrix import MAX_HOSTS
+from netsuit.network.limits import MAX_HOSTS
 from netsuit.readers.documents import Document
 from netsuit.readers.host_list import HostList
 from netsuit.readers.layouts.host_columns import describes_host

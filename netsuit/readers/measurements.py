@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.network.errors import InputError
 from netsuit.network.findings import Note
-from netsuit.network.matrix import Bools, Floats, Ints
 from netsuit.readers.names import as_in_dns, check_host_count, tidy
 
 # The number of a blank name.

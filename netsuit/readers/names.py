@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from netsuit.network.errors import InputError
-from netsuit.network.limits import MAX_NAME_LENGTH
-from netsuit.network.matrix import MAX_HOSTS
+from netsuit.network.limits import MAX_HOSTS, MAX_NAME_LENGTH
 
 _PLAIN = re.compile(rf"[\w.:-]{{1,{MAX_NAME_LENGTH}}}", re.ASCII)
 _COLOUR_CODES = re.compile(r"\x1b\[[\d;]*m")

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from netsuit.network.arrays import Floats
 from netsuit.network.findings import Note
-from netsuit.network.matrix import Floats, RttMatrix
+from netsuit.network.network import Network
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.names import fold
 from netsuit.readers.notes import counted, note
@@ -15,7 +16,7 @@ from netsuit.readers.notes import counted, note
 SLOW_MS = 2000
 
 
-def oddities(matrix: RttMatrix, pairs: Floats) -> list[Note]:
+def oddities(matrix: Network, pairs: Floats) -> list[Note]:
     return [
         *_slow_pairs(matrix, pairs),
         *_ceiling(pairs),
@@ -36,7 +37,7 @@ def one_sided(parts: Sequence[Measurements], size: int) -> list[Note]:
     return [note(text, suspicious=True)]
 
 
-def _slow_pairs(matrix: RttMatrix, pairs: Floats) -> list[Note]:
+def _slow_pairs(matrix: Network, pairs: Floats) -> list[Note]:
     count = np.count_nonzero(pairs > SLOW_MS)
     if not count:
         return []
@@ -67,7 +68,7 @@ def _lookalikes(names: tuple[str, ...]) -> list[Note]:
     return counted("Hosts whose names differ only in case or punctuation", alike, suspicious=True)
 
 
-def _islands(matrix: RttMatrix, pair_count: int) -> list[Note]:
+def _islands(matrix: Network, pair_count: int) -> list[Note]:
     size = len(matrix)
     if pair_count > (size - 1) * (size - 2) // 2:
         return []

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from netsuit.network.matrix import Floats
+from netsuit.network.arrays import Floats
 from netsuit.readers.names import words
 
 # Powers of ten, relative to a millisecond.

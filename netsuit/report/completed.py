@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from netsuit.network.matrix import Floats
+from netsuit.network.arrays import Floats
 from netsuit.report import exports
 from netsuit.report.document import rounded
 

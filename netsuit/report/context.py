@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from netsuit.network.arrays import Floats
 from netsuit.network.consul import Node
-from netsuit.network.matrix import Floats, RttMatrix
+from netsuit.network.network import Network
 from netsuit.network.options import Options
 from netsuit.report.document import Section
 
@@ -17,7 +18,7 @@ Progress = Callable[[float, str], None]
 class Context:
     """`arrays` holds what the analyses that this one needs have left."""
 
-    matrix: RttMatrix
+    network: Network
     options: Options
     arrays: Mapping[str, np.ndarray]
     progress: Progress
@@ -25,11 +26,11 @@ class Context:
 
     @property
     def rtt(self) -> Floats:
-        return self.matrix.rtt
+        return self.network.rtt
 
     @property
     def hosts(self) -> int:
-        return len(self.matrix)
+        return len(self.network)
 
     @property
     def dimension(self) -> int:

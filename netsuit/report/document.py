@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from netsuit.network.matrix import Floats
+from netsuit.network.arrays import Floats
 
 FORMAT = 1
 PREVIEW_ROWS = 100

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Protocol
 
+from netsuit.network.arrays import Floats
 from netsuit.network.findings import Findings
-from netsuit.network.matrix import Floats
 from netsuit.report.document import Block, Column, Heatmap, Plot, Section, Table
 from netsuit.report.naming import Naming
 

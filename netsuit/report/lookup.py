@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.network.matrix import Floats
+from netsuit.network.arrays import Floats
 from netsuit.report.document import Column, Data, KeyFigure, Kind, Section, Table
 from netsuit.report.words import NONE, count, duration, host
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from netsuit.network.matrix import Bools, Floats, Ints
+from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.report.document import Tile, Window, significant
 
 MAX_CELLS_A_SIDE = 170

@@ -12,7 +12,7 @@ from netsuit.methods.landmarks import landmark_pairs
 from netsuit.methods.lat import with_lat
 from netsuit.methods.method import Landmarks, Settings
 from netsuit.network.errors import NotApplicableError
-from netsuit.numerics.estimates import Coordinates
+from netsuit.numerics.models import Coordinates
 from netsuit.numerics.scores import stress
 from tests.networks import from_points, internet, with_gaps
 
@@ -97,7 +97,7 @@ def test_the_unit_changes_nothing(method):
 def test_reference_stresses_of_real_networks(shared, name):
     cases = json.loads((shared / "data/expected.json").read_text())
     expected = next(case["stress"] for case in cases if case["file"] == name)
-    rtt = netsuit.read(shared / "data" / name).matrix.rtt
+    rtt = netsuit.read(shared / "data" / name).network.rtt
     found = {}
     for dimension, plain in virtual_landmarks.fit_dimensions(rtt, [2, 7]).items():
         found[f"classical_{dimension}d"] = stress(rtt, classical.embed(rtt, dimension))

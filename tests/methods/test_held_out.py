@@ -4,7 +4,7 @@ import pytest
 from netsuit.methods import METHODS
 from netsuit.methods.held_out import Split
 from netsuit.numerics.decisions import outcome
-from netsuit.numerics.estimates import Dense
+from netsuit.numerics.models import Dense
 from tests.networks import everything, internet, with_gaps
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from netsuit.methods import classical
 from netsuit.methods.lat import Adjusted, with_lat, with_sampled_lat
-from netsuit.numerics.estimates import Coordinates
+from netsuit.numerics.models import Coordinates
 from netsuit.numerics.sampling import sample_partners
 from netsuit.numerics.scores import stress
 from tests.networks import everything, internet, with_gaps

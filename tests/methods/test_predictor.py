@@ -9,8 +9,8 @@ from threadpoolctl import threadpool_limits
 
 from netsuit.methods.predictor import blender, ensembles, evidence, plan_probes, predict
 from netsuit.network.errors import NotApplicableError
+from netsuit.network.links import LinkMatrix
 from netsuit.numerics import parallel
-from netsuit.numerics.links import measured_links
 from netsuit.numerics.scores import error_percentiles, only
 from tests.networks import as_rtt, everything, from_points, internet, with_gaps
 
@@ -38,7 +38,7 @@ def gathered(network):
 
 def coverage(rtt, probed, prediction):
     pairs = np.nonzero(np.triu((rtt > 0) & np.isnan(probed)))
-    _, low, high = prediction.pairs(*pairs)
+    _, low, high = prediction.intervals(*pairs)
     return np.mean((low <= rtt[pairs]) & (rtt[pairs] <= high))
 
 
@@ -123,9 +123,11 @@ def test_rows_and_pairs_give_one_symmetric_matrix(network):
     first, second = np.random.default_rng(0).integers(HOSTS, size=(2, 5000))
 
     np.testing.assert_allclose(square, square.T, rtol=1e-5)
-    np.testing.assert_allclose(prediction.pairs(first, second)[0], square[first, second], rtol=1e-5)
+    np.testing.assert_allclose(
+        prediction.intervals(first, second)[0], square[first, second], rtol=1e-5
+    )
     np.testing.assert_allclose(prediction.rows(np.array([7, 2])), square[[7, 2]], rtol=1e-5)
-    assert [len(part) for part in prediction.pairs(first[:0], second[:0])] == [0, 0, 0]
+    assert [len(part) for part in prediction.intervals(first[:0], second[:0])] == [0, 0, 0]
 
 
 def test_neither_the_unit_nor_the_cores_change_the_answer(network, monkeypatch):
@@ -169,7 +171,7 @@ AWKWARD = {
 def test_any_network_gets_positive_estimates_inside_their_intervals(name):
     rtt = AWKWARD[name]
     prediction = predict(rtt, 0)
-    estimate, low, high = prediction.pairs(*np.triu_indices(len(rtt)))
+    estimate, low, high = prediction.intervals(*np.triu_indices(len(rtt)))
 
     assert np.all((low > 0) & (low <= estimate) & (estimate <= high) & np.isfinite(high))
     assert len(plan_probes(rtt, prediction, 10**6, 0)[0]) == np.triu(np.isnan(rtt), 1).sum()
@@ -177,7 +179,7 @@ def test_any_network_gets_positive_estimates_inside_their_intervals(name):
 
 def test_hosts_that_nothing_joins_get_the_range_of_all_rtts():
     rtt = AWKWARD["two islands"]
-    answers = predict(rtt, 0).pairs(np.array([0]), np.array([20]))
+    answers = predict(rtt, 0).intervals(np.array([0]), np.array([20]))
     expected = np.nanquantile(rtt[np.triu_indices(len(rtt))], [0.5, 0.1, 0.9])
     assert np.concatenate(answers) == pytest.approx(expected)
 
@@ -189,7 +191,7 @@ def test_no_measurement_is_no_prediction():
 
 def test_thinning_bounds_the_links_but_spares_hosts_with_few():
     rtt = without_pairs(internet(200), 0, slice(6, None))
-    links = measured_links(rtt, 20, np.random.default_rng(0))
+    links = LinkMatrix(rtt).thinned(20, np.random.default_rng(0))
     assert links.degrees[0] == 5
     assert links.degrees.mean() == pytest.approx(20, rel=0.1)
 

@@ -5,9 +5,10 @@ import pytest
 from scipy.spatial.distance import squareform
 from scipy.stats import kendalltau
 
+from netsuit.network.arrays import pairs_of
 from netsuit.numerics import scores
-from netsuit.numerics.estimates import Coordinates, Dense
-from netsuit.numerics.pairs import host_sums, largest_pairs, pairs_of
+from netsuit.numerics.models import Coordinates, Dense
+from netsuit.numerics.pairs import host_sums, largest_pairs
 from tests.networks import as_rtt, everything, from_points, internet, with_gaps
 
 

@@ -35,7 +35,7 @@ def read_files(folder, contents, hosts=None, **options):
 
 def assert_network(reading, rtt=RTT, names=NAMES):
     """The same RTTs under the same names, or in the same order if `names` is None."""
-    matrix = reading.matrix
+    matrix = reading.network
     names = names or [str(number + 1) for number in range(len(rtt))]
     assert sorted(matrix.names) == sorted(names)
     order = [matrix.names.index(name) for name in names]

@@ -39,8 +39,8 @@ def test_directions_are_combined_across_a_large_matrix(directions, combine):
     rtt = np.random.default_rng(0).uniform(1, 300, (300, 300))
     np.fill_diagonal(rtt, np.nan)
     reading = cleaned(rtt, directions=directions)
-    np.testing.assert_array_equal(reading.matrix.rtt, combine(rtt, rtt.T))
-    assert reading.findings.median_rtt_ms == np.nanmedian(reading.matrix.rtt)
+    np.testing.assert_array_equal(reading.network.rtt, combine(rtt, rtt.T))
+    assert reading.findings.median_rtt_ms == np.nanmedian(reading.network.rtt)
 
 
 @pytest.mark.parametrize("factor", [1e-3, 1e3])
@@ -53,8 +53,8 @@ def test_an_implausible_median_needs_a_unit(factor, max_rtt):
 
 def test_decimal_values_survive():
     tenths = np.array([[0, 1, 3], [1, 0, 2], [3, 2, 0]])
-    assert cleaned((tenths / 10).astype("f4"), unit="ms").matrix.rtt[0, 1:].tolist() == [0.1, 0.3]
-    assert cleaned(tenths * 100, unit="us").matrix.rtt[0, 1:].tolist() == [0.1, 0.3]
+    assert cleaned((tenths / 10).astype("f4"), unit="ms").network.rtt[0, 1:].tolist() == [0.1, 0.3]
+    assert cleaned(tenths * 100, unit="us").network.rtt[0, 1:].tolist() == [0.1, 0.3]
 
 
 def test_slow_values_stay_unless_removed():

@@ -40,18 +40,18 @@ ROWS = list(zip(IDS, NAMES, GROUPS, strict=True))
 def test_names_and_groups_replace_ids(load, content, hosts, groups):
     reading = load(content, hosts)
     assert_network(reading)
-    assert (reading.matrix.names, reading.matrix.groups) == (NAMES, groups)
+    assert (reading.network.names, reading.network.groups) == (NAMES, groups)
 
 
 def test_unlisted_hosts_keep_their_ids_and_names_stay_unique(load):
     reading = load(BY_ID, "id,name\n7,twin\n12,twin\n30,c\n")
-    assert reading.matrix.names == ("twin", "twin (2)", "c", "41")
+    assert reading.network.names == ("twin", "twin (2)", "c", "41")
     assert note(reading, "does not list").examples == ("41",)
 
 
 @pytest.mark.parametrize("host", ["7", "Oslo", "OSLO"])
 def test_a_host_is_left_out_by_name_or_id(load, host):
-    matrix = load(BY_ID, lines(ROWS), exclude=[host]).matrix
+    matrix = load(BY_ID, lines(ROWS), exclude=[host]).network
     assert (matrix.names, matrix.groups) == (NAMES[1:], GROUPS[1:])
 
 
@@ -84,13 +84,13 @@ GROUP_FILES = [
 def test_groups_never_replace_names_however_the_file_is_given(load, hosts):
     matrix = frame().to_csv()
     for reading in load(matrix, hosts), load({"groups": hosts, "rtt": matrix}):
-        assert (reading.matrix.names, reading.matrix.groups) == (NAMES, GROUPS)
+        assert (reading.network.names, reading.network.groups) == (NAMES, GROUPS)
         assert reading.findings.groups == {"Europe": 2, "America": 1, "Africa": 1}
 
 
 def test_names_and_groups_may_come_from_two_files(load):
     names, groups = table(IDS, NAMES, header="id,name"), table(NAMES, "1122", header="host,rack")
-    matrix = load({"rtt": BY_ID, "names": names, "racks": groups}).matrix
+    matrix = load({"rtt": BY_ID, "names": names, "racks": groups}).network
     assert (matrix.names, matrix.groups) == (NAMES, tuple("1122"))
 
 
@@ -113,7 +113,7 @@ def test_the_sheet_and_the_column_are_named_and_the_column_can_be_chosen(load):
 
     content, hosts = frame().to_csv(), as_bytes(write)
     assert note(load(content, hosts), "Groups").examples == ("hosts, sheet Sites, column az",)
-    assert load(content, hosts, group_column="owner").matrix.groups == tuple("aabb")
+    assert load(content, hosts, group_column="owner").network.groups == tuple("aabb")
     with pytest.raises(AmbiguousInputError, match="'team'") as error:
         load(content, hosts, group_column="team")
     assert error.value.choices == ("host", "az", "owner")
@@ -122,12 +122,12 @@ def test_the_sheet_and_the_column_are_named_and_the_column_can_be_chosen(load):
 def test_the_catalog_of_consul_names_addresses(load):
     lab = ROOT / "tests/fixtures/lab"
     paths = [*lab.glob("fping/*"), lab / "catalog-nodes.json"]
-    names = load({path.name: path.read_bytes() for path in paths}).matrix.names
+    names = load({path.name: path.read_bytes() for path in paths}).network.names
     assert sorted(names) == [f"node{number:02}" for number in range(1, 15)]
 
 
 def test_hosts_that_differ_in_case_within_a_matrix_stay_apart(load):
     names = ("db", "DB", "a", "b")
     content = frame(names=names).to_csv()
-    matrix = load({"1": content, "2": content}, table(names, GROUPS), exclude=["A"]).matrix
+    matrix = load({"1": content, "2": content}, table(names, GROUPS), exclude=["A"]).network
     assert (matrix.names, matrix.groups) == (("db", "DB", "b"), ("Europe", "America", "Africa"))

@@ -11,7 +11,7 @@ import xlsxwriter
 
 from netsuit.network import limits
 from netsuit.network.errors import InputError
-from netsuit.network.matrix import MAX_HOSTS
+from netsuit.network.limits import MAX_HOSTS
 from tests.readers.files import RTT, as_bytes, bare
 
 

@@ -46,7 +46,7 @@ ROWS = [["", *NAMES], *([name, *row] for name, row in zip(NAMES, RTT, strict=Tru
 def test_text_as_people_save_it(load, content):
     reading = load(content)
     assert_network(reading)
-    assert reading.matrix.names == NAMES
+    assert reading.network.names == NAMES
 
 
 def test_columns_aligned_by_spaces(load):
@@ -85,8 +85,8 @@ def test_numbers_that_may_be_labels_or_rtts_are_asked_about(load):
     with pytest.raises(AmbiguousInputError) as error:
         load(content)
     assert error.value.option == "labels"
-    assert load(content, labels="both").matrix.names == ("10", "25", "30")
-    assert load(content, labels="none").matrix.names == ("1", "2", "3", "4")
+    assert load(content, labels="both").network.names == ("10", "25", "30")
+    assert load(content, labels="none").network.names == ("1", "2", "3", "4")
 
 
 @pytest.mark.parametrize(
@@ -151,8 +151,8 @@ def test_a_comma_that_may_group_thousands_is_asked_about(load):
     with pytest.raises(AmbiguousInputError, match="1,234") as error:
         load(content)
     assert error.value.option == "decimal"
-    assert load(content, decimal="comma").matrix.rtt[0, 1] == 1.234
-    assert load(content, decimal="point").matrix.rtt[0, 1] == 1234
+    assert load(content, decimal="comma").network.rtt[0, 1] == 1.234
+    assert load(content, decimal="point").network.rtt[0, 1] == 1234
 
 
 @pytest.mark.parametrize(
@@ -176,7 +176,7 @@ def test_a_bad_table_is_refused_with_the_reason(load, content, message):
 
 def test_names_are_tidy_and_unique(load):
     names = ["a\x1b[0m\u202e", "twin", "twin", "x" * 500]
-    found = load(frame(names=names).to_csv()).matrix.names
+    found = load(frame(names=names).to_csv()).network.names
     assert found[:3] == ("a", "twin", "twin (2)")
     assert len(found[3]) == 120
 

@@ -69,7 +69,7 @@ def test_the_meridian_layout(load, hosts):
 @pytest.mark.parametrize(("samples", "expected"), [("median", 20), ("min", 10), ("mean", 40)])
 def test_repeated_samples(load, samples, expected):
     content = "src,dst,rtt\na,b,90\na,b,10\na,b,0\na,b,20\nb,c,5\nc,a,5\n"
-    assert load(content, samples=samples).matrix.rtt[0, 1] == expected
+    assert load(content, samples=samples).network.rtt[0, 1] == expected
 
 
 @pytest.mark.parametrize(

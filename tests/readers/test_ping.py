@@ -173,7 +173,7 @@ def test_real_tools_on_loopback(load, command):
         host: text.replace(b'"src": "', f'"src": "{host}-'.encode()) for host, text in files.items()
     }
     reading = load(files)
-    assert reading.matrix.names == tuple(hosts)
+    assert reading.network.names == tuple(hosts)
     assert (reading.findings.measured_pairs, reading.findings.unit_declared) == (3, True)
 
 

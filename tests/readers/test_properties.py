@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from netsuit.network.errors import InputError
-from netsuit.network.matrix import MIN_HOSTS
+from netsuit.network.limits import MIN_HOSTS
 from tests.readers.files import BARE, LABELLED, NAMES, RTT, assert_network, read_files
 
 QUICK = settings(derandomize=True, deadline=None, database=None, max_examples=12)
@@ -37,7 +37,7 @@ def load(content, **options):
 
 def assert_matrix_or_input_error(content):
     with suppress(InputError):
-        matrix = load(content, unit="ms").matrix
+        matrix = load(content, unit="ms").network
         assert len(set(matrix.names)) == len(matrix.rtt) >= MIN_HOSTS
         np.testing.assert_array_equal(matrix.rtt, matrix.rtt.T)
         assert np.isnan(matrix.rtt.diagonal()).all()

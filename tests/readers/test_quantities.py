@@ -136,5 +136,5 @@ def test_a_timeout_is_set_aside_unless_it_is_wanted(load):
     reading = load(content)
     assert_network(reading)
     assert note(reading, "set aside").text.endswith(": 1.")
-    kept = load(content, max_rtt=1e6, directions="max").matrix
+    kept = load(content, max_rtt=1e6, directions="max").network
     assert kept.rtt[0, NAMES.index("São Paulo")] == 90_000

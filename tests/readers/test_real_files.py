@@ -33,7 +33,7 @@ def check(folder, case):
         expected = pytest.approx(case["summary"][figure], rel=1e-5)
         assert getattr(reading.findings, figure) == expected, case["file"]
     if "hosts" in case:
-        assert list(reading.matrix.names) == case["hosts"]
+        assert list(reading.network.names) == case["hosts"]
         assert reading.findings.groups == {"Europe": 4, "Asia": 4, "America": 4}
 
 
@@ -52,6 +52,6 @@ def test_a_published_list_of_servers_names_the_hosts(shared):
         Source(name, shared / "data" / f"wondernetwork-{name}")
         for name in ("pings.csv.xz", "servers.csv")
     )
-    matrix = read([pings], hosts=servers).matrix
+    matrix = read([pings], hosts=servers).network
     assert len(set(matrix.names)) == 250
     assert matrix.groups[matrix.names.index("Melbourne")] == "Australia"

@@ -110,14 +110,14 @@ def test_goldpinger_check_of_each_pod(load):
 
 def test_a_source_is_not_taken_for_a_target_with_part_of_its_name(load):
     files = {f"{name}.txt": "oslo : 5\nrome : 6\nbern : 7\n" for name in ("oslo", "rome-backup")}
-    assert "rome-backup" in load(files).matrix.names
+    assert "rome-backup" in load(files).network.names
 
 
 def test_ripe_atlas_probes_behind_one_address_stay_apart(load):
     anchors = [atlas_ping(i, j) | {"src_addr": ADDRESSES[i]} for i, j in DIRECTIONS]
     files = {"anchors": anchors} | {str(n): [atlas_ping(0, 1) | {"prb_id": n}] for n in (7, 8)}
     reading = load({name: json.dumps(results) for name, results in files.items()})
-    assert sorted(reading.matrix.names) == [*ADDRESSES, "probe 7", "probe 8"]
+    assert sorted(reading.network.names) == [*ADDRESSES, "probe 7", "probe 8"]
     assert reading.findings.measured_pairs == 8
 
 

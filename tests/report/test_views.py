@@ -52,13 +52,13 @@ def test_a_written_matrix_reads_back(tmp_path):
     rtt, names = with_gaps(internet(210), 0.3), [f'Zürich, "{i}"' for i in range(210)]
     (tmp_path / "m.csv").write_text("".join(matrix_csv(names, rtt)), "utf-8", newline="")
     reading = netsuit.read(tmp_path / "m.csv")
-    assert list(reading.matrix.names) == names
-    np.testing.assert_array_equal(reading.matrix.rtt, rtt)
+    assert list(reading.network.names) == names
+    np.testing.assert_array_equal(reading.network.rtt, rtt)
 
 
 def test_a_host_filed_under_the_wrong_region_is_listed(tmp_path):
     (tmp_path / "m.csv").write_bytes(csv_bytes(60))
-    names = netsuit.read(tmp_path / "m.csv").matrix.names
+    names = netsuit.read(tmp_path / "m.csv").network.names
     regions = {name: name.rpartition("-")[0] for name in names} | {"asia-02": "europe"}
     (tmp_path / "h.csv").write_text(csv_text([("host", "region"), *regions.items()]))
     report = netsuit.analyze(tmp_path / "m.csv", hosts=tmp_path / "h.csv", only="clustering")

@@ -7,7 +7,7 @@ weighs those, `prediction` trains it on hidden links, and `plan` says what to me
 from netsuit.methods.method import Method, Settings
 from netsuit.methods.predictor.plan import plan_probes
 from netsuit.methods.predictor.prediction import Prediction, predict
-from netsuit.network.matrix import Floats
+from netsuit.network.arrays import Floats
 
 __all__ = ["METHOD", "Prediction", "plan_probes", "predict"]
 

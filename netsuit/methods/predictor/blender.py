@@ -12,7 +12,7 @@ import numpy as np
 
 from netsuit.methods.predictor.ensembles import MODELS
 from netsuit.methods.predictor.evidence import Clues
-from netsuit.network.matrix import Floats
+from netsuit.network.arrays import Floats
 
 COVERAGE = 0.8
 HIDDEN = (64, 32)

@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netsuit.network.matrix import Floats, Ints
+from netsuit.network.arrays import Floats, Ints
+from netsuit.network.links import LinkList
 from netsuit.numerics.lanes import (
     LANES,
     Lanes,
@@ -26,7 +27,6 @@ from netsuit.numerics.lanes import (
     sqrt,
     store,
 )
-from netsuit.numerics.links import Links
 from netsuit.numerics.parallel import kernel
 
 MODELS = 3
@@ -78,7 +78,7 @@ class Ensemble:
         return estimates
 
 
-def fit_ensembles(links: Links, rng: np.random.Generator) -> tuple[Ensemble, Ensemble, Ensemble]:
+def fit_ensembles(links: LinkList, rng: np.random.Generator) -> tuple[Ensemble, Ensemble, Ensemble]:
     """STRAIGHT finds the overall shape from a random start, and the other two start from it."""
     orders = np.array([rng.permutation(len(links)) for _ in range(ORDERS)])
     scattered = rng.normal(0, START_SPREAD, (links.hosts, STRAIGHT_RECIPE.axes, LANES))
@@ -102,7 +102,7 @@ def _to_random_hubs(straight: Ensemble, rng: np.random.Generator) -> Floats:
     return delays + straight.heights[:, None] / 2
 
 
-def _fit(recipe: Recipe, start: Floats, links: Links, orders: Ints) -> Ensemble:
+def _fit(recipe: Recipe, start: Floats, links: LinkList, orders: Ints) -> Ensemble:
     positions = aligned_zeros(links.hosts, recipe.axes + 1)
     positions[:, :-1], positions[:, -1] = start, START_HEIGHT
     epochs = np.clip(UPDATES_PER_HOST * links.hosts // max(len(links), 1), MIN_EPOCHS, MAX_EPOCHS)

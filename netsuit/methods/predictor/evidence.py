@@ -13,9 +13,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from netsuit.methods.predictor.ensembles import HUBS, STRAIGHT, Ensemble, fit_ensembles
-from netsuit.network.matrix import Bools, Floats, Ints
+from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.network.links import LinkList
 from netsuit.numerics.lanes import LANES
-from netsuit.numerics.links import Links
 from netsuit.numerics.parallel import kernel
 
 # A host's profile is its estimated RTTs to some landmarks, reduced to their principal axes.
@@ -114,7 +114,7 @@ class Evidence:
         return np.log(self.ensembles[HUBS].estimates(first, second)).std(axis=1)
 
 
-def gather_evidence(links: Links, rng: np.random.Generator) -> Evidence:
+def gather_evidence(links: LinkList, rng: np.random.Generator) -> Evidence:
     ensembles = fit_ensembles(links, rng)
     profiles = _profiles(ensembles, links.hosts, rng)
     ranks = np.arange(min(LOOKALIKES, links.hosts)) + 1
@@ -157,7 +157,7 @@ def _profiles(ensembles: tuple[Ensemble, ...], hosts: int, rng: np.random.Genera
     return (profiles / (np.sqrt(2 * np.sum(profiles**2) / hosts) or 1)).astype(np.float32)
 
 
-def _traits(links: Links, log_misses: Floats, heights: Floats) -> Floats:
+def _traits(links: LinkList, log_misses: Floats, heights: Floats) -> Floats:
     """How each host behaves: a row for each trait."""
     owners = links.owners
 

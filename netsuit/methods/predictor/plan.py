@@ -7,8 +7,8 @@ most doubtful ones would spend the budget on one corner of the network, and rais
 import numpy as np
 
 from netsuit.methods.predictor.prediction import Prediction
-from netsuit.network.matrix import Floats, Ints
-from netsuit.numerics.links import Links, thinned_pairs
+from netsuit.network.arrays import Floats, Ints
+from netsuit.network.links import LinkList, LinkMatrix
 
 CANDIDATES = 500_000
 
@@ -16,22 +16,24 @@ CANDIDATES = 500_000
 def plan_probes(rtt: Floats, prediction: Prediction, budget: int, seed: int) -> tuple[Ints, Ints]:
     """Up to `budget` unmeasured pairs, the most useful first."""
     hosts, rng = len(rtt), np.random.default_rng(seed)
-    gaps = ~(rtt > 0)
-    first, second = thinned_pairs(gaps, 2 * max(CANDIDATES, 2 * budget) // hosts, rng)
-    estimate, low, high = prediction.pairs(first, second)
+    gaps = LinkMatrix(np.where(rtt > 0, np.nan, 1)).thinned(
+        2 * max(CANDIDATES, 2 * budget) // hosts, rng
+    )
+    first, second = gaps.first, gaps.second
+    estimate, low, high = prediction.intervals(first, second)
     # A wide interval may be noise, which no other probe explains. Disagreement is ignorance.
     disagreement = prediction.evidence[0].disagreement(first, second)
     odds = np.log(high / low) * disagreement * np.sqrt(estimate)
     priority = odds / rng.exponential(size=len(odds))
 
     order = np.argsort(-priority, kind="stable")
-    queue = Links(hosts, first, second, estimate).only(order)
+    queue = LinkList(hosts, first, second, estimate).only(order)
     priority = priority[order] / _crowding(queue, prediction.links.degrees)
     chosen = queue.only(np.argsort(-priority, kind="stable")[:budget])
     return chosen.first, chosen.second
 
 
-def _crowding(queue: Links, measured: Ints) -> Floats:
+def _crowding(queue: LinkList, measured: Ints) -> Floats:
     """How many times better known each link's two ends will be by the time that its turn comes."""
     owners = queue.owners
     ahead = np.arange(len(owners)) - queue.partners.starts[owners]

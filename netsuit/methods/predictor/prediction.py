@@ -21,10 +21,10 @@ from netsuit.methods.predictor.evidence import (
     gather_evidence,
     joined_clues,
 )
+from netsuit.network.arrays import Floats, Ints
 from netsuit.network.errors import NotApplicableError
-from netsuit.network.matrix import Floats, Ints
-from netsuit.numerics.estimates import Hosts
-from netsuit.numerics.links import Links, measured_links
+from netsuit.network.links import LinkList, LinkMatrix
+from netsuit.numerics.models import Hosts, Intervals
 from netsuit.numerics.parallel import in_parallel
 
 # Dense matrices are thinned to about this many links.
@@ -49,15 +49,16 @@ class Prediction:
     """
 
     unit: float
-    links: Links
+    links: LinkList
     evidence: list[Evidence]
     blender: Blender
     unjoined: Floats
 
-    def pairs(self, first: Ints, second: Ints) -> tuple[Floats, Floats, Floats]:
-        """The estimate, and the low and high ends of an 80% interval. Runs on all cores."""
-        estimate, low, high = self._answers(first, second, in_parallel)
-        return estimate, low, high
+    def intervals(self, first: Ints, second: Ints) -> Intervals:
+        return Intervals(*self._answers(first, second, in_parallel))
+
+    def pairs(self, first: Ints, second: Ints) -> Floats:
+        return self.intervals(first, second).estimate
 
     def rows(self, hosts: Hosts) -> Floats:
         everyone = np.arange(self.links.hosts)
@@ -94,7 +95,7 @@ def predict(rtt: Floats, seed: int) -> Prediction:
     """Learn from the measured pairs of `rtt`."""
     hosts = len(rtt)
     rng = np.random.default_rng(seed)
-    links = measured_links(rtt, min(MAX_PARTNERS, 2 * MAX_LINKS // hosts), rng)
+    links = LinkMatrix(rtt).thinned(min(MAX_PARTNERS, 2 * MAX_LINKS // hosts), rng)
     if not len(links):
         raise NotApplicableError("There is no measured pair to predict from.")
     unit = float(np.median(links.rtt))
@@ -116,14 +117,14 @@ def predict(rtt: Floats, seed: int) -> Prediction:
     return Prediction(unit, links, evidence, blender, unjoined)
 
 
-def _rehearsals(links: Links) -> int:
+def _rehearsals(links: LinkList) -> int:
     if len(links) >= AMPLE_LINKS:
         return 2
     return int(np.clip(REHEARSAL_HOSTS // links.hosts, MIN_REHEARSALS, MAX_REHEARSALS))
 
 
 def _rehearse(
-    links: Links, turn: int, turns: int, rng: np.random.Generator
+    links: LinkList, turn: int, turns: int, rng: np.random.Generator
 ) -> tuple[Clues, Floats]:
     """Hide this turn's links; return what the others say about them, and their true log RTTs."""
     count = min(MAX_HIDDEN, math.ceil(len(links) * TIMES_HIDDEN / max(turns, MIN_REHEARSALS)))

@@ -16,8 +16,9 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from netsuit.network import limits
+from netsuit.network.arrays import Floats
 from netsuit.network.errors import InputError
-from netsuit.network.matrix import MIN_HOSTS, Floats
+from netsuit.network.limits import MIN_HOSTS
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.documents import Document, parsing, too_large
 from netsuit.readers.layouts import axes

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from netsuit.network.arrays import Floats
 from netsuit.network.errors import InputError
-from netsuit.network.matrix import Floats
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.names import fold, listed, made_unique, numbered, tidy, words
 from netsuit.readers.notes import counted, note

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from netsuit.network.arrays import Floats
 from netsuit.network.errors import AmbiguousInputError, InputError
-from netsuit.network.matrix import Floats
 from netsuit.readers.layouts import axes
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.notes import note

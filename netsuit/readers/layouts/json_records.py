@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from netsuit.network.errors import InputError
-from netsuit.network.matrix import MAX_HOSTS
+from netsuit.network.limits import MAX_HOSTS
 from netsuit.readers.documents import parsing
 from netsuit.readers.layouts.column_names import names_rtt
 from netsuit.readers.layouts.json_sources import Record

@@ -5,8 +5,8 @@ from contextlib import suppress
 import numpy as np
 import polars as pl
 
+from netsuit.network.arrays import Floats, Ints
 from netsuit.network.errors import InputError
-from netsuit.network.matrix import Floats, Ints
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.column_names import names_rtt, unit_of_column
 from netsuit.readers.layouts.outcomes import failures

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from netsuit.network.arrays import Floats
 from netsuit.network.errors import InputError
-from netsuit.network.limits import MIB
-from netsuit.network.matrix import MAX_HOSTS, Floats
+from netsuit.network.limits import MAX_HOSTS, MIB
 from netsuit.readers.names import check_host_count
 from netsuit.readers.tables.numbers import NumberParser, not_a_number
 from netsuit.readers.tables.table import Row, Table

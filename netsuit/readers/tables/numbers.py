@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
+from netsuit.network.arrays import Floats, Ints
 from netsuit.network.errors import AmbiguousInputError, InputError
-from netsuit.network.matrix import Floats, Ints
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.names import tidy
 from netsuit.readers.tables.cells import MISSING, SPREAD_PATTERN, UNIT_PATTERN

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from netsuit.network.matrix import MAX_HOSTS, Floats
+from netsuit.network.arrays import Floats
+from netsuit.network.limits import MAX_HOSTS
 from netsuit.readers.tables.cells import Kind
 from netsuit.readers.tables.comments import COMMENT
 from netsuit.readers.tables.grid import Grid

@@ -12,8 +12,7 @@ from typing import Self
 import polars as pl
 
 from netsuit.network.errors import InputError
-from netsuit.network.limits import MIB
-from netsuit.network.matrix import MAX_HOSTS
+from netsuit.network.limits import MAX_HOSTS, MIB
 from netsuit.readers.names import check_host_count
 from netsuit.readers.tables.cells import Kind, kind_of
 from netsuit.readers.tables.comments import COMMENT, with_names_quoted

@@ -4,10 +4,10 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from netsuit.network.matrix import Floats, Ints
+from netsuit.network.arrays import Floats, Ints
 from netsuit.numerics import scores
 from netsuit.numerics.clusters import OUTLIER
-from netsuit.numerics.estimates import Coordinates
+from netsuit.numerics.models import Coordinates
 from netsuit.report.blocks import parts
 from netsuit.report.blocks.studies import (
     VL_ALL,

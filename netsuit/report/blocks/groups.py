@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from netsuit.network.matrix import Ints
+from netsuit.network.arrays import Ints
 from netsuit.numerics.clusters import OUTLIER
 from netsuit.report import words
 from netsuit.report.blocks import parts

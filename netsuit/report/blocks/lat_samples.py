@@ -5,7 +5,7 @@ import numpy as np
 from netsuit.methods.landmarks import measured_degrees
 from netsuit.methods.lat import with_lat, with_sampled_lat
 from netsuit.numerics import scores
-from netsuit.numerics.estimates import Coordinates
+from netsuit.numerics.models import Coordinates
 from netsuit.numerics.sampling import sample_partners
 from netsuit.report.blocks import parts
 from netsuit.report.blocks.studies import (

@@ -5,9 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from netsuit.network.matrix import Floats, Ints
+from netsuit.network.arrays import Floats, Ints, pairs_of
 from netsuit.numerics.clusters import different_clusters, same_cluster
-from netsuit.numerics.pairs import pairs_of
 from netsuit.numerics.scores import PERCENTS
 from netsuit.numerics.spectrum import Spectrum
 from netsuit.report import words

@@ -7,10 +7,9 @@ import numpy as np
 
 from netsuit.methods import virtual_landmarks
 from netsuit.methods.landmarks import landmark_pairs
-from netsuit.network.matrix import Floats, Ints
+from netsuit.network.arrays import Floats, Ints, submatrix
 from netsuit.numerics import scores
-from netsuit.numerics.estimates import Estimate
-from netsuit.numerics.parallel import submatrix
+from netsuit.numerics.models import Model
 from netsuit.numerics.sampling import sample_network
 from netsuit.report.context import Context
 from netsuit.report.document import Remark, Section
@@ -63,7 +62,7 @@ def without_landmarks(rtt: Floats, landmarks: Ints) -> Floats:
     return scores.only(rtt, ~landmark_pairs(len(rtt), landmarks))
 
 
-def unseen_errors(rtt: Floats, estimate: Estimate, landmarks: Ints) -> Floats:
+def unseen_errors(rtt: Floats, estimate: Model, landmarks: Ints) -> Floats:
     return scores.error_percentiles(without_landmarks(rtt, landmarks), estimate)
 
 

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from netsuit.network.arrays import Floats, Ints, pairs_of, submatrix
 from netsuit.network.errors import NotApplicableError
-from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics import spectrum as spectra
 from netsuit.numerics.clusters import OUTLIER, Clustering, cluster, cluster_order, members
-from netsuit.numerics.pairs import median_between, pairs_of, rtt_percentiles, trimmed_mean_rtt
-from netsuit.numerics.parallel import submatrix
+from netsuit.numerics.pairs import median_between, rtt_percentiles, trimmed_mean_rtt
 from netsuit.numerics.scores import percentiles
 from netsuit.numerics.triangles import census
 from netsuit.report import words
@@ -71,7 +70,7 @@ def run(context: Context) -> Result:
         _members(labels, order, clustering),
         _properties(clusters, tiv_within),
         _medians(rtt, clusters),
-        *disagreements(labels, context.matrix.groups),
+        *disagreements(labels, context.network.groups),
         _screes(clusters),
         _magnitude_changes(rtt, len(clusters)),
     ]

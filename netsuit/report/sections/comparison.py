@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from netsuit.network.matrix import MIN_HOSTS, Bools, Floats, Ints, RttMatrix
+from netsuit.network.arrays import Bools, Floats, Ints, pairs_of
+from netsuit.network.limits import MIN_HOSTS
+from netsuit.network.network import Network
 from netsuit.numerics.clusters import OUTLIER
-from netsuit.numerics.pairs import largest_pairs, pairs_of
+from netsuit.numerics.pairs import largest_pairs
 from netsuit.numerics.scores import PERCENTS, percentiles
 from netsuit.numerics.triangles import census
 from netsuit.report.blocks import parts
@@ -34,9 +36,9 @@ class Triangles:
         return cls(found.tiv_fraction, violating / np.maximum(measured, 1), found.saving_ms > 0)
 
 
-def run(context: Context, earlier: RttMatrix, earlier_labels: Ints) -> Result:
+def run(context: Context, earlier: Network, earlier_labels: Ints) -> Result:
     """`context` is the later measurement, whose hosts the section refers to."""
-    names = context.matrix.names
+    names = context.network.names
     position = {name: index for index, name in enumerate(earlier.names)}
     hosts = np.flatnonzero([name in position for name in names])
     partners = np.array([position[names[index]] for index in hosts], int)

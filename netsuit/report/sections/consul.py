@@ -6,11 +6,11 @@ import numpy as np
 
 from netsuit.methods import least_squares
 from netsuit.methods.consul import consul_estimate
+from netsuit.network.arrays import Floats, Ints
 from netsuit.network.consul import NO_MATCH, Node, match_hosts
-from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics import scores
 from netsuit.numerics.decisions import NEAR_PERCENTILE, Outcome, outcome
-from netsuit.numerics.estimates import Coordinates, Dense
+from netsuit.numerics.models import Coordinates, Dense
 from netsuit.numerics.pairs import rtt_percentiles
 from netsuit.numerics.parallel import per_host
 from netsuit.report.blocks import parts
@@ -27,7 +27,7 @@ ENOUGH_PAIRS = 45
 def run(context: Context) -> Result:
     rtt, nodes = context.rtt, context.consul
     context.progress(0, "Matching names")
-    matches = match_hosts(context.matrix.names, nodes)
+    matches = match_hosts(context.network.names, nodes)
     estimate = consul_estimate(nodes, matches, context.hosts)
     left_out = *_faulty(nodes), *_unmatched(nodes, matches, context.hosts)
     comparable = scores.only(rtt, ~np.isnan(estimate.values))

@@ -7,8 +7,8 @@ import numpy as np
 from netsuit.methods import gnp, virtual_landmarks
 from netsuit.methods.landmarks import measured_degrees, random_landmarks
 from netsuit.methods.method import Settings
+from netsuit.network.arrays import Floats
 from netsuit.network.errors import NotApplicableError
-from netsuit.network.matrix import Floats
 from netsuit.numerics import scores
 from netsuit.report.blocks import parts
 from netsuit.report.blocks.good_shares import good_share_blocks

@@ -7,12 +7,11 @@ import numpy as np
 from netsuit.methods import EMBEDDINGS, classical, gnp, least_squares
 from netsuit.methods.landmarks import choose_landmarks, landmark_pairs, measured_degrees
 from netsuit.methods.method import Method, Settings
+from netsuit.network.arrays import Floats, Ints, pairs_of
 from netsuit.network.errors import NotApplicableError
-from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics import scores
 from netsuit.numerics.clusters import OUTLIER
-from netsuit.numerics.estimates import Coordinates
-from netsuit.numerics.pairs import pairs_of
+from netsuit.numerics.models import Coordinates
 from netsuit.numerics.sampling import sample_hosts
 from netsuit.report import words
 from netsuit.report.blocks import parts

@@ -4,8 +4,8 @@ import numpy as np
 
 from netsuit.methods import predictor
 from netsuit.methods.filling import Filled, fill
-from netsuit.network.matrix import Floats
-from netsuit.numerics.pairs import pairs_of, rtt_percentiles
+from netsuit.network.arrays import Floats, pairs_of
+from netsuit.numerics.pairs import rtt_percentiles
 from netsuit.numerics.routes import estimable_gaps
 from netsuit.numerics.scores import percentiles
 from netsuit.report.blocks import parts

@@ -3,9 +3,9 @@
 import numpy as np
 
 from netsuit.methods import least_squares
-from netsuit.network.matrix import Floats, Ints
-from netsuit.numerics.estimates import Coordinates
-from netsuit.numerics.pairs import largest_pairs, pairs_of
+from netsuit.network.arrays import Floats, Ints, pairs_of
+from netsuit.numerics.models import Coordinates
+from netsuit.numerics.pairs import largest_pairs
 from netsuit.numerics.parallel import per_host
 from netsuit.numerics.scores import PERCENTS
 from netsuit.report.blocks import parts

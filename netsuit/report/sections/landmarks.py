@@ -8,8 +8,8 @@ import numpy as np
 from netsuit.methods import gnp, virtual_landmarks
 from netsuit.methods.landmarks import choose_landmarks, measured_degrees
 from netsuit.methods.method import Landmarks, Settings
+from netsuit.network.arrays import Floats, Ints
 from netsuit.network.errors import NotApplicableError
-from netsuit.network.matrix import Floats, Ints
 from netsuit.network.options import LandmarkStrategy
 from netsuit.numerics import scores
 from netsuit.numerics.clusters import cluster, members

@@ -6,10 +6,10 @@ import numpy as np
 
 from netsuit.methods import EMBEDDINGS, least_squares, virtual_landmarks
 from netsuit.methods.lat import with_lat, with_sampled_lat
-from netsuit.network.matrix import Floats, Ints
+from netsuit.network.arrays import Floats, Ints
 from netsuit.network.options import PAPER_DIMENSION
 from netsuit.numerics import scores
-from netsuit.numerics.estimates import Coordinates, Estimate
+from netsuit.numerics.models import Coordinates, Model
 from netsuit.numerics.sampling import sample_partners
 from netsuit.report import words
 from netsuit.report.blocks import parts
@@ -33,12 +33,12 @@ class Errors:
     nearest_loss: float
 
     @classmethod
-    def of(cls, rtt: Floats, estimate: Estimate) -> "Errors":
+    def of(cls, rtt: Floats, estimate: Model) -> "Errors":
         score = scores.score(rtt, estimate)
         return cls(score.stress, scores.percentiles(score.errors), score.nearest.loss())
 
 
-def _variants(rtt: Floats, plain: Estimate, sample: Ints) -> dict[str, Estimate]:
+def _variants(rtt: Floats, plain: Model, sample: Ints) -> dict[str, Model]:
     return {PLAIN: plain, FULL: with_lat(rtt, plain), SAMPLED: with_sampled_lat(rtt, plain, sample)}
 
 
@@ -149,7 +149,7 @@ def _stress_by_dimension(rtt: Floats, fits: dict[int, Coordinates], sample: Ints
     )
 
 
-def _models(rtt: Floats, flat: Coordinates, deep: Coordinates, sample: Ints) -> dict[str, Estimate]:
+def _models(rtt: Floats, flat: Coordinates, deep: Coordinates, sample: Ints) -> dict[str, Model]:
     return {
         "7-D": deep,
         "2-D + LAT": with_lat(rtt, flat),

@@ -5,11 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from netsuit.network.arrays import Floats, Ints, pairs_of, submatrix
 from netsuit.network.errors import NotApplicableError
-from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics import spectrum as spectra
-from netsuit.numerics.pairs import host_sums, largest_pairs, pairs_of, rtt_percentiles
-from netsuit.numerics.parallel import submatrix
+from netsuit.numerics.pairs import host_sums, largest_pairs, rtt_percentiles
 from netsuit.numerics.scores import percentiles
 from netsuit.numerics.triangles import Census, census
 from netsuit.report import words

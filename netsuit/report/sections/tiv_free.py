@@ -7,11 +7,10 @@ import numpy as np
 from netsuit.methods import gnp
 from netsuit.methods.landmarks import measured_degrees, random_landmarks
 from netsuit.methods.method import Settings
+from netsuit.network.arrays import Floats, Ints, submatrix
 from netsuit.network.errors import NotApplicableError
-from netsuit.network.matrix import Floats, Ints
 from netsuit.numerics import tiv_free
 from netsuit.numerics.pairs import host_sums
-from netsuit.numerics.parallel import submatrix
 from netsuit.numerics.sampling import sample_hosts
 from netsuit.numerics.spectrum import Spectrum, complete_hosts, spectrum_of
 from netsuit.numerics.triangles import census, to_ticks

@@ -1,0 +1,31 @@
+"""Types of arrays, and the blocks of rows in which large ones are handled."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+# Cells in one block of rows: a few float64 copies of it stay in a core's own cache.
+BLOCK_CELLS = 160_000
+
+
+def row_blocks(hosts: int, rows: int | None = None) -> list[slice]:
+    """Blocks depend on the size alone, so that results do not depend on the core count."""
+    rows = rows or max(1, BLOCK_CELLS // hosts)
+    return [slice(start, min(start + rows, hosts)) for start in range(0, hosts, rows)]
+
+
+def pairs_of(square: np.ndarray) -> np.ndarray:
+    """The cells above the diagonal, row by row."""
+    return np.concatenate([row[host + 1 :] for host, row in enumerate(square)])
+
+
+def submatrix(square: np.ndarray, hosts: Ints) -> np.ndarray:
+    """The rows and columns of `hosts`; `square` itself if that is all of them in order."""
+    if np.array_equal(hosts, np.arange(len(square))):
+        return square
+    return square[np.ix_(hosts, hosts)]

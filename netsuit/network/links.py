@@ -1,0 +1,402 @@
+"""Links: the measured pairs of hosts, each with its RTT in ms.
+
+They are held as a matrix or as a list, whichever suits them, behind one interface. A *pair array*
+has one entry for each pair that is held, in the order of `pair_rtts`: for a list those are its
+links, and for a matrix all pairs, measured or not. Treat every array as read-only.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from netsuit.network.arrays import (
+    BLOCK_CELLS,
+    Bools,
+    Floats,
+    Ints,
+    pairs_of,
+    row_blocks,
+    submatrix,
+)
+from netsuit.network.errors import NotApplicableError
+from netsuit.network.limits import MAX_MATRIX_HOSTS
+
+# A matrix suits any network up to this size, and a larger one with this share of its pairs.
+SMALL_HOSTS, DENSE_SHARE = 2000, 0.05
+
+
+def suits_matrix(hosts: int, links: int) -> bool:
+    dense = links >= DENSE_SHARE * hosts * (hosts - 1) / 2
+    return hosts <= SMALL_HOSTS or (dense and hosts <= MAX_MATRIX_HOSTS)
+
+
+class Rows(NamedTuple):
+    """The links of consecutive `hosts`, a row each. `rtt` is NaN in cells that hold none.
+
+    `targets` has the host at the far end of each cell, or is None if column j is host j.
+    """
+
+    hosts: slice
+    rtt: Floats
+    targets: Ints | None
+
+    def of_targets(self, host_values: np.ndarray) -> np.ndarray:
+        """The value of each cell's target, in a shape that broadcasts against `rtt`."""
+        return host_values if self.targets is None else host_values[self.targets]
+
+
+class Links(ABC):
+    hosts: int
+
+    def __len__(self) -> int:
+        return int(self.degrees.sum()) // 2
+
+    @property
+    def suits_matrix(self) -> bool:
+        return suits_matrix(self.hosts, len(self))
+
+    def in_best_form(self) -> "Links":
+        return LinkMatrix(self.matrix) if self.suits_matrix else self.listed()
+
+    def joins(self, first: Ints | int, second: Ints | int) -> Bools:
+        """Whether a chain of links leads from one to the other. If not, nothing is known."""
+        return self.islands[first] == self.islands[second]
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """What `from_arrays` needs."""
+        held = {name: getattr(self, name) for name in ("first", "second") if hasattr(self, name)}
+        return held | {"rtt": self.layer, "islands": self.islands}
+
+    @staticmethod
+    def from_arrays(hosts: int, arrays: Mapping[str, np.ndarray]) -> "Links":
+        rtt = arrays["rtt"]
+        links = (
+            LinkList(hosts, arrays["first"], arrays["second"], rtt)
+            if rtt.ndim == 1
+            else LinkMatrix(rtt)
+        )
+        if "islands" in arrays:  # Fills the cache, which spares pages the import of SciPy.
+            vars(links)["islands"] = arrays["islands"]
+        return links
+
+    @cached_property
+    @abstractmethod
+    def degrees(self) -> Ints:
+        """How many links each host has."""
+
+    @cached_property
+    @abstractmethod
+    def islands(self) -> Ints:
+        """A label for each host, the same for hosts that a chain of links joins."""
+
+    @property
+    @abstractmethod
+    def matrix(self) -> Floats:
+        """(hosts, hosts), symmetric, with NaN in the gaps and on the diagonal."""
+
+    @property
+    @abstractmethod
+    def layer(self) -> Floats:
+        """The RTTs as they are held."""
+
+    @abstractmethod
+    def carrying(self, layer: Floats) -> "Links":
+        """The same links with other values, such as errors, in the shape of `layer`."""
+
+    @abstractmethod
+    def listed(self) -> "LinkList": ...
+
+    @abstractmethod
+    def thinned(self, degree: float, rng: np.random.Generator) -> "LinkList":
+        """About `degree` links for each host, in random order.
+
+        A host with no more than that keeps all of its links, so its partners may exceed it.
+        """
+
+    @abstractmethod
+    def among(self, hosts: Ints) -> "Links":
+        """The links between these distinct hosts, which are numbered anew in that order."""
+
+    @abstractmethod
+    def apart_from(self, hosts: Ints) -> "Links":
+        """The links with none of these hosts at either end."""
+
+    @abstractmethod
+    def between(self, first: Ints, second: Ints) -> Floats:
+        """The RTT of each pair, or NaN."""
+
+    @abstractmethod
+    def to(self, targets: Ints) -> Floats:
+        """(hosts, targets): the RTT of every host to each target, or NaN."""
+
+    @abstractmethod
+    def row_blocks(self) -> list[slice]:
+        """Ranges of hosts whose `rows` fit in a core's cache."""
+
+    @abstractmethod
+    def rows(self, hosts: slice) -> Rows: ...
+
+    @abstractmethod
+    def pair_rtts(self) -> Floats:
+        """A new pair array of the RTTs."""
+
+    @abstractmethod
+    def pairwise(self, combine: Callable[..., np.ndarray], host_values: np.ndarray) -> np.ndarray:
+        """A pair array that combines the values of the two ends."""
+
+    @abstractmethod
+    def ends(self, positions: Ints) -> tuple[Ints, Ints]:
+        """The two hosts at these positions of a pair array."""
+
+    @abstractmethod
+    def host_sums(self, pair_values: np.ndarray) -> Floats:
+        """For each host, the sum of a pair array over its pairs."""
+
+
+def _islands(hosts: int, first: Ints, second: Ints) -> Ints:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(len(first), bool), (first, second)), shape=(hosts, hosts))
+    return connected_components(graph, directed=False)[1]
+
+
+class Partners(NamedTuple):
+    """Both directions of each link. Those of host i lie at `starts[i]:starts[i + 1]`."""
+
+    starts: Ints
+    hosts: Ints
+    rtt: Floats
+    links: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class LinkList(Links):
+    """Each link once, in any order, with `first` below `second`."""
+
+    hosts: int
+    first: Ints
+    second: Ints
+    rtt: Floats
+
+    def __len__(self) -> int:
+        return len(self.rtt)
+
+    def only(self, wanted: Bools | Ints) -> "LinkList":
+        return LinkList(self.hosts, self.first[wanted], self.second[wanted], self.rtt[wanted])
+
+    def touching(self, hosts: Ints) -> Bools:
+        """Which links have one of these hosts at an end."""
+        return self.pairwise(np.logical_or, np.isin(np.arange(self.hosts), hosts))
+
+    @cached_property
+    def partners(self) -> Partners:
+        """Each host's partners, in the order of the links."""
+        ends = np.column_stack([self.first, self.second]).ravel()
+        # Sorting keys that end in the position is several times faster than a stable argsort.
+        order = np.sort(ends.astype(np.int64) << 32 | np.arange(len(ends))) & 0xFFFFFFFF
+        starts = np.concatenate([[0], self.degrees.cumsum()])
+        return Partners(starts, ends[order ^ 1], self.rtt[order // 2], order // 2)
+
+    @property
+    def owners(self) -> Ints:
+        """For each entry of `partners`, the host whose partner it is."""
+        return np.arange(self.hosts).repeat(self.degrees)
+
+    @cached_property
+    def degrees(self) -> Ints:
+        return np.bincount(np.concatenate([self.first, self.second]), minlength=self.hosts)
+
+    @cached_property
+    def islands(self) -> Ints:
+        return _islands(self.hosts, self.first, self.second)
+
+    @cached_property
+    def matrix(self) -> Floats:
+        if self.hosts > MAX_MATRIX_HOSTS:
+            raise NotApplicableError(
+                f"it needs a full matrix, for which the limit is {MAX_MATRIX_HOSTS:,} hosts"
+            )
+        matrix = np.full((self.hosts, self.hosts), np.nan)
+        matrix[self.first, self.second] = matrix[self.second, self.first] = self.rtt
+        return matrix
+
+    @property
+    def layer(self) -> Floats:
+        return self.rtt
+
+    def carrying(self, layer: Floats) -> "LinkList":
+        return LinkList(self.hosts, self.first, self.second, layer)
+
+    def listed(self) -> "LinkList":
+        return self
+
+    def thinned(self, degree: float, rng: np.random.Generator) -> "LinkList":
+        shares = self.pairwise(np.maximum, degree / np.maximum(self.degrees, 1))
+        return self.only(rng.permutation(np.flatnonzero(rng.random(len(self)) < shares)))
+
+    def among(self, hosts: Ints) -> "LinkList":
+        numbers = np.full(self.hosts, -1)
+        numbers[hosts] = np.arange(len(hosts))
+        kept = self.only(self.pairwise(np.logical_and, numbers >= 0))
+        ends = kept.pairwise(np.minimum, numbers), kept.pairwise(np.maximum, numbers)
+        return LinkList(len(hosts), *ends, kept.rtt)
+
+    def apart_from(self, hosts: Ints) -> "LinkList":
+        return self.only(~self.touching(hosts))
+
+    def _keys(self, first: Ints, second: Ints) -> Ints:
+        return np.minimum(first, second, dtype=np.int64) * self.hosts + np.maximum(first, second)
+
+    @cached_property
+    def _by_key(self) -> tuple[Ints, Floats]:
+        """Sorted keys and their RTTs, which end in one that is above every pair's."""
+        keys = np.append(self._keys(self.first, self.second), self.hosts**2)
+        order = keys.argsort()
+        return keys[order], np.append(self.rtt, np.nan)[order]
+
+    def between(self, first: Ints, second: Ints) -> Floats:
+        (keys, rtt), wanted = self._by_key, self._keys(first, second)
+        found = keys.searchsorted(wanted)
+        return np.where(keys[found] == wanted, rtt[found], np.nan)
+
+    def to(self, targets: Ints) -> Floats:
+        partners, columns = self.partners, np.full((self.hosts, len(targets)), np.nan)
+        for column, target in zip(columns.T, targets, strict=True):
+            own = slice(partners.starts[target], partners.starts[target + 1])
+            column[partners.hosts[own]] = partners.rtt[own]
+        return columns
+
+    def row_blocks(self) -> list[slice]:
+        """Rows are padded to the longest of their block, so a landmark gets a block to itself."""
+        blocks, start = [], 0
+        while start < self.hosts:
+            widths = np.maximum.accumulate(self.degrees[start : start + BLOCK_CELLS // 16])
+            fitting = np.count_nonzero(widths * np.arange(1, len(widths) + 1) <= BLOCK_CELLS)
+            blocks.append(slice(start, start := start + max(1, int(fitting))))
+        return blocks
+
+    def rows(self, hosts: slice) -> Rows:
+        partners, degrees = self.partners, self.degrees[hosts]
+        used = np.arange(degrees.max(initial=1)) < degrees[:, None]
+        own = slice(partners.starts[hosts.start], partners.starts[hosts.stop])
+        rtt, targets = np.full(used.shape, np.nan), np.zeros(used.shape, np.intp)
+        rtt[used], targets[used] = partners.rtt[own], partners.hosts[own]
+        return Rows(hosts, rtt, targets)
+
+    def pair_rtts(self) -> Floats:
+        return np.array(self.rtt)
+
+    def pairwise(self, combine: Callable[..., np.ndarray], host_values: np.ndarray) -> np.ndarray:
+        return combine(host_values[self.first], host_values[self.second])
+
+    def ends(self, positions: Ints) -> tuple[Ints, Ints]:
+        return self.first[positions], self.second[positions]
+
+    def host_sums(self, pair_values: np.ndarray) -> Floats:
+        ends = self.first, self.second
+        return np.sum([np.bincount(end, pair_values, self.hosts) for end in ends], axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class LinkMatrix(Links):
+    """`square` is symmetric, with NaN in the gaps and on the diagonal."""
+
+    square: Floats
+
+    @property
+    def hosts(self) -> int:  # type: ignore[override]
+        return len(self.square)
+
+    @cached_property
+    def degrees(self) -> Ints:
+        blocks = (self.square[rows] > 0 for rows in self.row_blocks())
+        return np.concatenate([np.count_nonzero(block, axis=1) for block in blocks])
+
+    @cached_property
+    def islands(self) -> Ints:
+        """Merged a block at a time, so that the links are never listed."""
+        if self.degrees.max() + self.degrees.min() >= self.hosts - 1:
+            return np.zeros(self.hosts, int)  # All are within two links of the best connected.
+        labels: Ints = np.arange(self.hosts)
+        for rows in self.row_blocks():
+            first, second = np.nonzero((self.square[rows] > 0) & (labels[rows, None] != labels))
+            labels = _islands(self.hosts, labels[rows][first], labels[second])[labels]
+        return labels
+
+    @property
+    def matrix(self) -> Floats:
+        return self.square
+
+    @property
+    def layer(self) -> Floats:
+        return self.square
+
+    def carrying(self, layer: Floats) -> "LinkMatrix":
+        return LinkMatrix(layer)
+
+    def _cells(self, rows: slice) -> Ints:
+        """(2, cells): those of `rows` that hold a link, from the block's first column on."""
+        return np.add(np.nonzero(self.square[rows, rows.start :] > 0), rows.start)
+
+    def _list_of(self, cells: list[Ints]) -> LinkList:
+        first, second = np.hstack([ends[:, ends[0] < ends[1]] for ends in cells]).copy()
+        return LinkList(self.hosts, first, second, self.square[first, second])
+
+    def listed(self) -> LinkList:
+        return self._list_of([self._cells(rows) for rows in self.row_blocks()])
+
+    def thinned(self, degree: float, rng: np.random.Generator) -> LinkList:
+        shares, drawn = degree / np.maximum(self.degrees, 1), []
+        for cells in map(self._cells, self.row_blocks()):
+            drawn.append(cells[:, rng.random(cells.shape[1]) < np.maximum(*shares[cells])])
+        kept = self._list_of(drawn)
+        return kept.only(rng.permutation(len(kept)))
+
+    def among(self, hosts: Ints) -> "LinkMatrix":
+        square = submatrix(self.square, hosts)
+        return self if square is self.square else LinkMatrix(square)
+
+    def apart_from(self, hosts: Ints) -> "LinkMatrix":
+        square = np.array(self.square)
+        square[hosts] = square[:, hosts] = np.nan
+        return LinkMatrix(square)
+
+    def between(self, first: Ints, second: Ints) -> Floats:
+        return self.square[first, second]
+
+    def to(self, targets: Ints) -> Floats:
+        return np.ascontiguousarray(self.square[targets].T)
+
+    def row_blocks(self) -> list[slice]:
+        return row_blocks(self.hosts)
+
+    def rows(self, hosts: slice) -> Rows:
+        return Rows(hosts, self.square[hosts], None)
+
+    def pair_rtts(self) -> Floats:
+        return pairs_of(self.square)
+
+    def pairwise(self, combine: Callable[..., np.ndarray], host_values: np.ndarray) -> np.ndarray:
+        return pairs_of(combine(host_values[:, None], host_values))
+
+    @property
+    def _row_starts(self) -> Ints:
+        """Where each host's pairs with later hosts begin, in a pair array."""
+        return np.concatenate([[0], np.cumsum(np.arange(self.hosts - 1, 0, -1))])
+
+    def ends(self, positions: Ints) -> tuple[Ints, Ints]:
+        starts = self._row_starts
+        first = np.searchsorted(starts, positions, side="right") - 1
+        return first, positions - starts[first] + first + 1
+
+    def host_sums(self, pair_values: np.ndarray) -> Floats:
+        sums = np.zeros(self.hosts)
+        for host, row in enumerate(np.split(pair_values, self._row_starts[1:])):
+            sums[host] += row.sum(dtype=float)
+            sums[host + 1 :] += row
+        return sums

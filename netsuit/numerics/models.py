@@ -1,0 +1,104 @@
+"""What every method returns: a model, which estimates the RTT of any pair in ms."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+
+from netsuit.network.arrays import Floats, Ints
+from netsuit.network.links import Rows
+from netsuit.numerics.parallel import kernel
+
+Hosts = slice | Ints
+
+
+class Model(Protocol):
+    """Estimates are symmetric, and come in new float64 arrays. NaN means that there is none."""
+
+    def pairs(self, first: Ints, second: Ints) -> Floats: ...
+
+    def rows(self, hosts: Hosts) -> Floats:
+        """(hosts, all hosts), which most models compute far faster than as many pairs."""
+        ...
+
+
+class Intervals(NamedTuple):
+    """For each pair, the estimate and the ends of its 80% interval."""
+
+    estimate: Floats
+    low: Floats
+    high: Floats
+
+
+@runtime_checkable
+class HasIntervals(Protocol):
+    def intervals(self, first: Ints, second: Ints) -> Intervals: ...
+
+
+def estimates_of(rows: Rows, model: Model) -> Floats:
+    """In the shape of `rows.rtt`."""
+    if rows.targets is None:
+        return model.rows(rows.hosts)
+    sources = np.arange(rows.hosts.start, rows.hosts.stop).repeat(rows.rtt.shape[1])
+    return model.pairs(sources, rows.targets.ravel()).reshape(rows.rtt.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class Coordinates:
+    """`points` is (hosts, dimension), in Euclidean space. A host that has no place is NaN."""
+
+    points: Floats
+
+    @cached_property
+    def _by_host(self) -> Floats:
+        return np.array(self.points, dtype=np.float64, order="C")
+
+    @cached_property
+    def _by_axis(self) -> Floats:
+        return np.array(self.points.T, dtype=np.float64, order="C")
+
+    def pairs(self, first: Ints, second: Ints) -> Floats:
+        return _pair_distances(self._by_host, first, second)
+
+    def rows(self, hosts: Hosts) -> Floats:
+        origins = self._by_host[hosts]
+        distances = np.zeros((len(origins), len(self.points)))
+        _row_distances(origins, self._by_axis, distances)
+        return distances
+
+
+@dataclass(frozen=True, eq=False)
+class Dense:
+    """Estimates that are already written out, as (hosts, hosts)."""
+
+    values: Floats
+
+    def pairs(self, first: Ints, second: Ints) -> Floats:
+        return self.values[first, second].astype(np.float64)
+
+    def rows(self, hosts: Hosts) -> Floats:
+        return np.array(self.values[hosts], dtype=np.float64, order="C")
+
+
+@kernel
+def _pair_distances(points: Floats, first: Ints, second: Ints) -> Floats:
+    distances = np.empty(len(first))
+    for pair in range(len(first)):
+        squares = 0.0
+        for axis in range(points.shape[1]):
+            squares += (points[first[pair], axis] - points[second[pair], axis]) ** 2
+        distances[pair] = np.sqrt(squares)
+    return distances
+
+
+@kernel
+def _row_distances(origins: Floats, axes: Floats, out: Floats) -> None:
+    for host in range(len(origins)):
+        row = out[host]
+        for axis in range(len(axes)):
+            origin, others = origins[host, axis], axes[axis]
+            for other in range(len(row)):
+                row[other] += (origin - others[other]) ** 2
+        for other in range(len(row)):
+            row[other] = np.sqrt(row[other])

@@ -1,0 +1,73 @@
+"""A list and a matrix of the same links answer alike, and as plain NumPy does."""
+
+import numpy as np
+import pytest
+from scipy.sparse.csgraph import connected_components
+
+from netsuit.network.errors import NotApplicableError
+from netsuit.network.links import LinkList, LinkMatrix, Links
+from tests.networks import internet, with_gaps
+
+FORMS = {"matrix": LinkMatrix, "list": lambda rtt: LinkMatrix(rtt).thinned(1e9, rng())}
+each_form = pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+
+
+def rng():
+    return np.random.default_rng(0)
+
+
+@each_form
+@pytest.mark.parametrize(("hosts", "gaps"), [(3, 0), (30, 0.5), (450, 0.9)])
+def test_every_view_shows_the_same_links(form, hosts, gaps):
+    rtt = with_gaps(internet(hosts), gaps)
+    links, some = form(rtt), rng().permutation(hosts)[: 2 * hosts // 3]
+    first, second = rng().integers(hosts, size=(2, 99))
+    apart = rtt.copy()
+    apart[some] = apart[:, some] = np.nan
+
+    assert (links.hosts, len(links)) == (hosts, (rtt > 0).sum() / 2)
+    np.testing.assert_array_equal(links.degrees, (rtt > 0).sum(axis=1))
+    np.testing.assert_array_equal(links.listed().matrix, rtt)
+    np.testing.assert_array_equal(Links.from_arrays(hosts, links.arrays()).matrix, rtt)
+    np.testing.assert_array_equal(links.among(some).matrix, rtt[np.ix_(some, some)])
+    np.testing.assert_array_equal(links.apart_from(some).matrix, apart)
+    np.testing.assert_array_equal(links.between(first, second), rtt[first, second])
+    np.testing.assert_array_equal(links.to(some), rtt[:, some])
+
+    pair_rtts = links.pair_rtts()
+    ends = links.ends(np.arange(len(pair_rtts)))
+    np.testing.assert_array_equal(rtt[ends], pair_rtts)
+    np.testing.assert_array_equal(links.pairwise(np.add, np.arange(hosts)), sum(ends))
+    np.testing.assert_allclose(links.host_sums(np.nan_to_num(pair_rtts)), np.nansum(rtt, axis=1))
+
+    weights = rng().random(hosts)
+    blocks = map(links.rows, links.row_blocks())
+    sums = [np.nansum(rows.rtt * rows.of_targets(weights), axis=1) for rows in blocks]
+    np.testing.assert_allclose(np.concatenate(sums), np.nan_to_num(rtt) @ weights)
+
+
+@each_form
+@pytest.mark.parametrize("share", [0.001, 0.003, 0.7])
+def test_islands_are_the_connected_components(form, share):
+    kept = np.triu(rng().random((600, 600)) < share, 1)
+    expected = connected_components(kept, directed=False)[1]
+    islands = form(np.where(kept | kept.T, 1, np.nan)).islands
+    np.testing.assert_array_equal(islands[:, None] == islands, expected[:, None] == expected)
+
+
+@each_form
+def test_thinning_spares_hosts_with_few_links(form):
+    rtt = internet(200)
+    rtt[0, 6:] = rtt[6:, 0] = np.nan
+    degrees = form(rtt).thinned(20, rng()).degrees
+    assert degrees[0] == 5
+    assert degrees.mean() == pytest.approx(20, rel=0.1)
+
+
+def test_a_landmark_of_a_huge_network_costs_no_square():
+    hosts = 100_000
+    star = LinkList(hosts, np.zeros(hosts - 1, int), np.arange(1, hosts), np.ones(hosts - 1))
+    assert sum(star.rows(rows).rtt.size for rows in star.row_blocks()) < 3 * hosts
+    assert star.in_best_form() is star
+    with pytest.raises(NotApplicableError, match="10,000 hosts"):
+        _ = star.matrix
