@@ -23,7 +23,6 @@ from analyses.results import Results, for_listing
 from analyses.views.notices import refusals
 from analyses.views.posting import action
 from netsuit.network import limits, synthetic
-from netsuit.network.limits import MAX_HOSTS
 from netsuit.report.exports import matrix_csv
 from netsuit.report.verdict import Verdict, verdict
 
@@ -74,7 +73,6 @@ def home(request: SignedInRequest) -> HttpResponse:
         "running": any(each.state == "running" for each in listed),
         "limits": limits,
         "recipe": recipe,
-        "max_hosts": MAX_HOSTS,
     }
     return render(request, "home.html", context, status=400 if recipe.errors else 200)
 

@@ -3,7 +3,7 @@
 MIB = 2**20
 
 MIN_HOSTS = 3
-MAX_HOSTS = 10_000
+MAX_HOSTS = 100_000
 # For a file that is a matrix, and for any work or output that needs one.
 MAX_MATRIX_HOSTS = 10_000
 

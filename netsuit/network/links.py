@@ -60,7 +60,9 @@ class Links(ABC):
         return suits_matrix(self.hosts, len(self))
 
     def in_best_form(self) -> "Links":
-        return LinkMatrix(self.matrix) if self.suits_matrix else self.listed()
+        if not self.suits_matrix:
+            return self.listed()
+        return self if isinstance(self, LinkMatrix) else LinkMatrix(self.matrix)
 
     def joins(self, first: Ints | int, second: Ints | int) -> Bools:
         """Whether a chain of links leads from one to the other. If not, nothing is known."""

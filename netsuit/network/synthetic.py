@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from netsuit.network.arrays import Floats, Ints
-from netsuit.network.limits import MAX_HOSTS, MIN_HOSTS
+from netsuit.network.limits import MAX_MATRIX_HOSTS, MIN_HOSTS
 
 Generated = tuple[list[str], Floats]
 
@@ -34,7 +34,11 @@ class Recipe(BaseModel):
         description="Points in a cube, clustered points, two-level AS routing, or five regions.",
     )
     hosts: int = Field(
-        default=360, ge=MIN_HOSTS, le=MAX_HOSTS, title="Hosts", description="Number of hosts."
+        default=360,
+        ge=MIN_HOSTS,
+        le=MAX_MATRIX_HOSTS,
+        title="Hosts",
+        description="Number of hosts.",
     )
     dimension: int = Field(
         default=2, ge=1, le=32, title="Dimension", description="Of the cube, for cube and clusters."

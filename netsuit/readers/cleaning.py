@@ -1,4 +1,4 @@
-"""The rules that take measurements to a matrix. Each step that changes something leaves a note."""
+"""The rules that take measurements to a network. Each step that changes something leaves a note."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from netsuit.network.arrays import Bools, Ints
 from netsuit.network.errors import InputError
 from netsuit.network.findings import Findings, Note, Reading
 from netsuit.network.limits import MIN_HOSTS
-from netsuit.network.links import LinkMatrix
+from netsuit.network.links import Links
 from netsuit.network.network import Network
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.combining import Combined, combine, median
@@ -44,15 +44,16 @@ def clean(
     median_ms = _median(combined)
     notes += _combining_notes(combined, options)
 
-    measured = np.fmax.reduce(combined.rtt, axis=1) > 0
+    measured = combined.links.degrees > 0
     notes += counted("Hosts left out on request", _picked(hosts.names, excluded))
     notes += counted(
         "Hosts with no measurement, dropped", _picked(hosts.names, ~measured & ~excluded)
     )
-    matrix = _matrix(combined, hosts, measured)
-    notes += oddities(matrix, combined.pairs) + one_sided(parts, len(hosts.ids))
+    network = _network(combined.links, hosts, measured)
+    notes += oddities(network, combined.pairs) + one_sided(parts, len(hosts.ids))
 
-    size, corner = len(matrix), matrix.rtt[:_CORNER, :_CORNER]
+    size = len(network)
+    corner = network.links.among(np.arange(min(size, _CORNER))).matrix
     units = {part.unit for part in parts}
     choices, chosen = dict(parts[0].choices), dict(parts[0].chosen)
     if hosts.groups:
@@ -70,13 +71,13 @@ def clean(
         max_rtt_ms=combined.pairs.max(),
         asymmetry=combined.asymmetry,
         notes=tuple(notes),
-        groups=Counter(filter(None, matrix.groups)),
-        corner_names=matrix.names[:_CORNER],
+        groups=Counter(filter(None, network.groups)),
+        corner_names=network.names[:_CORNER],
         corner_ms=np.where(np.isnan(corner), np.array(None), corner).tolist(),
         choices=choices,
         chosen=chosen,
     )
-    return Reading(matrix, findings)
+    return Reading(network, findings)
 
 
 def _layout(parts: Sequence[Measurements]) -> str:
@@ -193,9 +194,9 @@ def _picked(names: list[str], mask: Bools) -> list[str]:
     return [name for name, picked in zip(names, mask, strict=False) if picked]
 
 
-def _matrix(combined: Combined, hosts: Hosts, measured: Bools) -> Network:
+def _network(links: Links, hosts: Hosts, measured: Bools) -> Network:
     names = _picked(hosts.names, measured)
     if len(names) < MIN_HOSTS:
         raise InputError(f"Only {len(names)} hosts have RTTs, and at least {MIN_HOSTS} are needed.")
-    rtt = combined.rtt if measured.all() else combined.rtt[np.ix_(measured, measured)]
-    return Network(tuple(names), LinkMatrix(rtt), tuple(_picked(hosts.groups, measured)))
+    links = links if measured.all() else links.among(np.flatnonzero(measured))
+    return Network(tuple(names), links.in_best_form(), tuple(_picked(hosts.groups, measured)))

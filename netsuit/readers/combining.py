@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from netsuit.network.arrays import Floats, Ints
+from netsuit.network.links import LinkList, LinkMatrix, Links, suits_matrix
 from netsuit.readers.measurements import Measurements
 
 _TILE = 256
@@ -14,9 +15,9 @@ _TILE = 256
 
 @dataclass(frozen=True)
 class Combined:
-    """`rtt` is symmetric. `pairs` has each of its measured pairs once, in no order."""
+    """`pairs` has the RTT of each link once, in no order, and may be reordered."""
 
-    rtt: Floats
+    links: Links
     pairs: Floats
     repeated_samples: int
     one_way_pairs: int
@@ -39,26 +40,62 @@ def combine(parts: Sequence[Measurements], size: int, samples: str, directions: 
 
     To save memory, their values may be overwritten.
     """
+    if suits_matrix(size, sum(part.values.size for part in parts)):
+        return _as_matrix(parts, size, samples, directions)
+    return _as_list(parts, size, samples, directions)
+
+
+def _as_matrix(parts: Sequence[Measurements], size: int, samples: str, directions: str) -> Combined:
     rtt, repeats = _directed(parts, size, samples)
-    # Memory is only claimed for what gets written. Pairs that agree are the zeros at the end.
-    pairs, differences = np.zeros((2, size * (size - 1) // 2))
-    measured = one_way = differing = 0
+    tally = _Tally(size * (size - 1) // 2, directions)
     for rows, columns in _upper_tiles(size):
         there, back = rtt[rows, columns].copy(), rtt[columns, rows].T.copy()
-        merged = _merged(there, back, directions)
+        merged = tally.merge(there, back, on_diagonal=rows == columns)
+        rtt[rows, columns], rtt[columns, rows] = merged, merged.T
+    return tally.result(LinkMatrix(rtt), repeats)
+
+
+def _as_list(parts: Sequence[Measurements], size: int, samples: str, directions: str) -> Combined:
+    cells, values = _flat(parts, size)
+    sources, targets = np.divmod(cells, size, dtype=np.intp)
+    backwards = sources > targets
+    pairs, link = np.unique(
+        np.where(backwards, targets * size + sources, cells), return_inverse=True
+    )
+    rtt, repeats = _one_per_cell(2 * len(pairs), 2 * link + backwards, values, samples)
+    tally = _Tally(len(pairs), directions)
+    merged = tally.merge(there=rtt[::2], back=rtt[1::2])
+    return tally.result(LinkList(size, *np.divmod(pairs, size), merged), repeats)
+
+
+class _Tally:
+    """Merges the two directions of pairs, and keeps count of how they compared."""
+
+    def __init__(self, most_pairs: int, statistic: str) -> None:
+        self._statistic = statistic
+        # Memory is only claimed for what gets written. Pairs that agree are the zeros at the end.
+        self._pairs, self._differences = np.zeros((2, most_pairs))
+        self._measured = self._one_way = self._differing = 0
+
+    def merge(self, there: Floats, back: Floats, *, on_diagonal: bool = False) -> Floats:
+        """A tile on the diagonal has each of its pairs twice."""
+        merged = _merged(there, back, self._statistic)
         counted, gaps = ~np.isnan(merged), np.abs(there - back)
         differs = gaps > 0
-        if rows == columns:
+        if on_diagonal:
             counted, differs = np.triu(counted, 1), np.triu(differs, 1)
-        one_way += int(np.count_nonzero(counted & np.isnan(gaps)))
+        self._one_way += int(np.count_nonzero(counted & np.isnan(gaps)))
         if differs.any():
-            mean = merged if directions == "mean" else _mean(there, back)
-            differing = _append(differences, differing, (gaps / mean)[differs])
-        measured = _append(pairs, measured, merged[counted])
-        rtt[rows, columns], rtt[columns, rows] = merged, merged.T
-    both_ways = measured - one_way
-    asymmetry = median(differences[:both_ways]) if both_ways else None
-    return Combined(rtt, pairs[:measured], repeats, one_way, differing, asymmetry)
+            mean = merged if self._statistic == "mean" else _mean(there, back)
+            self._differing = _append(self._differences, self._differing, (gaps / mean)[differs])
+        self._measured = _append(self._pairs, self._measured, merged[counted])
+        return merged
+
+    def result(self, links: Links, repeats: int) -> Combined:
+        both_ways = self._measured - self._one_way
+        asymmetry = median(self._differences[:both_ways]) if both_ways else None
+        pairs = self._pairs[: self._measured]
+        return Combined(links, pairs, repeats, self._one_way, self._differing, asymmetry)
 
 
 def _append(buffer: Floats, length: int, values: Floats) -> int:
@@ -95,15 +132,18 @@ def _directed(parts: Sequence[Measurements], size: int, samples: str) -> tuple[F
         and np.array_equal(first.targets.ravel(), everyone)
     ):
         return first.values, 0
+    rtt, repeats = _one_per_cell(size * size, *_flat(parts, size), samples)
+    return rtt.reshape(size, size), repeats
 
-    flat = [_flat(part, size) for part in parts]
-    cells, values = map(np.concatenate, zip(*flat, strict=True)) if len(flat) > 1 else flat[0]
-    rtt = np.full(size * size, np.nan)
+
+def _one_per_cell(length: int, cells: Ints, values: Floats, statistic: str) -> tuple[Floats, int]:
+    """An array with each cell's value or NaN, and how many values were repeats of a cell."""
+    rtt = np.full(length, np.nan)
     rtt[cells] = values
     repeats = len(values) - int(np.count_nonzero(rtt > 0))
     if repeats:
-        _merge_samples(rtt, cells, values, samples)
-    return rtt.reshape(size, size), repeats
+        _merge_samples(rtt, cells, values, statistic)
+    return rtt, repeats
 
 
 def _merge_samples(rtt: Floats, cells: Ints, values: Floats, statistic: str) -> None:
@@ -133,8 +173,16 @@ def _by_sample_count(cells: Ints, values: Floats) -> Iterator[tuple[Ints, Floats
         yield keys[firsts], sliding_window_view(values, int(count))[firsts]
 
 
-def _flat(part: Measurements, size: int) -> tuple[Ints, Floats]:
-    cells = np.broadcast_to(part.sources * size + part.targets, part.values.shape)
+def _flat(parts: Sequence[Measurements], size: int) -> tuple[Ints, Floats]:
+    """Each measurement's cell in the matrix of directions, and its value."""
+    flat = [_measured_cells(part, size) for part in parts]
+    cells, values = map(np.concatenate, zip(*flat, strict=True)) if len(flat) > 1 else flat[0]
+    return cells, values
+
+
+def _measured_cells(part: Measurements, size: int) -> tuple[Ints, Floats]:
+    row_length = np.int32(size) if size**2 < 2**31 else np.int64(size)
+    cells = np.broadcast_to(part.sources * row_length + part.targets, part.values.shape)
     measured = ~np.isnan(part.values)
     if measured.all():
         return cells.ravel(), part.values.ravel()

@@ -14,7 +14,7 @@ from netsuit.readers.names import tidy
 from netsuit.readers.tables.table import Table
 from netsuit.readers.text import unix_lines
 
-_MAX_ROWS = 10 * MAX_HOSTS
+_MAX_ROWS = 2 * MAX_HOSTS
 
 
 def read_host_lists(document: Document) -> list[HostList]:

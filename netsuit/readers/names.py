@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from netsuit.network.errors import InputError
-from netsuit.network.limits import MAX_HOSTS, MAX_NAME_LENGTH
+from netsuit.network.limits import MAX_HOSTS, MAX_MATRIX_HOSTS, MAX_NAME_LENGTH
 
 _PLAIN = re.compile(rf"[\w.:-]{{1,{MAX_NAME_LENGTH}}}", re.ASCII)
 _COLOUR_CODES = re.compile(r"\x1b\[[\d;]*m")
@@ -97,4 +97,12 @@ def check_host_count(count: int) -> None:
     if count > MAX_HOSTS:
         raise InputError(
             f"There are more than {MAX_HOSTS:,} hosts, which is the limit. Use a sample of them."
+        )
+
+
+def check_matrix_size(hosts: int) -> None:
+    if hosts > MAX_MATRIX_HOSTS:
+        raise InputError(
+            f"There are more than {MAX_MATRIX_HOSTS:,} hosts, which is the limit for a matrix. Use "
+            f"a sample of them, or a list of pairs, which may have {MAX_HOSTS:,}."
         )

@@ -1,4 +1,4 @@
-"""Things in a clean matrix that deserve a second look. Nothing here changes a value."""
+"""Things in a clean network that deserve a second look. Nothing here changes a value."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,14 +14,15 @@ from netsuit.readers.notes import counted, note
 
 # Longer than any path on Earth, a geostationary hop included.
 SLOW_MS = 2000
+_SLOWEST_HOSTS = 100
 
 
-def oddities(matrix: Network, pairs: Floats) -> list[Note]:
+def oddities(network: Network, pairs: Floats) -> list[Note]:
     return [
-        *_slow_pairs(matrix, pairs),
+        *_slow_pairs(network, pairs),
         *_ceiling(pairs),
-        *_lookalikes(matrix.names),
-        *_islands(matrix, len(pairs)),
+        *_lookalikes(network.names),
+        *_islands(network),
     ]
 
 
@@ -37,15 +38,17 @@ def one_sided(parts: Sequence[Measurements], size: int) -> list[Note]:
     return [note(text, suspicious=True)]
 
 
-def _slow_pairs(matrix: Network, pairs: Floats) -> list[Note]:
+def _slow_pairs(network: Network, pairs: Floats) -> list[Note]:
     count = np.count_nonzero(pairs > SLOW_MS)
     if not count:
         return []
-    worst = np.nanmax(matrix.rtt, axis=1)
+    links, names = network.links, network.names
+    blocks = map(links.rows, links.row_blocks())
+    worst = np.concatenate([np.fmax.reduce(rows.rtt, axis=1) for rows in blocks])
     examples = (
-        f"{matrix.names[host]} – {matrix.names[other]}: {worst[host]:,.0f} ms"
-        for host in np.argsort(-worst, kind="stable")
-        if worst[host] > SLOW_MS and host < (other := np.nanargmax(matrix.rtt[host]))
+        f"{names[host]} – {names[other]}: {worst[host]:,.0f} ms"
+        for host in np.argsort(-worst, kind="stable")[:_SLOWEST_HOSTS]
+        if worst[host] > SLOW_MS and host < (other := np.nanargmax(links.to(np.array([host]))))
     )
     text = f"Pairs slower than {SLOW_MS:,} ms, kept although they may be timeouts: {count:,}."
     return [note(text, examples, suspicious=True)]
@@ -68,19 +71,8 @@ def _lookalikes(names: tuple[str, ...]) -> list[Note]:
     return counted("Hosts whose names differ only in case or punctuation", alike, suspicious=True)
 
 
-def _islands(matrix: Network, pair_count: int) -> list[Note]:
-    size = len(matrix)
-    if pair_count > (size - 1) * (size - 2) // 2:
-        return []
-    unseen = np.ones(size, dtype=bool)
-    founders = []
-    while unseen.any():
-        frontier = [int(unseen.argmax())]
-        founders.append(matrix.names[frontier[0]])
-        unseen[frontier] = False
-        while frontier and unseen.any():
-            reached = np.flatnonzero(unseen & (matrix.rtt[frontier.pop()] > 0))
-            unseen[reached] = False
-            frontier += reached.tolist()
+def _islands(network: Network) -> list[Note]:
+    _, firsts = np.unique(network.links.islands, return_index=True)
+    founders = [network.names[host] for host in np.sort(firsts)]
     what = "Separate sets of hosts with no measurement between them"
     return counted(what, founders, suspicious=True) if len(founders) > 1 else []

@@ -11,7 +11,7 @@ import xlsxwriter
 
 from netsuit.network import limits
 from netsuit.network.errors import InputError
-from netsuit.network.limits import MAX_HOSTS
+from netsuit.network.limits import MAX_HOSTS, MAX_MATRIX_HOSTS
 from tests.readers.files import RTT, as_bytes, bare
 
 
@@ -41,9 +41,9 @@ def one_long_name_many_times(file):
 
 
 TOO_MUCH = {
-    "columns": (lambda: "1," * 2 * MAX_HOSTS, "10,000 hosts"),
-    "rows": (lambda: "1.5,2.5,3.5\n" * 2 * MAX_HOSTS, "10,000 hosts"),
-    "pairs": (lambda: "".join(f"a{i},b{i},5\n" for i in range(50_000)), "10,000 hosts"),
+    "columns": (lambda: "1," * 2 * MAX_MATRIX_HOSTS, "10,000 hosts"),
+    "rows": (lambda: "1.5,2.5,3.5\n" * 2 * MAX_MATRIX_HOSTS, "10,000 hosts"),
+    "pairs": (lambda: "".join(f"a{i},b{i},5\n" for i in range(MAX_HOSTS)), "100,000 hosts"),
     "array": (lambda: as_bytes(only_a_header), "10,000 hosts"),
     "sheet": (lambda: as_bytes(two_distant_cells), "cells"),
     "bare cells": (lambda: as_bytes(cells_without_references), "cells"),

@@ -24,7 +24,7 @@ from netsuit.readers.documents import Document, parsing, too_large
 from netsuit.readers.layouts import axes
 from netsuit.readers.layouts.tabular import read_table
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.names import check_host_count, numbered
+from netsuit.readers.names import check_matrix_size, numbered
 from netsuit.readers.sheets import choose_sheet
 from netsuit.readers.tables.table import Table
 
@@ -141,7 +141,7 @@ def _load_mat(file: IO[bytes], name: str) -> NDArray[Any]:
 
 def _check_shape(shape: Shape) -> None:
     if len(shape) > 1:
-        check_host_count(sorted(shape)[-2])
+        check_matrix_size(sorted(shape)[-2])
     if 8 * math.prod(shape) > limits.MAX_UNPACKED_BYTES:
         raise too_large("Unpacked, the array", limits.MAX_UNPACKED_BYTES)
 

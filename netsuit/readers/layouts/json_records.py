@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from netsuit.network.errors import InputError
-from netsuit.network.limits import MAX_HOSTS
+from netsuit.network.limits import MAX_MATRIX_HOSTS
 from netsuit.readers.documents import parsing
 from netsuit.readers.layouts.column_names import names_rtt
 from netsuit.readers.layouts.json_sources import Record
 from netsuit.readers.measurements import NOBODY, HostIndex, Measurements
-from netsuit.readers.names import as_in_dns, check_host_count
+from netsuit.readers.names import as_in_dns, check_host_count, check_matrix_size
 from netsuit.readers.notes import counted
 from netsuit.readers.tables.table import Table
 
@@ -62,9 +62,9 @@ def record_table(records: Iterable[Any]) -> Table:
 def _record_rows(records: Iterable[Record], fields: dict[str, None]) -> Iterator[Iterable[Any]]:
     """Adds to `fields` as it meets them. The rows of a matrix get all of them from the start."""
     flat = map(flattened, records)
-    first = list(islice(flat, MAX_HOSTS + 1))
+    first = list(islice(flat, MAX_MATRIX_HOSTS + 1))
     fields |= dict.fromkeys(chain.from_iterable(first))
-    check_host_count(len(fields))
+    check_matrix_size(len(fields))
     widest = max(_MAX_FIELDS, 4 * sum(map(len, first)) // max(1, len(first)))
     for record in chain(first, flat):
         if not record.keys() <= fields.keys():

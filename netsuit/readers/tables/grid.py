@@ -9,8 +9,8 @@ import polars as pl
 
 from netsuit.network.arrays import Floats
 from netsuit.network.errors import InputError
-from netsuit.network.limits import MAX_HOSTS, MIB
-from netsuit.readers.names import check_host_count
+from netsuit.network.limits import MAX_MATRIX_HOSTS, MIB
+from netsuit.readers.names import check_matrix_size
 from netsuit.readers.tables.numbers import NumberParser, not_a_number
 from netsuit.readers.tables.table import Row, Table
 
@@ -101,7 +101,7 @@ def _blocks(rows: Iterable[Row]) -> Iterator[list[Row]]:
     for count, row in enumerate(rows):
         filled += bool(row.filled_width)
         # One more row may be a header of numbers, and spreadsheets add empty rows.
-        check_host_count(max(filled - 1, count - MAX_HOSTS))
+        check_matrix_size(max(filled - 1, count - MAX_MATRIX_HOSTS))
         block.append(row)
         size += len(row.text)
         if size >= _ROW_BLOCK:

@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 from netsuit.network.arrays import Floats
-from netsuit.network.limits import MAX_HOSTS
+from netsuit.network.limits import MAX_MATRIX_HOSTS
 from netsuit.readers.tables.cells import Kind
 from netsuit.readers.tables.comments import COMMENT
 from netsuit.readers.tables.grid import Grid
 from netsuit.readers.tables.table import CSV_ERRORS, Row, Table
 
 # One more row may be a header of numbers.
-_MAX_ROWS = MAX_HOSTS + 1
+_MAX_ROWS = MAX_MATRIX_HOSTS + 1
 
 
 def parse_regular(table: Table, head: Sequence[Row], labelled: bool, decimal: str) -> Grid | None:

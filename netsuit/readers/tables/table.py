@@ -12,8 +12,8 @@ from typing import Self
 import polars as pl
 
 from netsuit.network.errors import InputError
-from netsuit.network.limits import MAX_HOSTS, MIB
-from netsuit.readers.names import check_host_count
+from netsuit.network.limits import MAX_MATRIX_HOSTS, MIB
+from netsuit.readers.names import check_matrix_size
 from netsuit.readers.tables.cells import Kind, kind_of
 from netsuit.readers.tables.comments import COMMENT, with_names_quoted
 from netsuit.readers.tables.markdown import without_frame
@@ -101,7 +101,7 @@ class Table:
                 rows += 1
                 cells += row.width
             enough = rows >= _HEAD_ROWS.start and cells > _HEAD_CELLS
-            if enough or rows == _HEAD_ROWS.stop or len(head) > 2 * MAX_HOSTS:
+            if enough or rows == _HEAD_ROWS.stop or len(head) > 2 * MAX_MATRIX_HOSTS:
                 break
         return head
 
@@ -153,7 +153,7 @@ class Table:
 
     @staticmethod
     def _checked(row: Row) -> Row:
-        check_host_count(row.width - _SPARE_COLUMNS)
+        check_matrix_size(row.width - _SPARE_COLUMNS)
         return row
 
 
