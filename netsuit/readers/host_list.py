@@ -8,7 +8,7 @@ from netsuit.network.errors import AmbiguousInputError, InputError
 from netsuit.network.findings import Note
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.host_columns import describes_host, group_rank, name_rank
-from netsuit.readers.names import as_address, finder, fold, listed, made_unique, tidy
+from netsuit.readers.names import as_address, as_in_dns, finder, fold, listed, made_unique, tidy
 from netsuit.readers.notes import counted, note
 
 # For each host, its row of the table.
@@ -58,6 +58,8 @@ class HostList:
             hosts = replace(hosts, names=made_unique(names))
             notes.append(note("Names come from a file of hosts.", [self._origin(name)]))
         if group is not None and any(groups := self._cells(group, rows)):
+            spellings = {as_in_dns(spelling): spelling for spelling in reversed(groups)}
+            groups = [spellings[as_in_dns(spelling)] for spelling in groups]
             chosen, columns = self._titles[group], tuple(self._titles)
             hosts = replace(hosts, groups=groups, group_columns=columns, group_column=chosen)
             notes.append(note("Groups come from a file of hosts.", [self._origin(group)]))

@@ -133,8 +133,8 @@ def _short_names(names: Renaming | dict[str, list[str]]) -> dict[str, str]:
 def _check_guessed_sources(parts: Sequence[Measurements], known: Renaming) -> None:
     """Hosts and plain numbers are RTTs only in a file that is named after a host."""
     strays = [part for part in parts if part.guessed and as_in_dns(part.names[0]) not in known]
-    if strays and len(strays) < len(parts):
+    if strays and (len(strays) < len(parts) or len(parts) == 1):
         raise InputError(
-            f"{tidy(strays[0].file)}: Nothing says whether its numbers are RTTs. Give it a header, "
-            "such as 'target,rtt_ms' for RTTs or 'host,rack' for groups."
+            f"{tidy(strays[0].file)}: No RTTs were found. Nothing says whether its numbers are "
+            "RTTs. Give it a header, such as 'target,rtt_ms' for RTTs or 'host,rack' for groups."
         )

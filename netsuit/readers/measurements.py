@@ -19,8 +19,12 @@ Ping = tuple[str, str, float | None]
 
 
 def as_rtt(value: Any) -> float | None:
-    """A field of a tool's JSON, if it is a time."""
-    return value if isinstance(value, int | float) and 0 < value < 1e12 else None
+    """A field of a tool's JSON, if it is a time. Some versions and exports write it as text."""
+    try:
+        rtt = float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return rtt if 0 < rtt < 1e12 else None
 
 
 class Probe(NamedTuple):

@@ -23,7 +23,7 @@ _OTHER_MEASURES |= {"std", "stdev", "stddev", "mdev", "deviation", "variance"}
 _VAGUE_MEASURES = {"distance", "distances", "dist", "cost", "costs", "speed"}
 _DELAYS = {"rtt", "rtts", "latency", "latencies", "delay", "delays", "trip", "roundtrip"}
 _CONJUNCTIONS = {"and", "vs", "with", "without", "no", "by", "under"}
-_ONE_WAY = re.compile(r"\b(one ?way|1 way|owds?|unidirectional)\b")
+_ONE_WAY = re.compile(r"\b(one ?way|1 way|owds?|unidirectional|half (rtts?|round ?trips?))\b")
 _ROUND_TRIP = re.compile(r"\b(rtts?|round ?trips?|two ?way)\b")
 
 

@@ -95,7 +95,7 @@ def test_names_and_groups_may_come_from_two_files(load):
 
 
 def test_numbers_that_may_be_racks_or_rtts_need_a_header(load):
-    with pytest.raises(InputError, match=r"racks\.csv: Nothing says"):
+    with pytest.raises(InputError, match=r"racks\.csv: .*Nothing says"):
         load({"rtt.csv": frame().to_csv(), "racks.csv": table(NAMES, "1122")})
 
 
@@ -131,3 +131,8 @@ def test_hosts_that_differ_in_case_within_a_matrix_stay_apart(load):
     content = frame(names=names).to_csv()
     matrix = load({"1": content, "2": content}, table(names, GROUPS), exclude=["A"]).network
     assert (matrix.names, matrix.groups) == (("db", "DB", "b"), ("Europe", "America", "Africa"))
+
+
+def test_spellings_of_a_group_are_one_group(load):
+    hosts = lines([("host", "region"), *zip(NAMES, ("Europe", "US", "EUROPE", "us"), strict=True)])
+    assert load(frame().to_csv(), hosts=hosts).findings.groups == {"Europe": 2, "US": 2}

@@ -200,3 +200,50 @@ def test_a_header_with_spaces_above_rows_with_tabs(load, header):
     assert_network(
         load(header + pairs().assign(max=2000).to_csv(sep="\t", index=False, header=False))
     )
+
+
+def test_a_column_of_remarks_is_not_taken_for_hosts(load):
+    files = {
+        f"{source}.csv": rows.drop(columns="source")
+        .assign(review="checked")
+        .to_csv(index=False, header=["city", "average", "review"])
+        for source, rows in pairs().groupby("source")
+    }
+    with pytest.raises(AmbiguousInputError, match="share no name") as error:
+        load(files)
+    assert error.value.option == "target_column"
+    assert_network(load(files, target_column="city"))
+
+
+def test_one_sources_file_needs_no_header(load):
+    files = {
+        f"{number}.csv": rows.to_csv(index=False, header=False)
+        for number, (_, rows) in enumerate(pairs(names="abcd").groupby("source"))
+    }
+    assert_network(load(files), names="abcd")
+
+
+def test_racks_and_slots_are_no_pairs(load):
+    racks = lines((name, f"rack{number % 2}", number + 1) for number, name in enumerate(NAMES))
+    with pytest.raises(InputError, match="No RTTs were found"):
+        load(racks)
+    assert_network(load({"rtt.csv": CSV, "racks.csv": racks}))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Jan  4 11:00:0{0} web{0} sshd[10{0}]: Accepted key for root from 10.0.0.{0} port 400{0}",
+        '10.0.0.{0} - - [04/Jan/2027:11:00:0{0} +0000] "GET /a HTTP/1.1" 200 51{0} "-" "curl/8"',
+        "counter_{0} 1{0}",
+    ],
+)
+def test_logs_hold_no_rtts(load, line):
+    with pytest.raises(InputError, match="No RTTs were found"):
+        load("\n".join(map(line.format, range(9))))
+
+
+@pytest.mark.parametrize("unit", ["km", "Mbps", "MB/s", "%"])
+def test_a_column_named_by_another_unit_alone_is_refused(load, unit):
+    with pytest.raises(InputError, match="No column holds RTTs"):
+        load(CSV.replace("rtt", unit))

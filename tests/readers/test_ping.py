@@ -190,3 +190,8 @@ def test_the_recipe_of_the_manual_keeps_slow_replies(tmp_path):
     findings = netsuit.read(sorted(tmp_path.glob("rtt/*.txt"))).findings
     assert findings.measured_pairs == 6
     assert findings.min_rtt_ms >= 700
+
+
+def test_an_mtr_report_without_its_source_is_refused_by_name(load):
+    with pytest.raises(InputError, match="mtr lacks its 'src'"):
+        load(mtr(None, "paris", {"host": "paris", "Avg": 3}))

@@ -165,3 +165,21 @@ def test_other_formats_are_refused_by_name(load, content, name):
     with pytest.raises(InputError, match=name) as error:
         load(content)
     assert not isinstance(error.value, AmbiguousInputError)
+
+
+def test_fping_statistics_that_a_spreadsheet_has_quoted(load):
+    line = '"{} : xmt/rcv/%loss = 3/3/0%"," outage(ms) = 0"," min/avg/max = 1/{}/2000"\n'
+    files = {
+        f"{source}.txt": "".join(map(line.format, ADDRESSES, row))
+        for source, row in zip(ADDRESSES, RTT, strict=True)
+    }
+    assert_network(load(files), names=ADDRESSES)
+
+
+def test_atlas_results_with_numbers_as_text(load):
+    results = [
+        {"prb_id": str(i), "from": ADDRESSES[i], "dst_addr": ADDRESSES[j], "type": "ping"}
+        | {"result": [{"rtt": str(RTT[i, j])}]}
+        for i, j in DIRECTIONS
+    ]
+    assert_network(load(json.dumps(results)), names=ADDRESSES)

@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from netsuit.network.errors import AmbiguousInputError, InputError
+import numpy as np
+
+from netsuit.network.errors import AmbiguousInputError, InputError, NoRttsError
 from netsuit.network.findings import Note
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.column_names import (
     host_candidates,
     names_figure,
+    names_rtt,
     rtt_candidates,
     rules_out_rtt,
 )
+from netsuit.readers.measurements import Measurements
 from netsuit.readers.names import fold, listed, made_unique, tidy
 from netsuit.readers.notes import note
 from netsuit.readers.quantities import names_other_quantity
@@ -28,6 +32,8 @@ class PairColumns:
     target: int
     rtt: int
     notes: list[Note]
+    # True if the hosts' columns were picked only for being the two with text.
+    guessed: bool
 
     @property
     def roles(self) -> dict[int, str]:
@@ -61,7 +67,27 @@ def find_columns(outline: Outline, options: ReadOptions) -> PairColumns:
     if len({source, target, rtt}) < 3:
         option = "target_column" if source == target else "rtt_column"
         raise _ask("Source, target and RTT must be three different columns.", option, names)
-    return PairColumns(names, source, target, rtt, notes)
+    given = options.source_column or options.target_column
+    named = given or (header and all(host_candidates(names)))
+    guessed = not named and source in outline.columns_of(Kind.WORD)
+    return PairColumns(names, source, target, rtt, notes, guessed)
+
+
+def confirm_hosts(found: Measurements, columns: PairColumns, outline: Outline, host: str) -> None:
+    """Two columns of text hold hosts if they share a name, or if the file is one source's."""
+    sources = np.flatnonzero(np.bincount(found.sources))
+    if np.isin(found.targets, sources).any():
+        return
+    if len(sources) == 1 and (not outline.header or fold(found.names[sources[0]]) in fold(host)):
+        return
+    both = listed(columns.names[column] for column in list(columns.roles)[:2])
+    if found.unit or names_rtt(columns.names[columns.rtt]) or outline.has_fractions(columns.rtt):
+        problem = f"The columns {both} share no name, so it is unclear which one names the targets."
+        raise _ask(problem, "target_column", columns.names)
+    raise NoRttsError(
+        f"No RTTs were found: the columns {both} share no host. If the rows are pairs of hosts, "
+        "give them the header source,target,rtt."
+    )
 
 
 def _has_row_numbers(outline: Outline, header_width: int) -> bool:

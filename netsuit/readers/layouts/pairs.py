@@ -10,7 +10,7 @@ from netsuit.network.errors import InputError
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.column_names import names_rtt, unit_of_column
 from netsuit.readers.layouts.outcomes import failures
-from netsuit.readers.layouts.pair_columns import PairColumns, find_columns
+from netsuit.readers.layouts.pair_columns import PairColumns, confirm_hosts, find_columns
 from netsuit.readers.measurements import NOBODY, HostIndex, Measurements
 from netsuit.readers.names import as_in_dns, fold, listed
 from netsuit.readers.notes import counted
@@ -45,6 +45,8 @@ def read_pairs(table: Table, outline: Outline, options: ReadOptions, host: str) 
     found = _PairParser(table, columns, numbers, host).parse(outline.body[0].offset)
     found.layout += "" if outline.header else ", no header"
     found.unit = numbers.unit() or found.unit
+    if columns.guessed:
+        confirm_hosts(found, columns, outline, host)
     found.titles.insert(0, rtt_name)
     found.guessed = columns.source is None and not (found.unit or names_rtt(rtt_name))
     found.notes += outline.notes() + unit_notes + columns.notes

@@ -31,7 +31,7 @@ def read_table(table: Table, options: ReadOptions, host: str = "") -> Measuremen
         raise NoRttsError(
             "No RTTs were found: this is a list of hosts. Give it together with the files of RTTs."
         )
-    elif not _has_figures(outline):
+    elif not _has_figures(outline) or (_is_log(table, outline) and not options.rtt_column):
         others = [cell for row in outline.filled[-1:] for cell in row.cells_of(Kind.OTHER)]
         instead = f", only figures such as {listed(others[-1:])}" if others else ""
         raise NoRttsError(
@@ -74,6 +74,13 @@ def _has_figures(outline: Outline) -> bool:
     [(_, alike)] = Counter(row.width for row in rows).most_common(1)
     is_ragged = alike <= max(1, len(rows) / 2)
     return 2 * wordy < len(rows) or not (is_ragged or 2 * _with_numbers(rows) < len(rows))
+
+
+def _is_log(table: Table, outline: Outline) -> bool:
+    """Its lines are sentences, which line up like a table's rows where they repeat."""
+    rows, header = outline.filled, outline.header.cells if outline.header else []
+    wordy = sum(row.kinds.count(Kind.WORD) > max(3, row.kinds.count(Kind.NUMBER)) for row in rows)
+    return table.separator == " " and 2 * wordy >= len(rows) and not any(map(names_rtt, header))
 
 
 def _with_numbers(rows: list[Row]) -> int:

@@ -94,8 +94,12 @@ def _is_units_row(row: Row) -> bool:
     """One host called `s` does not make one."""
     if Kind.NUMBER in row.kinds:
         return False
-    units = [unit_of(cell) or _OTHER_UNIT.fullmatch(cell) for cell in row.cells[2:] if cell]
-    return any(units) and (not row.cells[1] or 2 * units.count(None) < len(units))
+    units = [_is_unit(cell) for cell in row.cells[2:] if cell]
+    return any(units) and (not row.cells[1] or 2 * sum(units) > len(units))
+
+
+def _is_unit(cell: str) -> bool:
+    return bool(unit_of(cell) or _OTHER_UNIT.fullmatch(cell))
 
 
 def _find_header(table: Table, rows: list[Row], numeric: list[int]) -> Row | None:
@@ -110,8 +114,10 @@ def _find_header(table: Table, rows: list[Row], numeric: list[int]) -> Row | Non
         # Between spaces every word of a title is a cell, so the count has to fit closely.
         fits = abs(filled - width) <= 1 if table.separator == " " else 2 * filled >= width
         fits = fits or (table.separator == " " and filled > len(rows))
-        if words and fits and filled >= min(3, width) and not _is_units_row(row):
-            header = row
+        if words and fits and filled >= min(3, width):
+            # `from,to,km` is a header, unless it stands below one.
+            names_hosts = not header and all(cell and not _is_unit(cell) for cell in row.cells[:2])
+            header = row if names_hosts or not _is_units_row(row) else header
     return header
 
 

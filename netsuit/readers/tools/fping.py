@@ -8,8 +8,8 @@ from netsuit.network.errors import InputError
 from netsuit.readers.measurements import Measurements, Ping, as_rtt
 
 _RTT = r"\d+(?:\.\d+)?"
-# -D puts the time in front, and -A with -n puts the address behind.
-_TARGET = r"^(?:\[[^\]\n]+\] )?(\S+)(?: \(([\da-fA-F.:]+)\))? +"
+# -D puts the time in front, and -A with -n puts the address behind. A spreadsheet may add quotes.
+_TARGET = r'^"?(?:\[[^\]\n]+\] )?(\S+)(?: \(([\da-fA-F.:]+)\))? +'
 # Each pattern finds a target, its address and its RTTs. -C ends with one line for each target.
 _SAMPLES = re.compile(rf"{_TARGET}:((?: +(?:{_RTT}|-))+) *$", re.M)
 # -c gives statistics instead. Duplicates turn the loss into a return, and -o adds an outage.

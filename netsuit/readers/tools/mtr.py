@@ -1,9 +1,9 @@
 """The reports of `mtr --json`. The last hop of each is its target."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
 
+from netsuit.network.errors import InputError
 from netsuit.readers.measurements import Measurements, Ping, as_rtt
 from netsuit.readers.names import as_address, as_in_dns
 from netsuit.readers.notes import counted
@@ -11,7 +11,7 @@ from netsuit.readers.notes import counted
 
 def is_mtr(record: Any) -> bool:
     match record:
-        case {"report": {"mtr": {"src": str(), "dst": str()}, "hubs": list()}}:
+        case {"report": {"mtr": dict()}}:
             return True
     return False
 
@@ -21,8 +21,10 @@ def read_mtr(records: Iterable[Any]) -> Measurements:
     addresses, unconfirmed = set(), []
     for record in filter(is_mtr, records):
         report = record["report"]
-        source, target = report["mtr"]["src"], report["mtr"]["dst"]
-        names, rtt = _last_hop(report["hubs"])
+        source, target = report["mtr"].get("src"), report["mtr"].get("dst")
+        if not all(isinstance(host, str) and host for host in (source, target)):
+            raise InputError("A report of mtr lacks its 'src' or its 'dst', which name the hosts.")
+        names, rtt = _last_hop(report.get("hubs"))
         address = next(filter(as_address, names), None)
         if address and as_address(target) and as_address(address) != as_address(target):
             rtt = None
@@ -39,10 +41,9 @@ def read_mtr(records: Iterable[Any]) -> Measurements:
     return found
 
 
-def _last_hop(hubs: list[Any]) -> tuple[list[str], float | None]:
+def _last_hop(hubs: Any) -> tuple[list[str], float | None]:
     """Its name, its address or, with -b, both; and its mean RTT if it answered."""
     match hubs:
-        case [*_, {"host": str(host), "Avg": str() | int() | float() as mean}] if host != "???":
-            with suppress(ValueError, OverflowError):
-                return host.removesuffix(")").split(" ("), as_rtt(float(mean))
+        case [*_, {"host": str(host), "Avg": mean}] if host != "???":
+            return host.removesuffix(")").split(" ("), as_rtt(mean)
     return [], None

@@ -33,7 +33,7 @@ def read_atlas(results: Iterable[Any]) -> Measurements:
         if not target or not _is_ping(result):
             others += 1
             continue
-        probe = f"probe {result['prb_id']}"
+        probe = f"probe {result['prb_id']}".removesuffix(".0")
         probes.add(Probe(probe, _first(result, "src_addr", "srcaddr"), _first(result, "from")))
         pings += [(probe, target, rtt) for rtt in _replies(result)]
     if not pings:
