@@ -39,6 +39,11 @@ def test_analyze_prints_the_verdict_and_writes_json(matrix, tmp_path):
     assert set(report["summary"]) >= SUMMARY
 
 
+def test_analyze_says_which_columns_it_read(tmp_path):
+    (tmp_path / "rtt.csv").write_text("from,to,min,avg\na,b,9,10\na,c,11,12\nb,c,13,14\n")
+    assert "RTT column: avg" in run("analyze", tmp_path / "rtt.csv", "--only", "suitability").stdout
+
+
 def test_json_on_stdout_is_alone_there(matrix):
     result = run("analyze", matrix, "--only", "clustering", "--exclude", "asia-01", "--json", "-")
     assert json.loads(result.stdout)["summary"]["hosts"] == 23
