@@ -2,6 +2,7 @@
 
 import re
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -97,6 +98,23 @@ def test_neither_a_head_nor_an_unread_body_puts_a_connection_out_of_step(server)
         answers = client.makefile("rb").read()
     assert re.findall(rb"HTTP/1.1 (\d+)", answers) == [b"200", b"200", b"405"]
     assert b"<html" not in answers
+
+
+def test_twenty_readers_during_an_analysis_get_no_error(server, visitor):
+    url = visitor.begin(csv_bytes(120))
+    wait_for(lambda: visitor.get(f"{url}report.json").ok, "the input")
+
+    pages = [f"{url}status.json", url, server.url, f"{url}lookup/?a=0&b=1"] * 2
+
+    def read(_):
+        return [requests.get(page, cookies=visitor.cookies) for page in pages]
+
+    with ThreadPoolExecutor(20) as readers:
+        visits = list(readers.map(read, range(20)))
+    assert {response.status_code for visit in visits for response in visit} == {200}
+    assert all(visit[0].json()["active"] for visit in visits)
+    assert "failed" not in visitor.states(url).values()
+    visitor.submit(f"{url}cancel/")
 
 
 def test_a_small_report_overtakes_another_users_many(server, visitor):

@@ -3,7 +3,6 @@ import re
 import shutil
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
@@ -107,12 +106,12 @@ def test_the_commands_of_the_compose_file_serve_the_documented_nightly_upload(tm
         page = visitor.post(f"{visitor.home}account/tokens/", data).text
         env["NETSUIT_TOKEN"] = re.search(r'readonly value="([^"]+)"', page)[1]
         script = re.search(r"```sh\n(#!/bin/sh.*?)```", (ROOT / "docs/api.md").read_text(), re.S)[1]
-        (tmp_path / "rtt.csv").write_bytes(csv_bytes())
+        (tmp_path / "rtt.csv").write_bytes(csv_bytes(12))
         need_program("jq"), need_program("curl")
         link = subprocess.check_output(
             ["sh", "-c", script], cwd=tmp_path, env=env, text=True
         ).split()[-1]
-        assert json.loads((tmp_path / "report.json").read_text())["summary"]["hosts"] == 24
+        assert json.loads((tmp_path / "report.json").read_text())["summary"]["hosts"] == 12
         assert "Error table" in requests.get(link).text
 
 
@@ -164,52 +163,12 @@ def test_workers_with_no_shared_disk_use_s3(tmp_path):
         web = stack.enter_context(services.web(tmp_path, **settings))
         stack.enter_context(services.worker(tmp_path / "elsewhere", **settings))
         visitor = Visitor(web.link)
-        url = visitor.begin(csv_bytes())
+        url = visitor.begin(csv_bytes(12))
 
-        assert visitor.finish(url)["summary"]["hosts"] == 24
+        assert visitor.finish(url)["summary"]["hosts"] == 12
         assert "takes" in visitor.get(f"{url}lookup/?a=0&b=1").text
-        assert visitor.get(f"{url}files/1/").content == csv_bytes()
+        assert visitor.get(f"{url}files/1/").content == csv_bytes(12)
         assert not list(tmp_path.glob("**/data/files"))
         assert len(list(s3.bucket.objects.all())) > 11
         visitor.submit(f"{url}delete/")
         assert list(s3.bucket.objects.all()) == []
-
-
-def test_a_backup_restores_on_another_server(tmp_path):
-    old, new = tmp_path / "old", tmp_path / "new"
-    old.mkdir(), (new / "data").mkdir(parents=True)
-    with (
-        services.postgres() as postgres,
-        services.serving(old, database_url=postgres.url) as server,
-    ):
-        visitor = Visitor(server.link)
-        report = visitor.finish(url := visitor.begin(csv_bytes()))
-        pg_dump = [services.postgres_program("pg_dump"), *postgres.client, "-Fc", "netsuit"]
-        dump = subprocess.check_output(pg_dump)
-        files = subprocess.check_output(["tar", "-C", old / "data", "-c", "files"])
-        path = url.removeprefix(server.url)
-
-    with services.postgres() as postgres:
-        pg_restore = [services.postgres_program("pg_restore"), *postgres.client, "-d", "netsuit"]
-        subprocess.run(pg_restore, input=dump, check=True)
-        subprocess.run(["tar", "-C", new / "data", "-x"], input=files, check=True)
-        with services.web(new, database_url=postgres.url) as server:
-            assert Visitor(server.link).finish(server.url + path) == report
-
-
-def test_twenty_readers_during_an_analysis_get_no_error(tmp_path):
-    with services.serving(tmp_path) as server:
-        visitor = Visitor(server.link)
-        url = visitor.begin(csv_bytes(120))
-        wait_for(lambda: visitor.get(f"{url}report.json").ok, "the input")
-
-        pages = [f"{url}status.json", url, server.url, f"{url}lookup/?a=0&b=1"] * 2
-
-        def read(_):
-            return [requests.get(page, cookies=visitor.cookies) for page in pages]
-
-        with ThreadPoolExecutor(20) as readers:
-            visits = list(readers.map(read, range(20)))
-        assert {response.status_code for visit in visits for response in visit} == {200}
-        assert all(visit[0].json()["active"] for visit in visits)
-        assert visitor.finish(url)["summary"]["hosts"] == 120

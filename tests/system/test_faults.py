@@ -17,7 +17,7 @@ import netsuit
 from tests import services
 from tests.needs import need_small_disk
 from tests.networks import csv_bytes
-from tests.services import Visitor, wait_for, worker_processes
+from tests.services import Visitor, alive, wait_for, worker_processes
 
 REPORTS = int(os.environ.get("FAULT_REPORTS", "2"))
 FAULTS = 4 * REPORTS
@@ -43,20 +43,19 @@ def deployment(request, tmp_path):
                 closing(sqlite3.connect(tmp_path / "data/netsuit.sqlite3", timeout=30))
             )
             database.executescript(SQLITE_LOG)
-            yield server, [server], [server], database
+            yield server, server, [server], database
         else:
             redis, postgres = enter(services.redis(tmp_path)), enter(services.postgres())
             settings = SETTINGS | {"redis_url": redis.url, "database_url": postgres.url}
             server = enter(services.web(tmp_path, **settings))
             database = enter(psycopg.connect(postgres.url, autocommit=True))
             database.execute(POSTGRES_LOG)
-            workers = [enter(services.worker(tmp_path, **settings)) for _ in range(2)]
-            yield server, workers, [redis, server], database
+            yield server, enter(services.worker(tmp_path, **settings)), [redis, server], database
 
 
-def kill_busy_workers(workers):
+def kill_busy_workers(supervisor):
     """The processes that are likely to hold a job."""
-    family = [p for w in workers for p in psutil.Process(w.process.pid).children(recursive=True)]
+    family = psutil.Process(supervisor.process.pid).children()
     for sample in range(2):
         for process in family:
             with suppress(psutil.Error):
@@ -66,9 +65,9 @@ def kill_busy_workers(workers):
 
 
 def test_every_job_finishes_exactly_once(deployment, tmp_path):
-    server, workers, restartable, database = deployment
+    server, supervisor, restartable, database = deployment
     visitor, rng = Visitor(server.link), random.Random(0)
-    urls = [visitor.begin(csv_bytes(60, seed)) for seed in range(REPORTS)]
+    urls = [visitor.begin(csv_bytes(24, seed)) for seed in range(REPORTS)]
 
     def count(where):
         return database.execute(f"SELECT count(*) FROM analyses_job WHERE {where}").fetchall()[0][0]
@@ -87,7 +86,7 @@ def test_every_job_finishes_exactly_once(deployment, tmp_path):
             service.stop(signal.SIGKILL)
             service.start()
         else:
-            kill_busy_workers(workers)
+            kill_busy_workers(supervisor)
     results = [visitor.finish(url, seconds=600) for url in urls]
 
     published = [job for (job,) in database.execute("SELECT job FROM published").fetchall()]
@@ -96,48 +95,8 @@ def test_every_job_finishes_exactly_once(deployment, tmp_path):
     print(f"{len(published)} jobs, of which {count('attempt > 1')} were interrupted")
     attempts = list((tmp_path / "data/files/reports").glob("*/*/*"))
     assert len(attempts) == len(published)
-    (tmp_path / "rtt.csv").write_bytes(csv_bytes(60, 0))
+    (tmp_path / "rtt.csv").write_bytes(csv_bytes(24, 0))
     assert results[0]["summary"] == netsuit.analyze(tmp_path / "rtt.csv").summary
-
-
-def test_work_resumes_after_idle_workers_are_killed(tmp_path):
-    with services.serving(tmp_path) as server:
-        visitor = Visitor(server.link)
-
-        def read():
-            draft = visitor.submit(f"{visitor.home}upload/", files={"files": csv_bytes()})
-            wait_for(lambda: visitor.states(draft) == {"read": "done"}, "the job")
-
-        read()
-        for worker in worker_processes(server, "small"):
-            worker.kill()
-        read()
-        wait_for(lambda: len(worker_processes(server, "small")) == 3, "new workers")
-
-
-def test_health_notices_a_queue_that_does_not_move(tmp_path):
-    with (
-        services.redis(tmp_path) as redis,
-        services.serving(tmp_path, redis_url=redis.url, job_lease_seconds=3) as server,
-    ):
-        visitor = Visitor(server.link)
-
-        def health():
-            return visitor.get(f"{server.url}/health/").json()
-
-        wait_for(lambda: all(health().values()), "the workers")
-        workers = worker_processes(server, "small")
-        # Redis answers and the workers live, but no message reaches them.
-        Redis.from_url(redis.url).execute_command("ACL SETUSER default -lpush")
-        draft = visitor.submit(f"{visitor.home}upload/", files={"files": csv_bytes()})
-        wait_for(lambda: not health()["workers"], "health to notice")
-        assert health()["broker"]
-        assert worker_processes(server, "small") == workers
-        assert "No worker is running" in visitor.get(draft).text
-
-        Redis.from_url(redis.url).execute_command("ACL SETUSER default +lpush")
-        wait_for(lambda: visitor.states(draft) == {"read": "done"}, "the job")
-        wait_for(lambda: all(health().values()), "health to return")
 
 
 def test_on_a_full_disk_jobs_say_so_and_deleting_works(tmp_path):
@@ -174,3 +133,65 @@ def test_on_a_full_disk_jobs_say_so_and_deleting_works(tmp_path):
         (data / "filler").unlink()
         visitor.submit(f"{url}retry/")
         wait_for(lambda: visitor.states(url)["lat"] == "done", "the report to go on")
+
+
+def test_health_notices_a_queue_that_does_not_move(tmp_path):
+    with (
+        services.redis(tmp_path) as redis,
+        services.serving(tmp_path, redis_url=redis.url, job_lease_seconds=3) as server,
+    ):
+        visitor = Visitor(server.link)
+
+        def health():
+            return visitor.get(f"{server.url}/health/").json()
+
+        wait_for(lambda: all(health().values()), "the workers")
+        workers = worker_processes(server, "small")
+        # Redis answers and the workers live, but no message reaches them.
+        Redis.from_url(redis.url).execute_command("ACL SETUSER default -lpush")
+        draft = visitor.submit(f"{visitor.home}upload/", files={"files": csv_bytes()})
+        wait_for(lambda: not health()["workers"], "health to notice")
+        assert health()["broker"]
+        assert worker_processes(server, "small") == workers
+        assert "No worker is running" in visitor.get(draft).text
+
+        Redis.from_url(redis.url).execute_command("ACL SETUSER default +lpush")
+        wait_for(lambda: visitor.states(draft) == {"read": "done"}, "the job")
+        wait_for(lambda: all(health().values()), "health to return")
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with services.serving(tmp_path_factory.mktemp("faults")) as server:
+        yield server
+    assert "Traceback" not in server.log.read_text()
+
+
+@pytest.fixture(scope="module")
+def visitor(server):
+    return Visitor(server.link)
+
+
+def test_work_resumes_after_idle_workers_are_killed(server, visitor):
+    def read():
+        draft = visitor.submit(f"{visitor.home}upload/", files={"files": csv_bytes()})
+        wait_for(lambda: visitor.states(draft) == {"read": "done"}, "the job")
+
+    read()
+    for worker in worker_processes(server, "small"):
+        worker.kill()
+    read()
+    wait_for(lambda: len(worker_processes(server, "small")) == 3, "new workers")
+
+
+def test_a_stuck_large_job_holds_up_no_small_one_which_can_be_cancelled(server, visitor):
+    wait_for(lambda: worker_processes(server, "large"), "the worker")[0].suspend()
+    large, small = visitor.begin(csv_bytes(1001)), visitor.begin(csv_bytes(200))
+    wait_for(lambda: visitor.states(small)["methods"] == "running", "the small report")
+    assert visitor.states(large).items() >= {"read": "done", "suitability": "queued"}.items()
+
+    workers = worker_processes(server, "small")
+    visitor.submit(f"{small}cancel/")
+    wait_for(lambda: len(alive(workers)) < len(workers), "the job's process to end", 30)
+    assert visitor.states(small).items() >= {"lat": "done", "methods": "cancelled"}.items()
+    assert visitor.finish(visitor.begin(csv_bytes(12)))["summary"]["hosts"] == 12

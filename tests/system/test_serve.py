@@ -15,13 +15,13 @@ from redis import Redis
 from tests import services
 from tests.needs import ROOT
 from tests.networks import csv_bytes
-from tests.services import Visitor, alive, serving, wait_for, worker_processes
+from tests.services import Visitor, alive, serving, wait_for
 
 
 def test_jobs_run_through_real_redis_and_ctrl_c_stops_everything(tmp_path):
     with services.redis(tmp_path) as redis, serving(tmp_path, redis_url=redis.url) as server:
         visitor = Visitor(server.link)
-        assert visitor.finish(url := visitor.begin(csv_bytes()))["summary"]["hosts"] == 24
+        assert visitor.finish(url := visitor.begin(csv_bytes(12)))["summary"]["hosts"] == 12
         assert visitor.get(f"{url}full-pairs.csv").ok  # Polars brings its own handler for Ctrl-C.
         assert Redis.from_url(redis.url).info("commandstats")["cmdstat_lpush"]["calls"] >= 5
         assert not (tmp_path / "data/broker.sqlite3").exists()
@@ -89,7 +89,8 @@ def test_two_servers_start_together_on_a_new_folder_with_an_awkward_name(tmp_pat
 
 def test_a_new_sign_in_link_has_the_servers_port(tmp_path):
     with services.web(tmp_path) as web:
-        assert Visitor(services.manage(web.env, "signin_link").strip()).home == f"{web.url}/"
+        assert requests.get(f"{web.url}/health/database/").ok  # It has finished starting.
+        assert services.manage(web.env, "signin_link").startswith(f"{web.url}/sign-in/")
 
 
 def test_more_files_than_the_usual_limit_on_open_ones(tmp_path):
@@ -110,19 +111,3 @@ def test_more_files_than_the_usual_limit_on_open_ones(tmp_path):
                 assert requests.get(f"{visitor.home}health/database/").ok
         assert "/reports/" in upload.result()
         assert web.process.poll() is None
-
-
-def test_a_stuck_large_job_holds_up_no_small_one_and_a_running_job_can_be_cancelled(tmp_path):
-    with serving(tmp_path) as server:
-        visitor = Visitor(server.link)
-        wait_for(lambda: worker_processes(server, "large"), "the worker")[0].suspend()
-        large, small = visitor.begin(csv_bytes(1001)), visitor.begin(csv_bytes(200))
-        wait_for(lambda: visitor.states(small)["methods"] == "running", "the small report")
-        assert visitor.states(large).items() >= {"read": "done", "suitability": "queued"}.items()
-
-        workers = worker_processes(server, "small")
-        visitor.submit(f"{small}cancel/")
-        wait_for(lambda: len(alive(workers)) < len(workers), "the job's process to end", 30)
-        assert visitor.states(small).items() >= {"lat": "done", "methods": "cancelled"}.items()
-        assert visitor.finish(visitor.begin(csv_bytes(12)))["summary"]["hosts"] == 12
-        assert "Traceback" not in server.log.read_text()

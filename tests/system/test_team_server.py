@@ -3,6 +3,7 @@
 import hashlib
 import random
 import re
+import subprocess
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -28,9 +29,8 @@ def team(tmp_path_factory):
         worker = enter(services.worker(folder, **settings))
         enter(services.nginx(folder, port, web))
         owner, files = Visitor(web.link, trusted), folder / "data/files"
-        yield SimpleNamespace(
-            url=url, trusted=trusted, web=web, worker=worker, owner=owner, files=files
-        )
+        servers = {"web": web, "worker": worker, "postgres": postgres}
+        yield SimpleNamespace(url=url, trusted=trusted, owner=owner, files=files, **servers)
     assert "Traceback" not in web.log.read_text() + worker.log.read_text()
 
 
@@ -77,6 +77,21 @@ def test_a_large_upload_arrives_whole_unless_it_is_a_strangers(team):
 
     stranger = Visitor(team.url, team.trusted)
     assert stranger.post(f"{team.url}/api/v1/reports", files={"files": content}).status_code == 401
+
+
+def test_a_backup_restores_on_another_server(team, tmp_path):
+    report = team.owner.finish(url := team.owner.begin(csv_bytes(12)))
+    pg_dump = [services.postgres_program("pg_dump"), *team.postgres.client, "-Fc", "netsuit"]
+    dump = subprocess.check_output(pg_dump)
+    files = subprocess.check_output(["tar", "-C", team.files.parent, "-c", "files"])
+
+    (tmp_path / "data").mkdir()
+    with services.postgres() as postgres:
+        pg_restore = [services.postgres_program("pg_restore"), *postgres.client, "-d", "netsuit"]
+        subprocess.run(pg_restore, input=dump, check=True)
+        subprocess.run(["tar", "-C", tmp_path / "data", "-x"], input=files, check=True)
+        with services.web(tmp_path, database_url=postgres.url) as server:
+            assert Visitor(server.link).finish(url.replace(team.url, server.url)) == report
 
 
 @pytest.mark.parametrize("action", ["cancel", "delete"])
