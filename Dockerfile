@@ -1,5 +1,5 @@
 FROM python:3.12-slim
-ENV PYTHONUNBUFFERED=1 NETSUIT_DATA_DIR=/data NUMBA_CACHE_DIR=/data/numba
+ENV PYTHONUNBUFFERED=1 NETSUIT_DATA_DIR=/data
 
 COPY requirements.txt requirements.lock /src/
 RUN pip install --no-cache-dir --requirement /src/requirements.txt --constraint /src/requirements.lock

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.needs import need_program
-from tests.services import manage, serving
+from tests.services import Visitor, serving
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
@@ -52,8 +52,15 @@ def new_page(browser, server):
     assert faults == []
 
 
+@pytest.fixture(scope="module")
+def cookies(server):
+    signed_in = Visitor(server.link).cookies
+    return [{"name": name, "value": value, "url": server.url} for name, value in signed_in.items()]
+
+
 @pytest.fixture
-def page(new_page, server):
+def page(new_page, server, cookies):
     page = new_page()
-    page.goto(manage(server.env, "signin_link", "--port", server.port).strip())
+    page.context.add_cookies(cookies)
+    page.goto(server.url)
     return page

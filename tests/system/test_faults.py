@@ -1,7 +1,6 @@
 """Jobs under fire. FAULT_REPORTS=10 gives the long form, of 110 jobs."""
 
 import os
-import random
 import signal
 import sqlite3
 import time
@@ -57,16 +56,16 @@ def kill_busy_workers(supervisor):
     """The processes that are likely to hold a job."""
     family = psutil.Process(supervisor.process.pid).children()
     for sample in range(2):
+        time.sleep(0.05 * sample)
         for process in family:
             with suppress(psutil.Error):
                 if process.cpu_percent() > 10 and sample:
                     process.kill()
-        time.sleep(0.1)
 
 
 def test_every_job_finishes_exactly_once(deployment, tmp_path):
     server, supervisor, restartable, database = deployment
-    visitor, rng = Visitor(server.link), random.Random(0)
+    visitor = Visitor(server.link)
     urls = [visitor.begin(csv_bytes(24, seed)) for seed in range(REPORTS)]
 
     def count(where):
@@ -80,7 +79,6 @@ def test_every_job_finishes_exactly_once(deployment, tmp_path):
         # A dead worker's job also counts as running, so wait for one that has just been claimed.
         before = running()
         wait_for(lambda before=before: running() - before or not count("state != 'done'"), "a job")
-        time.sleep(rng.uniform(0, 0.1))
         if fault % 4 == 1:
             service = restartable[fault // 4 % len(restartable)]
             service.stop(signal.SIGKILL)

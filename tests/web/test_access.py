@@ -6,12 +6,13 @@ from types import SimpleNamespace
 import pytest
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import transaction
+from django.db import connection, transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve
 from django.utils import timezone
 
 from analyses import accounts, api, reports
+from analyses.jobs import scheduling
 from analyses.models import ApiToken, Invitation, Team
 from tests.networks import csv_bytes
 
@@ -97,13 +98,15 @@ TABLE = SITE | {line.replace(" ", " /reports/{report}/"): who for line, who in R
 
 
 @pytest.fixture
-def world(finished, owner, start, work):
+def world(finished, owner, start, work, monkeypatch):
+    monkeypatch.setattr(connection, "close", lambda: None)  # `gets_in` has a transaction open.
     users = {name: User.objects.get_or_create(username=name)[0] for name in SIGNED_IN}
     User.objects.filter(username="admin").update(is_superuser=True)
     team, earlier = Team.objects.create(name="Core"), start()
     for role in MEMBERS:
         team.memberships.create(user=users[role], role=role)
     work(3)
+    scheduling.cancel(earlier)
     for report in (finished, earlier):
         # Having made a team's report gives no right to it after leaving the team.
         report.team, report.owner = team, users["removed"]

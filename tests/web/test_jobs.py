@@ -12,6 +12,7 @@ from analyses.models import Heartbeat, Job
 from analyses.results import Written
 from netsuit.report.contents import CORE
 from netsuit.report.sections import clustering, suitability
+from tests.networks import csv_bytes
 
 NOTHING = Written("", {}, [], 0)
 
@@ -33,7 +34,7 @@ def raising(error):
 
 
 def test_a_failed_job_leaves_the_others_standing_and_can_be_retried(client, start, work):
-    report = start()
+    report = start(csv_bytes(12))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(clustering, "run", raising(ZeroDivisionError("secret detail")))
         work()
@@ -176,7 +177,7 @@ def test_a_users_new_upload_is_read_before_their_older_analyses(start, work):
 
 
 def test_studies_wait_for_the_core(start, work):
-    report = start()
+    report = start(csv_bytes(12))
     work()
     finished = {job.key: job.finished for job in report.jobs.all()}
     assert set(sorted(finished, key=finished.get)[:5]) == {"read", *CORE}

@@ -33,7 +33,7 @@ def test_an_upload_is_previewed_and_waits_for_a_click(client, work):
     page = client.get(url).text
     assert "Scree plot" in page
     assert "Error table" not in page
-    work()
+    work(5)
     assert "Error table" in client.get(url).text
 
 
@@ -61,7 +61,7 @@ def test_a_correction_that_fails_can_be_corrected_again(client, work):
     work()
     assert "nobody" in client.get(url).text
     client.post(f"{url}configure/", {"start": ""})
-    work()
+    work(5)
     assert "Error table" in client.get(url).text
 
 
@@ -133,7 +133,7 @@ def test_analysing_again_shares_the_files_until_the_last_report_goes(
     second = client.post(f"{first}again/").url
     client.post(f"{first}delete/")
     client.post(f"{second}configure/", {"dimension": "3", "start": ""})
-    work()
+    work(5)
     assert Results(Report.objects.get()).summary["dimension"] == 3
     client.post(f"{second}delete/")
     assert stored_files() == []
