@@ -39,11 +39,11 @@ def free_port():
         return server.getsockname()[1]
 
 
-def wait_for(condition, what, seconds=180):
+def wait_for(condition, what, seconds=180, pause=0.1):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
-        time.sleep(0.1)
+        time.sleep(pause)
     return result
 
 

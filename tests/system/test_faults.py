@@ -3,11 +3,9 @@
 import os
 import signal
 import sqlite3
-import time
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-import psutil
 import psycopg
 import pytest
 from redis import Redis
@@ -19,7 +17,7 @@ from tests.networks import csv_bytes
 from tests.services import Visitor, alive, wait_for, worker_processes
 
 REPORTS = int(os.environ.get("FAULT_REPORTS", "2"))
-FAULTS = 4 * REPORTS
+JOBS, FAULTS = 11 * REPORTS, 2 * REPORTS
 SETTINGS = {"job_lease_seconds": 3, "job_max_tries": 1000, "secret_key": "for this test"}
 
 # The database itself logs each publication, whichever process makes it.
@@ -52,17 +50,6 @@ def deployment(request, tmp_path):
             yield server, enter(services.worker(tmp_path, **settings)), [redis, server], database
 
 
-def kill_busy_workers(supervisor):
-    """The processes that are likely to hold a job."""
-    family = psutil.Process(supervisor.process.pid).children()
-    for sample in range(2):
-        time.sleep(0.05 * sample)
-        for process in family:
-            with suppress(psutil.Error):
-                if process.cpu_percent() > 10 and sample:
-                    process.kill()
-
-
 def test_every_job_finishes_exactly_once(deployment, tmp_path):
     server, supervisor, restartable, database = deployment
     visitor = Visitor(server.link)
@@ -75,20 +62,26 @@ def test_every_job_finishes_exactly_once(deployment, tmp_path):
         query = "SELECT id, attempt FROM analyses_job WHERE state = 'running'"
         return set(database.execute(query).fetchall())
 
+    def all_done():
+        return not count("state != 'done'")
+
     for fault in range(FAULTS):
+        share = JOBS * fault // FAULTS
+        wait_for(lambda share=share: count("state = 'done'") >= share, "the jobs to get on")
         # A dead worker's job also counts as running, so wait for one that has just been claimed.
         before = running()
-        wait_for(lambda before=before: running() - before or not count("state != 'done'"), "a job")
-        if fault % 4 == 1:
-            service = restartable[fault // 4 % len(restartable)]
+        wait_for(lambda before=before: running() - before or all_done(), "a job", pause=0.005)
+        if fault % 2:
+            service = restartable[fault // 2 % len(restartable)]
             service.stop(signal.SIGKILL)
             service.start()
         else:
-            kill_busy_workers(supervisor)
+            for worker in worker_processes(supervisor, "small"):
+                worker.kill()
     results = [visitor.finish(url, seconds=600) for url in urls]
 
     published = [job for (job,) in database.execute("SELECT job FROM published").fetchall()]
-    assert len(published) == len(set(published)) == count("true") == 11 * REPORTS
+    assert len(published) == len(set(published)) == count("true") == JOBS
     assert count("attempt > 1") > 0
     print(f"{len(published)} jobs, of which {count('attempt > 1')} were interrupted")
     attempts = list((tmp_path / "data/files/reports").glob("*/*/*"))
