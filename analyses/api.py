@@ -25,8 +25,9 @@ from analyses.views.notices import public_url
 from netsuit.network.errors import InputError
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
+from netsuit.report.contents import OWN_INPUTS
 from netsuit.report.lookup import Lookup
-from netsuit.report.verdict import Verdict, verdict
+from netsuit.report.verdict import Verdict
 
 TEXT = r"^[^\x00]*$"
 
@@ -119,7 +120,7 @@ def _describe(request: HttpRequest, report: Report) -> dict[str, Any]:
         "question": results.jobs[READ].question or None,
         "jobs": [asdict(JobStatus.of(key, results.jobs)) for key in results.jobs],
         "summary": results.summary,
-        "verdict": verdict(results.summary),
+        "verdict": results.verdict,
     }
 
 
@@ -146,7 +147,7 @@ def create_report(
     # A mistyped unit, if ignored, would give a wrong report.
     if unknown := sorted({*request.POST} - {*NewReport.model_fields}):
         raise InputError(f"There is no text field called {unknown[0]!r}.")
-    if unknown := sorted({*request.FILES} - {"files", "hosts", "consul"}):
+    if unknown := sorted({*request.FILES} - {"files", "hosts", *OWN_INPUTS}):
         raise InputError(f"There is no file field called {unknown[0]!r}.")
     team = access.writable_teams(request.user).filter(name=new.team).first()
     if new.team and not team:
@@ -156,7 +157,7 @@ def create_report(
         Options(**new.model_dump(include=set(Options.model_fields))),
         start=True,
         hosts_file=hosts,
-        consul_file=consul,
+        own_inputs={key: file for key in OWN_INPUTS for file in request.FILES.getlist(key)},
     )
     report = reports.create(request.user, files, setup, title=new.title, team=team)
     return Status(201, _describe(request, report))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from analyses.jobs.scheduling import blocker
 from analyses.models import READ, Job, Report, State
 from analyses.models.jobs import STOPPED, UNFINISHED
-from netsuit.report.contents import ANALYSES, CONSUL
+from netsuit.report.contents import ANALYSES, OWN_INPUTS
 
 
 def title_of(key: str) -> str:
@@ -32,7 +32,9 @@ class JobStatus:
         step = steps.get(State(job.state), job.step)
         # Messages about the input quote it.
         error = (
-            "The input could not be read." if hide_names and key in (READ, CONSUL) else job.error
+            "The input could not be read."
+            if hide_names and key in (READ, *OWN_INPUTS)
+            else job.error
         )
         return cls(key, job.state, job.progress, step, error if job.error else "")
 

@@ -2,7 +2,7 @@
 
 import logging
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -20,13 +20,11 @@ from analyses.jobs.scheduling import COMPARISON_NEEDS, changing, restart
 from analyses.models import READ, TITLE_LENGTH, Dataset, Job, Report, ShareLink, State, Team, Upload
 from analyses.models.jobs import STOPPED
 from analyses.results import Results
-from netsuit.network.consul import check_dump, read_dump
 from netsuit.network.errors import InputError
 from netsuit.network.limits import MAX_FILES, MAX_UPLOAD_BYTES
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
-from netsuit.pipeline import plan
-from netsuit.report.contents import CONSUL
+from netsuit.report.contents import OWN_INPUTS, plan
 from netsuit.report.words import count
 
 logger = logging.getLogger(__name__)
@@ -43,7 +41,8 @@ class Setup:
     start: bool = False
     hosts_file: File | None = None
     drop_hosts_file: bool = False
-    consul_file: File | None = None
+    # By the key of the analysis that takes it.
+    own_inputs: Mapping[str, File] = field(default_factory=dict)
 
 
 @contextmanager
@@ -88,13 +87,20 @@ def _store(
 
 
 @contextmanager
-def _attached(user: User, report: Report, file: File | None) -> Iterator[Upload | None]:
-    """A stored file of hosts or Consul coordinates. It is kept only if the report uses it."""
-    uploads = _store(user, report.dataset, [file] if file else [], holds_rtts=False)
+def _attached(
+    user: User, report: Report, hosts_file: File | None, own_inputs: Mapping[str, File]
+) -> Iterator[Upload | None]:
+    """Store files beside the RTTs, and yield that of hosts. Those that no report uses then go."""
+    given = {**own_inputs, **({"": hosts_file} if hosts_file else {})}
+    uploads = _store(user, report.dataset, list(given.values()), holds_rtts=False)
+    for upload, analysis in zip(uploads, given, strict=True):
+        upload.analysis = analysis
     try:
         with transaction.atomic():
             Upload.objects.bulk_create(uploads)
-            yield uploads[0] if uploads else None
+            report.own_inputs.remove(*report.own_inputs.filter(analysis__in=own_inputs))
+            report.own_inputs.add(*(upload for upload in uploads if upload.analysis))
+            yield uploads[-1] if hosts_file else None
             _discard_unused(report.dataset)
     except BaseException:
         for upload in uploads:
@@ -103,7 +109,7 @@ def _attached(user: User, report: Report, file: File | None) -> Iterator[Upload 
 
 
 def _discard_unused(dataset: Dataset) -> None:
-    used = {pk for pks in dataset.reports.values_list("hosts_file", "consul_file") for pk in pks}
+    used = {pk for pks in dataset.reports.values_list("hosts_file", "own_inputs") for pk in pks}
     for upload in dataset.uploads.filter(holds_rtts=False).exclude(pk__in=used - {None}):
         transaction.on_commit(partial(files.delete, upload.path), robust=True)
         upload.delete()
@@ -141,8 +147,9 @@ def create(
 @transaction.atomic
 def analyse_again(user: User, original: Report) -> Report:
     """A new report on the same files, for the same people, which starts from the same options."""
-    kept = ("team", "dataset", "hosts_file", "consul_file", "title")
+    kept = ("team", "dataset", "hosts_file", "title")
     report = Report.objects.create(owner=user, **{name: getattr(original, name) for name in kept})
+    report.own_inputs.set(original.own_inputs.all())
     configure(
         user, report, Setup(ReadOptions(**original.read_options), Options(**original.options))
     )
@@ -153,17 +160,15 @@ def configure(user: User, report: Report, setup: Setup) -> None:
     """Read the files, again if need be. Once the analyses have begun, a report stays as it is."""
     if "\\u0000" in setup.read_options.model_dump_json():
         raise InputError("An option holds a NUL character.")
-    if setup.consul_file:
-        read_dump(setup.consul_file)
-        setup.consul_file.seek(0)
+    for key, file in setup.own_inputs.items():
+        OWN_INPUTS[key].read(file)
+        file.seek(0)
     with (
-        _attached(user, report, setup.hosts_file) as new_hosts,
-        _attached(user, report, setup.consul_file) as new_consul,
+        _attached(user, report, setup.hosts_file, setup.own_inputs) as new_hosts,
         _adding_jobs(user, report) as jobs,
     ):
         report.refresh_from_db()
         hosts = new_hosts or (None if setup.drop_hosts_file else report.hosts_file)
-        consul = new_consul or report.consul_file
         if report.started and jobs.filter(key=READ, state=State.DONE).exists():
             raise InputError("This report has already started. Use “Analyse again” to change it.")
         reading, _ = Job.objects.get_or_create(report=report, key=READ)
@@ -172,11 +177,11 @@ def configure(user: User, report: Report, setup: Setup) -> None:
             restart(jobs.filter(key=READ))
         jobs.exclude(key=READ).delete()
         if setup.start:
-            analyses = plan(has_consul=bool(consul))
+            analyses = plan(inputs=[upload.analysis for upload in report.own_inputs.all()])
             Job.objects.bulk_create(Job(report=report, key=analysis.key) for analysis in analyses)
         report.read_options = setup.read_options.model_dump(mode="json")
         report.options = setup.options.model_dump(mode="json")
-        report.hosts_file, report.consul_file, report.started = hosts, consul, setup.start
+        report.hosts_file, report.started = hosts, setup.start
         report.save()
 
 
@@ -186,17 +191,17 @@ def retry(user: User, report: Report) -> None:
         restart(jobs.filter(state__in=STOPPED, other=None))
 
 
-def score_consul(user: User, report: Report, dump: File) -> None:
+def add_own_input(user: User, report: Report, key: str, file: File) -> None:
+    """Run the analysis `key` on this file, in place of any earlier one."""
     results = Results(report)
     if not (report.started and results.is_read):
         raise InputError("Start the analysis first, and wait until the input has been read.")
     # At once, so that a wrong file replaces no good result.
-    check_dump(dump, results.naming.hosts)
-    dump.seek(0)
-    with _attached(user, report, dump) as upload, _adding_jobs(user, report) as jobs:
-        Report.objects.filter(pk=report.pk).update(consul_file=upload)
-        Job.objects.get_or_create(report=report, key=CONSUL)
-        restart(jobs.filter(key=CONSUL))
+    OWN_INPUTS[key].check(file, results.naming.hosts)
+    file.seek(0)
+    with _attached(user, report, None, {key: file}), _adding_jobs(user, report) as jobs:
+        Job.objects.get_or_create(report=report, key=key)
+        restart(jobs.filter(key=key))
 
 
 def compare(user: User, later: Report, earlier: Report) -> None:

@@ -16,15 +16,16 @@ from django.db.models import Prefetch, QuerySet
 from analyses import files
 from analyses.models import READ, Job, Report
 from netsuit.network.findings import Findings, Reading
-from netsuit.network.links import Links
+from netsuit.network.links import LinkMatrix, Links
 from netsuit.network.network import Network
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
+from netsuit.pipeline import Result
 from netsuit.report import whole
-from netsuit.report.contents import ANALYSES
-from netsuit.report.context import Result
+from netsuit.report.contents import ANALYSES, merged
 from netsuit.report.document import Section
 from netsuit.report.naming import Naming
+from netsuit.report.verdict import Verdict
 
 
 @dataclass(frozen=True)
@@ -103,9 +104,12 @@ class Results:
 
     @property
     def summary(self) -> dict[str, Any]:
-        return {
-            name: value for job in self.finished.values() for name, value in job.summary.items()
-        }
+        summaries = {key: job.summary for key, job in self.finished.items()}
+        return summaries.pop(READ, {}) | merged(summaries)
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.report.verdict and Verdict.model_validate(self.report.verdict)
 
     @property
     def arrays(self) -> Arrays:
@@ -129,6 +133,11 @@ class Results:
         names, groups = self._hosts["names"], self._hosts["groups"]
         return Network(tuple(names), Links.from_arrays(len(names), self.arrays), tuple(groups))
 
+    def layer(self, name: str) -> Links:
+        """A stored array, on the links that it belongs to."""
+        values = self.arrays[name]
+        return LinkMatrix(values) if values.ndim == 2 else self.network.links.carrying(values)
+
     def preview(self, key: str) -> Section:
         return Section.model_validate_json(self.finished[key].preview)
 
@@ -143,6 +152,7 @@ class Results:
             Options(**self.report.options),
             self.naming,
             {key: load(key) for key in ANALYSES if key in self.finished},
+            self.verdict,
             self.unfinished,
             self.finished[READ].netsuit_version,
         )

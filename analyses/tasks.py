@@ -11,7 +11,6 @@ from django.conf import settings
 
 from analyses import broker, files
 from analyses.jobs import running, sweeping
-from netsuit.report.contents import CORE
 from netsuit.site.celery import app
 from netsuit.site.queues import QUEUES, queue_name
 
@@ -50,6 +49,7 @@ def _warm_up() -> None:
     from netsuit.network import synthetic
 
     rtt = synthetic.internet(30, np.random.default_rng(0))[1]
+    rtt[0, 1] = rtt[1, 0] = np.nan
     # One worker compiles, and the others then find the kernels in the cache.
     with files.locked("warm-up"):
-        library.analyze(rtt, unit="ms", only=CORE)
+        library.analyze(rtt, unit="ms")

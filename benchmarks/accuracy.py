@@ -17,8 +17,10 @@ from threadpoolctl import threadpool_limits
 from netsuit.methods import dmfsgd, phoenix, predictor, vivaldi
 from netsuit.methods.method import Landmarks, Settings
 from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.network.links import LinkMatrix
 from netsuit.numerics.models import Model
-from netsuit.numerics.scores import error_percentiles, only
+from netsuit.numerics.scores import error_percentiles
+from tests.networks import only
 
 PEERS = {"serf": vivaldi.METHOD, "phoenix": phoenix.METHOD, "dmfsgd": dmfsgd.METHOD}
 PLANNED_PER_HOST = 8
@@ -26,7 +28,7 @@ PLANNED_PER_HOST = 8
 
 def errors(rtt: Floats, probed: Bools, estimate: Model) -> Floats:
     """Median and 90th percentile of the relative error on the pairs that were not probed."""
-    return error_percentiles(only(rtt, ~probed), estimate)[[50, 90]]
+    return error_percentiles(LinkMatrix(only(rtt, ~probed)), estimate)[[50, 90]]
 
 
 def shown(figures: Iterable[float], style: str = "{:.3f}") -> str:
@@ -47,7 +49,7 @@ def plan_against_random(
     open_pairs = np.argwhere(np.triu((rtt > 0) & ~probed))
     random = with_pairs(probed, *np.random.default_rng(seed).permutation(open_pairs)[:budget].T)
     # A planned pair that the data set lacks uses up budget, as a failed probe would.
-    plan = predictor.plan_probes(only(rtt, probed), prediction, budget, seed)
+    plan = predictor.plan_probes(LinkMatrix(only(rtt, probed)), prediction, budget, seed)
     planned = with_pairs(probed, *plan)
     return [
         errors(rtt, random | planned, predictor.predict(only(rtt, probes), seed))
@@ -63,7 +65,9 @@ def measure(
     settings = Settings(dimension=8, landmarks=Landmarks(np.arange(0)), seed=seed)
     for key, method in PEERS.items():
         column[f"{method.label}, own code"] = shown(published[key])
-        column[f"{method.label}, here"] = shown(errors(rtt, probed, method.fit(given, settings)))
+        column[f"{method.label}, here"] = shown(
+            errors(rtt, probed, method.fit(LinkMatrix(given), settings))
+        )
 
     first, second = np.triu_indices(len(rtt), 1)
     start = time.perf_counter()

@@ -11,6 +11,7 @@ import netsuit
 from benchmarks import toolchain
 from benchmarks.bench import Bench, process, row, seconds
 from netsuit.methods.least_squares import refine
+from netsuit.network.links import LinkMatrix
 from netsuit.numerics import spectrum
 from netsuit.numerics.models import Coordinates
 from netsuit.numerics.scores import stress
@@ -34,7 +35,7 @@ def whole_process(bench: Bench) -> None:
         compare(f"{hosts:,} hosts", bench.matrix(hosts))
     for path in bench.matrices:
         rtt = netsuit.read(path).network.rtt
-        complete = spectrum.complete_hosts(rtt)
+        complete = spectrum.complete_hosts(LinkMatrix(rtt))
         np.savetxt(
             bare := bench.folder / "real.csv",
             np.nan_to_num(rtt[complete][:, complete]),
@@ -45,24 +46,25 @@ def whole_process(bench: Bench) -> None:
 
 
 def kernels(bench: Bench) -> None:
-    rtt = netsuit.read(bench.matrix(2500)).network.rtt
+    links = netsuit.read(bench.matrix(2500)).network.links
+    rtt = links.matrix
     square = np.nan_to_num(rtt)
     start, points = toolchain.classical(square), {}
 
     @threadpool_limits.wrap(1)
     def eigenvalues_and_points() -> None:
-        spectrum.spectrum_of(rtt)
+        spectrum.spectrum_of(links)
         spectrum.classical_points(rtt, toolchain.DIMENSION)
 
     @threadpool_limits.wrap(1)
     def least_squares() -> None:
-        points["ours"] = refine(rtt, start)
+        points["ours"] = refine(links, start)
 
     def smacof() -> None:
         points["theirs"] = Coordinates(toolchain.least_squares(square, start))
 
     contests = {
-        "TIV census": (lambda: census(rtt), "NumPy", lambda: toolchain.triangles(square)),
+        "TIV census": (lambda: census(links), "NumPy", lambda: toolchain.triangles(square)),
         "Eigenvalues and classical coordinates": (
             eigenvalues_and_points, "scikit-bio", lambda: toolchain.classical(square),
         ),
@@ -72,7 +74,7 @@ def kernels(bench: Bench) -> None:
         ours()
         our_seconds, their_seconds = bench.best(ours, theirs)
         row(f"{work}, 2,500 hosts", our_seconds, peer, their_seconds)
-    print("Stress:", {name: round(stress(rtt, fit), 6) for name, fit in points.items()})
+    print("Stress:", {name: round(stress(links, fit), 6) for name, fit in points.items()})
 
 
 def largest(bench: Bench) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,14 +10,15 @@ from pydantic import BaseModel, ValidationError
 
 from netsuit import pipeline, readers
 from netsuit.network import synthetic
-from netsuit.network.consul import read_dump_at
 from netsuit.network.errors import InputError
 from netsuit.network.findings import Reading
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
 from netsuit.report.completed import Completed
-from netsuit.report.contents import Analysis
+from netsuit.report.contents import GRADES, OWN_INPUTS, Analysis, plan
+from netsuit.report.first_look import first_look
 from netsuit.report.naming import Naming
+from netsuit.report.verdict import verdict
 from netsuit.report.whole import Report
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -49,28 +51,30 @@ def analyze(
     only: str | Collection[str] | None = None,
     hosts: PathLike | None = None,
     names: Sequence[str] | None = None,
-    consul: PathLike | None = None,
     progress: Callable[[Analysis, float, str], None] = lambda *_: None,
     **options: Any,
 ) -> Report:
     """Analyse anything that `read` takes, with all analyses or `only` some.
 
-    `consul` is a dump of Consul's coordinates to score. The other keywords are the fields of
-    `ReadOptions` and `Options`.
+    An analysis that takes a file of its own gets it by its name, as in `consul="dump.json"`. The
+    other keywords are the fields of `ReadOptions` and `Options`.
     """
     wanted = [key.strip() for key in only.split(",")] if isinstance(only, str) else only
-    analyses = pipeline.plan(wanted, has_consul=bool(consul))
-    nodes = read_dump_at(_source(consul).path) if consul else ()
+    paths = {key: path for key in OWN_INPUTS if (path := options.pop(key, None))}
+    analyses = plan(wanted, paths)
+    own_inputs = {key: OWN_INPUTS[key].read_path(_source(path).path) for key, path in paths.items()}
     cleaning, settings = _split(options)
     reading = read(data, hosts=hosts, names=names, **cleaning)
-    sections = pipeline.run_all(reading, settings, analyses, progress, nodes)
-    return Report(
+    sections = dict(pipeline.run_all(reading.network, settings, analyses, own_inputs, progress))
+    report = Report(
         reading.findings,
         ReadOptions(**cleaning),
         settings,
         Naming.of(reading.network.names, reading.network.groups),
-        {key: section for key, section in sections if wanted is None or key in wanted},
+        {key: each for key, each in sections.items() if wanted is None or key in (GRADES, *wanted)},
+        verdict({key: section.summary for key, section in sections.items()}),
     )
+    return replace(report, verdict=report.verdict or first_look(report.summary))
 
 
 def predict(
@@ -87,7 +91,7 @@ def predict(
     cleaning, settings = _split(options)
     chosen = find_method(method)
     matrix = read(data, hosts=hosts, names=names, **cleaning).network
-    return Completed(matrix.names, matrix.rtt, vars(fill_gaps(matrix.rtt, chosen, settings)))
+    return Completed(matrix.names, matrix.rtt, vars(fill_gaps(matrix.links, chosen, settings)))
 
 
 def to_html(report: Report, title: str = "RTT report") -> str:

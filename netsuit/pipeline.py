@@ -1,59 +1,75 @@
-"""The analyses and what each needs. Workers, the command line and the library all run these."""
+"""Runs analyses. Workers, the command line and the library all come through here."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from functools import partial
+from importlib import import_module
+from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from netsuit.network.arrays import Ints
-from netsuit.network.consul import Node
-from netsuit.network.errors import InputError
-from netsuit.network.findings import Reading
 from netsuit.network.network import Network
 from netsuit.network.options import Options
-from netsuit.report.contents import ANALYSES, CONSUL, Analysis
-from netsuit.report.context import Context, Result
+from netsuit.report.contents import ANALYSES, Analysis
 from netsuit.report.document import Section
+from netsuit.studies.context import Arrays, Context
 
 
-def plan(wanted: Collection[str] | None = None, *, has_consul: bool = False) -> list[Analysis]:
-    """The `wanted` analyses and those that they need, in running order."""
-    possible = set(ANALYSES) if has_consul else set(ANALYSES) - {CONSUL}
-    keys = possible if wanted is None else set(wanted)
-    if CONSUL in keys - possible:
-        raise InputError("The consul analysis needs a dump of Consul's coordinates.")
-    if unknown := sorted(keys - set(ANALYSES)):
-        raise InputError(
-            f"There is no analysis called {unknown[0]!r}. Choose from {', '.join(ANALYSES)}."
-        )
-    for analysis in reversed(ANALYSES.values()):
-        if analysis.key in keys:
-            keys.update(analysis.needs)
-    return [analysis for analysis in ANALYSES.values() if analysis.key in keys]
+@dataclass(frozen=True, eq=False)
+class Result:
+    """`arrays` serve later analyses, zooms and lookups."""
+
+    section: Section
+    arrays: Arrays = field(default_factory=dict)
+
+
+def _given_by(analyses: Iterable[Analysis], names: Iterable[str]) -> list[str]:
+    patterns = [pattern for analysis in analyses for pattern in analysis.gives]
+    return [name for name in names if any(fnmatchcase(name, pattern) for pattern in patterns)]
+
+
+def run(analysis: Analysis, context: Context) -> Result:
+    """The study sees only the arrays that it declared, and may give no others."""
+    # Imported on demand, which keeps SciPy and numba out of the web process.
+    name = analysis.key.replace("-", "_")
+    compute = import_module(f"netsuit.studies.{name}").compute
+    present = import_module(f"netsuit.report.sections.{name}").present
+    visible = _given_by((ANALYSES[key] for key in analysis.needs), context.arrays)
+    # BLAS threads spin while they wait, and crawl as soon as anything else wants a core.
+    with threadpool_limits(1):
+        study = compute(replace(context, arrays={name: context.arrays[name] for name in visible}))
+        arrays = study.arrays if analysis.gives else {}
+        if undeclared := arrays.keys() - _given_by([analysis], arrays):
+            raise ValueError(f"{analysis.key} does not declare {', '.join(undeclared)}")
+        return Result(present(study), arrays)
 
 
 def run_all(
-    reading: Reading,
+    network: Network,
     options: Options,
     analyses: list[Analysis],
+    own_inputs: Mapping[str, Any],
     progress: Callable[[Analysis, float, str], None],
-    consul: tuple[Node, ...] = (),
 ) -> Iterator[tuple[str, Section]]:
-    """Run a `plan` in this process."""
+    """Run a plan in this process."""
     arrays: dict[str, np.ndarray] = {}
-    for position, analysis in enumerate(analyses):
-        context = Context(reading.network, options, arrays, partial(progress, analysis), consul)
-        result = analysis.run(context)
+    for position, analysis in enumerate(analyses, 1):
+        own_input = own_inputs.get(analysis.key)
+        result = run(
+            analysis, Context(network, options, arrays, partial(progress, analysis), own_input)
+        )
         progress(analysis, 1, "Done")
-        if any(analysis.key in later.needs for later in analyses[position + 1 :]):
-            arrays |= result.arrays
-        section = result.section
+        arrays, section = {**arrays, **result.arrays}, result.section
         del result  # Its arrays may be gigabytes.
+        needed = (ANALYSES[key] for later in analyses[position:] for key in later.needs)
+        arrays = {name: arrays[name] for name in _given_by(needed, arrays)}
         yield analysis.key, section
 
 
-def compare(context: Context, earlier: Network, earlier_labels: Ints) -> Result:
+def compare(context: Context, earlier: Network, earlier_labels: np.ndarray) -> Result:
     """What changed since an earlier measurement. Both need their clustering."""
     from netsuit.report.sections import comparison
 
-    return comparison.run(context, earlier, earlier_labels)
+    return Result(comparison.run(context, earlier, earlier_labels))

@@ -1,9 +1,11 @@
 """Small networks for tests."""
 
 import numpy as np
+import pytest
 from scipy.spatial.distance import pdist, squareform
 
 from netsuit.network import synthetic
+from netsuit.network.links import LinkMatrix
 from netsuit.report.exports import matrix_csv
 
 
@@ -11,6 +13,10 @@ def as_rtt(square):
     rtt = np.array(square, dtype=float)
     np.fill_diagonal(rtt, np.nan)
     return rtt
+
+
+def only(rtt, wanted):
+    return np.where(wanted, rtt, np.nan)
 
 
 def from_points(points):
@@ -31,6 +37,13 @@ def with_gaps(rtt, share, seed=0):
 def csv_bytes(hosts=24, seed=0, names=None):
     own_names, rtt = synthetic.internet(hosts, np.random.default_rng(seed))
     return "".join(matrix_csv(names or own_names, rtt)).encode()
+
+
+def as_list(rtt):
+    return LinkMatrix(rtt).thinned(len(rtt), np.random.default_rng(0))
+
+
+each_form = pytest.mark.parametrize("form", [LinkMatrix, as_list])
 
 
 def everything(estimate, hosts):

@@ -11,12 +11,13 @@ from scipy.spatial.distance import pdist, squareform
 
 import netsuit
 from netsuit.methods import gnp, virtual_landmarks
-from netsuit.methods.landmarks import choose_landmarks, measured_degrees, proportional_quotas
+from netsuit.methods.landmarks import choose_landmarks, proportional_quotas
 from netsuit.methods.method import Landmarks, Settings
 from netsuit.network import synthetic
+from netsuit.network.links import LinkMatrix
 from netsuit.numerics.scores import error_percentiles, stress
 from netsuit.numerics.spectrum import magnitude_changes, spectrum_of
-from netsuit.report.sections.landmarks import run_trial
+from netsuit.studies.landmarks import run_trial
 from tests.networks import as_rtt, from_points, internet
 
 each_seed = pytest.mark.parametrize("seed", range(4))
@@ -36,7 +37,7 @@ def test_s_figure_1_noise_keeps_the_leading_eigenvalues_and_adds_small_negative_
     dimension, seed
 ):
     exact, little, more = (
-        spectrum_of(network(dimension=dimension, noise=noise, seed=seed))
+        spectrum_of(LinkMatrix(network(dimension=dimension, noise=noise, seed=seed)))
         for noise in (0, 0.05, 0.1)
     )
     assert np.abs(exact.scree[dimension:]).max() < 1e-5
@@ -66,7 +67,7 @@ def test_c_theorem_2_proportional_landmarks_beat_equal_numbers(seed):
             [start + np.arange(k) for start, k in zip(starts, quotas, strict=True)]
         )
         landmarks = Landmarks(hosts, np.ones(len(hosts)) if weights is None else weights)
-        return stress(rtt, gnp.fit(rtt, Settings(2, landmarks, seed)))
+        return stress(LinkMatrix(rtt), gnp.fit(LinkMatrix(rtt), Settings(2, landmarks, seed)))
 
     proportional = fitted_stress(proportional_quotas(sizes, 15))
     assert proportional < fitted_stress([3] * 5)
@@ -78,8 +79,11 @@ def test_c_figure_1_clusters_rescue_virtual_landmarks_in_high_dimensions(seed):
     def median_error(kind, dimension):
         rtt, rng = network(kind=kind, dimension=dimension, seed=seed), np.random.default_rng(seed)
         draws = [Landmarks(rng.choice(360, 18, replace=False)) for _ in range(5)]
-        fits = [virtual_landmarks.fit(rtt, Settings(dimension + 1, draw, 0)) for draw in draws]
-        return np.mean([error_percentiles(rtt, fit)[50] for fit in fits])
+        fits = [
+            virtual_landmarks.fit(LinkMatrix(rtt), Settings(dimension + 1, draw, 0))
+            for draw in draws
+        ]
+        return np.mean([error_percentiles(LinkMatrix(rtt), fit)[50] for fit in fits])
 
     assert median_error("cube", 8) > 2 * max(median_error("cube", 2), median_error("clusters", 8))
 
@@ -99,11 +103,11 @@ def test_c_figure_3_on_as_topologies_the_usual_peak_is_the_number_of_ases(system
 @each_seed
 def test_c_figure_4_cluster_landmarks_are_better_and_steadier_until_random_ones_catch_up(seed):
     rtt, rng = network(kind="as", seed=seed), np.random.default_rng(seed)
-    degrees, labels = measured_degrees(rtt), np.arange(360) // 60
+    degrees, labels = LinkMatrix(rtt).degrees, np.arange(360) // 60
 
     def p90s(strategy, count):
         draws = [choose_landmarks(strategy, degrees, labels, count, rng) for _ in range(20)]
-        return run_trial(rtt, strategy, draws, 6).errors[:, -1]
+        return run_trial(LinkMatrix(rtt), strategy, draws, 6).errors[:, 90]
 
     per_cluster, few, many = p90s("per-cluster", 6), p90s("random", 6), p90s("random", 30)
     assert per_cluster.mean() < few.mean()

@@ -13,6 +13,7 @@ from analyses.jobs.dispatching import leases_from_now
 from analyses.jobs.scheduling import changing
 from analyses.models import Job, Report, State
 from analyses.results import Written
+from netsuit.report.contents import ANALYSES
 
 
 def claim(job_id: int) -> Job | None:
@@ -49,7 +50,7 @@ def _end(job: Job, **outcome: Any) -> None:
     if outcome["state"] != State.DONE:
         discard_unpublished(job)
     disk.keep_reserve()
-    with changing(job.report_id):
+    with changing(job.report_id, regrade=job.key in ANALYSES and ANALYSES[job.key].graded):
         held(job).update(due=None, step="", finished=Now(), **outcome)
     discard_unpublished(job)
 

@@ -15,12 +15,11 @@ from analyses import disk, files
 from analyses.jobs import attempts
 from analyses.models import READ, Job, Upload
 from analyses.results import Results, Written, write_reading, write_result
-from netsuit.network.consul import read_dump_at
+from netsuit import pipeline
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
-from netsuit.pipeline import compare
-from netsuit.report.contents import ANALYSES, CONSUL
-from netsuit.report.context import Context, Progress
+from netsuit.report.contents import ANALYSES, OWN_INPUTS
+from netsuit.studies.context import Context, Progress
 
 logger = logging.getLogger(__name__)
 
@@ -85,16 +84,16 @@ def _read(job: Job, progress: Progress) -> Write:
 
 
 def _analyse(job: Job, progress: Progress) -> Write:
-    results, dump = Results(job.report), job.report.consul_file
-    nodes = read_dump_at(files.local_path(dump.path)) if dump and job.key == CONSUL else ()
+    results, upload = Results(job.report), job.report.own_inputs.filter(analysis=job.key).first()
+    own_input = upload and OWN_INPUTS[job.key].read_path(files.local_path(upload.path))
     context = Context(
-        results.network, Options(**job.report.options), results.arrays, progress, nodes
+        results.network, Options(**job.report.options), results.arrays, progress, own_input
     )
     if job.other:
         earlier = Results(job.other)
-        result = compare(context, earlier.network, earlier.arrays["labels"])
+        result = pipeline.compare(context, earlier.network, earlier.arrays["labels"])
     else:
-        result = ANALYSES[job.key].run(context)
+        result = pipeline.run(ANALYSES[job.key], context)
     return partial(write_result, job, result)
 
 

@@ -1,6 +1,6 @@
 """Which jobs run, and when. Every change holds the lock on its report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from uuid import UUID
 
@@ -10,7 +10,8 @@ from django.db.models import QuerySet, Sum
 from analyses.jobs.dispatching import dispatch
 from analyses.models import READ, Job, Report, State
 from analyses.models.jobs import UNFINISHED
-from netsuit.report.contents import ANALYSES, CORE
+from netsuit.report.contents import ANALYSES, FIRST
+from netsuit.report.verdict import verdict
 
 SMALL_HOSTS = 1000
 SMALL_UPLOAD_BYTES = 10 * 2**20
@@ -18,13 +19,23 @@ COMPARISON_NEEDS = (READ, "clustering")
 
 
 @contextmanager
-def changing(report_id: UUID) -> Iterator[QuerySet[Job]]:
-    """Lock a report to change its jobs, then queue whichever have become ready."""
+def changing(report_id: UUID, *, regrade: bool = False) -> Iterator[QuerySet[Job]]:
+    """Lock a report to change its jobs, then queue whichever have become ready.
+
+    Its verdict is reached once, and again only on a `regrade`.
+    """
     with transaction.atomic():
         report = Report.objects.select_for_update().filter(pk=report_id).first()
         jobs = Job.objects.filter(report=report).defer("preview")
         yield jobs
         by_key = {job.key: job for job in jobs.all()}
+        # An older report may lack an analysis that today's version of another needs.
+        while missing := {n for j in by_key.values() if not j.done for n in needs(j.key)} - {
+            *by_key
+        }:
+            by_key |= {key: Job.objects.create(report_id=report_id, key=key) for key in missing}
+        if report and (regrade or report.verdict is None):
+            _store_verdict(report, by_key)
         for job in by_key.values():
             if job.state == State.WAITING and _is_ready(job.key, by_key):
                 job.state, job.queue = State.QUEUED, _queue(job, by_key)
@@ -40,8 +51,8 @@ def needs(key: str) -> tuple[str, ...]:
 
 def blocker(key: str, jobs: Mapping[str, Job]) -> Job | None:
     """The failed or cancelled job that this one waits for, if any."""
-    for needed in needs(key):
-        if stopped := jobs[needed] if jobs[needed].stopped else blocker(needed, jobs):
+    for needed in (jobs[needed] for needed in needs(key) if needed in jobs):
+        if stopped := needed if needed.stopped else blocker(needed.key, jobs):
             return stopped
     return None
 
@@ -49,9 +60,20 @@ def blocker(key: str, jobs: Mapping[str, Job]) -> Job | None:
 def _is_ready(key: str, jobs: Mapping[str, Job]) -> bool:
     if not all(jobs[needed].done for needed in needs(key)):
         return False
-    if key in (READ, *CORE):
-        return True
-    return all(jobs[core].state not in UNFINISHED or blocker(core, jobs) for core in CORE)
+    return key == READ or key in FIRST or not _any_to_come(FIRST, jobs)
+
+
+def _any_to_come(keys: Iterable[str], jobs: Mapping[str, Job]) -> bool:
+    present = (jobs[key] for key in keys if key in jobs)
+    return any(job.state in UNFINISHED and not blocker(job.key, jobs) for job in present)
+
+
+def _store_verdict(report: Report, jobs: Mapping[str, Job]) -> None:
+    """Not before all that could overturn it has run."""
+    if _any_to_come((key for key, each in ANALYSES.items() if each.group == "verdict"), jobs):
+        return
+    if reached := verdict({key: job.summary for key, job in jobs.items() if job.done}):
+        Report.objects.filter(pk=report.pk).update(verdict=reached.model_dump(mode="json"))
 
 
 def _queue(job: Job, jobs: Mapping[str, Job]) -> str:

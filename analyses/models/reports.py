@@ -31,6 +31,8 @@ class Upload(models.Model):
     path = models.CharField(max_length=255)
     size = models.BigIntegerField()
     holds_rtts = models.BooleanField(default=True)
+    # The analysis whose own input this is, if any.
+    analysis = models.CharField(max_length=64, blank=True)
 
     class Meta:
         ordering = ["id"]
@@ -48,10 +50,12 @@ class Report(models.Model):
     team = models.ForeignKey(Team, models.PROTECT, null=True, blank=True, related_name="reports")
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="reports")
     hosts_file = models.ForeignKey(Upload, models.RESTRICT, null=True, related_name="+")
-    consul_file = models.ForeignKey(Upload, models.RESTRICT, null=True, related_name="+")
+    own_inputs = models.ManyToManyField(Upload, related_name="+")
     title = models.CharField(max_length=TITLE_LENGTH)
     read_options = models.JSONField(default=dict)
     options = models.JSONField(default=dict)
+    # Kept as it was reached, so that a later rule changes no older report.
+    verdict = models.JSONField(null=True)
     started = models.BooleanField(default=False)
     created = models.DateTimeField(default=timezone.now, db_index=True)
 
@@ -71,7 +75,7 @@ class Report(models.Model):
     @property
     def uploads(self) -> models.QuerySet[Upload]:
         """Not the files that were added to the data set's other reports, which may be private."""
-        added = models.Q(pk__in=[self.hosts_file_id, self.consul_file_id])
+        added = models.Q(pk=self.hosts_file_id) | models.Q(pk__in=self.own_inputs.all())
         return self.dataset.uploads.filter(models.Q(holds_rtts=True) | added)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
@@ -15,7 +15,7 @@ from analyses.jobs import scheduling
 from analyses.models import Report, Team
 from analyses.views.notices import refusals
 from analyses.views.posting import action, confirmation
-from netsuit.report.contents import CONSUL
+from netsuit.report.contents import OWN_INPUTS
 from netsuit.report.words import count
 
 SHOWN_UPLOADS = 50
@@ -106,9 +106,11 @@ def cancel(request: HttpRequest, grant: Grant) -> HttpResponse:
 
 @needs(Level.EDIT)
 @action("report")
-def consul(request: SignedInRequest, grant: Grant) -> HttpResponse:
-    if dump := request.FILES.get("dump"):
+def own_input(request: SignedInRequest, grant: Grant, page: str) -> HttpResponse:
+    if page not in OWN_INPUTS:
+        raise Http404
+    if file := request.FILES.get("file"):
         with refusals(request):
-            reports.score_consul(request.user, grant.report, dump)
-            messages.success(request, f"Added {dump.name}.")
-    return redirect("page", report_id=grant.report.pk, page=CONSUL)
+            reports.add_own_input(request.user, grant.report, page, file)
+            messages.success(request, f"Added {file.name}.")
+    return redirect("page", report_id=grant.report.pk, page=page)

@@ -18,7 +18,6 @@ from analyses.views.status import lacks_worker
 from netsuit.report import display
 from netsuit.report.document import Section
 from netsuit.report.side_by_side import key_figures
-from netsuit.report.verdict import verdict
 
 OFFERED = 50
 
@@ -52,7 +51,7 @@ def comparison(request: SignedInRequest, grant: Grant, other_id: UUID) -> HttpRe
     summaries = earlier.results.summary, grant.results.summary
     context = {
         "grant": grant,
-        "sides": zip(("Before", "After"), (earlier, grant), map(verdict, summaries), strict=True),
+        "sides": {"Before": earlier, "After": grant}.items(),
         "status": JobStatus.of(job.key, grant.results.jobs | {job.key: job}),
         "no_worker": lacks_worker([job]),
         "base": grant.url,

@@ -24,7 +24,7 @@ from analyses.views.notices import refusals
 from analyses.views.posting import action
 from netsuit.network import limits, synthetic
 from netsuit.report.exports import matrix_csv
-from netsuit.report.verdict import Verdict, verdict
+from netsuit.report.verdict import Verdict
 
 PAGE_SIZE = 25
 
@@ -40,7 +40,7 @@ class Listed:
     def of(cls, report: Report) -> "Listed":
         results = Results(report)
         summary = results.summary
-        return cls(report, report_state(report, results.jobs), summary, verdict(summary))
+        return cls(report, report_state(report, results.jobs), summary, results.verdict)
 
 
 def search(request: SignedInRequest) -> tuple[str, QuerySet[Report]]:

@@ -12,18 +12,17 @@ from analyses.views.downloads import find_block
 from analyses.views.draft import draft_page
 from analyses.views.status import status_context
 from netsuit.report import display, figures
-from netsuit.report.contents import ANALYSES, CONSUL, GAPS
+from netsuit.report.contents import ANALYSES, GAPS
 from netsuit.report.document import Heatmap, Window
 from netsuit.report.tiles import tile
-from netsuit.report.verdict import verdict
 
 
 def frame_context(grant: Grant, page: str) -> dict[str, Any]:
-    """The heading and the contents list. An editor sees the Consul page before it has a job."""
+    """The heading and the contents list. An editor sees the pages that await a file, too."""
     results, context = grant.results, status_context(grant)
-    groups: dict[str, list[Any]] = {"core": [], "answer": [], "study": []}
+    groups: dict[str, list[Any]] = {"verdict": [], "core": [], "answer": [], "study": []}
     for key, analysis in ANALYSES.items():
-        if key in results.jobs or (key == CONSUL and grant.may_edit):
+        if key in results.jobs or (analysis.takes and grant.may_edit):
             groups[analysis.group].append((analysis, context["statuses"].get(key)))
     return context | {
         "page": page,
@@ -44,8 +43,8 @@ def report(request: HttpRequest, grant: Grant, page: str = "") -> HttpResponse:
     if not (grant.report.started and results.is_read):
         return draft_page(request, grant)
     context = frame_context(grant, page)
-    core, answers, studies = context["groups"].values()
-    entries = [entry for entry in answers + studies if entry[0].key == page] if page else core
+    listed = [entry for group in context["groups"].values() for entry in group]
+    entries = [e for e in listed if e[0].key == page] if page else context["groups"]["core"]
     if not entries:
         raise Http404
 
@@ -55,7 +54,7 @@ def report(request: HttpRequest, grant: Grant, page: str = "") -> HttpResponse:
         )
 
     context["sections"] = [(analysis, status, show(analysis.key)) for analysis, status in entries]
-    return render(request, "report.html", context | {"verdict": verdict(results.summary)})
+    return render(request, "report.html", context | {"verdict": results.verdict})
 
 
 @needs(Level.LINK)
@@ -72,5 +71,5 @@ def zoom(request: HttpRequest, grant: Grant, section: str, block: str) -> HttpRe
     hosts = len(chart.order)
     if not (window.top < window.bottom <= hosts and window.left < window.right <= hosts):
         return JsonResponse({"error": "The window lies outside the heatmap."}, status=400)
-    detail = tile(results.arrays[chart.layer], chart.order, window)
+    detail = tile(results.layer(chart.layer), chart.order, window)
     return JsonResponse(figures.heatmap_figure(chart, detail, results.naming))

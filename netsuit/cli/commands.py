@@ -15,6 +15,7 @@ from netsuit.network.option_fields import flag, option_fields
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
 from netsuit.network.synthetic import Recipe
+from netsuit.report.contents import OWN_INPUTS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -62,6 +63,13 @@ def reads_files(command: Command) -> Command:
     return files(hosts(flags_of(ReadOptions)(command)))
 
 
+def takes_own_inputs(command: Command) -> Command:
+    for key, own in OWN_INPUTS.items():
+        option = click.option(flag(key), type=INPUT, is_eager=True, help=f"A {own.description}.")
+        command = option(command)
+    return command
+
+
 @click.group(cls=Commands)
 @click.version_option(package_name="netsuit")
 def main() -> None:
@@ -72,7 +80,7 @@ def main() -> None:
 @reads_files
 @flags_of(Options)
 @click.option("--only", metavar="A,B", help="Run these analyses, such as suitability,lat.")
-@click.option("--consul", type=INPUT, is_eager=True, help="Nodes or datacenters dump to score.")
+@takes_own_inputs
 @click.option("--json", "json_path", type=Output(), help="Write the report as JSON; - is stdout.")
 @click.option("--html", "html_path", type=Output(), help="Write the report as one offline page.")
 def analyze(

@@ -22,7 +22,8 @@ class Output(click.Path):
         if not path.parent.is_dir():
             self.fail(f"There is no folder {path.parent}.", param, ctx)
         given = ctx.params if ctx else {}
-        inputs = [*given.get("files", ()), given.get("hosts"), given.get("consul")]
+        eager = [each.name or "" for each in ctx.command.params if each.is_eager] if ctx else []
+        inputs = [*given.get("files", ()), *(given.get(name) for name in eager)]
         if path.exists() and any(isinstance(i, Path) and path.samefile(i) for i in inputs):
             self.fail(f"{path} is an input file.", param, ctx)
         return path

@@ -1,14 +1,18 @@
 """Classical scaling: exact for Euclidean distances (suitability paper, Theorem 1)."""
 
-from netsuit.methods.method import Method
-from netsuit.network.arrays import Floats
+from netsuit.methods.method import Method, Settings
+from netsuit.network.links import Links
 from netsuit.numerics.models import Coordinates
 from netsuit.numerics.routes import fill_with_routes
 from netsuit.numerics.spectrum import classical_points
 
 
-def embed(rtt: Floats, dimension: int) -> Coordinates:
-    return Coordinates(classical_points(fill_with_routes(rtt), dimension))
+def embed(links: Links, dimension: int) -> Coordinates:
+    return Coordinates(classical_points(fill_with_routes(links.matrix), dimension))
 
 
-METHOD = Method("classical", "Classical scaling", lambda rtt, s: embed(rtt, s.dimension))
+def fit(links: Links, settings: Settings) -> Coordinates:
+    return embed(links, settings.dimension)
+
+
+METHOD = Method("classical", "Classical scaling", fit, needs_matrix=True)

@@ -5,7 +5,7 @@ import numpy as np
 from netsuit.methods.factors import RANK, Factors, factorise
 from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import Floats, Ints
-from netsuit.network.links import Partners
+from netsuit.network.links import Links, Partners
 from netsuit.numerics.parallel import kernel
 
 EPOCHS = 50
@@ -17,8 +17,8 @@ HALVINGS = 10
 SLACK_MS = 10.0
 
 
-def fit(rtt: Floats, settings: Settings) -> Factors:
-    return factorise(rtt, settings.seed, _train)
+def fit(links: Links, settings: Settings) -> Factors:
+    return factorise(links, settings.seed, _train)
 
 
 def _train(

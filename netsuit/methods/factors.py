@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from netsuit.network.arrays import Floats, Ints
-from netsuit.network.links import LinkMatrix, Partners
+from netsuit.network.links import Links, Partners
 from netsuit.numerics.models import Hosts
 
 RANK = 8
@@ -33,13 +33,14 @@ class Factors:
         return (self.outgoing[hosts] @ self.incoming.T + self.incoming[hosts] @ self.outgoing.T) / 2
 
 
-def factorise(rtt: Floats, seed: int, train: Training) -> Factors:
+def factorise(given: Links, seed: int, train: Training) -> Factors:
     """Let `train` improve uniformly random vectors in place. A host with no RTT gets NaN."""
     rng = np.random.default_rng(seed)
-    links = LinkMatrix(rtt).thinned(MAX_REFERENCES, rng)
+    links = given.thinned(MAX_REFERENCES, rng)
     unit = float(np.median(links.rtt)) / INTERNET_MEDIAN_MS if len(links) else 1.0
     # Vectors whose products start near the median RTT converge in far fewer rounds.
-    outgoing, incoming = rng.uniform(0, 2 * np.sqrt(INTERNET_MEDIAN_MS / RANK), (2, len(rtt), RANK))
+    largest = 2 * np.sqrt(INTERNET_MEDIAN_MS / RANK)
+    outgoing, incoming = rng.uniform(0, largest, (2, links.hosts, RANK))
     train(links.carrying(links.rtt / unit).partners, outgoing, incoming, rng)
     outgoing[links.degrees == 0] = np.nan
     return Factors(outgoing * unit, incoming)

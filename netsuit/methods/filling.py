@@ -7,14 +7,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from netsuit.methods import METHODS
-from netsuit.methods.landmarks import measured_degrees, random_landmarks
+from netsuit.methods.landmarks import random_landmarks
 from netsuit.methods.lat import with_lat
 from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import Bools, Floats, row_blocks
 from netsuit.network.errors import InputError, NotApplicableError
+from netsuit.network.links import Links
 from netsuit.network.options import Options
 from netsuit.numerics.models import HasIntervals, Model
-from netsuit.numerics.routes import estimable_gaps
 
 PAIRS_AT_A_TIME = 1_000_000
 # Half-precision ratios keep three digits at any scale, in a quarter of the memory.
@@ -36,22 +36,30 @@ class Filled:
 def find_method(key: str) -> Method[Model]:
     methods = {method.key: method for method in METHODS}
     if (plain := methods.get(key.removesuffix("+lat"))) and key != plain.key:
-        return replace(plain, key=key, fit=lambda rtt, s: with_lat(rtt, plain.fit(rtt, s)))
+        return replace(plain, key=key, fit=lambda links, s: with_lat(links, plain.fit(links, s)))
     if key not in methods:
         raise InputError(f"There is no method called {key!r}. Choose from {', '.join(methods)}.")
     return methods[key]
 
 
-def fill_gaps(rtt: Floats, method: Method[Model], options: Options) -> Filled:
-    hosts, gaps = len(rtt), estimable_gaps(rtt)
+def estimable_gaps(links: Links) -> Bools:
+    """The unmeasured pairs that some chain of measurements joins. Of others, nothing is known."""
+    everyone = np.arange(links.hosts)
+    gaps = np.isnan(links.matrix) & links.joins(everyone[:, None], everyone)
+    np.fill_diagonal(gaps, False)
+    return gaps
+
+
+def fill_gaps(links: Links, method: Method[Model], options: Options) -> Filled:
+    hosts, gaps = links.hosts, estimable_gaps(links)
     if not gaps.any():
         return _empty(hosts)
     rng = np.random.default_rng(options.seed)
-    landmarks = random_landmarks(measured_degrees(rtt), options.landmarks_for(hosts), rng)
+    landmarks = random_landmarks(links.degrees, options.landmarks_for(hosts), rng)
     settings = Settings(options.dimension_for(hosts), landmarks, options.seed)
     try:
         with threadpool_limits(1):
-            return fill(method.fit(rtt, settings), gaps)
+            return fill(method.fit(links, settings), gaps)
     except NotApplicableError as reason:
         raise InputError(f"{method.label} cannot apply here: {reason}.") from None
 

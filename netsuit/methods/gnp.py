@@ -9,9 +9,10 @@ import numpy as np
 from netsuit.methods.landmarks import landmark_view
 from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import Floats
+from netsuit.network.links import Links
 from netsuit.numerics.models import Coordinates
 from netsuit.numerics.spectrum import classical_points
-from netsuit.numerics.stress_fit import fit_points
+from netsuit.numerics.stress_fit import fit_matrix
 from netsuit.numerics.trilateration import locate
 
 LANDMARK_STARTS = 3
@@ -19,9 +20,9 @@ LANDMARK_STARTS = 3
 ROUTE_WEIGHT = 0.01
 
 
-def fit(rtt: Floats, settings: Settings) -> Coordinates:
+def fit(links: Links, settings: Settings) -> Coordinates:
     landmarks, sizes = settings.landmarks.hosts, settings.landmarks.weights
-    measured, filled, placed = landmark_view(rtt, landmarks)
+    measured, filled, placed = landmark_view(links, landmarks)
     trust = np.where(measured > 0, 1, ROUTE_WEIGHT)
     if sizes is None:
         weights = trust / np.where(filled > 0, filled, np.inf) ** 2
@@ -40,8 +41,8 @@ def _place_landmarks(rtt: Floats, weights: Floats, settings: Settings) -> Floats
     start = classical_points(rtt, settings.dimension)
     shakes = np.random.default_rng(settings.seed).normal(size=(LANDMARK_STARTS, *start.shape))
     shakes *= np.linspace(0.02, 0.5, LANDMARK_STARTS)[:, None, None] * np.median(rtt)
-    fits = [fit_points(rtt, start + shake, weights, tolerance=1e-6) for shake in shakes]
-    return min(fits, key=lambda fit: fit[1])[0]
+    fits = [fit_matrix(rtt, start + shake, weights, tolerance=1e-6) for shake in shakes]
+    return min(fits, key=lambda fit: fit.loss).points
 
 
 METHOD = Method("gnp", "GNP", fit, uses_landmarks=True)

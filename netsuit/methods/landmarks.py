@@ -5,16 +5,13 @@ import numpy as np
 from netsuit.methods.method import Landmarks
 from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.network.errors import NotApplicableError
+from netsuit.network.links import Links
 from netsuit.network.options import LandmarkStrategy
 from netsuit.numerics.clusters import members
 from netsuit.numerics.routes import fill_with_routes
 
 # A landmark needs nearly as many measurements as the best-measured candidates.
 WELL_MEASURED = 0.9
-
-
-def measured_degrees(rtt: Floats) -> Ints:
-    return np.count_nonzero(rtt > 0, axis=1)
 
 
 def random_landmarks(degrees: Ints, count: int, rng: np.random.Generator) -> Landmarks:
@@ -49,16 +46,10 @@ def _draw(hosts: Ints, degrees: Ints, count: int, rng: np.random.Generator) -> I
     return rng.choice(hosts[degrees[hosts] >= needed], count, replace=False)
 
 
-def landmark_pairs(hosts: int, landmarks: Ints) -> Bools:
-    """The pairs with a landmark at either end."""
-    is_landmark = np.isin(np.arange(hosts), landmarks)
-    return is_landmark[:, None] | is_landmark
-
-
-def landmark_view(rtt: Floats, landmarks: Ints) -> tuple[Floats, Floats, Bools]:
-    """RTTs to the landmarks, the same with gaps filled, and which hosts measured any."""
-    measured = rtt[:, landmarks]
-    placed = measured_degrees(measured) > 0
+def landmark_view(links: Links, landmarks: Ints) -> tuple[Floats, Floats, Bools]:
+    """(hosts, landmarks) RTTs, the same with gaps filled, and which hosts measured any."""
+    measured = links.to(landmarks)
+    placed = np.count_nonzero(measured > 0, axis=1) > 0
     if len(landmarks) < 2 or not placed[landmarks].any():
         raise NotApplicableError("it needs at least two landmarks that measured each other")
     if placed.mean() < 0.5:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from netsuit.network.arrays import Floats, Ints
-from netsuit.numerics.models import Hosts, Model
+from netsuit.network.links import Links, Rows
+from netsuit.numerics.models import Hosts, Model, estimates_of
 from netsuit.numerics.parallel import kernel, per_host
 
 
@@ -35,20 +36,15 @@ def _adjust(estimated: Floats, row_terms: Floats, terms: Floats) -> None:
             estimated[row, column] = adjusted if adjusted > 0 else estimated[row, column]
 
 
-def with_lat(rtt: Floats, plain: Model) -> Adjusted:
+def with_lat(links: Links, plain: Model) -> Adjusted:
     """Equation 2 of the suitability paper, whose mean includes the host itself with no error."""
-    sums, counts = per_host(lambda rows: _residuals(rtt[rows], plain.rows(rows)), len(rtt)).T
+    sums, counts = per_host(lambda rows: _residuals(rows.rtt, estimates_of(rows, plain)), links).T
     return Adjusted(plain, sums / (2 * (counts + 1)))
 
 
-def with_sampled_lat(rtt: Floats, plain: Model, sample: Ints) -> Adjusted:
-    """Equation 3: from the RTTs to the hosts in each row of `sample` alone."""
-
-    def block(rows: slice) -> Floats:
-        pair = np.arange(rows.stop - rows.start)[:, None], sample[rows]
-        return _residuals(rtt[rows][pair], plain.rows(rows)[pair])
-
-    sums, counts = per_host(block, len(rtt)).T
+def with_sampled_lat(sample: Rows, plain: Model) -> Adjusted:
+    """Equation 3: from a `sample` of each host's links alone."""
+    sums, counts = _residuals(sample.rtt, estimates_of(sample, plain)).T
     return Adjusted(plain, sums / (2 * np.maximum(counts, 1)))
 
 

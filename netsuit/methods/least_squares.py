@@ -1,18 +1,31 @@
 """The Euclidean embedding with the least stress over all measured pairs."""
 
+import numpy as np
+
 from netsuit.methods import classical
-from netsuit.methods.method import Method
+from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import Floats
+from netsuit.network.links import LinkList, Links
 from netsuit.numerics.models import Coordinates
-from netsuit.numerics.stress_fit import fit_points
+from netsuit.numerics.stress_fit import fit_list, fit_matrix
 
 
-def embed(rtt: Floats, dimension: int) -> Coordinates:
-    return refine(rtt, classical.embed(rtt, dimension).points)
+def fit(links: Links, settings: Settings) -> Coordinates:
+    return embed(links, settings.dimension)
 
 
-def refine(rtt: Floats, classical_points: Floats) -> Coordinates:
-    return Coordinates(fit_points(rtt, classical_points)[0])
+def embed(links: Links, dimension: int) -> Coordinates:
+    """From classical scaling, or from a small random cloud where that would cost too much."""
+    if links.suits_matrix:
+        return refine(links, classical.embed(links, dimension).points)
+    spread = np.nanmedian(links.pair_rtts()) / 10
+    return refine(links, np.random.default_rng(0).normal(0, spread, (links.hosts, dimension)))
 
 
-METHOD = Method("least_squares", "Least squares", lambda rtt, s: embed(rtt, s.dimension))
+def refine(links: Links, start: Floats) -> Coordinates:
+    if isinstance(links, LinkList):
+        return Coordinates(fit_list(links, start).points)
+    return Coordinates(fit_matrix(links.matrix, start).points)
+
+
+METHOD = Method("least_squares", "Least squares", fit)

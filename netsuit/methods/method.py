@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from netsuit.network.arrays import Floats, Ints
+from netsuit.network.errors import NotApplicableError
+from netsuit.network.links import Links
 from netsuit.numerics.models import Model
 
 Fitted = TypeVar("Fitted", bound=Model, covariant=True)
@@ -29,12 +31,21 @@ class Settings:
 
 @dataclass(frozen=True)
 class Method(Generic[Fitted]):
-    """`fit` takes RTTs with gaps, and may raise NotApplicableError.
+    """`fit` may raise NotApplicableError.
 
-    A method that `uses_landmarks` reads the landmarks' columns alone.
+    A method that `uses_landmarks` reads the landmarks' links alone. One that `needs_matrix` takes
+    time and memory for every pair of hosts, measured or not.
     """
 
     key: str
     label: str
-    fit: Callable[[Floats, Settings], Fitted]
+    fit: Callable[[Links, Settings], Fitted]
     uses_landmarks: bool = False
+    needs_matrix: bool = False
+
+    def fit_unless_quadratic(self, links: Links, settings: Settings) -> Fitted:
+        if self.needs_matrix and not links.suits_matrix:
+            raise NotApplicableError(
+                "too few pairs of so many hosts were measured to fill a matrix"
+            )
+        return self.fit(links, settings)

@@ -8,7 +8,7 @@ import numpy as np
 from netsuit.methods.factors import RANK, Factors, factorise
 from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import Floats, Ints
-from netsuit.network.links import Partners
+from netsuit.network.links import Links, Partners
 from netsuit.numerics.parallel import kernel
 
 ROUNDS = 30
@@ -18,8 +18,8 @@ OUTLIER_RATIO = 10
 MAX_SWEEPS, TOLERANCE = 200, 1e-4
 
 
-def fit(rtt: Floats, settings: Settings) -> Factors:
-    return factorise(rtt, settings.seed, _train)
+def fit(links: Links, settings: Settings) -> Factors:
+    return factorise(links, settings.seed, _train)
 
 
 def _train(

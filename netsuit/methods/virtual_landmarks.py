@@ -6,28 +6,29 @@ import numpy as np
 
 from netsuit.methods.landmarks import landmark_view
 from netsuit.methods.method import Method, Settings
-from netsuit.network.arrays import Floats, Ints, submatrix
+from netsuit.network.arrays import Floats, Ints
+from netsuit.network.links import Links
 from netsuit.numerics.models import Coordinates
 from netsuit.numerics.parallel import by_rows
 from netsuit.numerics.routes import fill_with_routes
 from netsuit.numerics.spectrum import leading_eigenpairs
 
 
-def fit(rtt: Floats, settings: Settings) -> Coordinates:
+def fit(links: Links, settings: Settings) -> Coordinates:
     landmarks = settings.landmarks.hosts
-    _, filled, placed = landmark_view(rtt, landmarks)
+    measured, filled, placed = landmark_view(links, landmarks)
     points = _project(filled, filled[landmarks], settings.dimension)
-    scaled = _in_ms(points, rtt, landmarks)
+    scaled = _in_ms(points, measured[landmarks], landmarks)
     return Coordinates(np.where(placed[:, None], scaled, np.nan))
 
 
-def fit_all_hosts(rtt: Floats, settings: Settings) -> Coordinates:
-    return fit_dimensions(rtt, [settings.dimension])[settings.dimension]
+def fit_all_hosts(links: Links, settings: Settings) -> Coordinates:
+    return fit_dimensions(links, [settings.dimension])[settings.dimension]
 
 
-def fit_dimensions(rtt: Floats, dimensions: Iterable[int]) -> dict[int, Coordinates]:
+def fit_dimensions(links: Links, dimensions: Iterable[int]) -> dict[int, Coordinates]:
     """With all hosts as landmarks. Lower dimensions are the first axes of higher ones, rescaled."""
-    dimensions = list(dimensions)
+    rtt, dimensions = links.matrix, list(dimensions)
     filled = fill_with_routes(rtt)
     points, everyone = _project(filled, filled, max(dimensions)), np.arange(len(rtt))
     return {d: Coordinates(_in_ms(points[:, :d], rtt, everyone)) for d in dimensions}
@@ -39,9 +40,9 @@ def _project(to_landmarks: Floats, between_landmarks: Floats, dimension: int) ->
     return np.pad(to_landmarks @ axes, [(0, 0), (0, dimension - axes.shape[1])])
 
 
-def _in_ms(points: Floats, rtt: Floats, landmarks: Ints) -> Floats:
-    """Scale by the least-squares factor that fits the measured pairs of landmarks."""
-    between, unscaled = submatrix(rtt, landmarks), Coordinates(points[landmarks])
+def _in_ms(points: Floats, between: Floats, landmarks: Ints) -> Floats:
+    """Scale by the least-squares factor that fits the RTTs `between` the landmarks."""
+    unscaled = Coordinates(points[landmarks])
 
     def products(rows: slice) -> tuple[float, float]:
         measured, distances = np.fmax(between[rows], 0), unscaled.rows(rows)
@@ -53,4 +54,6 @@ def _in_ms(points: Floats, rtt: Floats, landmarks: Ints) -> Floats:
 
 
 METHOD = Method("vl", "Virtual Landmarks", fit, uses_landmarks=True)
-ALL_HOSTS_METHOD = Method("vl_all", "Virtual Landmarks (all hosts)", fit_all_hosts)
+ALL_HOSTS_METHOD = Method(
+    "vl_all", "Virtual Landmarks (all hosts)", fit_all_hosts, needs_matrix=True
+)

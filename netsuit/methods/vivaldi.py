@@ -1,7 +1,7 @@
 """Vivaldi (Dabek et al., 2004) as the `coordinate` package of Serf and Consul runs it.
 
 The simulation works in seconds, as Serf's constants do. Serf takes the median of a pair's last
-three samples, which changes nothing here, because a matrix has one RTT for each pair.
+three samples, which changes nothing here, because netsuit keeps one RTT for each pair.
 """
 
 from collections.abc import Sequence
@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from netsuit.methods.method import Method, Settings
-from netsuit.network.arrays import Floats, Ints
-from netsuit.network.links import LinkMatrix, Partners
+from netsuit.network.arrays import BLOCK_CELLS, Floats, Ints
+from netsuit.network.links import Links, Partners
 from netsuit.numerics.models import Coordinates, Hosts
 from netsuit.numerics.parallel import kernel
 
@@ -84,18 +84,19 @@ def new_agents(
 
 
 def simulate(
-    rtt: Floats, seed: int, rounds: Sequence[int], *, height: bool = True, adjustment: bool = True
+    given: Links, seed: int, rounds: Sequence[int], *, height: bool = True, adjustment: bool = True
 ) -> list[SerfCoordinates]:
     """The coordinates after each number of `rounds`. In a round, each host probes one partner."""
     rng = np.random.default_rng(seed)
-    links = LinkMatrix(rtt).thinned(ROUNDS, rng)
+    links = given.thinned(ROUNDS, rng)
     partners = links.carrying(links.rtt / MS_PER_S).partners
-    agents = new_agents(len(rtt), height=height, adjustment=adjustment)
+    agents = new_agents(links.hosts, height=height, adjustment=adjustment)
+    at_a_time = max(1, BLOCK_CELLS // links.hosts)
     to_ms = np.where(links.degrees > 0, MS_PER_S, np.nan)
     snapshots, done = {}, 0
     for stop in sorted(set(rounds)):
-        for number in range(done, stop):
-            _probe_round(agents, partners, number, rng.permutation(len(rtt)), rng.random(len(rtt)))
+        for first in range(done, stop, at_a_time):
+            _probe(agents, partners, first, rng.random((min(at_a_time, stop - first), links.hosts)))
         done = stop
         snapshots[stop] = SerfCoordinates(
             agents.points[:-1] * to_ms[:, None],
@@ -106,19 +107,21 @@ def simulate(
 
 
 @kernel
-def _probe_round(
-    agents: Agents, partners: Partners, number: int, order: Ints, draws: Floats
-) -> None:
-    """Like memberlist, a host goes through all its partners, in a new order each time."""
-    for host in order:
-        start = partners.starts[host]
-        count = partners.starts[host + 1] - start
-        if count:
-            turn = start + number % count
-            pick = turn + int(draws[host] * (start + count - turn))
-            partners.hosts[turn], partners.hosts[pick] = partners.hosts[pick], partners.hosts[turn]
-            partners.rtt[turn], partners.rtt[pick] = partners.rtt[pick], partners.rtt[turn]
-            observe(agents, host, partners.hosts[turn], partners.rtt[turn], draws[host])
+def _probe(agents: Agents, partners: Partners, first_round: int, draws: Floats) -> None:
+    """Like memberlist, a host goes through all its partners, in a new order each time.
+
+    `draws` is (rounds, hosts), uniform in [0, 1).
+    """
+    hosts, rtt = partners.hosts, partners.rtt
+    for passed in range(len(draws)):
+        for host, draw in enumerate(draws[passed]):
+            start, stop = partners.starts[host], partners.starts[host + 1]
+            if start < stop:
+                turn = start + (first_round + passed) % (stop - start)
+                pick = turn + int(draw * (stop - turn))
+                hosts[turn], hosts[pick] = hosts[pick], hosts[turn]
+                rtt[turn], rtt[pick] = rtt[pick], rtt[turn]
+                observe(agents, host, hosts[turn], rtt[turn], draw)
 
 
 @kernel
@@ -191,8 +194,8 @@ def _estimate(agents: Agents, host: int, other: int) -> float:
     return adjusted if adjusted > 0 else raw
 
 
-def fit(rtt: Floats, settings: Settings) -> SerfCoordinates:
-    return simulate(rtt, settings.seed, [ROUNDS])[0]
+def fit(links: Links, settings: Settings) -> SerfCoordinates:
+    return simulate(links, settings.seed, [ROUNDS])[0]
 
 
 METHOD = Method("vivaldi", "Vivaldi (Serf)", fit)

@@ -5,7 +5,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
@@ -111,11 +110,6 @@ def read_dump(file: IO[bytes]) -> tuple[Node, ...]:
     if len({node.space for node in nodes}) > MAX_SPACES:
         raise InputError(f"The Consul dump has more than {MAX_SPACES} segments.")
     return nodes
-
-
-def read_dump_at(path: Path) -> tuple[Node, ...]:
-    with path.open("rb") as file:
-        return read_dump(file)
 
 
 def check_dump(file: IO[bytes], names: Sequence[str]) -> None:

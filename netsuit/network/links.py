@@ -48,12 +48,26 @@ class Rows(NamedTuple):
         """The value of each cell's target, in a shape that broadcasts against `rtt`."""
         return host_values if self.targets is None else host_values[self.targets]
 
+    def first_columns(self, count: int) -> "Rows":
+        targets = None if self.targets is None else self.targets[:, :count]
+        return Rows(self.hosts, np.ascontiguousarray(self.rtt[:, :count]), targets)
+
+
+class Route(NamedTuple):
+    via: int
+    rtt: float
+
 
 class Links(ABC):
     hosts: int
 
     def __len__(self) -> int:
         return int(self.degrees.sum()) // 2
+
+    @property
+    def share(self) -> float:
+        """Of all pairs."""
+        return len(self) / (self.hosts * (self.hosts - 1) / 2)
 
     @property
     def suits_matrix(self) -> bool:
@@ -67,6 +81,11 @@ class Links(ABC):
     def joins(self, first: Ints | int, second: Ints | int) -> Bools:
         """Whether a chain of links leads from one to the other. If not, nothing is known."""
         return self.islands[first] == self.islands[second]
+
+    def best_relay(self, source: int, target: int) -> Route:
+        """The fastest two measured legs. Where no host measured both ends, its RTT is infinite."""
+        routes = np.nan_to_num(self.to(np.array([source, target])).sum(axis=1), nan=np.inf)
+        return Route(int(routes.argmin()), float(routes.min()))
 
     def arrays(self) -> dict[str, np.ndarray]:
         """What `from_arrays` needs."""
@@ -130,6 +149,10 @@ class Links(ABC):
     @abstractmethod
     def between(self, first: Ints, second: Ints) -> Floats:
         """The RTT of each pair, or NaN."""
+
+    @abstractmethod
+    def across(self, some: Ints, others: Ints) -> Floats:
+        """The RTTs between two separate sets of hosts, in a new flat array that may hold NaN."""
 
     @abstractmethod
     def to(self, targets: Ints) -> Floats:
@@ -237,9 +260,13 @@ class LinkList(Links):
     def listed(self) -> "LinkList":
         return self
 
-    def thinned(self, degree: float, rng: np.random.Generator) -> "LinkList":
+    def thinning(self, degree: float, rng: np.random.Generator) -> Ints:
+        """The positions of the links that `thinned` keeps."""
         shares = self.pairwise(np.maximum, degree / np.maximum(self.degrees, 1))
-        return self.only(rng.permutation(np.flatnonzero(rng.random(len(self)) < shares)))
+        return rng.permutation(np.flatnonzero(rng.random(len(self)) < shares))
+
+    def thinned(self, degree: float, rng: np.random.Generator) -> "LinkList":
+        return self.only(self.thinning(degree, rng))
 
     def among(self, hosts: Ints) -> "LinkList":
         numbers = np.full(self.hosts, -1)
@@ -265,6 +292,11 @@ class LinkList(Links):
         (keys, rtt), wanted = self._by_key, self._keys(first, second)
         found = keys.searchsorted(wanted)
         return np.where(keys[found] == wanted, rtt[found], np.nan)
+
+    def across(self, some: Ints, others: Ints) -> Floats:
+        sides = np.zeros(self.hosts, np.int8)
+        sides[some], sides[others] = 1, -1
+        return self.rtt[self.pairwise(np.multiply, sides) < 0]
 
     def to(self, targets: Ints) -> Floats:
         partners, columns = self.partners, np.full((self.hosts, len(targets)), np.nan)
@@ -370,6 +402,9 @@ class LinkMatrix(Links):
 
     def between(self, first: Ints, second: Ints) -> Floats:
         return self.square[first, second]
+
+    def across(self, some: Ints, others: Ints) -> Floats:
+        return self.square[np.ix_(some, others)].ravel()
 
     def to(self, targets: Ints) -> Floats:
         return np.ascontiguousarray(self.square[targets].T)

@@ -1,9 +1,15 @@
 """The cleaned measurements that every analysis starts from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from netsuit.network.arrays import Floats
 from netsuit.network.links import Links
+
+
+def distinct_groups(groups: Sequence[str]) -> list[str]:
+    """In the order in which results number them."""
+    return [name for name in dict.fromkeys(groups) if name]
 
 
 @dataclass(frozen=True, eq=False)

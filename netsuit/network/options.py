@@ -51,7 +51,14 @@ class Options(BaseModel):
         ge=1,
         le=128,
         title="Probes",
-        description="From each host, when methods are compared. Small networks get fewer.",
+        description="From each host, when methods are graded, or as many as the network has.",
+    )
+    tolerance_ms: float | None = Field(
+        default=None,
+        gt=0,
+        le=10_000,
+        title="Tolerance (ms)",
+        description="A loss or error that does not matter to you. Default: from the mean RTT.",
     )
     plan_budget: int | None = Field(
         default=None,

@@ -2,7 +2,7 @@
 
 The compiler does not vectorise short loops whose results feed each other, as in a gradient step.
 With this type, sixteen independent fits take about the time of one. LLVM splits the vectors to
-suit the processor. Numba's cache does not watch this file: clear it after a change here.
+suit the processor.
 """
 
 import math

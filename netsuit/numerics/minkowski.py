@@ -7,6 +7,7 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
 from netsuit.network.arrays import Floats, Ints
+from netsuit.network.links import LinkList
 from netsuit.numerics.models import Hosts
 
 # Rounds off the corner at zero that norms with p ≤ 1 have, in units of the typical RTT.
@@ -28,13 +29,12 @@ class MinkowskiPoints:
         return self.pairs(everyone[hosts, None], everyone)
 
 
-def fit_minkowski(rtt: Floats, start: Floats, p: float) -> MinkowskiPoints:
-    first, second = np.nonzero(np.triu(rtt > 0))
-    unit = np.sqrt(np.mean(rtt[first, second] ** 2))
-    targets, pairs = (rtt[first, second] / unit).astype(np.float32), np.arange(len(first))
-    ends = np.tile(pairs, 2), np.concatenate([first, second])
+def fit_minkowski(links: LinkList, start: Floats, p: float) -> MinkowskiPoints:
+    unit = np.sqrt(np.mean(links.rtt**2))
+    targets, pairs = (links.rtt / unit).astype(np.float32), np.arange(len(links))
+    ends = np.tile(pairs, 2), np.concatenate([links.first, links.second])
     signs = np.repeat(np.array([1, -1], np.float32), len(pairs))
-    differences = csr_array((signs, ends), shape=(len(pairs), len(rtt)))
+    differences = csr_array((signs, ends), shape=(len(pairs), links.hosts))
 
     def measure(variables: Floats) -> tuple[Floats, Floats]:
         """Each pair's distance, and its gradient in the pair's offset."""

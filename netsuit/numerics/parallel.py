@@ -1,8 +1,7 @@
 """Compiled kernels on all cores.
 
 Kernels release the GIL and run on plain threads. Unlike numba's own thread pool this is safe
-across forks, and lets a worker renew its lease meanwhile. A kernel never calls one in another
-file, because numba's cache would not notice when that one changes.
+across forks, and lets a worker renew its lease meanwhile.
 """
 
 import os
@@ -16,6 +15,7 @@ import numba
 import numpy as np
 
 from netsuit.network.arrays import row_blocks
+from netsuit.network.links import Links, Rows
 
 Function = TypeVar("Function", bound=Callable[..., object])
 Item = TypeVar("Item")
@@ -53,8 +53,17 @@ def by_rows(work: Callable[[slice], Result], hosts: int, rows: int | None = None
     return in_parallel(work, row_blocks(hosts, rows))
 
 
-def per_host(work: Callable[[slice], np.ndarray], hosts: int) -> np.ndarray:
-    """Join the results of `work`, which gives one entry for each row of its block."""
+def over_links(work: Callable[[Rows], Result], links: Links) -> list[Result]:
+    return in_parallel(lambda hosts: work(links.rows(hosts)), links.row_blocks())
+
+
+def per_host(work: Callable[[Rows], np.ndarray], links: Links) -> np.ndarray:
+    """Join the results of `work`, which gives one entry for each host of its rows."""
+    return np.concatenate(over_links(work, links))
+
+
+def per_row(work: Callable[[slice], np.ndarray], hosts: int) -> np.ndarray:
+    """The same for a square array, in no more memory than the result takes."""
     first, *others = row_blocks(hosts)
     head = work(first)
     joined = np.empty((hosts, *head.shape[1:]), head.dtype)

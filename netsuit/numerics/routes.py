@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.network.arrays import Floats, Ints
 from netsuit.numerics.parallel import by_rows, kernel
 
 # A route starts at one of the host's nearest landmarks, and has a bounded number of hops.
@@ -63,15 +63,3 @@ def _extend(nearest: Ints, first_legs: Floats, onward: Floats, gaps: Ints, fille
                 reached += np.isinf(filled[host, column])
                 filled[host, column] = best[column]
     return reached
-
-
-def estimable_gaps(rtt: Floats) -> Bools:
-    """The unmeasured pairs that some chain of measurements joins. Of others, nothing is known."""
-    gaps, islands = np.isnan(rtt), np.full(len(rtt), -1)
-    for start in range(len(rtt)):
-        frontier = np.array([start] if islands[start] < 0 else [], int)
-        while len(frontier):
-            islands[frontier] = start
-            frontier = np.flatnonzero(~gaps[frontier].all(axis=0) & (islands < 0))
-    np.fill_diagonal(gaps, False)
-    return gaps & (islands[:, None] == islands)

@@ -4,25 +4,28 @@ import math
 
 import numpy as np
 
-from netsuit.network.arrays import Bools, Floats, Ints, row_blocks, submatrix
+from netsuit.network.arrays import Ints
 from netsuit.network.limits import MIN_HOSTS
+from netsuit.network.links import Links, Rows
 
-MAX_SAMPLED_HOSTS = 2500
+MAX_SAMPLED_HOSTS = 2000
+# A host with this many times the usual links is a landmark or a server, which every sample needs.
+HUB_RATIO, MAX_HUBS = 10, 500
 
 
-def sample_partners(rtt: Floats, count: int, rng: np.random.Generator) -> Ints:
-    """For each host, `count` distinct random hosts that it measured, in random order.
-
-    A host with fewer gets them all, followed by hosts that it did not measure.
-    """
-    count = min(count, len(rtt) - 1)
-    samples = []
-    for rows in row_blocks(len(rtt)):
-        keys = rng.random(rtt[rows].shape, dtype=np.float32) + np.isnan(rtt[rows])
-        lowest = keys.argpartition(count - 1)[:, :count]
-        order = np.take_along_axis(keys, lowest, axis=1).argsort()
-        samples.append(np.take_along_axis(lowest, order, axis=1))
-    return np.concatenate(samples)
+def sample_partners(links: Links, count: int, rng: np.random.Generator) -> Rows:
+    """For each host, `count` of its links in random order. A host with fewer gets them all."""
+    count = min(count, int(links.degrees.max()))
+    rtt, targets = np.full((links.hosts, count), np.nan), np.zeros((links.hosts, count), np.intp)
+    for rows in map(links.rows, links.row_blocks()):
+        keys = rng.random(rows.rtt.shape, dtype=np.float32) + np.isnan(rows.rtt)
+        width = min(count, keys.shape[1])
+        lowest = keys.argpartition(width - 1)[:, :width]
+        each = np.arange(len(keys))[:, None]
+        cells = each, lowest[each, keys[each, lowest].argsort()]
+        rtt[rows.hosts, :width] = rows.rtt[cells]
+        targets[rows.hosts, :width] = cells[1] if rows.targets is None else rows.targets[cells]
+    return Rows(slice(0, links.hosts), rtt, targets)
 
 
 def sample_hosts(hosts: int, most: int, rng: np.random.Generator) -> Ints:
@@ -30,15 +33,18 @@ def sample_hosts(hosts: int, most: int, rng: np.random.Generator) -> Ints:
     return np.sort(rng.choice(hosts, min(hosts, most), replace=False))
 
 
-def sample_network(rtt: Floats, pairs: int, rng: np.random.Generator) -> Ints:
-    """Random hosts with about `pairs` measured pairs among them, each of which is in one."""
-    wanted = len(rtt) * math.sqrt(2 * pairs / np.count_nonzero(rtt > 0))
-    hosts = sample_hosts(len(rtt), min(MAX_SAMPLED_HOSTS, round(wanted)), rng)
-    hosts = hosts[np.count_nonzero(submatrix(rtt, hosts) > 0, axis=1) > 0]
-    return hosts if len(hosts) >= MIN_HOSTS else np.arange(len(rtt))
+def sample_network(links: Links, pairs: int, rng: np.random.Generator, partners: int = 0) -> Ints:
+    """Random hosts with about `pairs` links among them, each of which is in one.
 
-
-def random_pairs(hosts: int, share: float, rng: np.random.Generator) -> Bools:
-    """A symmetric mask that holds each pair with probability `share`."""
-    upper = np.triu(rng.random((hosts, hosts), dtype=np.float32) < share, 1)
-    return upper | upper.T
+    The sample grows until its typical host keeps `partners` links, or nearly all that it had.
+    """
+    usual = np.median(links.degrees)
+    hubs = np.argsort(-links.degrees, kind="stable")[:MAX_HUBS]
+    hubs = hubs[links.degrees[hubs] > HUB_RATIO * usual]
+    size = min(MAX_SAMPLED_HOSTS, round(links.hosts * math.sqrt(pairs / len(links))))
+    while len(hosts := np.union1d(sample_hosts(links.hosts, size, rng), hubs)) < links.hosts:
+        degrees = links.among(hosts).degrees
+        if np.median(degrees) >= min(partners, 0.9 * usual) and np.sum(degrees > 0) >= MIN_HOSTS:
+            return hosts[degrees > 0]
+        size *= 2
+    return hosts

@@ -1,7 +1,4 @@
-"""Error measures. Each scores the pairs that `rtt` holds and that have an estimate.
-
-To score fewer pairs, pass `only(rtt, wanted)`.
-"""
+"""Error measures. Each scores the links that have an estimate."""
 
 import math
 from collections.abc import Sequence
@@ -9,17 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.network.arrays import Bools, Floats, Ints
-from netsuit.numerics.models import Model
-from netsuit.numerics.parallel import by_rows, kernel, per_host
+from netsuit.network.arrays import Floats, Ints
+from netsuit.network.limits import MAX_MATRIX_HOSTS
+from netsuit.network.links import LinkList, Links, Rows
+from netsuit.numerics.models import Model, estimates_of
+from netsuit.numerics.parallel import kernel, over_links, per_host, per_row
 
 PERCENTS = np.arange(101)
 # An estimate of zero would make the relative error infinite.
 SMALLEST_SHARE_OF_MEASURED = 1e-6
-
-
-def only(rtt: Floats, wanted: Bools) -> Floats:
-    return np.where(wanted, rtt, np.nan)
 
 
 def percentiles(values: Floats) -> Floats:
@@ -33,9 +28,9 @@ def percentiles(values: Floats) -> Floats:
     return below + position % 1 * (above - below)
 
 
-def stress(rtt: Floats, estimate: Model) -> float:
+def stress(links: Links, model: Model) -> float:
     """Stress-1: the root of squared errors over squared RTTs."""
-    return _stress(by_rows(lambda rows: _squares(rtt[rows], estimate.rows(rows)), len(rtt)))
+    return _stress(over_links(lambda rows: _squares(rows.rtt, estimates_of(rows, model)), links))
 
 
 def _stress(sums: list[tuple[float, float]]) -> float:
@@ -64,10 +59,10 @@ def _relative(measured: Floats, estimated: Floats, of_measured: bool, out: Float
         out[index] = abs(truth - guess) / base
 
 
-def relative_errors(measured: Floats, estimated: Floats) -> Floats:
-    """|measured - estimated| / min(measured, estimated), in the shape of the arguments."""
+def relative_errors(measured: Floats, estimated: Floats, *, of_measured: bool = False) -> Floats:
+    """|measured - estimated| over the smaller of the two, or over the first if `of_measured`."""
     errors = np.empty(measured.shape, np.float32)
-    _relative(measured.ravel(), estimated.ravel(), False, errors.ravel())
+    _relative(measured.ravel(), estimated.ravel(), of_measured, errors.ravel())
     return errors
 
 
@@ -83,27 +78,30 @@ def _relative_above_diagonal(
         _relative(measured[row, host + 1 :], estimated[row, host + 1 :], of_measured, pairs)
 
 
-def pair_errors(rtt: Floats, estimate: Model, *, of_measured: bool = False) -> Floats:
-    """The relative error of each unordered pair, NaN where there is none.
+def pair_errors(links: Links, model: Model, *, of_measured: bool = False) -> Floats:
+    """A pair array of relative errors, NaN where there is none."""
+    if isinstance(links, LinkList):
+        estimated = model.pairs(links.first, links.second)
+        return relative_errors(links.rtt, estimated, of_measured=of_measured)
+    errors = np.empty(links.hosts * (links.hosts - 1) // 2, np.float32)
 
-    It divides by the smaller of measurement and estimate, or by the measurement if `of_measured`.
-    """
-    hosts = len(rtt)
-    errors = np.empty(hosts * (hosts - 1) // 2, np.float32)
+    def block(rows: Rows) -> None:
+        estimated = model.rows(rows.hosts)
+        _relative_above_diagonal(rows.rtt, estimated, rows.hosts.start, of_measured, errors)
 
-    def block(rows: slice) -> None:
-        _relative_above_diagonal(rtt[rows], estimate.rows(rows), rows.start, of_measured, errors)
-
-    by_rows(block, hosts)
+    over_links(block, links)
     return errors
 
 
-def error_percentiles(rtt: Floats, estimate: Model, *, of_measured: bool = False) -> Floats:
-    return percentiles(pair_errors(rtt, estimate, of_measured=of_measured))
+def error_percentiles(links: Links, model: Model, *, of_measured: bool = False) -> Floats:
+    return percentiles(pair_errors(links, model, of_measured=of_measured))
 
 
-def error_matrix(rtt: Floats, estimate: Model) -> Floats:
-    return per_host(lambda rows: relative_errors(rtt[rows], estimate.rows(rows)), len(rtt))
+def error_layer(links: Links, model: Model) -> Floats:
+    """Relative errors in the shape of `links.layer`."""
+    if isinstance(links, LinkList):
+        return pair_errors(links, model)
+    return per_row(lambda rows: relative_errors(links.matrix[rows], model.rows(rows)), links.hosts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,39 +140,44 @@ class Score:
     nearest: NearestCosts
 
 
-def score(rtt: Floats, estimate: Model) -> Score:
-    """Three measures in one pass, which computes each estimate once."""
-    hosts = len(rtt)
-    errors, costs = np.empty(hosts * (hosts - 1) // 2, np.float32), np.empty(hosts)
+def score(links: Links, model: Model) -> Score:
+    """Three measures in one pass, which computes each estimate of a matrix once."""
+    listed, costs = isinstance(links, LinkList), np.empty(links.hosts)
+    pairs = links.hosts * (links.hosts - 1) // 2
+    errors = pair_errors(links, model) if listed else np.empty(pairs, np.float32)
 
-    def block(rows: slice) -> tuple[float, float]:
-        measured, estimated = rtt[rows], estimate.rows(rows)
-        _relative_above_diagonal(measured, estimated, rows.start, False, errors)
-        costs[rows] = _nearest_costs(measured, estimated)
-        return _squares(measured, estimated)
+    def block(rows: Rows) -> tuple[float, float]:
+        estimated = estimates_of(rows, model)
+        if not listed:
+            _relative_above_diagonal(rows.rtt, estimated, rows.hosts.start, False, errors)
+        costs[rows.hosts] = _nearest_costs(rows.rtt, estimated)
+        return _squares(rows.rtt, estimated)
 
-    return Score(_stress(by_rows(block, hosts)), errors, NearestCosts(costs))
+    return Score(_stress(over_links(block, links)), errors, NearestCosts(costs))
 
 
-def rank_losses(rtt: Floats, estimates: Sequence[Model]) -> Floats:
-    """For each estimate and source, the share of pairs of targets that it puts in the wrong order.
+def rank_losses(links: Links, models: Sequence[Model]) -> Floats:
+    """(models, hosts): the share of pairs of targets that each source puts in the wrong order.
 
     Ties in the measurement are no loss. A tie in the estimate alone is one. A source with fewer
     than two targets gets NaN.
     """
 
-    def block(rows: slice) -> Floats:
+    # Counts are 16-bit, for speed. A landmark of a huge network is judged on its first targets.
+    targets = np.s_[:, :MAX_MATRIX_HOSTS]
+
+    def block(rows: Rows) -> Floats:
         # NumPy's vectorised argsort falls back to a slow one if it meets NaN.
-        measured = np.nan_to_num(rtt[rows], nan=np.inf)
+        measured = np.nan_to_num(rows.rtt[targets], nan=np.inf)
         ranks = _ranks(measured, measured.argsort(axis=1))
         losses = []
-        for estimate in estimates:
-            estimated = estimate.rows(rows)
+        for model in models:
+            estimated = np.ascontiguousarray(estimates_of(rows, model)[targets])
             estimated[np.isnan(estimated) | np.isinf(measured)] = np.inf
             losses.append(_inversions(ranks, estimated, estimated.argsort(axis=1)))
         return np.column_stack(losses)
 
-    return per_host(block, len(rtt)).T
+    return per_host(block, links).T
 
 
 @kernel

@@ -7,10 +7,11 @@ import numpy as np
 from scipy.linalg import blas, eigh
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from netsuit.network.arrays import Floats, Ints, submatrix
+from netsuit.network.arrays import Floats, Ints
 from netsuit.network.errors import NotApplicableError
+from netsuit.network.links import Links
 from netsuit.numerics import banded
-from netsuit.numerics.parallel import by_rows, per_host
+from netsuit.numerics.parallel import by_rows, per_row
 
 # Up to this many hosts a full decomposition is as quick as Lanczos iteration.
 DENSE_HOSTS = 300
@@ -20,7 +21,9 @@ ROUGH = 1e-3
 NOISE, SINGLE_NOISE = 1e-11, 1e-6
 # A complete part of a matrix with gaps says nothing about the whole below this many hosts,
 # or this share of them.
-MIN_COMPLETE_HOSTS, MIN_COMPLETE_SHARE = 8, 0.1
+MIN_COMPLETE_HOSTS, MIN_COMPLETE_SHARE = 8, 0.5
+# Nor if it has no chain of measurements to nearly all the others.
+MIN_JOINED_SHARE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,20 +45,24 @@ class Spectrum:
         return max(0.0, -float(self.scree.min()))
 
 
-def complete_hosts(rtt: Floats) -> Ints:
+def complete_hosts(links: Links) -> Ints:
     """Drop the host with most gaps until none is left; return the hosts that remain."""
-    missing = np.isnan(rtt)
-    gaps = missing.sum(axis=1) - 1
-    kept = np.ones(len(rtt), bool)
-    while gaps.max() > 0:
+    needed = min(links.hosts, max(MIN_COMPLETE_HOSTS, MIN_COMPLETE_SHARE * links.hosts))
+    kept, gaps = np.full(links.hosts, links.suits_matrix), links.hosts - 1 - links.degrees
+    while gaps.max() > 0 and kept.sum() >= needed:
         worst = gaps.argmax()
         kept[worst] = False
-        gaps -= missing[worst]
+        gaps -= np.isnan(links.matrix[worst])
         gaps[worst] = 0
-    if not kept.all() and kept.sum() < max(MIN_COMPLETE_HOSTS, MIN_COMPLETE_SHARE * len(rtt)):
+    if kept.sum() < needed:
         raise NotApplicableError(
-            "Eigenvalues need hosts that all measured each other, and only "
-            f"{kept.sum():,} of the {len(rtt):,} hosts do. That is too few to describe the network."
+            f"Eigenvalues need hosts that all measured each other, and too few of the "
+            f"{links.hosts:,} hosts do to describe the network."
+        )
+    if np.mean(links.joins(int(kept.argmax()), np.arange(links.hosts))) < MIN_JOINED_SHARE:
+        raise NotApplicableError(
+            "The hosts form separate sets with no measurement between them, and the eigenvalues of "
+            "one set do not describe the others."
         )
     return np.flatnonzero(kept)
 
@@ -69,7 +76,7 @@ def gram_matrix(distances: Floats) -> Floats:
         np.fill_diagonal(block[:, rows], 0)
         return block.mean(axis=1)
 
-    means = per_host(square, len(gram))
+    means = per_row(square, len(gram))
 
     def centre(rows: slice) -> None:
         gram[rows] -= means[rows, None] + (means - means.mean())
@@ -86,13 +93,13 @@ def spectrum(gram: Floats) -> Spectrum:
     return Spectrum(values[np.argsort(-np.abs(values), kind="stable")])
 
 
-def spectrum_of(rtt: Floats) -> Spectrum:
+def spectrum_of(links: Links) -> Spectrum:
     """The spectrum of the hosts that all measured each other."""
-    return spectrum(gram_matrix(submatrix(rtt, complete_hosts(rtt))))
+    return spectrum(gram_matrix(links.among(complete_hosts(links)).matrix))
 
 
 def leading_eigenpairs(
-    symmetric: Floats,
+    symmetric: Floats | LinearOperator,
     count: int,
     by: Literal["largest", "smallest", "magnitude"],
     residual: float = 1e-4,
@@ -101,15 +108,13 @@ def leading_eigenpairs(
 
     Vectors are good to the relative `residual`, and eigenvalues to about its square.
     """
-    hosts = len(symmetric)
-    if hosts <= max(DENSE_HOSTS, 4 * count):
+    if isinstance(symmetric, np.ndarray) and len(symmetric) <= max(DENSE_HOSTS, 4 * count):
         values, vectors = eigh(symmetric, check_finite=False)
     else:
         which: Literal["LA", "SA", "LM"]
         which = "LA" if by == "largest" else "SA" if by == "smallest" else "LM"
-        values, vectors = eigsh(
-            _by_one_triangle(symmetric), count, which=which, tol=residual, rng=0
-        )
+        operator = _by_one_triangle(symmetric) if isinstance(symmetric, np.ndarray) else symmetric
+        values, vectors = eigsh(operator, count, which=which, tol=residual, rng=0)
     rank = {"largest": -values, "smallest": values, "magnitude": -np.abs(values)}[by]
     order = np.argsort(rank, kind="stable")[:count]
     values, vectors = values[order], vectors[:, order]
@@ -138,7 +143,7 @@ def ratio_without(gram: Floats, host: int) -> float:
     # The rows of B sum to zero, so the others' centre lies opposite the host.
     shift = gram[host] / (len(gram) - 1)
     offsets = shift + shift[host] / (2 * (len(gram) - 1))
-    reduced = per_host(
+    reduced = per_row(
         lambda rows: (gram[rows] + offsets[rows, None] + offsets).astype("f4"), len(gram)
     )
     reduced[host] = reduced[:, host] = 0

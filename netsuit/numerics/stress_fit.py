@@ -1,33 +1,62 @@
 """Points whose distances fit the measured RTTs in the least-squares sense."""
 
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 from scipy.optimize import minimize
 
 from netsuit.network.arrays import Floats
-from netsuit.numerics.parallel import by_rows, kernel, per_host
+from netsuit.network.links import LinkList, Partners
+from netsuit.numerics.parallel import by_rows, kernel, per_row
 
-ROWS_PER_TASK = 640
+ROWS_PER_TASK, LISTED_TASKS = 640, 4
+# A fit stops when a step gains less than this share of the loss.
+TOLERANCE = 1e-4
+
+# Takes (dimension, hosts) coordinates and a range of hosts. Fills in those hosts' columns of the
+# gradient, and returns their sum of squared errors.
+Loss = Callable[[Floats, int, int, Floats], float]
 
 
-def fit_points(
-    rtt: Floats,
-    start: Floats,
-    weights: Floats | None = None,
-    tolerance: float = 1e-4,
-) -> tuple[Floats, float]:
-    """Minimise Σ weight (distance - RTT)² by L-BFGS; return the points and that sum.
+class Fit(NamedTuple):
+    """`points` is (hosts, dimension), and `loss` is Σ weight (distance - RTT)²."""
 
-    It stops when a step gains less than `tolerance` of the sum.
-    """
-    hosts, dimension = start.shape
+    points: Floats
+    loss: float
+
+
+def fit_matrix(
+    rtt: Floats, start: Floats, weights: Floats | None = None, tolerance: float = TOLERANCE
+) -> Fit:
+    hosts = len(rtt)
     unit = np.sqrt(np.nanmean(rtt[:: max(1, hosts // 200)] ** 2))
-    targets = per_host(lambda rows: np.fmax(rtt[rows] / unit, 0, dtype=np.float32), hosts)
+    targets = per_row(lambda rows: np.fmax(rtt[rows] / unit, 0, dtype=np.float32), hosts)
     if weights is None:
         pull = np.count_nonzero(targets, axis=1).astype(float)
         pair_weights = np.ones((1, hosts), np.float32)
     else:
         pair_weights = np.where(targets > 0, weights, 0).astype(np.float32)
         pull = pair_weights.sum(axis=1, dtype=float)
+    loss = partial(_stress, targets, pair_weights)
+    return _minimise(loss, ROWS_PER_TASK, start, unit, pull, tolerance)
+
+
+def fit_list(links: LinkList, start: Floats) -> Fit:
+    unit = np.sqrt(np.mean(links.rtt**2))
+    partners = links.partners._replace(rtt=(links.partners.rtt / unit).astype(np.float32))
+    loss, pull = partial(_listed_stress, partners), links.degrees.astype(float)
+    per_task = max(ROWS_PER_TASK, math.ceil(links.hosts / LISTED_TASKS))
+    return _minimise(loss, per_task, start, unit, pull, TOLERANCE)
+
+
+def _minimise(
+    loss: Loss, per_task: int, start: Floats, unit: float, pull: Floats, tolerance: float
+) -> Fit:
+    """By L-BFGS, in multiples of `unit`. `pull` is the total weight of each host's links."""
+    hosts, dimension = start.shape
     # Scaled by the pull on each host, a unit step is about the step of SMACOF.
     scale = 1 / np.sqrt(np.where(pull > 0, pull, 1))
     # SciPy's test is relative only for values above 1.
@@ -36,11 +65,7 @@ def fit_points(
     def objective(variables: Floats) -> tuple[float, Floats]:
         axes = (variables.reshape(dimension, hosts) * scale).astype(np.float32)
         gradient = np.empty((dimension, hosts))
-        sums = by_rows(
-            lambda rows: _stress(targets, pair_weights, axes, rows.start, rows.stop, gradient),
-            hosts,
-            ROWS_PER_TASK,
-        )
+        sums = by_rows(lambda rows: loss(axes, rows.start, rows.stop, gradient), hosts, per_task)
         return gain * sum(sums) / 2, (2 * gain * scale * gradient).ravel()
 
     # Coincident points and all-zero axes are saddles, which a tiny fixed shake leaves.
@@ -53,7 +78,30 @@ def fit_points(
         options={"ftol": tolerance, "gtol": 0, "maxiter": 1000, "maxcor": 6},
     )
     points = (result.x.reshape(dimension, hosts) * scale).T * unit
-    return points, float(result.fun / gain * unit**2)
+    return Fit(points, float(result.fun / gain * unit**2))
+
+
+@kernel
+def _listed_stress(
+    partners: Partners, axes: Floats, start: int, stop: int, gradient: Floats
+) -> float:
+    # With a host's coordinates side by side, a partner costs one cache miss.
+    points, total = axes.T.copy(), 0.0
+    force = np.empty(len(axes), np.float32)
+    for host in range(start, stop):
+        force[:] = 0
+        for entry in range(partners.starts[host], partners.starts[host + 1]):
+            other, squares = partners.hosts[entry], np.float32(1e-20)
+            for axis in range(len(force)):
+                squares += (points[host, axis] - points[other, axis]) ** 2
+            distance = np.sqrt(squares)
+            error = distance - partners.rtt[entry]
+            total += error * error
+            for axis in range(len(force)):
+                force[axis] += error / distance * (points[host, axis] - points[other, axis])
+        for axis in range(len(force)):
+            gradient[axis, host] = force[axis]
+    return total
 
 
 @kernel

@@ -6,7 +6,6 @@ The largest such set is NP-hard to find (Theorem 2). All of these need a complet
 import numpy as np
 
 from netsuit.network.arrays import Bools, Ints
-from netsuit.numerics.pairs import pair_ends
 from netsuit.numerics.parallel import by_rows, kernel
 from netsuit.numerics.triangles import Ticks
 
@@ -63,14 +62,13 @@ def _keep(ticks: Ints, slack: int, order: Ints, skip_violators: bool) -> int:
     return len(sides)
 
 
-def fewest_conflicts(ticks: Ticks, violations: Ints) -> Ints:
-    """Algo 2: from the calmest pair on, add the host that rules out the fewest others.
+def fewest_conflicts(ticks: Ticks, pick: int, partner: int) -> Ints:
+    """Algo 2: from the given calmest pair on, add the host that rules out the fewest others.
 
     Two candidates conflict if they make a violation with any member. Each new member adds to
     that matrix, so a step costs the square of the candidates left.
     """
     values, hosts = ticks.values, np.arange(len(ticks.values))
-    pick, partner = (int(end[0]) for end in pair_ends(violations, np.array([violations.argmin()])))
     conflicts, left = np.zeros(values.shape, bool), np.ones(len(hosts), bool)
     chosen: list[int] = []
     while True:

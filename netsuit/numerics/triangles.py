@@ -9,11 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from netsuit.network.arrays import Floats, Ints
-from netsuit.numerics.pairs import host_sums
-from netsuit.numerics.parallel import by_rows, kernel, per_host
+from netsuit.network.links import LinkList, Links, Partners
+from netsuit.numerics.parallel import by_rows, kernel, over_links
 
 # A few rows stay in a core's cache while the rest of the matrix streams past once.
 CACHED_BYTES, MAX_CACHED_ROWS = 600_000, 32
+LISTED_HOSTS_PER_TASK = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,13 +65,14 @@ def _round(values: Floats, per_ms: float, missing: int, out: Ints) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Census:
-    """For each pair, in the order of `pairs_of`, and zero for those that were not measured:
+    """Pair arrays of `links`, which are zero for pairs that were not measured:
 
     triangles: third hosts measured from both ends.
     violations: those of them that make a TIV, whichever side is the long one.
     saving_ms: what the best one-relay detour saves, or 0 if the direct path is best.
     """
 
+    links: Links
     triangles: Ints
     violations: Ints
     saving_ms: Floats
@@ -95,20 +97,26 @@ class Census:
 
     def by_host(self) -> tuple[Ints, Ints]:
         """Each host's violating triples, and all its measured triples."""
-        violating, measured = (host_sums(a).astype(int) for a in (self.violations, self.triangles))
+        counts = self.violations, self.triangles
+        violating, measured = (self.links.host_sums(each).astype(int) for each in counts)
         return violating // 2, measured // 2
 
-    def stress_floor(self, rtt: Floats) -> float:
+    def stress_floor(self) -> float:
         """No embedding in a metric space has lower stress (suitability paper, Theorem 3)."""
-        least_squared_error = self.squared_excess / (3 * (len(rtt) - 2))
-        squares = sum(by_rows(lambda rows: np.nansum(rtt[rows] ** 2), len(rtt))) / 2
+        least_squared_error = self.squared_excess / (3 * (self.links.hosts - 2))
+        squares = sum(over_links(lambda rows: np.nansum(rows.rtt**2), self.links)) / 2
         return math.sqrt(least_squared_error / squares)
 
 
-def census(rtt: Floats) -> Census:
+def census(links: Links) -> Census:
+    return _of_list(links) if isinstance(links, LinkList) else _of_matrix(links)
+
+
+def _of_matrix(links: Links) -> Census:
+    """A matrix is small enough for 16-bit counts."""
+    rtt, degrees = links.matrix, links.degrees
     ticks = to_ticks(rtt)
     values, as_tick = ticks.values, ticks.values.dtype.type
-    degrees = per_host(lambda rows: (values[rows] != ticks.missing).sum(axis=1), len(rtt))
     pairs = len(rtt) * (len(rtt) - 1) // 2
     triangles, violations = np.zeros((2, pairs), np.uint16)
     saving_ms = np.zeros(pairs, np.float32)
@@ -121,7 +129,53 @@ def census(rtt: Floats) -> Census:
 
     cached_rows = min(MAX_CACHED_ROWS, CACHED_BYTES // values[0].nbytes)
     squared_excess = math.fsum(by_rows(block, len(rtt), cached_rows)) / ticks.per_ms**2
-    return Census(triangles, violations, saving_ms, squared_excess)
+    return Census(links, triangles, violations, saving_ms, squared_excess)
+
+
+def _of_list(links: LinkList) -> Census:
+    partners = links.partners
+    ticks = to_ticks(partners.rtt[None])
+    in_ticks = partners._replace(rtt=ticks.values[0].astype(np.int64))
+    counts, savings = np.zeros((2, len(links)), np.int32), np.zeros(len(links))
+
+    def block(hosts: slice) -> float:
+        return _count_listed(in_ticks, ticks.slack, hosts.start, hosts.stop, counts, savings)
+
+    excess = math.fsum(by_rows(block, links.hosts, LISTED_HOSTS_PER_TASK)) / ticks.per_ms**2
+    return Census(links, counts[0], counts[1], (savings / ticks.per_ms).astype("f4"), excess)
+
+
+@kernel
+def _count_listed(
+    partners: Partners, slack: int, start: int, stop: int, counts: Ints, savings: Floats
+) -> float:
+    """Each link is counted from its better-connected end, by a walk over the other's partners.
+
+    `counts` is (2, links), for triangles and violations.
+    """
+    starts, hosts, ticks = partners.starts, partners.hosts, partners.rtt
+    from_i, squared_excess = np.full(len(starts) - 1, -1), 0.0
+    for i in range(start, stop):
+        for entry in range(starts[i], starts[i + 1]):
+            from_i[hosts[entry]] = ticks[entry]
+        for entry in range(starts[i], starts[i + 1]):
+            j, direct, link = hosts[entry], ticks[entry], partners.links[entry]
+            if (starts[j + 1] - starts[j], j) > (starts[i + 1] - starts[i], i):
+                continue
+            for onward in range(starts[j], starts[j + 1]):
+                one, other = from_i[hosts[onward]], ticks[onward]
+                if one < 0:
+                    continue
+                excess = direct - one - other
+                counts[0, link] += 1
+                if excess > slack or abs(one - other) - direct > slack:
+                    counts[1, link] += 1
+                if excess > slack:
+                    savings[link] = max(savings[link], float(excess))
+                    squared_excess += float(excess) ** 2
+        for entry in range(starts[i], starts[i + 1]):
+            from_i[hosts[entry]] = -1
+    return squared_excess
 
 
 @kernel

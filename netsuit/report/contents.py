@@ -1,50 +1,107 @@
-"""The analyses that a report can hold."""
+"""The analyses of a report. Each is a study and a section of its name, and an entry here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
-from typing import Literal
+from pathlib import Path
+from typing import IO, Any, Literal
 
-from threadpoolctl import threadpool_limits
+from netsuit.network import consul
+from netsuit.network.errors import InputError
 
-from netsuit.report.context import Context, Result
 
-GAPS, CONSUL = "gaps", "consul"
+@dataclass(frozen=True)
+class OwnInput:
+    """A file that one analysis takes, and without which it does not run.
+
+    `read` makes the study's `own_input` of it. `check` refuses one that does not fit these host
+    names, before it replaces an earlier file. Both raise InputError.
+    """
+
+    description: str
+    read: Callable[[IO[bytes]], Any]
+    check: Callable[[IO[bytes], Sequence[str]], None]
+
+    def read_path(self, path: Path) -> Any:
+        with path.open("rb") as file:
+            return self.read(file)
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """`needs` are the analyses whose arrays it reads. Other groups wait for the core."""
+    """It `gives` arrays, whose names may end in *, and sees those that its `needs` give.
+
+    Answers and studies wait for the other groups. The verdict rests on those that are `graded`.
+    """
 
     key: str
-    group: Literal["core", "answer", "study"]
+    group: Literal["verdict", "core", "answer", "study"]
     title: str
     question: str
     needs: tuple[str, ...] = ()
-
-    def load(self) -> Callable[[Context], Result]:
-        """Imported on demand, which keeps SciPy and numba out of the web process."""
-        return import_module(f"netsuit.report.sections.{self.key.replace('-', '_')}").run
-
-    def run(self, context: Context) -> Result:
-        run = self.load()
-        # BLAS threads spin while they wait, and crawl as soon as anything else wants a core.
-        with threadpool_limits(1):
-            return run(context)
+    gives: tuple[str, ...] = ()
+    takes: OwnInput | None = None
+    graded: bool = False
 
 
+GRADES, GAPS = "grades", "gaps"
+_DUMP = OwnInput("Consul dump of nodes or data centres", consul.read_dump, consul.check_dump)
+_CENSUS = ("triples", "violations", "relay-pairs", "host-detour-*", "detour-percentiles")
+
+# fmt: off
 _ALL = (
-    Analysis("suitability", "core", "Suitability", "Can any coordinates fit this network?"),
-    Analysis("clustering", "core", "Clustering", "Which hosts lie together?"),
-    Analysis("embedding", "core", "Embedding", "How wrong are coordinates?", ("clustering",)),
-    Analysis("lat", "core", "LAT", "Does a term for each host help?", ("clustering", "embedding")),
-    Analysis("methods", "answer", "Methods", "Which should I use?"),
-    Analysis("hurting", "answer", "Bad routes", "What is hurting?", ("suitability", "embedding")),
-    Analysis(GAPS, "answer", "Gaps", "What was not measured, and what next?", ("clustering",)),
-    Analysis(CONSUL, "answer", "Consul", "Are my coordinates right?", ("embedding",)),
-    Analysis("tiv-free", "study", "TIV-free sets", "Are violations the cause?", ("suitability",)),
-    Analysis("dimensions", "study", "Dimensions", "How many are enough?", ("clustering",)),
-    Analysis("landmarks", "study", "Landmarks", "How many, and which?", ("clustering",)),
+    Analysis(GRADES, "verdict", "Grades", "Will coordinates work?",
+             gives=("outcomes-*",), graded=True),
+    Analysis("suitability", "core", "Suitability", "Can any coordinates fit this network?",
+             gives=(*_CENSUS, "eigenvalues")),
+    Analysis("clustering", "core", "Clustering", "Which hosts lie together?",
+             gives=("labels", "order")),
+    Analysis("embedding", "core", "Embedding", "How wrong are coordinates?",
+             needs=("clustering",), gives=("points-*", "map", "errors")),
+    Analysis("lat", "core", "LAT", "Does a term for each host help?",
+             needs=("clustering", "embedding")),
+    Analysis("methods", "answer", "Methods", "Which should I use?",
+             needs=(GRADES,), graded=True),
+    Analysis("hurting", "answer", "Bad routes", "What is hurting?",
+             needs=("suitability", "embedding")),
+    Analysis(GAPS, "answer", "Gaps", "What was not measured, and what next?",
+             needs=("clustering",), gives=("estimates", "below", "above", "refitted")),
+    Analysis("consul", "verdict", "Consul", "Are my coordinates right?",
+             needs=(GRADES, "embedding"), takes=_DUMP, graded=True),
+    Analysis("tiv-free", "study", "TIV-free sets", "Are violations the cause?",
+             needs=("suitability",)),
+    Analysis("dimensions", "study", "Dimensions", "How many are enough?", needs=("clustering",)),
+    Analysis("landmarks", "study", "Landmarks", "How many, and which?", needs=("clustering",)),
 )
+# fmt: on
 ANALYSES = {analysis.key: analysis for analysis in _ALL}
 CORE = tuple(analysis.key for analysis in _ALL if analysis.group == "core")
+FIRST = tuple(analysis.key for analysis in _ALL if analysis.group in ("verdict", "core"))
+OWN_INPUTS = {analysis.key: analysis.takes for analysis in _ALL if analysis.takes}
+
+
+def plan(wanted: Collection[str] | None = None, inputs: Collection[str] = ()) -> list[Analysis]:
+    """The `wanted` analyses and those that they need, in running order.
+
+    `inputs` are the keys of the analyses whose own input was given.
+    """
+    lacking = OWN_INPUTS.keys() - inputs
+    keys = ANALYSES.keys() - lacking if wanted is None else set(wanted)
+    if unknown := sorted(keys - ANALYSES.keys()):
+        raise InputError(
+            f"There is no analysis called {unknown[0]!r}. Choose from {', '.join(ANALYSES)}."
+        )
+    for key in keys & lacking:
+        raise InputError(f"The {key} analysis needs a {OWN_INPUTS[key].description}.")
+    for analysis in reversed(_ALL):
+        if analysis.key in keys:
+            keys.update(analysis.needs)
+    return [analysis for analysis in _ALL if analysis.key in keys]
+
+
+def merged(summaries: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """All figures by name. One that differs from an earlier one of its name gets a prefix."""
+    figures: dict[str, Any] = {}
+    for key, summary in summaries.items():
+        for name, value in summary.items():
+            figures[name if figures.get(name, value) == value else f"{key}.{name}"] = value
+    return figures

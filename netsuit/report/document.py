@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from netsuit.network.arrays import Floats
 
-FORMAT = 1
+FORMAT = 2
 PREVIEW_ROWS = 100
 
 # "name" is the one kind that holds the user's text: a name that belongs to no host.
@@ -141,7 +141,7 @@ class Tile(Data):
 
 
 class Heatmap(Item):
-    """`layer` names the stored (n, n) array that a zoom reads. `bands` are the clusters."""
+    """`layer` names the stored array that a zoom reads. `bands` are the clusters."""
 
     type: Literal["heatmap"] = "heatmap"
     layer: str
@@ -154,6 +154,19 @@ class Heatmap(Item):
 Block = Annotated[Remark | Table | Plot | Heatmap, Field(discriminator="type")]
 
 
+class Action(Data):
+    """Something to do, with its figure. `block` is the key of the evidence.
+
+    `gain_ms` is what it would save on average over all hosts or pairs, or None if it comes before
+    any saving. Of two actions on one `topic`, that of the later analysis stands.
+    """
+
+    topic: str
+    text: str
+    block: str
+    gain_ms: float | None
+
+
 class Section(Data):
     """The result of one analysis. `summary` holds the figures that programs and verdicts read."""
 
@@ -161,6 +174,7 @@ class Section(Data):
     finding: str
     figures: tuple[KeyFigure, ...] = ()
     blocks: tuple[Block, ...] = ()
+    actions: tuple[Action, ...] = ()
     summary: Summary = {}
 
     def preview(self) -> "Section":

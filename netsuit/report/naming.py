@@ -6,15 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from netsuit.network.errors import InputError
+from netsuit.network.network import distinct_groups
 from netsuit.report import words
 from netsuit.report.document import Kind
 
 REFERENCE = re.compile(r"\{(host|group):(\d+)\}")
-
-
-def distinct_groups(groups: Sequence[str]) -> list[str]:
-    """What `{group:i}` counts through."""
-    return [name for name in dict.fromkeys(groups) if name]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from netsuit.report.document import Column, Table
-from netsuit.report.uses import Figures
+from netsuit.report.verdict import Figures
 from netsuit.report.words import NONE, duration, number, percent, whole
 
 ROWS: dict[str, tuple[str, Callable[[Any], str]]] = {

@@ -1,185 +1,172 @@
-"""The answer at the top of a report, from stated rules on the summary figures."""
+"""The answer at the top of a report, from the grades in its summaries.
 
-from netsuit.report import uses
+It is stored with the report, so a later change to these rules leaves older reports as they were.
+"""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from netsuit.evaluation import uses
+from netsuit.evaluation.uses import USES, Grade, Scale
 from netsuit.report.document import Data, KeyFigure
-from netsuit.report.uses import ERROR_RULE, Figures, Level, Use, error_level
-from netsuit.report.words import count, duration, listing, number, percent
+from netsuit.report.rules import USE_NAMES, rules
+from netsuit.report.words import count, duration, listing, percent
 
-# With fewer measurements for each coordinate, a fit reproduces them and proves nothing.
-MIN_PAIRS_PER_COORDINATE = 2
-FEW_HOSTS = 40
-GOOD_NEGATIVE, POOR_NEGATIVE = 0.05, 0.5
+Level = Literal["good", "mixed", "poor", "unknown"]
+Figures = Mapping[str, Any]
 
-HEADLINES: dict[Level, str] = {
-    "good": "Coordinates estimate this network's RTTs well",
-    "mixed": "Coordinates give only a rough guide to this network",
-    "poor": "Coordinates will mislead you on this network",
-    "unknown": "There is too little here to judge coordinates",
-}
+CLEARLY_BETTER = 0.9
+
+
+class Use(Data):
+    """`level` and `answer` are for Consul's coordinates, whose grade is `serf`.
+
+    `figures` has the worst tenth beside each of the three grades, by the name of its field, and
+    `worst_tenth` the same by method. `instead` names a method that clearly beats Consul's.
+    """
+
+    name: str
+    level: Level
+    answer: str
+    serf: Grade = ()
+    coordinates: Grade = ()
+    predictor: Grade = ()
+    figures: dict[str, str] = {}
+    worst_tenth: dict[str, str]
+    instead: str
 
 
 class Verdict(Data):
-    """A `first_look` does not rest on a comparison of methods, which may overturn it."""
+    """A `first_look` rests on no held-out test. `from_dump` says that a real dump was graded."""
 
     level: Level
-    first_look: bool
+    first_look: bool = False
+    from_dump: bool = False
     headline: str
     uses: tuple[Use, ...] = ()
     reasons: tuple[str, ...]
-    figures: tuple[KeyFigure, ...]
+    figures: tuple[KeyFigure, ...] = ()
     rules: tuple[str, ...]
 
     def __str__(self) -> str:
         return f"First look: {self.headline}" if self.first_look else self.headline
 
 
-def verdict(summary: Figures) -> Verdict | None:
-    """The best answer that the finished analyses allow, or None if they allow none."""
-    if "coordinates_median_error" in summary:
-        return _by_use(summary)
-    if "fit_median_error" in summary:
-        return _from_embedding(summary)
-    if "stress_floor" in summary:
-        return _from_suitability(summary)
-    return None
-
-
-def _by_use(summary: Figures) -> Verdict:
-    answers = uses.uses(summary)
-    good = [use.name for use in answers if use.level == "good"]
-    weak = [use.name for use in answers if use.level != "good"]
-    level: Level = "poor" if sum(use.level == "poor" for use in answers) > 1 else "mixed"
-    headline = HEADLINES[level]
-    if not weak:
-        level, headline = "good", "Coordinates will work on this network"
-    elif good:
-        headline = f"Coordinates are good for {listing(good)}, but weak at {listing(weak)}"
-    scored = summary["scored_hosts"]
-    each = f"each of {scored:,} sampled hosts" if scored < summary["hosts"] else "each host"
-    basis = (
-        f"These figures are for pairs that were held back, with "
-        f"{count(summary['probes'], 'probe')} from {each}."
-    )
-    if summary["probes_thinned"]:
-        basis += " Sampling left few pairs to probe, so your own errors will be lower."
-    elif summary["hosts"] < FEW_HOSTS:
-        basis += " With so few hosts, they vary from one draw to the next."
+def verdict(summaries: Mapping[str, Figures]) -> Verdict | None:
+    """From the summary of each finished analysis, by its key. None until the grades are there."""
+    if "grades" not in summaries:
+        return None
+    grades, consul = summaries["grades"], summaries.get("consul", {})
+    from_dump = "consul_estimate_grade" in consul
+    judged = {
+        "serf": _under("consul_", consul) if from_dump else _under("serf_", grades),
+        "coordinates": _under("coordinates_", grades),
+        "predictor": _under("predictor_", summaries.get("methods", {})),
+    }
+    answers = tuple(_use(use, judged) for use in USES)
+    known = [use.level for use in answers if use.level != "unknown"]
+    level: Level = "good" if set(known) == {"good"} else "mixed" if known else "unknown"
+    if known.count("poor") > len(known) / 2:
+        level = "poor"
     return Verdict(
         level=level,
-        first_look=False,
-        headline=headline,
+        from_dump=from_dump,
+        headline=_headline(answers, from_dump),
         uses=answers,
-        reasons=(basis, _advice(summary), *_locality(summary), *_detours(summary)),
-        figures=(
-            *_error_figures(summary["coordinates_median_error"], summary["coordinates_p90_error"]),
-            *_network_figures(summary),
-        ),
-        rules=uses.rules(summary),
+        reasons=_reasons(answers, grades, consul if from_dump else {}),
+        rules=rules(Scale(grades["mean_rtt_ms"], 0, grades["tolerance_ms"])),
     )
 
 
-def _advice(summary: Figures) -> str:
-    coordinates, best = summary["coordinates_method"], summary["best_method"]
-    if summary["best_median_error"] >= uses.CLEARLY_BETTER * summary["coordinates_median_error"]:
-        return f"{coordinates} is the best coordinate method, and no other kind is clearly better."
+def offset_words(offset_ms: float) -> str:
+    cause = ", probably because it times its agents' replies as well as the network" * (
+        offset_ms > 0
+    )
     return (
-        f"{coordinates} is the most accurate of the coordinate methods. For estimates, use {best} "
-        f"instead: its typical error is {percent(summary['best_median_error'])}."
+        f"Consul's estimates are all about {duration(abs(offset_ms))} too "
+        f"{'long' if offset_ms > 0 else 'short'}{cause}. That alone reorders no hosts."
     )
 
 
-def _from_embedding(summary: Figures) -> Verdict:
-    unseen = summary["gnp_unseen_median_error"] is not None
-    source = "gnp_unseen" if unseen else "fit"
-    median, p90 = summary[f"{source}_median_error"], summary[f"{source}_p90_error"]
-    how = (
-        f"With {count(summary['landmarks'], 'landmark')} to probe, coordinates miss the typical "
-        "unmeasured RTT"
-        if unseen
-        else "Even when fitted to every measured pair, coordinates miss the typical RTT"
+def _under(prefix: str, summary: Figures) -> Figures:
+    return {key.removeprefix(prefix): v for key, v in summary.items() if key.startswith(prefix)}
+
+
+def _use(use: uses.Use, judged: Mapping[str, Figures]) -> Use:
+    grades = {
+        who: tuple(filter(None, each.get(f"{use}_grade", "").split("/")))
+        for who, each in judged.items()
+    }
+    key, show = ("p90_error", percent) if use == "estimate" else (f"{use}_p90_ms", duration)
+    worst = {who: each[key] for who, each in judged.items() if each.get(key) is not None}
+    labels = {who: judged[who][f"{use}_method"] for who in worst}
+    level: Level = grades["serf"][-1] if grades["serf"] else "unknown"
+    best = min(worst, key=worst.__getitem__, default="")
+    is_beaten = level in ("mixed", "poor") and worst[best] < CLEARLY_BETTER * worst["serf"]
+    return Use(
+        name=USE_NAMES[use],
+        level=level,
+        answer=_answer(use, level, judged["serf"]),
+        figures={who: show(figure) for who, figure in worst.items() if grades[who]},
+        worst_tenth={labels[who]: show(figure) for who, figure in worst.items()},
+        instead=labels[best] if is_beaten else "",
+        **grades,
     )
-    level = error_level(median, p90)
-    reasons = [f"{how} by {percent(median)}, and one RTT in ten by more than {percent(p90)}."]
-    needed = MIN_PAIRS_PER_COORDINATE * summary["dimension"] * summary["hosts"]
-    if not unseen and level != "poor" and summary["measured_pairs"] < needed:
-        level = "unknown"
-        reasons.append("So few pairs were measured that a close fit to them proves little.")
-    if summary["fit_nearest_loss"] > 0.25:
-        reasons.append(
-            f"They pick the wrong nearest host {percent(summary['fit_nearest_loss'])} of the "
-            "time, so confirm that choice with a few probes."
+
+
+def _answer(use: uses.Use, level: Level, figures: Figures) -> str:
+    if level == "unknown":
+        return "Too little was measured to tell."
+    if use == "estimate":
+        return (
+            f"Estimates are typically off by {percent(figures['median_error'])}, and one in ten by "
+            f"over {percent(figures['p90_error'])}."
         )
-    return Verdict(
-        level=level,
-        first_look=True,
-        headline=HEADLINES[level],
-        reasons=(*reasons, *_locality(summary), *_detours(summary)),
-        figures=(*_error_figures(median, p90), *_network_figures(summary)),
-        rules=(
-            "The errors are GNP's on pairs that it never saw or, where GNP cannot apply, those of "
-            "the least-squares fit. An error of 100% is a factor of two.",
-            ERROR_RULE,
-        ),
+    if (loss := figures[f"{use}_p90_ms"]) is None:
+        return "The RTTs are so alike that no choice loses anything that matters."
+    if use == "nearest":
+        return f"Nine hosts in ten lose at most {duration(loss)} by trusting the pick."
+    return (
+        f"For nine hosts in ten, the first five targets are off by at most {duration(loss)} each."
     )
 
 
-def _error_figures(median: float, p90: float) -> list[KeyFigure]:
-    return [
-        KeyFigure(label="Typical error", value=percent(median), hint="median over pairs"),
-        KeyFigure(label="Worst tenth", value=percent(p90), hint="90th percentile error"),
+def _headline(answers: tuple[Use, ...], from_dump: bool) -> str:
+    subject = "Your Consul coordinates" if from_dump else "Consul-style coordinates"
+    names = {
+        level: [use.name for use in answers if use.level == level]
+        for level in ("good", "mixed", "poor", "unknown")
+    }
+    wholes = {
+        "good": f"{subject} will work on this network",
+        "mixed": f"{subject} give only a rough guide to this network",
+        "poor": f"{subject} will mislead you on this network",
+        "unknown": "Too little was measured to judge coordinates on this network",
+    }
+    if len(levels := {use.level for use in answers}) == 1:
+        return wholes[levels.pop()]
+    phrases = {"good": "good for", "mixed": "only a rough guide for", "poor": "misleading for"}
+    clauses = [
+        f"{phrase} {listing(names[level])}" for level, phrase in phrases.items() if names[level]
     ]
+    if len(clauses) == len(phrases):
+        del clauses[1]
+    rest = "; too little was measured to judge the rest" * bool(names["unknown"])
+    return f"{subject} are {(', but ' if names['good'] else ', and ').join(clauses)}{rest}"
 
 
-def _locality(summary: Figures) -> list[str]:
-    within, between = (summary.get(f"fit_{where}_cluster_error") for where in ("within", "between"))
-    if within is None or between is None or within <= max(1.25 * between, 0.05):
-        return []
-    return [
-        f"Coordinates fail most between nearby hosts: a fit to all pairs is off by "
-        f"{percent(within)} inside clusters, against {percent(between)} between them."
-    ]
-
-
-def _detours(summary: Figures) -> list[str]:
-    if not summary.get("detour_fraction"):
-        return []
-    return [
-        f"{percent(summary['detour_fraction'])} of pairs have a faster route through another "
-        "host, which no coordinates can express."
-    ]
-
-
-def _from_suitability(summary: Figures) -> Verdict:
-    ratio = summary["largest_negative_ratio"]
-    level: Level = "unknown"
-    headline, reasons = HEADLINES[level], ["Too few hosts all measured each other for eigenvalues."]
-    if ratio is not None:
-        level = "good" if ratio <= GOOD_NEGATIVE else "poor" if ratio > POOR_NEGATIVE else "mixed"
-        nearness = {"good": "close to", "mixed": "some way from", "poor": "far from"}[level]
-        headline = f"This network is {nearness} the geometry that coordinates need"
-        reasons = [f"Its strongest negative eigenvalue is {percent(ratio)} of the largest."]
-    floor = KeyFigure(label="Stress floor", value=number(summary["stress_floor"]), hint="at best")
-    floors = [] if summary["tiv_fraction"] is None else [floor]
-    return Verdict(
-        level=level,
-        first_look=True,
-        headline=headline,
-        reasons=(*reasons, *_detours(summary)),
-        figures=(*floors, *_network_figures(summary)),
-        rules=(
-            "Without an embedding to score, this rests on the strongest negative eigenvalue: good "
-            f"up to {percent(GOOD_NEGATIVE)} of the largest, poor above {percent(POOR_NEGATIVE)}.",
-        ),
-    )
-
-
-def _network_figures(summary: Figures) -> list[KeyFigure]:
-    figures = []
-    if summary.get("tiv_fraction") is not None:
-        share = percent(summary["tiv_fraction"])
-        figures.append(KeyFigure(label="Impossible triangles", value=share, hint="of host triples"))
-    rtt = duration(summary["median_rtt_ms"])
-    return [
-        *figures,
-        KeyFigure(label="Median RTT", value=rtt, hint=count(summary["hosts"], "host")),
-    ]
+def _reasons(answers: tuple[Use, ...], grades: Figures, consul: Figures) -> tuple[str, ...]:
+    if consul:
+        offset = consul["consul_offset_ms"]
+        basis = f"Your Consul dump was graded on {count(consul['consul_pairs'], 'measured pair')}."
+        return (offset_words(offset), basis) if offset else (basis,)
+    if all(use.level != "unknown" for use in answers):
+        return (
+            "netsuit ran Consul's method on part of your measurements, and tested it on the rest.",
+        )
+    if needed := grades["partners_needed"]:
+        return (
+            f"A typical host has too few measurements to be both placed and tested. About {needed} "
+            "would do.",
+        )
+    return ("There are too few hosts to hold measurements back for a fair test.",)

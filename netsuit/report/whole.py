@@ -11,9 +11,11 @@ from netsuit.network.findings import Findings
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
 from netsuit.report import exports, figures
+from netsuit.report.advice import Advice, advice
+from netsuit.report.contents import merged
 from netsuit.report.document import FORMAT, Block, Heatmap, Plot, Section, Table
 from netsuit.report.naming import Naming
-from netsuit.report.verdict import Verdict, verdict
+from netsuit.report.verdict import Verdict
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -32,20 +34,20 @@ class Report:
     options: Options
     naming: Naming
     sections: Mapping[str, Section]
+    verdict: Verdict | None
     unfinished: tuple[str, ...] = ()
     netsuit_version: str = field(default_factory=lambda: version("netsuit"))
 
     @property
     def summary(self) -> dict[str, Any]:
         """The key figures of all sections, by name."""
-        summary = input_summary(self.findings)
-        for section in self.sections.values():
-            summary |= section.summary
-        return summary
+        summaries = {key: section.summary for key, section in self.sections.items()}
+        return input_summary(self.findings) | merged(summaries)
 
     @property
-    def verdict(self) -> Verdict | None:
-        return verdict(self.summary)
+    def actions(self) -> list[Advice]:
+        """What to do, the greatest gain first."""
+        return advice(self.sections, self.naming)
 
     def block(self, key: str) -> Block:
         blocks = {block.key: block for each in self.sections.values() for block in each.blocks}
@@ -78,6 +80,7 @@ class Report:
             "unfinished": list(self.unfinished),
             "summary": self.summary,
             "verdict": answer.model_dump() if answer else None,
+            "actions": [action._asdict() for action in self.actions],
             "input": exports.findings_json(self.findings, naming),
             "options": cleaning | self.options.model_dump(),
             "hosts": list(naming.hosts),

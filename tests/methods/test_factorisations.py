@@ -7,8 +7,9 @@ from scipy.optimize import nnls
 from netsuit.methods import dmfsgd, phoenix
 from netsuit.methods.factors import RANK
 from netsuit.methods.method import Landmarks, Settings
-from netsuit.numerics.scores import error_percentiles, only
-from tests.networks import as_rtt, everything, internet, with_gaps
+from netsuit.network.links import LinkMatrix
+from netsuit.numerics.scores import error_percentiles
+from tests.networks import as_rtt, everything, internet, only, with_gaps
 
 SETTINGS = Settings(dimension=RANK, landmarks=Landmarks(np.arange(0)), seed=0)
 both = pytest.mark.parametrize("method", [phoenix.METHOD, dmfsgd.METHOD], ids=lambda m: m.key)
@@ -33,13 +34,20 @@ def test_a_matrix_of_low_rank_is_completed(method):
     vectors = np.random.default_rng(0).uniform(1, 10, (80, 3))
     rtt = as_rtt(vectors @ vectors.T)
     probed = with_gaps(rtt, 0.5)
-    assert error_percentiles(only(rtt, np.isnan(probed)), method.fit(probed, SETTINGS))[90] < 0.05
+    assert (
+        error_percentiles(
+            LinkMatrix(only(rtt, np.isnan(probed))), method.fit(LinkMatrix(probed), SETTINGS)
+        )[90]
+        < 0.05
+    )
 
 
 @both
 def test_estimates_are_symmetric_and_follow_the_unit(method):
     rtt = with_gaps(internet(30), 0.3)
-    in_ms, scaled = (everything(method.fit(rtt * scale, SETTINGS), 30) for scale in (1, 2**-20))
+    in_ms, scaled = (
+        everything(method.fit(LinkMatrix(rtt * scale), SETTINGS), 30) for scale in (1, 2**-20)
+    )
     np.testing.assert_allclose(in_ms, in_ms.T)
     np.testing.assert_allclose(in_ms, scaled * 2**20)
 
@@ -48,7 +56,7 @@ def test_estimates_are_symmetric_and_follow_the_unit(method):
 def test_a_host_with_no_measurement_has_no_estimate(method):
     rtt = internet(10)
     rtt[4] = rtt[:, 4] = np.nan
-    estimates = everything(method.fit(rtt, SETTINGS), 10)
+    estimates = everything(method.fit(LinkMatrix(rtt), SETTINGS), 10)
     assert np.flatnonzero(np.isnan(estimates[0])).tolist() == [4]
 
 
@@ -59,7 +67,9 @@ def test_they_are_as_accurate_as_their_authors_code(shared, method, name):
     with np.load(shared / f"accuracy/{name}.npz") as data:
         rtt, probed = data["rtt_ms"].astype(float), data["probed"]
 
-    errors = error_percentiles(only(rtt, ~probed), method.fit(only(rtt, probed), SETTINGS))
+    errors = error_percentiles(
+        LinkMatrix(only(rtt, ~probed)), method.fit(LinkMatrix(only(rtt, probed)), SETTINGS)
+    )
 
     assert errors[50] <= 1.1 * authors["median"]
     assert errors[90] <= 1.1 * authors["p90"]

@@ -11,8 +11,8 @@ from netsuit.methods.predictor import blender, ensembles, evidence, plan_probes,
 from netsuit.network.errors import NotApplicableError
 from netsuit.network.links import LinkMatrix
 from netsuit.numerics import parallel
-from netsuit.numerics.scores import error_percentiles, only
-from tests.networks import as_rtt, everything, from_points, internet, with_gaps
+from netsuit.numerics.scores import error_percentiles
+from tests.networks import as_rtt, everything, from_points, internet, only, with_gaps
 
 HOSTS = 100
 
@@ -28,7 +28,7 @@ def network():
     """All RTTs, the probed ones, and the prediction from those."""
     rtt = internet(HOSTS)
     probed = with_gaps(rtt, 0.75)
-    return rtt, probed, predict(probed, 0)
+    return rtt, probed, predict(LinkMatrix(probed), 0)
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +43,7 @@ def coverage(rtt, probed, prediction):
 
 
 def unseen_errors(rtt, probed, prediction):
-    return error_percentiles(only(rtt, np.isnan(probed)), prediction)[[50, 90]]
+    return error_percentiles(LinkMatrix(only(rtt, np.isnan(probed))), prediction)[[50, 90]]
 
 
 def without_pairs(rtt, some, others):
@@ -134,7 +134,7 @@ def test_neither_the_unit_nor_the_cores_change_the_answer(network, monkeypatch):
     _, probed, prediction = network
     with ThreadPoolExecutor(parallel.CORES + 1) as pool:
         monkeypatch.setattr(parallel, "_pool", lambda _: pool)
-        scaled = predict(probed * 1e-6, 0)
+        scaled = predict(LinkMatrix(probed * 1e-6), 0)
     np.testing.assert_allclose(everything(scaled, HOSTS) * 1e6, everything(prediction, HOSTS))
 
 
@@ -145,14 +145,14 @@ def test_the_interval_holds_about_four_unseen_pairs_in_five(network):
 def test_an_exact_geometry_is_recovered():
     rtt = from_points(np.random.default_rng(0).uniform(0, 100, (60, 3)))
     probed = with_gaps(rtt, 0.6)
-    assert unseen_errors(rtt, probed, predict(probed, 0))[1] < 0.01
+    assert unseen_errors(rtt, probed, predict(LinkMatrix(probed), 0))[1] < 0.01
 
 
 def test_racks_are_recovered():
     rack = np.arange(64) // 8
     rtt = as_rtt(np.select([rack[:, None] == rack, rack[:, None] // 4 == rack // 4], [1, 3], 9))
     probed = with_gaps(rtt, 0.5)
-    assert unseen_errors(rtt, probed, predict(probed, 0))[1] < 0.01
+    assert unseen_errors(rtt, probed, predict(LinkMatrix(probed), 0))[1] < 0.01
 
 
 AWKWARD = {
@@ -170,23 +170,26 @@ AWKWARD = {
 @pytest.mark.parametrize("name", AWKWARD)
 def test_any_network_gets_positive_estimates_inside_their_intervals(name):
     rtt = AWKWARD[name]
-    prediction = predict(rtt, 0)
+    prediction = predict(LinkMatrix(rtt), 0)
     estimate, low, high = prediction.intervals(*np.triu_indices(len(rtt)))
 
     assert np.all((low > 0) & (low <= estimate) & (estimate <= high) & np.isfinite(high))
-    assert len(plan_probes(rtt, prediction, 10**6, 0)[0]) == np.triu(np.isnan(rtt), 1).sum()
+    assert (
+        len(plan_probes(LinkMatrix(rtt), prediction, 10**6, 0)[0])
+        == np.triu(np.isnan(rtt), 1).sum()
+    )
 
 
 def test_hosts_that_nothing_joins_get_the_range_of_all_rtts():
     rtt = AWKWARD["two islands"]
-    answers = predict(rtt, 0).intervals(np.array([0]), np.array([20]))
+    answers = predict(LinkMatrix(rtt), 0).intervals(np.array([0]), np.array([20]))
     expected = np.nanquantile(rtt[np.triu_indices(len(rtt))], [0.5, 0.1, 0.9])
     assert np.concatenate(answers) == pytest.approx(expected)
 
 
 def test_no_measurement_is_no_prediction():
     with pytest.raises(NotApplicableError):
-        predict(np.full((4, 4), np.nan), 0)
+        predict(LinkMatrix(np.full((4, 4), np.nan)), 0)
 
 
 def test_thinning_bounds_the_links_but_spares_hosts_with_few():
@@ -198,7 +201,9 @@ def test_thinning_bounds_the_links_but_spares_hosts_with_few():
 
 def test_a_plan_lists_distinct_unmeasured_pairs_best_first(network):
     _, probed, prediction = network
-    short, long = (np.column_stack(plan_probes(probed, prediction, n, 0)) for n in (30, 300))
+    short, long = (
+        np.column_stack(plan_probes(LinkMatrix(probed), prediction, n, 0)) for n in (30, 300)
+    )
 
     assert len({frozenset(pair) for pair in long if pair[0] != pair[1]}) == 300
     assert np.isnan(probed[*long.T]).all()
@@ -207,7 +212,7 @@ def test_a_plan_lists_distinct_unmeasured_pairs_best_first(network):
 
 def test_a_plan_attends_to_a_new_host_without_spending_all_on_it(network):
     probed = without_pairs(network[1].copy(), 0, slice(None))
-    first, _ = plan_probes(probed, predict(probed, 0), 2 * HOSTS, 0)
+    first, _ = plan_probes(LinkMatrix(probed), predict(LinkMatrix(probed), 0), 2 * HOSTS, 0)
     assert 8 <= np.sum(first == 0) < 0.75 * HOSTS
 
 
@@ -220,7 +225,7 @@ def real(shared):
             rtt = data["rtt_ms"].astype(float)
             probed = only(rtt, data["probed"])
         errors = {key: np.array([peer["median"], peer["p90"]]) for key, peer in peers.items()}
-        cases.append((errors, rtt, probed, predict(probed, 0)))
+        cases.append((errors, rtt, probed, predict(LinkMatrix(probed), 0)))
     return cases
 
 
@@ -243,10 +248,10 @@ def test_a_plan_beats_random_probes_on_a_real_network(real):
     gaps = np.argwhere(np.triu((rtt > 0) & np.isnan(probed)))
     random = np.random.default_rng(0).permutation(gaps)[:budget].T
     outcomes, unseen = [], rtt.copy()
-    for first, second in plan_probes(probed, prediction, budget, 0), random:
+    for first, second in plan_probes(LinkMatrix(probed), prediction, budget, 0), random:
         more = probed.copy()
         more[first, second] = more[second, first] = rtt[first, second]
-        outcomes.append(predict(more, 0))
+        outcomes.append(predict(LinkMatrix(more), 0))
         without_pairs(unseen, first, second)
 
     after_plan, after_random = (unseen_errors(unseen, probed, each)[1] for each in outcomes)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from netsuit.methods import vivaldi
+from netsuit.network.links import LinkMatrix
 from netsuit.numerics.scores import error_percentiles
 from tests.networks import as_rtt, everything, from_points, internet, with_gaps
 
@@ -29,7 +30,7 @@ def test_updates_match_a_run_of_serf():
 
 
 def test_samples_above_ten_seconds_are_rejected():
-    (coordinates,) = vivaldi.simulate(as_rtt(np.full((3, 3), 10_001)), 0, [5])
+    (coordinates,) = vivaldi.simulate(LinkMatrix(as_rtt(np.full((3, 3), 10_001))), 0, [5])
     assert not coordinates.points.any()
 
 
@@ -41,27 +42,34 @@ def test_an_adjustment_counts_only_while_the_estimate_stays_positive():
 
 def test_it_converges_on_an_exact_geometry():
     rtt = from_points(np.random.default_rng(0).uniform(0, 100, (40, 3)))
-    snapshots = vivaldi.simulate(rtt, 0, [5, 50, 1000])
-    early, middle, late = (error_percentiles(rtt, snapshot)[50] for snapshot in snapshots)
+    snapshots = vivaldi.simulate(LinkMatrix(rtt), 0, [5, 50, 1000])
+    early, middle, late = (
+        error_percentiles(LinkMatrix(rtt), snapshot)[50] for snapshot in snapshots
+    )
     assert early > middle > late
     assert late < 0.01
 
 
 def test_a_snapshot_does_not_depend_on_the_others():
     rtt = with_gaps(internet(30), 0.5)
-    (alone,), (among, _) = vivaldi.simulate(rtt, 3, [40]), vivaldi.simulate(rtt, 3, [40, 7])
+    (alone,), (among, _) = (
+        vivaldi.simulate(LinkMatrix(rtt), 3, [40]),
+        vivaldi.simulate(LinkMatrix(rtt), 3, [40, 7]),
+    )
     np.testing.assert_array_equal(everything(alone, 30), everything(among, 30))
 
 
 @pytest.mark.parametrize("height", [False, True])
 @pytest.mark.parametrize("adjustment", [False, True])
 def test_height_and_adjustment_can_be_turned_off(height, adjustment):
-    (fitted,) = vivaldi.simulate(internet(20), 0, [30], height=height, adjustment=adjustment)
+    (fitted,) = vivaldi.simulate(
+        LinkMatrix(internet(20)), 0, [30], height=height, adjustment=adjustment
+    )
     assert (fitted.heights.any(), fitted.adjustments.any()) == (height, adjustment)
 
 
 def test_a_host_with_no_measurement_has_no_estimate():
     rtt = internet(10)
     rtt[4] = rtt[:, 4] = np.nan
-    estimates = everything(vivaldi.simulate(rtt, 0, [30])[0], 10)
+    estimates = everything(vivaldi.simulate(LinkMatrix(rtt), 0, [30])[0], 10)
     assert np.flatnonzero(np.isnan(estimates[0])).tolist() == [4]

@@ -5,11 +5,8 @@ import pytest
 from scipy.sparse.csgraph import connected_components
 
 from netsuit.network.errors import NotApplicableError
-from netsuit.network.links import LinkList, LinkMatrix, Links
-from tests.networks import internet, with_gaps
-
-FORMS = {"matrix": LinkMatrix, "list": lambda rtt: LinkMatrix(rtt).thinned(1e9, rng())}
-each_form = pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+from netsuit.network.links import LinkList, Links
+from tests.networks import each_form, internet, with_gaps
 
 
 def rng():
@@ -33,6 +30,8 @@ def test_every_view_shows_the_same_links(form, hosts, gaps):
     np.testing.assert_array_equal(links.apart_from(some).matrix, apart)
     np.testing.assert_array_equal(links.between(first, second), rtt[first, second])
     np.testing.assert_array_equal(links.to(some), rtt[:, some])
+    others = np.setdiff1d(np.arange(hosts), some)
+    assert np.nansum(links.across(some, others)) == pytest.approx(np.nansum(rtt[some][:, others]))
 
     pair_rtts = links.pair_rtts()
     ends = links.ends(np.arange(len(pair_rtts)))

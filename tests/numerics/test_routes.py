@@ -3,7 +3,7 @@ from scipy.sparse.csgraph import shortest_path
 
 from netsuit.numerics.routes import fill_with_routes
 from netsuit.numerics.sampling import sample_partners
-from tests.networks import from_points, internet, with_gaps
+from tests.networks import each_form, from_points, internet, with_gaps
 
 
 def test_gaps_get_real_routes_and_measurements_stay():
@@ -21,8 +21,11 @@ def test_hosts_with_no_route_get_the_longest_rtt():
     assert (fill_with_routes(rtt)[:5, 5:] == np.nanmax(rtt)).all()
 
 
-def test_partners_are_distinct_and_measured_while_any_are_left():
+@each_form
+def test_partners_are_distinct_and_measured_while_any_are_left(form):
     rtt = with_gaps(internet(40), 0.75)
-    for row, partners in zip(rtt, sample_partners(rtt, 10, np.random.default_rng(0)), strict=True):
-        assert len(set(partners)) == 10
-        assert (row[partners[: np.count_nonzero(row > 0)]] > 0).all()
+    sample = sample_partners(form(rtt), 10, np.random.default_rng(0))
+    for row, rtts, targets in zip(rtt, sample.rtt, sample.targets, strict=True):
+        known = min(10, np.count_nonzero(row > 0))
+        assert len(set(targets[:known])) == np.count_nonzero(rtts > 0) == known
+        assert list(rtts[:known]) == list(row[targets[:known]])

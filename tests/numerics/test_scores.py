@@ -5,15 +5,15 @@ import pytest
 from scipy.spatial.distance import squareform
 from scipy.stats import kendalltau
 
-from netsuit.network.arrays import pairs_of
 from netsuit.numerics import scores
 from netsuit.numerics.models import Coordinates, Dense
-from netsuit.numerics.pairs import host_sums, largest_pairs
-from tests.networks import as_rtt, everything, from_points, internet, with_gaps
+from netsuit.numerics.pair_statistics import largest_pairs
+from tests.networks import as_rtt, each_form, everything, from_points, internet, with_gaps
 
 
 @pytest.mark.parametrize("hosts", [9, 450])
-def test_stress_and_percentiles_equal_their_definitions(hosts):
+@each_form
+def test_stress_and_percentiles_equal_their_definitions(form, hosts):
     rtt = with_gaps(internet(hosts), 0.2)
     points = np.random.default_rng(0).normal(0, 50, (hosts, 3))
     points[2] = np.nan
@@ -22,22 +22,23 @@ def test_stress_and_percentiles_equal_their_definitions(hosts):
     measured, estimated = rtt[scored], from_points(points)[scored]
     errors = abs(measured - estimated)
 
-    assert scores.stress(rtt, estimate) == pytest.approx(
+    assert scores.stress(form(rtt), estimate) == pytest.approx(
         np.sqrt(errors @ errors / (measured @ measured))
     )
-    together = scores.score(rtt, estimate)
-    assert together.stress == scores.stress(rtt, estimate)
-    np.testing.assert_array_equal(together.errors, scores.pair_errors(rtt, estimate))
+    together = scores.score(form(rtt), estimate)
+    assert together.stress == scores.stress(form(rtt), estimate)
+    np.testing.assert_array_equal(together.errors, scores.pair_errors(form(rtt), estimate))
     for of_measured, base in [(False, np.minimum(measured, estimated)), (True, measured)]:
         np.testing.assert_allclose(
-            scores.error_percentiles(rtt, estimate, of_measured=of_measured),
+            scores.error_percentiles(form(rtt), estimate, of_measured=of_measured),
             np.percentile(errors / base, range(101)),
             rtol=1e-5,
         )
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_rank_loss_equals_brute_force_with_gaps_and_ties(seed):
+@each_form
+def test_rank_loss_equals_brute_force_with_gaps_and_ties(form, seed):
     rng, hosts = np.random.default_rng(seed), [12, 80][seed % 2]
     rtt, guess = (as_rtt(squareform(rng.integers(1, 12, hosts * (hosts - 1) // 2))) for _ in "ab")
     rtt = with_gaps(rtt, 0.15, seed)
@@ -51,7 +52,7 @@ def test_rank_loss_equals_brute_force_with_gaps_and_ties(seed):
         )
 
     np.testing.assert_allclose(
-        scores.rank_losses(rtt, [Dense(guess)])[0], list(map(loss, rtt, guess))
+        scores.rank_losses(form(rtt), [Dense(guess)])[0], list(map(loss, rtt, guess))
     )
 
 
@@ -62,27 +63,23 @@ def test_rank_loss_of_a_long_row_follows_from_kendalls_tau():
     assert loss == pytest.approx((1 - kendalltau(measured[0], estimated[0]).statistic) / 2)
 
 
-def test_nearest_cost_is_the_measured_rtt_of_the_pick_over_the_best():
+@each_form
+def test_nearest_cost_is_the_measured_rtt_of_the_pick_over_the_best(form):
     rtt = with_gaps(internet(40), 0.3)
     estimate = Coordinates(np.random.default_rng(0).random((40, 2)))
     picks = np.nanargmin(everything(estimate, 40) + 0 * rtt, axis=1)
     expected = rtt[np.arange(40), picks] - np.nanmin(rtt, axis=1)
 
-    costs = scores.score(rtt, estimate).nearest
+    costs = scores.score(form(rtt), estimate).nearest
 
     np.testing.assert_allclose(costs.ms, expected)
     assert costs.loss(20) == np.mean(expected > 20)
-    assert scores.score(rtt, Dense(rtt)).nearest.loss() == 0
+    assert scores.score(form(rtt), Dense(rtt)).nearest.loss() == 0
 
 
-def test_largest_pairs_are_the_largest_in_order():
+@each_form
+def test_largest_pairs_are_the_largest_in_order(form):
     rtt = with_gaps(internet(30), 0.3)
-    first, second = largest_pairs(pairs_of(rtt), 25)
+    first, second = largest_pairs(form(rtt), form(rtt).pair_rtts(), 25)
     assert (first < second).all()
     assert list(rtt[first, second]) == sorted(rtt[np.triu(rtt > 0)], reverse=True)[:25]
-
-
-@pytest.mark.parametrize("hosts", [2, 3, 17])
-def test_host_sums_are_row_sums(hosts):
-    values = np.random.default_rng(0).random(hosts * (hosts - 1) // 2)
-    np.testing.assert_allclose(host_sums(values), squareform(values).sum(axis=1))

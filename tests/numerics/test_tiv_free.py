@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import netsuit
+from netsuit.network.links import LinkMatrix
 from netsuit.numerics import tiv_free
 from netsuit.numerics.triangles import census, to_ticks
 from tests.networks import internet, with_gaps
@@ -40,7 +41,8 @@ def test_every_set_is_free_and_the_greedy_ones_cannot_grow(seed, unit):
     whole = np.ceil(internet(32, seed) / 4)
     ticks, rng = to_ticks(whole * unit), np.random.default_rng(seed)
     subset, ordered = tiv_free.random_subsets(ticks, rng), tiv_free.random_order(ticks, rng)
-    greedy = tiv_free.fewest_conflicts(ticks, census(whole * unit).violations)
+    links = LinkMatrix(whole * unit)
+    greedy = tiv_free.fewest_conflicts(ticks, *links.ends(census(links).violations.argmin()))
 
     assert list(greedy) == algo_2_as_written(whole)
     for found in (subset, ordered, greedy):

@@ -6,9 +6,16 @@ import pytest
 from scipy.spatial.distance import squareform
 
 from netsuit.methods import least_squares
+from netsuit.network.links import LinkList, LinkMatrix
 from netsuit.numerics.scores import stress
 from netsuit.numerics.triangles import census, to_ticks
-from tests.networks import as_rtt, internet, with_gaps
+from tests.networks import as_rtt, each_form, internet, with_gaps
+
+
+def as_square(found, pair_values):
+    square = np.zeros((found.links.hosts,) * 2)
+    square[found.links.ends(np.arange(len(pair_values)))] = pair_values
+    return square + square.T
 
 
 def brute_force(whole):
@@ -28,33 +35,35 @@ def brute_force(whole):
 
 @pytest.mark.parametrize("unit", [1, 0.1, 1e-6, 1e3, 1 / 3, np.pi])
 @pytest.mark.parametrize(("hosts", "gaps"), [(3, 0), (19, 0), (21, 0.03), (35, 0.5)])
-def test_census_equals_brute_force_with_gaps_and_ties_in_any_unit(hosts, gaps, unit):
+@each_form
+def test_census_equals_brute_force_with_gaps_and_ties_in_any_unit(form, hosts, gaps, unit):
     sides = np.random.default_rng(hosts).integers(1, 9, hosts * (hosts - 1) // 2)
     whole = with_gaps(as_rtt(squareform(sides)), gaps)
     triangles, violations, saving, squares = brute_force(whole)
 
-    found = census(whole * unit)
+    found = census(form(whole * unit))
 
-    np.testing.assert_array_equal(squareform(found.triangles), triangles)
-    np.testing.assert_array_equal(squareform(found.violations), violations)
-    np.testing.assert_allclose(squareform(found.saving_ms), saving * unit, rtol=1e-6)
+    np.testing.assert_array_equal(as_square(found, found.triangles), triangles)
+    np.testing.assert_array_equal(as_square(found, found.violations), violations)
+    np.testing.assert_allclose(as_square(found, found.saving_ms), saving * unit, rtol=1e-6)
     assert found.squared_excess == pytest.approx(squares * unit**2, rel=1e-5)
 
 
 @pytest.mark.parametrize("hosts", [64, 65, 200])
-def test_blocks_of_rows_lose_no_triple(hosts):
+@each_form
+def test_blocks_of_rows_lose_no_triple(form, hosts):
     whole = with_gaps(np.ceil(internet(hosts) / 5), 0.1)
     detours = whole[:, :, None] + whole
     long = whole[:, None, :] > detours
-    found = census(whole / 10)
+    found = census(form(whole / 10))
     np.testing.assert_array_equal(
-        squareform(found.triangles), (detours + whole[:, None, :] > 0).sum(axis=1)
+        as_square(found, found.triangles), (detours + whole[:, None, :] > 0).sum(axis=1)
     )
     np.testing.assert_array_equal(
-        squareform(found.violations), long.sum(1) + long.sum(2) + long.sum(2).T
+        as_square(found, found.violations), long.sum(1) + long.sum(2) + long.sum(2).T
     )
     best = np.fmax(whole - np.fmin.reduce(detours, axis=1), 0)
-    np.testing.assert_allclose(squareform(found.saving_ms), best / 10, rtol=1e-6)
+    np.testing.assert_allclose(as_square(found, found.saving_ms), best / 10, rtol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -67,30 +76,45 @@ def test_blocks_of_rows_lose_no_triple(hosts):
         (("100", "200", "300.000000001"), True),
     ],
 )
-def test_only_a_strictly_longer_side_violates(sides, violates):
+@each_form
+def test_only_a_strictly_longer_side_violates(form, sides, violates):
     rtt = as_rtt(squareform([float(Fraction(side)) for side in sides]))
-    assert census(rtt).violating_triples == violates
+    assert census(form(rtt)).violating_triples == violates
 
 
-def test_a_huge_outlier_does_not_blur_short_rtts():
+@each_form
+def test_a_huge_outlier_does_not_blur_short_rtts(form):
     rtt = as_rtt(squareform([0.001, 0.002, 9e6, 0.0031, 9e6, 9e6]))
     assert to_ticks(rtt).values.dtype == np.int64
-    assert census(rtt).violating_triples == 1
+    assert census(form(rtt)).violating_triples == 1
 
 
 def test_no_measured_triple_has_no_fraction():
-    assert census(as_rtt(squareform([1, 1, np.nan]))).tiv_fraction is None
+    assert census(LinkMatrix(as_rtt(squareform([1, 1, np.nan])))).tiv_fraction is None
 
 
 def test_theorem_3_is_tight_on_one_triangle():
     rtt = as_rtt(squareform([1, 2, 6]))
-    floor = census(rtt).stress_floor(rtt)
+    floor = census(LinkMatrix(rtt)).stress_floor()
     assert floor == pytest.approx(np.sqrt(3 / 41))
-    assert stress(rtt, least_squares.embed(rtt, 2)) == pytest.approx(floor, rel=1e-3)
+    assert stress(LinkMatrix(rtt), least_squares.embed(LinkMatrix(rtt), 2)) == pytest.approx(
+        floor, rel=1e-3
+    )
 
 
 @pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("gaps", [0, 0.3])
 def test_theorem_3_no_embedding_goes_below_the_floor(seed, gaps):
     rtt = with_gaps(internet(30, seed), gaps)
-    assert 0 < census(rtt).stress_floor(rtt) <= stress(rtt, least_squares.embed(rtt, 20))
+    assert (
+        0
+        < census(LinkMatrix(rtt)).stress_floor()
+        <= stress(LinkMatrix(rtt), least_squares.embed(LinkMatrix(rtt), 20))
+    )
+
+
+def test_counts_beyond_sixteen_bits_do_not_wrap():
+    others = np.arange(2, 70_002)
+    first, second = np.r_[0, others * 0, others * 0 + 1], np.r_[1, others, others]
+    found = census(LinkList(70_002, first, second, np.r_[5.0, np.ones(140_000)]))
+    assert found.triples == found.violating_triples == 70_000

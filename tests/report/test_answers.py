@@ -9,18 +9,6 @@ from netsuit.report.lookup import Lookup
 from tests.networks import from_points, internet, with_gaps
 
 
-def test_the_verdict_answers_for_each_use():
-    rng = np.random.default_rng(0)
-    geometry, noise = (
-        from_points(rng.random((60, 3)) * 99),
-        np.triu(rng.lognormal(3, 1, (60, 60)), 1),
-    )
-    for rtt, level in [(geometry, "good"), (noise, "poor")]:
-        verdict = netsuit.analyze(rtt, only="methods").verdict
-        assert [use.level for use in verdict.uses] == [level] * 3
-        assert verdict.level == level
-
-
 def test_relays_equal_brute_force():
     rtt = with_gaps(internet(40), 0.1)
     relays = netsuit.analyze(rtt, only="hurting").table("relays")
@@ -78,10 +66,25 @@ def test_a_tie_is_no_relay():
     assert Lookup({"rtt": rtt}).pairs(0, [2])[0].relay_ms == 0.8
 
 
-@pytest.mark.parametrize(("hosts", "gaps"), [(9, 0), (60, 0.9)])
-def test_a_geometry_with_too_few_pairs_is_not_blamed(hosts, gaps):
-    rtt = with_gaps(from_points(np.random.default_rng(0).random((hosts, 2)) * 99), gaps)
-    assert netsuit.analyze(rtt, only="embedding,methods").verdict.level in ("good", "unknown")
+@pytest.mark.parametrize("gaps", [0.5, 0.9])
+def test_gaps_grow_no_clusters(gaps):
+    rtt = with_gaps(from_points(np.random.default_rng(0).random((200, 3)) * 99), gaps)
+    finding = netsuit.analyze(rtt, only="clustering").sections["clustering"].finding
+    assert finding.startswith("The hosts have no ")
+
+
+def test_figures_of_triangles_are_bounds_with_gaps_and_null_with_no_triangle():
+    sparse, ring = (
+        netsuit.analyze(with_gaps(internet(60), g), only="suitability") for g in (0.7, 1)
+    )
+    assert sparse.sections["suitability"].finding.startswith("At least ")
+    assert [ring.summary[key] for key in ("detour_fraction", "stress_floor")] == [None, None]
+
+
+def test_one_island_has_no_spectrum_that_speaks_for_all():
+    rtt = internet(40)
+    rtt[:28, 28:] = rtt[28:, :28] = np.nan
+    assert netsuit.analyze(rtt, only="suitability").summary["negative_share"] is None
 
 
 def test_a_geometry_has_no_slow_link_and_no_cluster():

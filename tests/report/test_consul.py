@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import netsuit
-from netsuit.methods.consul import consul_estimate
-from netsuit.network.consul import check_dump, match_hosts, read_dump, read_dump_at
+from netsuit.methods.consul import consul_estimates
+from netsuit.network.consul import check_dump, match_hosts, read_dump
+from netsuit.report.contents import OWN_INPUTS
 from tests.needs import ROOT
 from tests.networks import consul_dump, from_points
 
@@ -26,14 +27,19 @@ def analyze(tmp_path):
     return run
 
 
+def all_estimates(nodes, hosts):
+    ends = np.indices((len(hosts), len(hosts))).reshape(2, -1)
+    return consul_estimates(nodes, match_hosts(hosts, nodes), *ends).reshape(len(hosts), -1)
+
+
 def as_file(dump):
     return io.BytesIO(json.dumps(dump).encode())
 
 
 def test_estimates_equal_those_of_consul_rtt():
-    nodes = read_dump_at(LAB / "coordinate-nodes.json")
+    nodes = OWN_INPUTS["consul"].read_path(LAB / "coordinate-nodes.json")
     hosts = [node.name for node in nodes]
-    estimate = consul_estimate(nodes, match_hosts(hosts, nodes), len(hosts)).values
+    estimate = all_estimates(nodes, hosts)
     rows = list(csv.DictReader((LAB / "consul-rtt.csv").read_text().splitlines()))
     ours = [estimate[hosts.index(row["source"]), hosts.index(row["target"])] for row in rows]
     assert [f"{rtt:.3f}" for rtt in ours] == [row["rtt_ms"] for row in rows]
@@ -101,7 +107,7 @@ def test_servers_are_compared_in_the_default_segment_and_clients_in_their_own(or
     # Nodes 6 and 7 are servers, in both segments. In alpha they are wrong about each other only.
     alpha[6]["Coord"]["Adjustment"] = alpha[7]["Coord"]["Adjustment"] = 0.0105
     nodes = read_dump(as_file((alpha + consul_dump(NAMES[6:], POINTS[6:]))[::order]))
-    estimate = consul_estimate(nodes, match_hosts(NAMES, nodes), 20).values
+    estimate = all_estimates(nodes, NAMES)
     extra = estimate - (from_points(POINTS) + 3)
     np.testing.assert_allclose(extra[[6, 0, 0, 7], [7, 6, 1, 19]], [0, 10, 0, 0], atol=1e-3)
     assert np.isnan(estimate[:6, 8:]).all()

@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 
 import netsuit
-from netsuit.pipeline import plan
 from netsuit.report import display, exports
-from netsuit.report.contents import ANALYSES
+from netsuit.report.contents import ANALYSES, merged, plan
 from netsuit.report.document import Heatmap, Plot, Section, Table
 from tests.networks import as_rtt, from_points, internet, with_gaps
 
@@ -92,8 +91,11 @@ def test_only_gives_the_wanted_sections_unchanged():
     assert part.sections == {"lat": whole.sections["lat"]}
 
 
-def test_block_keys_are_unique():
+def test_the_keys_of_blocks_and_figures_are_unique():
     report = netsuit.analyze(internet(40))
+    names = [name for section in report.sections.values() for name in section.summary]
+    assert len(set(names)) == len(names)
+    assert merged({"a": {"n": 1}, "b": {"n": 2}}) == {"n": 1, "b.n": 2}
     keys = [block.key for section in report.sections.values() for block in section.blocks]
     assert len({*keys, *ANALYSES}) == len(keys) + len(ANALYSES)
 

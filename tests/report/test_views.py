@@ -8,7 +8,7 @@ from netsuit.report.document import Window
 from netsuit.report.exports import csv_text, matrix_csv
 from netsuit.report.lookup import are_joined
 from netsuit.report.tiles import MAX_CELLS_A_SIDE, tile
-from tests.networks import csv_bytes, internet, with_gaps
+from tests.networks import csv_bytes, each_form, internet, with_gaps
 
 
 @pytest.mark.parametrize(
@@ -28,16 +28,18 @@ def test_durations(ms, text):
     assert words.duration(ms).split() == text.split()
 
 
-def test_a_small_window_shows_single_pairs_in_order():
+@each_form
+def test_a_small_window_shows_single_pairs_in_order(form):
     rtt, order = with_gaps(internet(30), 0.2), np.arange(30)[::-1]
-    found = tile(rtt, order, Window(top=2, bottom=9, left=5, right=30))
+    found = tile(form(rtt), order, Window(top=2, bottom=9, left=5, right=30))
     expected = rtt[np.ix_(order[2:9], order[5:])]
     np.testing.assert_allclose(np.array(found.cells, float), expected, rtol=0.005)
 
 
-def test_a_large_window_shows_means_within_the_budget():
+@each_form
+def test_a_large_window_shows_means_within_the_budget(form):
     rtt = internet(400)
-    found = tile(rtt, np.arange(400), Window(top=0, bottom=400, left=0, right=400))
+    found = tile(form(rtt), np.arange(400), Window(top=0, bottom=400, left=0, right=400))
     assert found.step == 3
     assert len(found.cells) <= MAX_CELLS_A_SIDE
     assert found.cells[0][0] == pytest.approx(np.nanmean(rtt[:3, :3]), rel=0.005)

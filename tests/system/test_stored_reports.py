@@ -18,6 +18,11 @@ from tests.services import Visitor
 FIXTURES = sorted((Path(__file__).parent.parent / "fixtures").glob("format-*.tar.xz"))
 
 
+def judgement(verdict):
+    uses = [(use["name"], use["level"], use["worst_tenth"]) for use in verdict["uses"]]
+    return verdict["level"], verdict["headline"], verdict["figures"], uses
+
+
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.name)
 def test_a_stored_report_opens_whole(fixture, tmp_path):
     with tarfile.open(fixture) as archive:
@@ -30,7 +35,7 @@ def test_a_stored_report_opens_whole(fixture, tmp_path):
         report = visitor.finish(url)
         assert report["summary"].items() >= stored["summary"].items()
         assert report["hosts"] == stored["hosts"]
-        assert len(report["verdict"]["uses"]) == len(stored["verdict"]["uses"])
+        assert judgement(report["verdict"]) == judgement(stored["verdict"])
         for key, section in stored["sections"].items():
             assert report["sections"][key]["blocks"] == section["blocks"]
 

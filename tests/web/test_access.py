@@ -50,7 +50,7 @@ REPORT = {
     "POST again/": EDITORS,
     "POST retry/": EDITORS,
     "POST cancel/": EDITORS,
-    "POST consul/": EDITORS,
+    "POST analysis/consul/input/": EDITORS,
     "GET share/": EDITORS,
     "POST share/": EDITORS,
     "POST share/{link}/revoke/": EDITORS,
@@ -105,7 +105,7 @@ def world(finished, owner, start, work, monkeypatch):
     team, earlier = Team.objects.create(name="Core"), start()
     for role in MEMBERS:
         team.memberships.create(user=users[role], role=role)
-    work(3)
+    work(4)
     scheduling.cancel(earlier)
     for report in (finished, earlier):
         # Having made a team's report gives no right to it after leaving the team.

@@ -5,7 +5,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 import netsuit
-from netsuit.pipeline import plan
+from netsuit.report.contents import plan
 from netsuit.report.exports import matrix_csv
 from tests.networks import consul_dump, internet, with_gaps
 
@@ -47,7 +47,9 @@ def test_a_consul_dump_is_added_to_a_finished_report_and_a_wrong_file_replaces_n
 ):
     def add(content):
         dump = SimpleUploadedFile("nodes.json", content.encode())
-        page = client.post(f"{finished.get_absolute_url()}consul/", {"dump": dump}).url
+        page = client.post(
+            f"{finished.get_absolute_url()}analysis/consul/input/", {"file": dump}
+        ).url
         work()
         return client.get(page).text
 

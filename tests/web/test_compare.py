@@ -18,7 +18,7 @@ def compared(client, finished, start, work):
     rtt[moved] = rtt[:, moved] = rtt[neighbour] + 1
     kept = np.arange(22, -1, -1)
     later = start("".join(matrix_csv([names[i] for i in kept], rtt[np.ix_(kept, kept)])).encode())
-    work(3)
+    work(4)
     client.post(f"{later.get_absolute_url()}cancel/")  # A comparison needs no more.
     url = client.post(f"{later.get_absolute_url()}compare/{finished.pk}/").url
     work()

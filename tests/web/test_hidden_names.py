@@ -36,7 +36,7 @@ def planted(owner, work):
         options,
         start=True,
         hosts_file=ContentFile(hosts.encode(), f"{MARK}-hosts.csv"),
-        consul_file=ContentFile(json.dumps(dump).encode(), f"{MARK}.json"),
+        own_inputs={"consul": ContentFile(json.dumps(dump).encode(), f"{MARK}.json")},
     )
     report = reports.create(owner, [ContentFile(pairs.encode(), f"{MARK}.csv")], setup)
     work()

@@ -11,7 +11,7 @@ from analyses.jobs import attempts, running, scheduling, sweeping
 from analyses.models import Heartbeat, Job
 from analyses.results import Written
 from netsuit.report.contents import CORE
-from netsuit.report.sections import clustering, suitability
+from netsuit.studies import clustering, suitability
 from tests.networks import csv_bytes
 
 NOTHING = Written("", {}, [], 0)
@@ -36,7 +36,7 @@ def raising(error):
 def test_a_failed_job_leaves_the_others_standing_and_can_be_retried(client, start, work):
     report = start(csv_bytes(12))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(clustering, "run", raising(ZeroDivisionError("secret detail")))
+        patch.setattr(clustering, "compute", raising(ZeroDivisionError("secret detail")))
         work()
     assert states(report).items() >= {"suitability": "done", "clustering": "failed"}.items()
     page = client.get(report.get_absolute_url()).text
@@ -101,9 +101,9 @@ def test_a_job_that_keeps_killing_its_worker_is_given_up(start, sent, settings):
 
 
 def test_running_out_of_memory_is_named(start, work, monkeypatch):
-    monkeypatch.setattr(suitability, "run", raising(MemoryError()))
+    monkeypatch.setattr(suitability, "compute", raising(MemoryError()))
     report = start()
-    work(2)
+    work(3)
     assert "out of memory" in report.jobs.get(key="suitability").error
 
 
@@ -119,7 +119,7 @@ def test_a_full_disk_is_named_and_leaves_no_half_result(start, work, monkeypatch
 def test_a_running_job_is_abandoned(ending, start, sent, work, monkeypatch, settings, stored_files):
     report, abandoned = start(), threading.Event()
     work(1)
-    real = suitability.run
+    real = suitability.compute
 
     def run(context):
         result = real(context)
@@ -128,9 +128,9 @@ def test_a_running_job_is_abandoned(ending, start, sent, work, monkeypatch, sett
         abandoned.wait(20)
         return result
 
-    monkeypatch.setattr(suitability, "run", run)
+    monkeypatch.setattr(suitability, "compute", run)
     settings.JOB_TIME_LIMIT_SECONDS = 0 if ending == "time limit" else 60
-    running.run(sent[0], abandoned.set)
+    running.run(report.jobs.get(key="suitability").pk, abandoned.set)
 
     assert abandoned.is_set()
     assert not any("suitability" in path.parts for path in stored_files())
@@ -147,7 +147,7 @@ def test_a_job_that_is_writing_is_left_to_remove_its_files(start, sent, monkeypa
         return real(*arguments)
 
     monkeypatch.setattr(files, "save_text", save_text)
-    running.run(sent[0], abandoned.set)
+    running.run(report.jobs.get(key="suitability").pk, abandoned.set)
     assert not abandoned.is_set()
     assert len(stored_files()) == report.dataset.uploads.count()
 
@@ -180,7 +180,7 @@ def test_studies_wait_for_the_core(start, work):
     report = start(csv_bytes(12))
     work()
     finished = {job.key: job.finished for job in report.jobs.all()}
-    assert set(sorted(finished, key=finished.get)[:5]) == {"read", *CORE}
+    assert set(sorted(finished, key=finished.get)[:6]) == {"read", "grades", *CORE}
 
 
 def test_large_data_sets_take_the_other_queue(start, work, monkeypatch):

@@ -7,13 +7,13 @@ weighs those, `prediction` trains it on hidden links, and `plan` says what to me
 from netsuit.methods.method import Method, Settings
 from netsuit.methods.predictor.plan import plan_probes
 from netsuit.methods.predictor.prediction import Prediction, predict
-from netsuit.network.arrays import Floats
+from netsuit.network.links import Links
 
 __all__ = ["METHOD", "Prediction", "plan_probes", "predict"]
 
 
-def fit(rtt: Floats, settings: Settings) -> Prediction:
-    return predict(rtt, settings.seed)
+def fit(links: Links, settings: Settings) -> Prediction:
+    return predict(links, settings.seed)
 
 
-METHOD = Method("netsuit", "netsuit", fit)
+METHOD = Method("netsuit", "netsuit's predictor", fit)

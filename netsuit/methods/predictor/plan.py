@@ -8,15 +8,15 @@ import numpy as np
 
 from netsuit.methods.predictor.prediction import Prediction
 from netsuit.network.arrays import Floats, Ints
-from netsuit.network.links import LinkList, LinkMatrix
+from netsuit.network.links import LinkList, LinkMatrix, Links
 
 CANDIDATES = 500_000
 
 
-def plan_probes(rtt: Floats, prediction: Prediction, budget: int, seed: int) -> tuple[Ints, Ints]:
+def plan_probes(links: Links, prediction: Prediction, budget: int, seed: int) -> tuple[Ints, Ints]:
     """Up to `budget` unmeasured pairs, the most useful first."""
-    hosts, rng = len(rtt), np.random.default_rng(seed)
-    gaps = LinkMatrix(np.where(rtt > 0, np.nan, 1)).thinned(
+    hosts, rng = links.hosts, np.random.default_rng(seed)
+    gaps = LinkMatrix(np.where(links.matrix > 0, np.nan, 1)).thinned(
         2 * max(CANDIDATES, 2 * budget) // hosts, rng
     )
     first, second = gaps.first, gaps.second

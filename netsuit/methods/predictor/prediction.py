@@ -23,7 +23,7 @@ from netsuit.methods.predictor.evidence import (
 )
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.errors import NotApplicableError
-from netsuit.network.links import LinkList, LinkMatrix
+from netsuit.network.links import LinkList, Links
 from netsuit.numerics.models import Hosts, Intervals
 from netsuit.numerics.parallel import in_parallel
 
@@ -91,11 +91,10 @@ class Prediction:
         )
 
 
-def predict(rtt: Floats, seed: int) -> Prediction:
-    """Learn from the measured pairs of `rtt`."""
-    hosts = len(rtt)
+def predict(given: Links, seed: int) -> Prediction:
+    hosts = given.hosts
     rng = np.random.default_rng(seed)
-    links = LinkMatrix(rtt).thinned(min(MAX_PARTNERS, 2 * MAX_LINKS // hosts), rng)
+    links = given.thinned(min(MAX_PARTNERS, 2 * MAX_LINKS // hosts), rng)
     if not len(links):
         raise NotApplicableError("There is no measured pair to predict from.")
     unit = float(np.median(links.rtt))

@@ -1,119 +1,75 @@
 """Which hosts lie together, and whether geometry holds inside those clusters."""
 
-from contextlib import suppress
-from dataclasses import dataclass
-
 import numpy as np
 
-from netsuit.network.arrays import Floats, Ints, pairs_of, submatrix
-from netsuit.network.errors import NotApplicableError
-from netsuit.numerics import spectrum as spectra
-from netsuit.numerics.clusters import OUTLIER, Clustering, cluster, cluster_order, members
-from netsuit.numerics.pairs import median_between, rtt_percentiles, trimmed_mean_rtt
-from netsuit.numerics.scores import percentiles
-from netsuit.numerics.triangles import census
-from netsuit.report import words
-from netsuit.report.blocks import parts
-from netsuit.report.blocks.groups import disagreements
-from netsuit.report.context import Context, Result
-from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table
+from netsuit.network.arrays import Floats, Ints
+from netsuit.report import parts, words
+from netsuit.report.document import (
+    Axis,
+    Block,
+    KeyFigure,
+    Plot,
+    Remark,
+    Section,
+    Table,
+)
 from netsuit.report.words import count, duration, host, number, percent
+from netsuit.studies.clustering import MIN_SCREE_HOSTS, Clustering, GroupFit, Inside, Strength
+from netsuit.studies.context import Inapplicable
 
-# Kaufman and Rousseeuw's reading of the silhouette.
-CLEAR_SILHOUETTE, WEAK_SILHOUETTE = 0.5, 0.25
-STANDS_OUT = 0.05
-MIN_SCREE_HOSTS = 5
 MAX_SCREES = 8
-MAGNITUDE_CHANGES = 24
 
 
-@dataclass(frozen=True, eq=False)
-class Inside:
-    """What one cluster looks like by itself."""
-
-    hosts: Ints
-    median_ms: float
-    trimmed_mean_ms: float
-    triples: int
-    violating: int
-    spectrum: spectra.Spectrum | None
-
-    @classmethod
-    def of(cls, rtt: Floats, hosts: Ints) -> "Inside":
-        own = submatrix(rtt, hosts)
-        if not (own > 0).any():
-            return cls(hosts, np.nan, np.nan, 0, 0, None)
-        spectrum = None
-        with suppress(NotApplicableError):
-            spectrum = spectra.spectrum_of(own) if len(hosts) >= MIN_SCREE_HOSTS else None
-        triangles = census(own)
-        median, trimmed = float(rtt_percentiles(own)[50]), trimmed_mean_rtt(own)
-        return cls(hosts, median, trimmed, triangles.triples, triangles.violating_triples, spectrum)
-
-
-def run(context: Context) -> Result:
-    rtt = context.rtt
-    context.progress(0, "Finding clusters")
-    clustering = cluster(rtt, context.options.clusters)
-    labels = clustering.labels
-    order = cluster_order(rtt, labels)
-    context.progress(0.3, "Looking inside each cluster")
-    clusters = [Inside.of(rtt, hosts) for hosts in members(labels)]
-    within, between = (percentiles(rtts)[50] for rtts in parts.by_locality(pairs_of(rtt), labels))
-    outliers = int((labels == OUTLIER).sum())
-    triples = sum(inside.triples for inside in clusters)
-    tiv_within = sum(inside.violating for inside in clusters) / triples if triples else None
-
-    context.progress(0.8, "Drawing the heatmap")
-    blocks: list[Block] = [
-        _heatmap(rtt, labels, order, within, between),
-        _members(labels, order, clustering),
-        _properties(clusters, tiv_within),
-        _medians(rtt, clusters),
-        *disagreements(labels, context.network.groups),
-        _screes(clusters),
-        _magnitude_changes(rtt, len(clusters)),
-    ]
-    section = Section(
-        finding=_finding(clustering, clusters, outliers, context.options.clusters),
+def present(study: Clustering) -> Section:
+    clusters, silhouette = len(study.insides), study.partition.silhouette
+    return Section(
+        finding=_finding(study),
         figures=(
-            KeyFigure(label="Clusters", value=str(len(clusters)), hint=count(outliers, "outlier")),
-            KeyFigure(label="Within a cluster", value=duration(within), hint="median RTT"),
-            KeyFigure(label="Between clusters", value=duration(between), hint="median RTT"),
+            KeyFigure(label="Clusters", value=str(clusters), hint=count(study.outliers, "outlier")),
+            KeyFigure(label="Within a cluster", value=duration(study.within_ms), hint="median RTT"),
+            KeyFigure(
+                label="Between clusters", value=duration(study.between_ms), hint="median RTT"
+            ),
             KeyFigure(
                 label="Separation",
-                value=number(clustering.silhouette, 2),
+                value=number(silhouette, 2),
                 hint="silhouette; over 0.5 is clear",
             ),
         ),
-        blocks=tuple(blocks),
+        blocks=(
+            _heatmap(study),
+            _members(study),
+            _properties(study.insides, study.tiv_fraction_within),
+            _medians(study.medians_ms),
+            *(_against_groups(study.groups, study.clusters.labels) if study.groups else ()),
+            _screes(study.insides),
+            _magnitude_changes(study),
+        ),
         summary={
-            "clusters": len(clusters),
-            "outliers": outliers,
-            "silhouette": clustering.silhouette,
-            "within_cluster_rtt_ms": within,
-            "between_cluster_rtt_ms": between,
-            "within_cluster_tiv_fraction": tiv_within,
+            "clusters": clusters,
+            "outliers": study.outliers,
+            "silhouette": silhouette,
+            "within_cluster_rtt_ms": study.within_ms,
+            "between_cluster_rtt_ms": study.between_ms,
+            "within_cluster_tiv_fraction": study.tiv_fraction_within,
         },
     )
-    return Result(section, {"labels": labels, "order": order})
 
 
-def _finding(
-    clustering: Clustering, clusters: list[Inside], outliers: int, asked: int | None
-) -> str:
-    # Evenly spread hosts split about as well into any number of parts.
-    others = list(clustering.silhouettes.values())
-    stands_out = len(others) < 5 or clustering.silhouette > np.median(others) + STANDS_OUT
-    if clustering.silhouette >= CLEAR_SILHOUETTE:
-        finding = f"The hosts form {count(len(clusters), 'clear cluster')}"
-    elif clustering.silhouette >= WEAK_SILHOUETTE and stands_out:
-        finding = f"The hosts form {count(len(clusters), 'loose cluster')}"
-    else:
-        finding = (
-            f"The hosts have no real clusters. This split makes {count(len(clusters), 'part')}"
-        )
-    sizes = [len(inside.hosts) for inside in clusters]
+def _finding(study: Clustering) -> str:
+    sizes, asked, outliers = (
+        [len(each.hosts) for each in study.insides],
+        study.asked,
+        study.outliers,
+    )
+    split = f"This split makes {count(len(sizes), 'part')}"
+    openings: dict[Strength, str] = {
+        "clear": f"The hosts form {count(len(sizes), 'clear cluster')}",
+        "loose": f"The hosts form {count(len(sizes), 'loose cluster')}",
+        "none": f"The hosts have no real clusters. {split}",
+        "unknown": f"The hosts have no clear clusters, and gaps hide any loose ones. {split}",
+    }
+    finding = openings[study.strength]
     if min(sizes) == max(sizes):
         finding += f", of {count(sizes[0], 'host')} each."
     elif len(sizes) <= 6:
@@ -127,7 +83,8 @@ def _finding(
     return finding
 
 
-def _heatmap(rtt: Floats, labels: Ints, order: Ints, within: float, between: float) -> Block:
+def _heatmap(study: Clustering) -> Block:
+    within, between = study.within_ms, study.between_ms
     if np.isnan(within + between):
         finding = parts.NO_LOCALITY
     else:
@@ -143,10 +100,9 @@ def _heatmap(rtt: Floats, labels: Ints, order: Ints, within: float, between: flo
         "Spectral clustering (Ng, Jordan and Weiss) on the measured pairs. Unless you choose it, "
         "k is the count with the best silhouette. The colours end at the 95th percentile, and "
         "blank cells were not measured.",
-        layer=("rtt", rtt),
-        scale=Axis(title="RTT (ms)", kind="ms", limits=(0, float(rtt_percentiles(rtt)[95]))),
-        labels=labels,
-        order=order,
+        layer=("rtt", study.links),
+        scale=Axis(title="RTT (ms)", kind="ms", limits=(0, study.p95_ms)),
+        clusters=study.clusters,
     )
 
 
@@ -182,15 +138,12 @@ def _properties(clusters: list[Inside], tiv_within: float | None) -> Table:
     )
 
 
-def _medians(rtt: Floats, clusters: list[Inside]) -> Table:
-    medians = np.diag([inside.median_ms for inside in clusters])
-    for a, b in zip(*np.triu_indices(len(clusters), 1), strict=True):
-        medians[a, b] = medians[b, a] = median_between(rtt, clusters[a].hosts, clusters[b].hosts)
-    apart = np.where(np.eye(len(clusters), dtype=bool), np.nan, medians)
-    names = parts.cluster_names(np.arange(len(clusters)))
+def _medians(medians: Floats) -> Table:
+    apart = np.where(np.eye(len(medians), dtype=bool), np.nan, medians)
+    names = parts.cluster_names(np.arange(len(medians)))
     finding = "No pair between two clusters was measured."
     if not np.isnan(apart).all():
-        first, second = divmod(int(np.nanargmin(apart)), len(clusters))
+        first, second = divmod(int(np.nanargmin(apart)), len(medians))
         finding = (
             f"Clusters {first + 1} and {second + 1} are closest, {duration(apart[first, second])} "
             "apart."
@@ -203,15 +156,17 @@ def _medians(rtt: Floats, clusters: list[Inside]) -> Table:
     )
 
 
-def _members(labels: Ints, order: Ints, clustering: Clustering) -> Table:
+def _members(study: Clustering) -> Table:
+    labels, order = study.clusters.labels, study.clusters.order
     return parts.table(
         "members",
         "Members",
         f"Each cluster starts with its most central host, which for Cluster 1 is {host(order[0])}.",
         [("Host", "host", order), ("Cluster", "text", parts.cluster_names(labels[order]))],
         "An outlier is a host whose 8th nearest host (a nearer one below 80 measurements) is more "
-        f"than {duration(clustering.outlier_threshold_ms)} away. That is the larger of the typical "
-        "RTT and the far fence (upper quartile plus three interquartile ranges) of such RTTs.",
+        f"than {duration(study.partition.outlier_threshold_ms)} away. That is the larger of "
+        "the typical RTT and the far fence (upper quartile plus three interquartile ranges) of "
+        "such RTTs.",
     )
 
 
@@ -238,29 +193,63 @@ def _screes(clusters: list[Inside]) -> Block:
     return parts.screes(key, title, finding, shown, colours=colours)
 
 
-def _magnitude_changes(rtt: Floats, clusters: int) -> Block:
-    key, title = "magnitude-change", "Magnitude change"
-    try:
-        complete = spectra.complete_hosts(rtt)
-    except NotApplicableError as reason:
-        return Remark(key=key, title=title, finding=str(reason))
-    # The smallest singular values are noise, and their ratios are arbitrarily large.
-    leading = min(MAGNITUDE_CHANGES, len(complete) // 2)
-    if leading < 4:
-        return Remark(key=key, title=title, finding="This diagnostic needs at least 8 hosts.")
-    changes = spectra.magnitude_changes(submatrix(rtt, complete), leading)
+def _against_groups(groups: GroupFit, labels: Ints) -> list[Block]:
+    hosts, group_of, home = groups.hosts, groups.group_of, groups.home
+    astray = labels[hosts] != home[group_of]
+    strays = np.bincount(group_of[astray], minlength=len(home))
+    order = np.argsort(-strays, kind="stable")
+    overview = parts.table(
+        "groups",
+        "Your groups against the clusters",
+        f"{np.count_nonzero(strays == 0):,} of {count(len(home), 'group')} lie wholly in one "
+        "cluster.",
+        parts.ranked(
+            [
+                ("Group", "group", np.arange(len(home))),
+                ("Hosts", "count", np.bincount(group_of)),
+                ("Mostly in", "text", parts.cluster_names(home)),
+                ("Elsewhere", "count", strays),
+            ],
+            order,
+        ),
+    )
+    key, title = "group-strays", "Hosts away from their group"
+    if not astray.any():
+        return [overview, Remark(key=key, title=title, finding="Every host is with its group.")]
+    listed = parts.table(
+        key,
+        title,
+        f"Latency puts {count(astray.sum(), 'host')} outside the cluster of their group, most of "
+        f"all in {words.group(order[0])}.",
+        [
+            ("Host", "host", hosts[astray]),
+            ("Group", "group", group_of[astray]),
+            ("Its cluster", "text", parts.cluster_names(labels[hosts[astray]])),
+            ("The group's cluster", "text", parts.cluster_names(home[group_of[astray]])),
+        ],
+        "A group's cluster is the one that holds most of its hosts. A host elsewhere is labelled "
+        "wrongly, or routed as if it were somewhere else.",
+    )
+    return [overview, listed]
+
+
+def _magnitude_changes(study: Clustering) -> Block:
+    key, title, found = "magnitude-change", "Magnitude change", study.magnitude_changes
+    if isinstance(found, Inapplicable):
+        return Remark(key=key, title=title, finding=found.reason)
+    changes, clusters = found.ratios, len(study.insides)
     peak = 2 + int(changes[2:].argmax())
     agreement = "matches" if peak == clusters else "differs from"
     return Plot(
         key=key,
         title=title,
         finding=f"The largest drop comes after {peak} singular values, which {agreement} the "
-        f"{count(clusters, 'cluster')} above.{parts.complete_part(len(complete), len(rtt))}",
+        f"{count(clusters, 'cluster')} above.{parts.complete_part(found.hosts, study.links.hosts)}",
         method="r(i) is the i-th singular value of the RTT matrix over the next. With k tight "
         "clusters it peaks at i = k. On real networks the peak is often faint, so it does not "
         "choose k here.",
         mark="bar",
         x=Axis(title="Singular values before the drop, i", kind="count"),
         y=Axis(title="Ratio to the next, r(i)"),
-        series=(parts.series("r(i)", np.arange(2, leading), changes[2:], 0),),
+        series=(parts.series("r(i)", np.arange(2, len(changes)), changes[2:], 0),),
     )

@@ -7,15 +7,16 @@ from scipy.optimize import linear_sum_assignment
 
 from netsuit.network.arrays import Bools, Floats, Ints, pairs_of
 from netsuit.network.limits import MIN_HOSTS
+from netsuit.network.links import LinkMatrix
 from netsuit.network.network import Network
 from netsuit.numerics.clusters import OUTLIER
-from netsuit.numerics.pairs import largest_pairs
+from netsuit.numerics.pair_statistics import largest_pairs
 from netsuit.numerics.scores import PERCENTS, percentiles
 from netsuit.numerics.triangles import census
-from netsuit.report.blocks import parts
-from netsuit.report.context import Context, Result
+from netsuit.report import parts
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table
 from netsuit.report.words import change, count, duration, host, percent
+from netsuit.studies.context import Context
 
 LISTED_PAIRS = 1000
 CHANGED = 0.2
@@ -31,25 +32,28 @@ class Triangles:
 
     @classmethod
     def of(cls, rtt: Floats) -> "Triangles":
-        found = census(rtt)
+        found = census(LinkMatrix(rtt))
         violating, measured = found.by_host()
         return cls(found.tiv_fraction, violating / np.maximum(measured, 1), found.saving_ms > 0)
 
 
-def run(context: Context, earlier: Network, earlier_labels: Ints) -> Result:
+def run(context: Context, earlier: Network, earlier_labels: Ints) -> Section:
     """`context` is the later measurement, whose hosts the section refers to."""
     names = context.network.names
     position = {name: index for index, name in enumerate(earlier.names)}
     hosts = np.flatnonzero([name in position for name in names])
     partners = np.array([position[names[index]] for index in hosts], int)
-    before, after = earlier.rtt[np.ix_(partners, partners)], context.rtt[np.ix_(hosts, hosts)]
+    before, after = (
+        earlier.rtt[np.ix_(partners, partners)],
+        context.network.rtt[np.ix_(hosts, hosts)],
+    )
     in_one_only = np.isnan(before) | np.isnan(after)
     before[in_one_only] = after[in_one_only] = np.nan
     pairs = int((~in_one_only).sum()) // 2
     strangers = _strangers(earlier.names, names)
     if len(hosts) < MIN_HOSTS or not pairs:
         finding = "These reports have too few hosts and pairs in common to say what changed."
-        return Result(Section(finding=finding, blocks=strangers))
+        return Section(finding=finding, blocks=strangers)
 
     context.progress(0.1, "Comparing pairs")
     shifts = pairs_of(after) / pairs_of(before) - 1
@@ -58,7 +62,7 @@ def run(context: Context, earlier: Network, earlier_labels: Ints) -> Result:
     context.progress(0.3, "Counting triangles")
     old, new = Triangles.of(before), Triangles.of(after)
     moves, moved = _moves(hosts, earlier_labels[partners], context.arrays["labels"][hosts])
-    section = Section(
+    return Section(
         finding=f"Over {count(len(hosts), 'host')} and {count(pairs, 'pair')} in common, "
         f"{percent(slower)} of pairs got over a fifth slower and {percent(faster)} over a fifth "
         "faster. Hosts are matched by name.",
@@ -82,7 +86,6 @@ def run(context: Context, earlier: Network, earlier_labels: Ints) -> Result:
         ),
         summary={"common_hosts": len(hosts), "slower": slower, "faster": faster, "moved": moved},
     )
-    return Result(section)
 
 
 def _cdf(shifts: Floats) -> Plot:
@@ -119,7 +122,9 @@ def _pair_table(
 
 def _pairs(hosts: Ints, before: Floats, after: Floats) -> Block:
     key, title = "changed-pairs", "The pairs that changed most"
-    pair = first, second = largest_pairs(np.abs(pairs_of(after) - pairs_of(before)), LISTED_PAIRS)
+    pair = first, second = largest_pairs(
+        LinkMatrix(after), np.abs(pairs_of(after) - pairs_of(before)), LISTED_PAIRS
+    )
     if not len(first):
         return Remark(key=key, title=title, finding="No pair changed.")
     finding = (
@@ -138,7 +143,9 @@ def _relays(hosts: Ints, before: Floats, after: Floats, old: Triangles, new: Tri
     )
     if not gained.any():
         return Remark(key=key, title=title, finding=finding)
-    pair = largest_pairs(np.where(gained, pairs_of(after) / pairs_of(before), 0), LISTED_PAIRS)
+    pair = largest_pairs(
+        LinkMatrix(after), np.where(gained, pairs_of(after) / pairs_of(before), 0), LISTED_PAIRS
+    )
     return _pair_table(key, title, finding, hosts, pair, before, after)
 
 

@@ -1,83 +1,94 @@
 """A dump of Consul's coordinates, scored against the measurements like any method."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from netsuit.methods import least_squares
-from netsuit.methods.consul import consul_estimate
+from netsuit.evaluation.outcomes import Outcome
+from netsuit.evaluation.uses import P90_ERROR, error_level
 from netsuit.network.arrays import Floats, Ints
-from netsuit.network.consul import NO_MATCH, Node, match_hosts
-from netsuit.numerics import scores
-from netsuit.numerics.decisions import NEAR_PERCENTILE, Outcome, outcome
-from netsuit.numerics.models import Coordinates, Dense
-from netsuit.numerics.pairs import rtt_percentiles
-from netsuit.numerics.parallel import per_host
-from netsuit.report.blocks import parts
-from netsuit.report.context import Context, Result
-from netsuit.report.document import Block, KeyFigure, Kind, Remark, Section, Table
-from netsuit.report.uses import ERROR_RULE, POOR_ERRORS, error_level
+from netsuit.network.consul import NO_MATCH, Node
+from netsuit.report import cards, parts
+from netsuit.report.document import (
+    Action,
+    Block,
+    KeyFigure,
+    Kind,
+    Remark,
+    Section,
+    Table,
+)
+from netsuit.report.rules import ERROR_RULE
+from netsuit.report.verdict import offset_words
 from netsuit.report.words import count, duration, host, percent
+from netsuit.studies.consul import Consul, Scores
 
 JUDGEMENTS = {"good": "are accurate", "mixed": "give a rough guide", "poor": "are misleading"}
-# Those of ten hosts. A smaller network is judged if half of its pairs can be scored.
-ENOUGH_PAIRS = 45
 
 
-def run(context: Context) -> Result:
-    rtt, nodes = context.rtt, context.consul
-    context.progress(0, "Matching names")
-    matches = match_hosts(context.network.names, nodes)
-    estimate = consul_estimate(nodes, matches, context.hosts)
-    left_out = *_faulty(nodes), *_unmatched(nodes, matches, context.hosts)
-    comparable = scores.only(rtt, ~np.isnan(estimate.values))
-    pairs = int(np.count_nonzero(comparable > 0)) // 2
-    if not pairs:
+def present(study: Consul) -> Section:
+    nodes, matches, found = study.nodes, study.matches, study.scores
+    left_out = *_faulty(nodes), *_unmatched(nodes, matches, study.hosts)
+    if not found:
         finding = f"No measured pair has usable coordinates in one segment of the dump. {NO_MATCH}"
-        return Result(Section(finding=finding, blocks=left_out))
+        return Section(finding=finding, blocks=left_out)
 
-    context.progress(0.3, "Scoring")
-    near_ms = float(rtt_percentiles(comparable)[NEAR_PERCENTILE])
-    fitted = Coordinates(context.arrays[f"points-{least_squares.METHOD.key}"])
-    consul, ideal = (outcome(comparable, each, near_ms) for each in (estimate, fitted))
-    median, p90 = consul.errors[50], consul.errors[90]
-    both = {"Your Consul coordinates": consul, "A fit to these measurements": ideal}
+    consul, median, p90 = found.consul, found.consul.errors[50], found.consul.errors[90]
+    both = {"Your Consul coordinates": consul, "A fit to these measurements": found.fit}
     cdfs = parts.error_cdfs(
         "consul-cdf",
         "Relative error",
         f"Consul's median error is {percent(median)}. Coordinates fitted to these very "
-        f"measurements reach {percent(ideal.errors[50])}.",
+        f"measurements reach {percent(found.fit.errors[50])}.",
         {name: each.errors for name, each in both.items()},
         ERROR_RULE,
     )
-    host_errors, host_biases = _medians_by_host(comparable, estimate)
-    if pairs < min(ENOUGH_PAIRS, np.count_nonzero(rtt > 0) / 4):
-        finding = (
-            f"Only {count(pairs, 'measured pair')} can be scored, which is too little to judge "
-            f"your Consul coordinates. {NO_MATCH}"
-        )
-    else:
-        finding = _judgement(median, p90, pairs, host_errors)
+    finding = (
+        f"Only {count(found.pairs, 'measured pair')} can be scored, which is too little to judge "
+        f"your Consul coordinates. {NO_MATCH}"
+    )
+    if found.card:
+        finding = _judgement(median, p90, found.pairs, found.host_errors) + _caveats(found)
     if faulty := len({node.full_name for node in nodes if node.fault}):
         finding = f"The dump has a broken coordinate for {count(faulty, 'node')}. {finding}"
     matched = count(len(set(matches.values())), "host")
-    worst = _worst(host_errors, host_biases, nodes, matches)
-    section = Section(
+    worst = _worst(found.host_errors, found.host_biases_ms, nodes, matches)
+    return Section(
         finding=finding,
         figures=(
             KeyFigure(label="Typical error", value=duration(consul.errors_ms[50]), hint="median"),
             KeyFigure(label="Worst tenth", value=duration(consul.errors_ms[90]), hint="or more"),
-            KeyFigure(label="Matched", value=matched, hint=f"of {len(rtt):,}"),
+            KeyFigure(label="Matched", value=matched, hint=f"of {study.hosts:,}"),
         ),
-        blocks=(_scores(both, near_ms), cdfs, worst, *left_out),
+        blocks=(_scores(both, found.near_ms), cdfs, worst, *left_out),
+        actions=tuple(_actions(found, faulty)),
         summary={
-            "consul_pairs": pairs,
+            "consul_pairs": found.pairs,
             "consul_median_error": median,
             "consul_p90_error": p90,
             "consul_broken_nodes": faulty,
-        },
+            "consul_offset_ms": found.offset_ms,
+        }
+        | (cards.summary("consul", found.card) if found.card else {}),
     )
-    return Result(section)
+
+
+def _caveats(found: Scores) -> str:
+    offset = f" {offset_words(found.offset_ms)}" if found.offset_ms else ""
+    return offset + " Those pairs are a random sample." * found.sampled
+
+
+def _actions(found: Scores, faulty: int) -> Iterator[Action]:
+    if faulty:
+        text = f"Look into {count(faulty, 'Consul node')} with a broken coordinate."
+        yield Action(topic="broken-nodes", text=text, block="consul-broken", gain_ms=None)
+    if not found.card:
+        return
+    yield cards.shortlist_action(found.card, "consul-scores")
+    if (offset := found.offset_ms) and found.card["estimate"].grade != ("good",):
+        change = f"Take {duration(offset)} off" if offset > 0 else f"Add {duration(-offset)} to"
+        text = f"{change} Consul's estimates before you read them as RTTs."
+        yield Action(topic="offset", text=text, block="consul-nodes", gain_ms=abs(offset))
 
 
 def _judgement(median: float, p90: float, pairs: int, host_errors: Floats) -> str:
@@ -86,7 +97,7 @@ def _judgement(median: float, p90: float, pairs: int, host_errors: Floats) -> st
     if scored < len(host_errors):
         subject = f"For {scored:,} of the {len(host_errors):,} hosts, your Consul coordinates"
     exceptions = ""
-    if level != "poor" and (misplaced := np.count_nonzero(host_errors > POOR_ERRORS[1])):
+    if level != "poor" and (misplaced := np.count_nonzero(host_errors > P90_ERROR.poor)):
         exceptions = f", except for {count(misplaced, 'host')} that they misplace by over 100%"
     return (
         f"{subject} {JUDGEMENTS[level]}{exceptions}. Over {count(pairs, 'pair')}, the typical "
@@ -113,18 +124,6 @@ def _scores(outcomes: dict[str, Outcome], near_ms: float) -> Table:
         "Consul never saw these measurements. The least-squares fit saw them all, so it is a "
         f"yardstick rather than a rival. {parts.RELATIVE_ERROR}",
     )
-
-
-def _medians_by_host(rtt: Floats, estimate: Dense) -> tuple[Floats, Floats]:
-    """Each host's median relative error, and its median of estimate less measurement."""
-
-    def medians(rows: slice) -> Floats:
-        measured, estimated = rtt[rows], estimate.rows(rows)
-        both = zip(scores.relative_errors(measured, estimated), estimated - measured, strict=True)
-        return np.array([[scores.percentiles(row)[50] for row in pair] for pair in both])
-
-    errors, biases = per_host(medians, len(rtt)).T
-    return errors, biases
 
 
 def _worst(errors: Floats, bias: Floats, nodes: Sequence[Node], matches: dict[str, int]) -> Table:

@@ -1,40 +1,44 @@
 """The hosts and links that cost most, and the relays that would help."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from netsuit.methods import least_squares
-from netsuit.network.arrays import Floats, Ints, pairs_of
-from netsuit.numerics.models import Coordinates
-from netsuit.numerics.pairs import largest_pairs
-from netsuit.numerics.parallel import per_host
+from netsuit.evaluation.uses import FLOOR_MS
+from netsuit.network.arrays import Floats, Ints
 from netsuit.numerics.scores import PERCENTS
-from netsuit.report.blocks import parts
-from netsuit.report.context import Context, Result
-from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table
-from netsuit.report.lookup import best_relay
+from netsuit.report import parts
+from netsuit.report.document import (
+    Action,
+    Axis,
+    Block,
+    KeyFigure,
+    Plot,
+    Remark,
+    Section,
+    Table,
+)
+from netsuit.report.parts import NEARLY_COMPLETE
 from netsuit.report.words import count, duration, host, percent
+from netsuit.studies.hurting import Hurting, SlowLinks
 
-LINKS, SLOW = 1000, 1.25
+# A host deserves a look if it loses this many times what the median host does.
+STANDS_OUT = 3
 RELAY = "A relay's RTT is the sum of two measured RTTs, with no allowance for forwarding."
 
 
-def run(context: Context) -> Result:
-    rtt, arrays = context.rtt, context.arrays
-    context.progress(0, "Ranking links")
-    links = _slow_links(rtt, Coordinates(arrays[f"points-{least_squares.METHOD.key}"]))
-    first, second = arrays["relay-pairs"]
+def present(study: Hurting) -> Section:
+    links, found = _slow_links(study.slow_links), study.relays
+    first, second, via, saved = found.first, found.second, found.via, found.saved_ms
     if not len(first):
         finding = "No measured pair has a faster route through another host."
-        if not arrays["triples"][0]:
+        if not study.has_triangles:
             finding = "No three hosts all measured each other, so relays cannot be checked."
         remark = Remark(key="relays", title="Pairs that a relay would speed up", finding=finding)
-        return Result(Section(finding=finding, blocks=(remark, links)))
+        return Section(finding=finding, blocks=(remark, links))
 
-    via = np.array([best_relay(rtt, a, b) for a, b in zip(first, second, strict=True)])
-    relayed = rtt[first, via] + rtt[via, second]
-    saved = rtt[first, second] - relayed
-    lost, savings = arrays["host-detour-ms"], arrays["detour-percentiles"]
-    worst = int(lost.argmax())
+    lost, savings = study.host_loss_ms, study.savings_ms
+    worst, at_least = int(lost.argmax()), "at least " * (study.measured_share < NEARLY_COMPLETE)
     relays = parts.table(
         "relays",
         "Pairs that a relay would speed up",
@@ -44,15 +48,15 @@ def run(context: Context) -> Result:
             ("From", "host", first),
             ("To", "host", second),
             ("Through", "host", via),
-            ("Direct", "ms", rtt[first, second]),
-            ("Relayed", "ms", relayed),
+            ("Direct", "ms", found.direct_ms),
+            ("Relayed", "ms", found.relayed_ms),
             ("Saved", "ms", saved),
         ],
         RELAY,
     )
-    section = Section(
+    return Section(
         finding=f"{host(worst)} suffers most from poor routes: on average, a relay would save "
-        f"{duration(lost[worst])} on each of its pairs.",
+        f"{at_least}{duration(lost[worst])} on each of its pairs.",
         figures=(
             KeyFigure(label="Largest saving", value=duration(saved[0]), hint="through one relay"),
             KeyFigure(
@@ -61,15 +65,37 @@ def run(context: Context) -> Result:
             KeyFigure(label="Best tenth", value=duration(savings[90]), hint="of those save more"),
         ),
         blocks=(
-            _hosts(lost, arrays["host-detour-share"]),
+            _hosts(lost, study.host_shares),
             _cdf(savings),
             relays,
             links,
             _hubs(via, saved),
         ),
+        actions=tuple(_actions(study)),
         summary={"median_relay_saving_ms": savings[50], "largest_relay_saving_ms": saved[0]},
     )
-    return Result(section)
+
+
+def _actions(study: Hurting) -> Iterator[Action]:
+    lost, relays = study.host_loss_ms, study.relays
+    worst, usual, saved = int(lost.argmax()), float(np.median(lost)), relays.saved_ms[0]
+    if lost[worst] > max(STANDS_OUT * usual, FLOOR_MS):
+        yield Action(
+            topic="worst-host",
+            text=f"Check {host(worst)}: detours beat its routes by {duration(lost[worst])} on "
+            f"average, against {duration(usual)} for a typical host.",
+            block="worst-hosts",
+            gain_ms=2 * lost[worst] / len(lost),
+        )
+    if saved > FLOOR_MS:
+        yield Action(
+            topic="relay",
+            text=f"Relay {host(relays.first[0])} to {host(relays.second[0])} through "
+            f"{host(relays.via[0])}: that saves {duration(saved)} of "
+            f"{duration(relays.direct_ms[0])}.",
+            block="relays",
+            gain_ms=saved / study.pairs,
+        )
 
 
 def _hosts(lost: Floats, shares: Floats) -> Table:
@@ -125,18 +151,11 @@ def _hubs(via: Ints, saved: Floats) -> Table:
     )
 
 
-def _slow_links(rtt: Floats, fit: Coordinates) -> Block:
+def _slow_links(slow: SlowLinks) -> Block:
     key, title = "slow-links", "Links slower than they should be"
-
-    def clear_excess(rows: slice) -> Floats:
-        expected = fit.rows(rows)
-        return np.where(rtt[rows] > SLOW * expected, rtt[rows] - expected, 0).astype(np.float32)
-
-    excess = per_host(clear_excess, len(rtt))
-    first, second = largest_pairs(pairs_of(excess), LINKS)
+    first, second, measured, over = slow.first, slow.second, slow.measured_ms, slow.excess_ms
     if not len(first):
         return Remark(key=key, title=title, finding="No link is a quarter slower than expected.")
-    measured, over = rtt[first, second], excess[first, second]
     return parts.table(
         key,
         title,

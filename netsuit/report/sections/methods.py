@@ -1,165 +1,149 @@
 """Which method to use, for what, and how much to measure: all judged on unseen pairs."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from netsuit.methods import COORDINATES, gnp, phoenix, predictor, vivaldi
-from netsuit.methods.held_out import Split, most_probes
-from netsuit.methods.landmarks import measured_degrees
-from netsuit.methods.leaderboard import Entry, contest, plain_entry
-from netsuit.numerics.decisions import NEAR_PERCENTILE
-from netsuit.numerics.pairs import rtt_percentiles
-from netsuit.report.blocks import parts
-from netsuit.report.blocks.budgets import budget_curve
-from netsuit.report.blocks.choices import choices_table, shortlist_needed, shortlist_plot
-from netsuit.report.blocks.studies import Sample
-from netsuit.report.blocks.vivaldi import vivaldi_blocks
-from netsuit.report.context import Context, Result
-from netsuit.report.document import KeyFigure, Plot, Remark, Section, Summary, Table
-from netsuit.report.verdict import FEW_HOSTS
+from netsuit.evaluation.claims import NEGLIGIBLE
+from netsuit.evaluation.contest import Entry
+from netsuit.evaluation.grading import margin_of_error
+from netsuit.report import cards, parts
+from netsuit.report.document import Action, Axis, Block, KeyFigure, Plot, Remark, Section, Table
+from netsuit.report.verdict import CLEARLY_BETTER
 from netsuit.report.words import NONE, count, duration, listing, percent
+from netsuit.studies.methods import AS_GOOD, ROUNDS, Budgets, Methods, VivaldiRun
 
-PAIRS = 125_000
-# Figures from few hosts vary more, and their draws are cheap.
-DRAWS, DRAWS_FOR_FEW = 3, 8
-# With fewer measurements, what is left for a fit cannot place a host even in a perfect geometry.
-MIN_DEGREE, MIN_UNSEEN_PAIRS = 12, 10
 SERF_MIN_HEIGHT_MS = 0.01
-PLOTTED = (predictor.METHOD, phoenix.METHOD, vivaldi.METHOD, gnp.METHOD)
-# A loss below this share of the mean RTT is no loss.
-NEGLIGIBLE_LOSS = 0.01
+SETTLED = 0.1
+# By (height, adjustment).
+VARIANTS = {
+    (True, True): "As Serf runs it",
+    (True, False): "No adjustment",
+    (False, True): "No height",
+    (False, False): "Neither",
+}
 
 
-def run(context: Context) -> Result:
-    sample = Sample.of(context, PAIRS, "methods")
-    rtt, rng = sample.rtt, context.rng("held out")
-    if np.median(measured_degrees(rtt)) < MIN_DEGREE:
-        return Result(_too_few())
-    most = most_probes(rtt)
-    probes = min(context.options.probes, most)
-    draws = DRAWS if len(rtt) >= FEW_HOSTS else DRAWS_FOR_FEW
-    splits = [Split.draw(rtt, probes, context.dimension, rng) for _ in range(draws)]
-    if min(np.count_nonzero(split.unseen > 0) for split in splits) < 2 * MIN_UNSEEN_PAIRS:
-        return Result(_too_few())
-
-    rtts = rtt_percentiles(rtt)
-    # Trimmed against outliers. A median would jump between the RTTs within sites and between them.
-    scale_ms = float(rtts[5:96].mean())
-    near_ms, tolerance = float(rtts[NEAR_PERCENTILE]), NEGLIGIBLE_LOSS * scale_ms
-    entries, absent = contest(
-        splits, near_ms, lambda done, step: context.progress(0.6 * done, step)
-    )
-    remarks = [f"{listing(labels)} cannot apply: {why}." for why, labels in absent.items()]
-    if rtts[50] < 10 * SERF_MIN_HEIGHT_MS:
-        remarks.append("Serf's least height of 10 µs is too coarse for this network.")
-    if np.isnan(entries[0].mean.nearest_ms[90]):
-        return Result(_too_few())
-    shown = [
-        plain_entry(entries, m) for m in PLOTTED if any(entry.method is m for entry in entries)
-    ]
-    context.progress(0.6, "Varying the number of probes")
-    curve, enough = budget_curve(context, sample, shown, probes, most)
-    context.progress(0.9, "Following Vivaldi")
-
-    best = entries[0]
-    summary: Summary = {
-        "probes": probes,
-        "enough_probes": enough,
-        "scored_hosts": len(sample),
-        "probes_thinned": probes < min(context.options.probes, most_probes(context.rtt)) / 2,
-        "unseen_targets": int(np.median(measured_degrees(splits[0].unseen))),
-        "mean_rtt_ms": scale_ms,
-    }
-    # One method speaks for all uses. A winner for each would flatter, by the luck of the draw.
-    chosen = {
-        "coordinates": next(entry for entry in entries if entry.method in COORDINATES),
-        "serf": plain_entry(entries, vivaldi.METHOD),
-        "best": best,
-    }
-    for name, entry in chosen.items():
-        summary |= {f"{name}_{key}": value for key, value in _uses(entry, tolerance).items()}
-    section = Section(
-        finding=f"With {count(probes, 'probe')} from each host, {best.label} predicts the other "
-        f"pairs best: the typical error is {percent(best.mean.errors[50])}, and one in ten is over "
-        f"{percent(best.mean.errors[90])}.{sample.note}",
+def present(study: Methods | None) -> Section:
+    if not study:
+        why = "Methods are ranked on pairs that they never saw, and too few could be held back."
+        remark = Remark(key="leaderboard", title="Leaderboard", finding=why)
+        return Section(finding="There are too few pairs to compare methods.", blocks=(remark,))
+    design, best, budgets = study.design, study.entries[0], study.budgets
+    mean, tolerance = best.runs.mean, study.grader.scale.loss_limits("nearest").good
+    enough = budgets.advice if budgets else None
+    is_most = budgets and enough == max(budgets.curves[budgets.leader])
+    caveat = f" This uses a random {design.hosts:,} hosts." * (design.hosts < study.hosts)
+    if study.grader.few_probes:
+        caveat += " With so few probes, all methods do worse than they could."
+    return Section(
+        finding=f"With {count(design.probes, 'probe')} from each host, {best.label} predicts the "
+        f"other pairs best: the typical error is {percent(mean.errors[50])}, and one in ten is "
+        f"over {percent(mean.errors[90])}.{caveat}",
         figures=(
             KeyFigure(label="Best method", value=best.label, hint="on unseen pairs"),
-            KeyFigure(
-                label="Its typical error", value=duration(best.mean.errors_ms[50]), hint="median"
-            ),
+            KeyFigure(label="Its typical error", value=duration(mean.errors_ms[50]), hint="median"),
             KeyFigure(
                 label="Enough probes",
-                value=f"{enough} or more" if enough == most else str(enough or NONE),
+                value=f"{enough} or more" if is_most else str(enough or NONE),
                 hint="from each host",
             ),
         ),
         blocks=(
-            _leaderboard(entries, splits, probes, near_ms, remarks),
-            curve,
-            _cdfs(shown),
-            shortlist_plot(shown, tolerance),
-            choices_table(entries, tolerance),
-            *vivaldi_blocks(splits[0], near_ms),
+            _leaderboard(study),
+            _budget_curve(budgets),
+            _cdfs(study.plotted),
+            *_choices(study, tolerance),
+            *_vivaldi(study.vivaldi_runs),
         ),
-        summary=summary,
+        actions=tuple(_actions(study)),
+        summary={"enough_probes": enough, "best_method": best.label}
+        | cards.figures("best", mean)
+        | cards.summary("predictor", study.predictor),
     )
-    return Result(section)
 
 
-def _too_few() -> Section:
-    why = (
-        "Methods are ranked on pairs that they never saw, and too few would be left to fit them "
-        "or to score them. That takes about a dozen measurements for each host."
-    )
-    remark = Remark(key="leaderboard", title="Leaderboard", finding=why)
-    return Section(finding="There are too few measured pairs to compare methods.", blocks=(remark,))
+def _actions(study: Methods) -> Iterator[Action]:
+    own, serf = study.predictor["estimate"], study.grader.card("", study.serf.runs)["estimate"]
+    if (
+        serf.grade not in ((), ("good",))
+        and own.mean.errors[90] < CLEARLY_BETTER * serf.mean.errors[90]
+    ):
+        yield Action(
+            topic="predictor",
+            text=f"Estimate RTTs with netsuit's predictor: nine in ten are then within "
+            f"{percent(own.mean.errors[90])}.",
+            block="leaderboard",
+            gain_ms=cards.average(serf.mean.errors_ms) - cards.average(own.mean.errors_ms),
+        )
 
 
-def _uses(entry: Entry, tolerance: float) -> Summary:
-    mean = entry.mean
-    by_use = {"estimate": mean.errors_ms, "nearest": mean.nearest_ms, "failover": mean.failover_ms}
-    return {
-        "method": entry.label,
-        "median_error": mean.errors[50],
-        "p90_error": mean.errors[90],
-        "nearest_candidates": shortlist_needed(mean, tolerance),
-        **{f"{use}_median_ms": values[50] for use, values in by_use.items()},
-        **{f"{use}_p90_ms": values[90] for use, values in by_use.items()},
-    }
-
-
-def _leaderboard(
-    entries: list[Entry], splits: list[Split], probes: int, near_ms: float, remarks: list[str]
-) -> Table:
-    means, serf = [entry.mean for entry in entries], plain_entry(entries, vivaldi.METHOD)
-    landmarks = len(splits[0].settings.landmarks.hosts)
-    instead = f" Landmark methods get {landmarks} landmarks, at equal cost." if landmarks else ""
+def _leaderboard(study: Methods) -> Table:
+    entries, design, scale = study.entries, study.design, study.grader.scale
+    means = [entry.runs.mean for entry in entries]
+    margins = np.array([margin_of_error(entry.runs.errors) for entry in entries])
+    if design.draws == 1:
+        margins[:] = np.nan
+    remarks = [f"{listing(labels)} cannot apply: {why}." for why, labels in study.absent.items()]
+    if study.left_out:
+        remarks.append(f"{listing(study.left_out)} would take too long on so many hosts.")
+    if scale.mean_ms < 10 * SERF_MIN_HEIGHT_MS:
+        remarks.append("Serf's least height of 10 µs is too coarse for this network.")
+    instead = f" Landmark methods get {design.landmarks} landmarks." * bool(design.landmarks)
     return parts.table(
         "leaderboard",
         "Leaderboard",
-        f"Vivaldi, as Serf and Consul run it, comes {entries.index(serf) + 1} of {len(entries)}, "
-        f"with a median error of {percent(serf.mean.errors[50])}. Near pairs are the shortest "
-        f"fifth, up to {duration(near_ms)}. {' '.join(remarks)}".rstrip(),
+        f"Vivaldi, as Serf and Consul run it, comes {entries.index(study.serf) + 1} of "
+        f"{len(entries)}. Near pairs are the shortest fifth, up to {duration(scale.near_ms)}. "
+        f"{' '.join(remarks)}".rstrip(),
         [
             ("Method", "text", [entry.label for entry in entries]),
             ("Median error", "share", [mean.errors[50] for mean in means]),
-            ("± median", "share", [np.ptp(entry.error(50)) / 2 for entry in entries]),
+            ("± median", "share", margins[:, 50]),
             ("p90 error", "share", [mean.errors[90] for mean in means]),
-            ("± p90", "share", [np.ptp(entry.error(90)) / 2 for entry in entries]),
+            ("± p90", "share", margins[:, 90]),
             ("Near, median", "share", [mean.near_errors[50] for mean in means]),
             ("Near, p90", "share", [mean.near_errors[90] for mean in means]),
             ("Far, median", "share", [mean.far_errors[50] for mean in means]),
             ("Far, p90", "share", [mean.far_errors[90] for mean in means]),
             ("Median", "ms", [mean.errors_ms[50] for mean in means]),
         ],
-        f"Each host probes {count(probes, 'random host')}.{instead} LAT uses no further probes. "
-        "All are scored on the measured pairs that none of them saw, and ranked on the geometric "
-        "mean of median and p90; LAT must gain 2% to rank above its plain method. Figures are "
-        f"means of {len(splits)} draws, and ± is half of their range. {parts.RELATIVE_ERROR}",
+        f"Each host probes about {count(design.probes, 'random host')}.{instead} LAT uses no "
+        "further probes. All are scored on measured pairs that none of them saw, and ranked on the "
+        "geometric mean of median and p90; LAT must gain 2% to rank above its plain method. "
+        f"Figures are means of {count(design.draws, 'draw')}, and ± is half of their 95% "
+        f"confidence interval. The grades rest on further draws. {parts.RELATIVE_ERROR}",
+    )
+
+
+def _budget_curve(budgets: Budgets | None) -> Block:
+    key, title = "probe-budget", "How much measuring is enough"
+    if not budgets:
+        finding = "Other numbers of probes are not tried on a sparse network of so many hosts."
+        return Remark(key=key, title=title, finding=finding)
+    errors, enough = budgets.curves[budgets.leader], budgets.enough
+    ending = ". That is the most that were tried, and more may help."
+    if enough < max(errors):
+        ending = f"; {max(errors)} give {percent(errors[max(errors)])}."
+    return Plot(
+        key=key,
+        title=title,
+        finding=f"With {count(enough, 'probe')} a host, {budgets.leader} has a p90 error of "
+        f"{percent(errors[enough])}{ending}",
+        method=f"On unseen pairs. Enough is the fewest probes whose error is within "
+        f"{percent(AS_GOOD)} of the lowest.",
+        mark="line",
+        x=Axis(title="Probes from each host", kind="count", log=True),
+        y=Axis(title="90th percentile error (%)", kind="share", log=True),
+        series=tuple(
+            parts.series(label, list(curve), list(curve.values()), colour)
+            for colour, (label, curve) in enumerate(budgets.curves.items())
+        ),
     )
 
 
 def _cdfs(entries: list[Entry]) -> Plot:
-    curves = {entry.label: entry.mean.errors for entry in entries}
+    curves = {entry.label: entry.runs.mean.errors for entry in entries}
     best, worst = (pick(curves, key=lambda label: curves[label][90]) for pick in (min, max))
     return parts.error_cdfs(
         "unseen-cdf",
@@ -168,3 +152,88 @@ def _cdfs(entries: list[Entry]) -> Plot:
         f"{percent(curves[worst][90])} with {worst}.",
         curves,
     )
+
+
+def _choices(study: Methods, tolerance: float) -> list[Block]:
+    title, serf = "Probing a shortlist for the nearest host", study.serf.runs.mean
+    if np.isnan(serf.nearest_ms[90]):
+        finding = "Too few pairs could be held back for hosts to have a real choice."
+        return [Remark(key="shortlists", title=title, finding=finding)]
+    needed = serf.shortlist_needed(tolerance)
+    cure = f"Probing its top {needed}" if needed else "Not even probing all those shown"
+    cure = f" {cure} brings that under {duration(tolerance)}." * (needed != 1)
+    sizes = np.arange(min(len(serf.shortlist_ms), max(2, study.design.candidates)))
+    plot = Plot(
+        key="shortlists",
+        title=title,
+        finding=f"Trusting the first pick of {study.serf.label}, nine hosts in ten lose at most "
+        f"{duration(serf.nearest_ms[90])}.{cure}",
+        method="Each host ranks the hosts that it never probed, measures the top few, and takes "
+        "the fastest. The loss is against the true nearest of those unprobed hosts.",
+        mark="line",
+        x=Axis(title="Candidates probed", kind="count"),
+        y=Axis(title="Loss, 90th percentile of hosts (ms)", kind="ms"),
+        series=tuple(
+            parts.series(entry.label, sizes + 1, entry.runs.mean.shortlist_ms[sizes, 90], colour)
+            for colour, entry in enumerate(study.plotted)
+        ),
+    )
+    ranked = sorted(
+        study.entries, key=lambda e: np.nan_to_num(e.runs.mean.nearest_ms[90], nan=np.inf)
+    )
+    means = [entry.runs.mean for entry in ranked]
+    table = parts.table(
+        "choices",
+        "What wrong picks cost",
+        f"In these draws, {ranked[0].label} picks the nearest host best: nine hosts in ten lose at "
+        f"most {duration(means[0].nearest_ms[90])}.",
+        [
+            ("Method", "text", [entry.label for entry in ranked]),
+            ("Nearest, p90", "ms", [mean.nearest_ms[90] for mean in means]),
+            ("Shortlist needed", "count", [mean.shortlist_needed(tolerance) for mean in means]),
+            ("Failover, p90", "ms", [mean.failover_ms[90] for mean in means]),
+        ],
+        f"A shortlist suffices when nine hosts in ten lose at most {duration(tolerance)}, which is "
+        "the limit for a good grade.",
+    )
+    return [plot, table]
+
+
+def _vivaldi(runs: list[VivaldiRun]) -> list[Block]:
+    if not runs:
+        return []
+    named = {VARIANTS[run.height, run.adjustment]: run for run in runs}
+    final = runs[0].medians[-1]
+    settled = ROUNDS[int(np.argmax(runs[0].medians <= (1 + SETTLED) * final + NEGLIGIBLE))]
+    plot = Plot(
+        key="vivaldi-rounds",
+        title="How fast Vivaldi settles",
+        finding=f"In one run, its median error is within a tenth of the final {percent(final)} "
+        f"after {count(settled, 'round')}.",
+        method="In each round every host probes one of its partners; on a LAN, Serf does so once "
+        "a second. Scored on unseen pairs.",
+        mark="line",
+        x=Axis(title="Probe rounds", kind="count", log=True),
+        y=Axis(title="Median error (%)", kind="share", log=True),
+        series=tuple(
+            parts.series(name, list(ROUNDS), run.medians, colour)
+            for colour, (name, run) in enumerate(named.items())
+        ),
+    )
+    accurate = min(named, key=lambda name: named[name].medians[-1])
+    table = parts.table(
+        "vivaldi-variants",
+        "Height and adjustment, on and off",
+        f"In that run, “{accurate}” has the lowest median error, "
+        f"{percent(named[accurate].medians[-1])}.",
+        [
+            ("Variant", "text", list(named)),
+            ("Median error", "share", [run.end.errors[50] for run in runs]),
+            ("p90 error", "share", [run.end.errors[90] for run in runs]),
+            ("Near, median", "share", [run.end.near_errors[50] for run in runs]),
+            ("Nearest, p90", "ms", [run.end.nearest_ms[90] for run in runs]),
+        ],
+        "Height models a host's access link. The adjustment is sampled LAT, kept up to date. One "
+        "draw of probes, scored on unseen pairs.",
+    )
+    return [plot, table]

@@ -1,28 +1,26 @@
 """How far the network is from any geometry: negative eigenvalues and triangle violations."""
 
-import math
 from itertools import pairwise
 
 import numpy as np
 
-from netsuit.network.arrays import Floats, Ints, pairs_of, submatrix
-from netsuit.network.errors import NotApplicableError
-from netsuit.numerics import spectrum as spectra
-from netsuit.numerics.pairs import host_sums, largest_pairs, rtt_percentiles
-from netsuit.numerics.scores import percentiles
-from netsuit.numerics.triangles import Census, census
-from netsuit.report import words
-from netsuit.report.blocks import parts
-from netsuit.report.context import Context, Result
-from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Summary, Table
-from netsuit.report.verdict import GOOD_NEGATIVE, POOR_NEGATIVE
+from netsuit.report import parts, words
+from netsuit.report.document import (
+    Axis,
+    Block,
+    KeyFigure,
+    Plot,
+    Remark,
+    Section,
+    Table,
+)
+from netsuit.report.first_look import GOOD_NEGATIVE, POOR_NEGATIVE
+from netsuit.report.parts import NEARLY_COMPLETE
 from netsuit.report.words import count, duration, host, number, percent
+from netsuit.studies.context import Inapplicable
+from netsuit.studies.suitability import Bands, Eigenvalues, Suitability, Triangles
 
-# The paper's bands are these multiples of 100 ms.
-BAND_EDGES = np.array([0.25, 0.5, 1, 2, 4])
-INTERNET_MEDIANS_MS = (40, 400)
 NEGLIGIBLE_NEGATIVE = 1e-4
-RELAY_PAIRS = 1000
 TIV = (
     "Three hosts violate the triangle inequality (a TIV) when one of their RTTs is longer than the "
     "other two together. Coordinates cannot reproduce that. Every fully measured triple is "
@@ -30,93 +28,74 @@ TIV = (
 )
 
 
-def run(context: Context) -> Result:
-    rtt = context.rtt
-    context.progress(0, "Counting triangles")
-    triangles = census(rtt)
-    pairs = int(np.count_nonzero(rtt > 0)) // 2
-    median = float(rtt_percentiles(rtt)[50])
-    tiv_fraction, floor = triangles.tiv_fraction, triangles.stress_floor(rtt)
-    detours = triangles.detour_pairs / pairs
-    summary: Summary = {
-        "hosts": context.hosts,
-        "measured_pairs": pairs,
-        "median_rtt_ms": median,
-        "tiv_fraction": tiv_fraction,
-        "detour_fraction": detours,
-        "stress_floor": floor,
-        "negative_share": None,
-        "largest_negative_ratio": None,
-    }
-    tiv_blocks = _violations(rtt, triangles, median)
-    finding = _finding(triangles, detours, floor)
-    figures = [
-        KeyFigure(
-            label="Violating triples",
-            value=percent(tiv_fraction),
-            hint=f"{triangles.violating_triples:,} of {triangles.triples:,}",
-        ),
-        KeyFigure(label="Pairs with a faster relay", value=percent(detours), hint="via one host"),
-        KeyFigure(label="Stress floor", value=number(floor), hint="no coordinates fit better"),
-    ]
-    if tiv_fraction is None:
-        figures.clear()
-    arrays = _detours(rtt, triangles.saving_ms) | {"triples": np.array([triangles.triples])}
-    del triangles  # It can be a gigabyte.
-
-    context.progress(0.3, "Finding eigenvalues")
-    try:
-        spectrum, spectrum_blocks = _eigenvalues(rtt)
-    except NotApplicableError as reason:
-        spectrum_blocks = [Remark(key="scree", title="Scree plot", finding=str(reason))]
-    else:
-        arrays["eigenvalues"] = spectrum.eigenvalues
-        summary["negative_share"] = spectrum.negative_share
-        summary["largest_negative_ratio"] = spectrum.largest_negative_ratio
+def present(study: Suitability) -> Section:
+    triangles, eigenvalues = study.triangles, study.eigenvalues
+    spectrum = None if isinstance(eigenvalues, Inapplicable) else eigenvalues.spectrum
+    figures = _triangle_figures(triangles, study.measured_share) if triangles else []
+    if spectrum:
         share = percent(spectrum.negative_share)
         figures.append(KeyFigure(label="Negative eigenvalues", value=share, hint="of all, by size"))
-
-    blocks = (*spectrum_blocks, *tiv_blocks)
-    section = Section(finding=finding, figures=tuple(figures), blocks=blocks, summary=summary)
-    return Result(section, arrays)
-
-
-def _detours(rtt: Floats, saving_ms: Floats) -> dict[str, np.ndarray]:
-    """What the relay tables need of the census, which is too large to keep."""
-    degrees = np.count_nonzero(rtt > 0, axis=1)
-    return {
-        "relay-pairs": np.array(largest_pairs(saving_ms, RELAY_PAIRS)),
-        "host-detour-ms": host_sums(saving_ms) / degrees,
-        "host-detour-share": host_sums(saving_ms > 0) / degrees,
-        "detour-percentiles": percentiles(saving_ms[saving_ms > 0]),
-    }
-
-
-def _finding(triangles: Census, detours: float, floor: float) -> str:
-    if triangles.tiv_fraction is None:
-        return "No three hosts all measured each other, so there are no triangles to check."
-    if not triangles.violating_triples:
-        return "No measured pair has a faster route through a third host, as in a true geometry."
-    return (
-        f"{percent(detours)} of pairs have a faster route through a third host. Coordinates "
-        f"cannot express that, so in any dimension their overall error (stress) is at least "
-        f"{number(floor)}."
+    return Section(
+        finding=_finding(triangles, study.measured_share),
+        figures=tuple(figures),
+        blocks=(*_eigenvalues(eigenvalues, study.hosts), *_violations(triangles)),
+        summary={
+            "hosts": study.hosts,
+            "measured_pairs": study.pairs,
+            "median_rtt_ms": study.median_ms,
+            "tiv_fraction": triangles.violating / triangles.triples if triangles else None,
+            "detour_fraction": triangles.detour_fraction if triangles else None,
+            "stress_floor": triangles.stress_floor if triangles else None,
+            "negative_share": spectrum.negative_share if spectrum else None,
+            "largest_negative_ratio": spectrum.largest_negative_ratio if spectrum else None,
+        },
     )
 
 
-def _eigenvalues(rtt: Floats) -> tuple[spectra.Spectrum, list[Block]]:
-    complete = spectra.complete_hosts(rtt)
-    gram = spectra.gram_matrix(submatrix(rtt, complete))
-    weights = spectra.negative_weights(gram)
-    without = spectra.ratio_without(gram, int(weights.argmax()))
-    spectrum = spectra.spectrum(gram)
-    blocks: list[Block] = [_scree(spectrum, len(complete), len(rtt))]
-    if spectrum.largest_negative_ratio > NEGLIGIBLE_NEGATIVE and len(complete) > 3:
-        blocks.append(_hosts_behind(complete, weights, spectrum.largest_negative_ratio, without))
-    return spectrum, blocks
+def _triangle_figures(triangles: Triangles, measured_share: float) -> list[KeyFigure]:
+    return [
+        KeyFigure(
+            label="Violating triples",
+            value=percent(triangles.violating / triangles.triples),
+            hint=f"{triangles.violating:,} of {triangles.triples:,}",
+        ),
+        KeyFigure(
+            label="Pairs with a faster relay",
+            value=percent(triangles.detour_fraction),
+            hint="via one host" if measured_share >= NEARLY_COMPLETE else "at least",
+        ),
+        KeyFigure(
+            label="Stress floor",
+            value=number(triangles.stress_floor),
+            hint="no coordinates fit better",
+        ),
+    ]
 
 
-def _scree(spectrum: spectra.Spectrum, used: int, hosts: int) -> Plot:
+def _finding(triangles: Triangles | None, measured_share: float) -> str:
+    if not triangles:
+        return "No three hosts all measured each other, so there are no triangles to check."
+    has_gaps = measured_share < NEARLY_COMPLETE
+    unseen = f" With {percent(measured_share)} of pairs measured, other routes went unseen."
+    if not triangles.violating:
+        ending = f".{unseen}" if has_gaps else ", as in a true geometry."
+        return f"No measured pair has a faster route through a third host{ending}"
+    return (
+        f"{'At least ' * has_gaps}{percent(triangles.detour_fraction)} of pairs have a faster "
+        "route through a third host. Coordinates cannot express that, so in any dimension their "
+        f"overall error (stress) is at least {number(triangles.stress_floor)}.{unseen * has_gaps}"
+    )
+
+
+def _eigenvalues(found: Eigenvalues | Inapplicable, hosts: int) -> list[Block]:
+    if isinstance(found, Inapplicable):
+        return [Remark(key="scree", title="Scree plot", finding=found.reason)]
+    is_bent = found.spectrum.largest_negative_ratio > NEGLIGIBLE_NEGATIVE and len(found.hosts) > 3
+    return [_scree(found, hosts), *([_hosts_behind(found)] if is_bent else [])]
+
+
+def _scree(found: Eigenvalues, hosts: int) -> Plot:
+    spectrum, used = found.spectrum, len(found.hosts)
     ratio, scree = spectrum.largest_negative_ratio, spectrum.scree[: parts.SCREE_VALUES]
     if ratio <= NEGLIGIBLE_NEGATIVE:
         finding = "No eigenvalue is noticeably negative: these RTTs are distances between points."
@@ -151,7 +130,9 @@ def _scree(spectrum: spectra.Spectrum, used: int, hosts: int) -> Plot:
     )
 
 
-def _hosts_behind(hosts: Ints, weights: Floats, before: float, after: float) -> Table:
+def _hosts_behind(found: Eigenvalues) -> Table:
+    hosts, weights = found.hosts, found.weights
+    before, after = found.spectrum.largest_negative_ratio, found.ratio_without
     order = np.argsort(-weights, kind="stable")
     return parts.table(
         "negative-hosts",
@@ -165,41 +146,26 @@ def _hosts_behind(hosts: Ints, weights: Floats, before: float, after: float) -> 
     )
 
 
-def _violations(rtt: Floats, triangles: Census, median: float) -> list[Block]:
-    if not triangles.violating_triples:
-        found = "none" if triangles.triples else "no fully measured triple"
+def _violations(triangles: Triangles | None) -> list[Block]:
+    if not triangles or not triangles.violating:
+        found = "none" if triangles else "no fully measured triple"
         finding = f"There is {found} among these hosts, so there is nothing to break down."
         return [Remark(key="tiv-bands", title="Triangle violations", finding=finding, method=TIV)]
-    return [_by_band(rtt, triangles, median), _by_host(triangles)]
+    return [_by_band(triangles.bands), _by_host(triangles)]
 
 
-def band_edges(median_ms: float) -> Floats:
-    """The paper's bands on the Internet; elsewhere the same around a round median."""
-    if INTERNET_MEDIANS_MS[0] <= median_ms <= INTERNET_MEDIANS_MS[1]:
-        return 100 * BAND_EDGES
-    round_figures = 10.0 ** math.floor(math.log10(median_ms)) * np.array([1, 2, 4, 10])
-    return round_figures[np.abs(np.log(round_figures / median_ms)).argmin()] * BAND_EDGES
-
-
-def _by_band(rtt: Floats, triangles: Census, median: float) -> Plot:
-    edges = band_edges(median)
+def _by_band(bands: Bands) -> Plot:
+    edges, used, means = bands.edges, bands.used, bands.shares
     names = [
         f"under {duration(edges[0])}",
         *(f"{duration(low)} to {duration(high)}" for low, high in pairwise(edges)),
         f"{duration(edges[-1])} and over",
     ]
     ticks = [f"<{edges[0]:g}", *(f"{a:g}–{b:g}" for a, b in pairwise(edges)), f"≥{edges[-1]:g}"]
-    totals = triangles.triangles
-    closed = totals > 0
-    bands = np.searchsorted(edges, pairs_of(rtt)[closed], side="right")
-    pairs = np.bincount(bands)
-    used = np.flatnonzero(pairs)
-    shares = triangles.violations[closed] / totals[closed]
-    means = np.bincount(bands, shares)[used] / pairs[used]
     worst, best = used[means.argmax()], used[means.argmin()]
     finding = (
         f"Violations are most common for RTTs of {names[worst]}: {percent(means.max())} of the "
-        f"triangles of {count(pairs[worst], 'such pair')}"
+        f"triangles of {count(bands.pairs[means.argmax()], 'such pair')}"
     )
     finding += f", against {percent(means.min())} for {names[best]}." if best != worst else "."
     return Plot(
@@ -215,8 +181,8 @@ def _by_band(rtt: Floats, triangles: Census, median: float) -> Plot:
     )
 
 
-def _by_host(triangles: Census) -> Table:
-    violations, totals = triangles.by_host()
+def _by_host(triangles: Triangles) -> Table:
+    violations, totals = triangles.host_violating, triangles.host_triples
     shares = violations / np.where(totals > 0, totals, np.nan)
     order = np.argsort(-shares, kind="stable")
     columns = parts.ranked(

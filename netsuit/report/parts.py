@@ -5,15 +5,31 @@ from typing import Any, Literal
 
 import numpy as np
 
-from netsuit.network.arrays import Floats, Ints, pairs_of
-from netsuit.numerics.clusters import different_clusters, same_cluster
+from netsuit.evaluation.claims import Holds
+from netsuit.network.arrays import Floats, Ints
+from netsuit.network.links import Links
 from netsuit.numerics.scores import PERCENTS
 from netsuit.numerics.spectrum import Spectrum
 from netsuit.report import words
-from netsuit.report.document import Axis, Column, Heatmap, Kind, Plot, Series, Table, Window
+from netsuit.report.document import (
+    Axis,
+    Column,
+    Heatmap,
+    Kind,
+    Plot,
+    Remark,
+    Section,
+    Series,
+    Table,
+    Window,
+)
 from netsuit.report.tiles import tile
+from netsuit.studies.context import Clusters
+from netsuit.studies.sample import Sample
 
 SCREE_VALUES = 20
+# With a smaller share of the pairs, many detours go unseen.
+NEARLY_COMPLETE = 0.95
 RELATIVE_ERROR = (
     "Relative error is |measured − estimated| divided by the smaller of the two, so 100% means "
     "wrong by a factor of two."
@@ -111,19 +127,19 @@ def heatmap(
     finding: str,
     method: str,
     *,
-    layer: tuple[str, Floats],
+    layer: tuple[str, Links],
     scale: Axis,
-    labels: Ints,
-    order: Ints,
+    clusters: Clusters,
 ) -> Heatmap:
-    name, values = layer
+    """`layer` has the name of a stored array, and the links that carry it."""
+    (name, values), labels, order = layer, clusters.labels, clusters.order
     hosts = len(order)
     present = dict.fromkeys(labels[order].tolist())
     return Heatmap(
         key=key,
         title=title,
         finding=finding,
-        method=f"{method} Where a cell stands for several pairs, it shows the mean of up to 16 of "
+        method=f"{method} Where a cell stands for several pairs, it shows the mean of some of "
         "them; zoom in for single pairs.",
         layer=name,
         scale=scale,
@@ -137,13 +153,29 @@ def cluster_names(labels: Ints) -> list[str]:
     return [words.cluster(label) for label in labels.tolist()]
 
 
-def by_locality(pair_values: Floats, labels: Ints) -> tuple[Floats, Floats]:
-    """The values of the pairs within clusters, and of those between. Outliers are in neither."""
-    within, between = pairs_of(same_cluster(labels)), pairs_of(different_clusters(labels))
-    return pair_values[within], pair_values[between]
-
-
 def complete_part(used: int, hosts: int) -> str:
     """For the end of a finding that rests on hosts with no gap between them."""
     note = f" This uses the {used:,} of {hosts:,} hosts that all measured each other."
     return note if used < hosts else ""
+
+
+def sampled(sample: Sample) -> str:
+    """For the end of a finding that rests on a sample."""
+    note = f" This uses a random {len(sample):,} of the {sample.total:,} hosts."
+    return note if len(sample) < sample.total else ""
+
+
+def claim(statement: str, holds: Holds) -> str:
+    """`statement` completes "The paper found that"."""
+    outcomes: dict[Holds, str] = {
+        True: "that holds",
+        False: "that does not hold",
+        "unclear": "the difference is too small to tell",
+        None: "that cannot be tested",
+    }
+    return f"The paper found that {statement}; here, {outcomes[holds]}."
+
+
+def untestable(key: str, statement: str, reason: str) -> Section:
+    remark = Remark(key=f"no-{key}", title="Why not", finding=reason)
+    return Section(finding=claim(statement, None), blocks=(remark,))

@@ -1,0 +1,123 @@
+"""Methods on the same held-out pairs, draw by draw."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from netsuit.evaluation.outcomes import Outcome, outcome
+from netsuit.evaluation.splits import MAX_RESERVED, Split
+from netsuit.methods.lat import with_lat
+from netsuit.methods.method import Method
+from netsuit.network.errors import NotApplicableError
+from netsuit.network.links import Links
+from netsuit.network.options import Options
+from netsuit.numerics.models import Model
+from netsuit.numerics.parallel import in_parallel
+from netsuit.numerics.sampling import sample_network
+
+# A draw has about this many links, unless its hosts would then lose probes.
+PAIRS = 125_000
+# LAT is one more moving part, so it ranks above the plain method only if it gains this much.
+LAT_HANDICAP = 1.02
+
+
+class Contestant(NamedTuple):
+    method: Method[Model]
+    lat: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{self.method.label} + LAT" if self.lat else self.method.label
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """`runs` has an outcome for each draw."""
+
+    contestant: Contestant
+    runs: Outcome
+
+    @property
+    def label(self) -> str:
+        return self.contestant.label
+
+    @property
+    def handicap(self) -> float:
+        return LAT_HANDICAP if self.contestant.lat else 1
+
+    @property
+    def error(self) -> float:
+        """What ranks it: the geometric mean of the median and the 90th percentile."""
+        errors = self.runs.mean.errors
+        return float(np.sqrt(errors[50] * errors[90])) * self.handicap
+
+
+class Standings(NamedTuple):
+    """`absent` has the labels of the methods that cannot apply, by reason."""
+
+    entries: list[Entry]
+    absent: dict[str, list[str]]
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """Pairs of up to `near_ms` count as near."""
+
+    links: Links
+    options: Options
+    near_ms: float
+
+    def split(self, draw: int, probes: int | None = None) -> Split:
+        """The same for the same `draw`, in any process. A large network is sampled anew in each."""
+        rng, probes = (
+            np.random.default_rng([self.options.seed, draw]),
+            probes or self.options.probes,
+        )
+        partners = 2 * self.options.probes + MAX_RESERVED
+        sample = self.links.among(sample_network(self.links, PAIRS, rng, partners)).listed()
+        return Split.draw(sample, probes, self.options.dimension_for(sample.hosts), rng)
+
+    def splits(self, draws: Iterable[int]) -> list[Split]:
+        return in_parallel(self.split, draws)
+
+    def score(self, split: Split, model: Model) -> Outcome:
+        unseen = split.unseen
+        return outcome(unseen, model.pairs(unseen.first, unseen.second), self.near_ms, split.tested)
+
+    def run(self, contestants: Sequence[Contestant], splits: Sequence[Split]) -> Standings:
+        """A method is fitted once to each split, for its entries with and without LAT."""
+        methods = list(dict.fromkeys(each.method for each in contestants))
+
+        def play(task: tuple[Method[Model], Split]) -> dict[Contestant, Outcome] | str:
+            method, split = task
+            try:
+                given = split.given_to(method)
+                plain = method.fit_unless_quadratic(given, split.settings)
+            except NotApplicableError as reason:
+                return str(reason)
+            own = (each for each in contestants if each.method is method)
+            return {c: self.score(split, with_lat(given, plain) if c.lat else plain) for c in own}
+
+        tasks = [(method, split) for method in methods for split in splits]
+        runs: dict[Contestant, list[Outcome]] = {each: [] for each in contestants}
+        reasons = {}
+        for (method, _), result in zip(tasks, in_parallel(play, tasks), strict=True):
+            if isinstance(result, str):
+                reasons[method] = result
+            else:
+                for contestant, found in result.items():
+                    runs[contestant].append(found)
+        absent = defaultdict(list)
+        for method, reason in reasons.items():
+            absent[reason].append(method.label)
+        entries = [
+            Entry(c, Outcome.of_draws(r)) for c, r in runs.items() if c.method not in reasons
+        ]
+        return Standings([entry for entry in entries if not np.isnan(entry.error)], dict(absent))
+
+
+def with_and_without_lat(methods: Iterable[Method[Model]]) -> list[Contestant]:
+    return [Contestant(method, lat) for method in methods for lat in (False, True)]

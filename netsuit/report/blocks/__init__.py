@@ -1,1 +1,0 @@
-"""Tables and charts that sections are built from, one topic a file."""

@@ -1,0 +1,53 @@
+"""A method's grades for the three uses: their stored figures, and what follows from them."""
+
+from netsuit.evaluation.grading import Card
+from netsuit.evaluation.outcomes import Outcome
+from netsuit.network.arrays import Floats
+from netsuit.report.document import Action, Summary
+from netsuit.report.words import duration
+
+# Candidates to advise probing where no number of them makes the loss negligible.
+FALLBACK_SHORTLIST = 5
+
+
+def figures(prefix: str, mean: Outcome) -> Summary:
+    in_ms = {"estimate": mean.errors_ms, "nearest": mean.nearest_ms, "failover": mean.failover_ms}
+    return {
+        f"{prefix}_median_error": mean.errors[50],
+        f"{prefix}_p90_error": mean.errors[90],
+        **{f"{prefix}_{use}_median_ms": values[50] for use, values in in_ms.items()},
+        **{f"{prefix}_{use}_p90_ms": values[90] for use, values in in_ms.items()},
+    }
+
+
+def summary(prefix: str, card: Card) -> Summary:
+    """What the verdict reads. Each use has the figures of its own method."""
+    stored: Summary = {f"{prefix}_method": card["estimate"].label}
+    stored |= figures(prefix, card["estimate"].mean)
+    for use, graded in card.items():
+        stored |= {k: v for k, v in figures(prefix, graded.mean).items() if f"_{use}_" in k}
+        stored[f"{prefix}_{use}_grade"] = "/".join(graded.grade)
+        stored[f"{prefix}_{use}_method"] = graded.label
+    return stored
+
+
+def average(percentiles: Floats) -> float:
+    """Without the extremes."""
+    return float(percentiles[1:100].mean())
+
+
+def shortlist_action(card: Card, block: str) -> Action:
+    """It has no gain where the first pick will do, and so only displaces earlier advice."""
+    graded = card["nearest"]
+    if graded.grade in ((), ("good",)):
+        return Action(topic="shortlist", text="", block=block, gain_ms=0)
+    losses = graded.mean.shortlist_ms
+    size = graded.mean.shortlist_needed(graded.good_ms) or FALLBACK_SHORTLIST
+    size = max(2, min(size, FALLBACK_SHORTLIST))
+    return Action(
+        topic="shortlist",
+        text=f"Probe the top {size} before you choose the nearest host: the worst tenth then lose "
+        f"{duration(losses[size - 1, 90])}, not {duration(losses[0, 90])}.",
+        block=block,
+        gain_ms=average(losses[0]) - average(losses[size - 1]),
+    )

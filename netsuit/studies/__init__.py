@@ -1,0 +1,1 @@
+"""One file an analysis: `compute(context)` gives a frozen dataclass, with no words in it."""

@@ -1,0 +1,91 @@
+"""A dump of Consul's coordinates, scored against the measurements like any method."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from netsuit.evaluation.grading import Card
+from netsuit.evaluation.outcomes import Outcome, outcome
+from netsuit.methods import least_squares
+from netsuit.methods.consul import consul_estimates
+from netsuit.network.arrays import Floats
+from netsuit.network.consul import Node, match_hosts
+from netsuit.network.links import LinkList
+from netsuit.numerics import scores
+from netsuit.numerics.models import Coordinates
+from netsuit.studies.context import Context
+from netsuit.studies.grades import grader_for
+
+MAX_PAIRS = 3_200_000
+# Those of ten hosts. A smaller network is judged if half of its pairs can be scored.
+ENOUGH_PAIRS = 45
+# An offset explains the errors if taking it away leaves at most this share of the median error.
+LEFT_BY_OFFSET = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Over the `pairs` that Consul can estimate, beside a least-squares `fit` to them.
+
+    For each host: its median error, and its median of estimate less measurement, or NaN.
+    `offset_ms` is that median over all pairs, where it explains most of the error. `card` is None
+    for too few pairs.
+    """
+
+    pairs: int
+    sampled: bool
+    near_ms: float
+    consul: Outcome
+    fit: Outcome
+    host_errors: Floats
+    host_biases_ms: Floats
+    offset_ms: float | None
+    card: Card | None
+
+
+@dataclass(frozen=True, eq=False)
+class Consul:
+    """`matches` gives the host of each node's full name."""
+
+    hosts: int
+    nodes: Sequence[Node]
+    matches: dict[str, int]
+    scores: Scores | None
+
+
+def compute(context: Context) -> Consul:
+    nodes: Sequence[Node] = context.own_input
+    context.progress(0, "Matching names")
+    matches = match_hosts(context.network.names, nodes)
+    links = context.links.thinned(2 * MAX_PAIRS / context.hosts, context.rng("consul"))
+    estimates = consul_estimates(nodes, matches, links.first, links.second)
+    context.progress(0.3, "Scoring")
+    found = _scores(context, links, estimates) if np.any(estimates >= 0) else None
+    return Consul(context.hosts, nodes, matches, found)
+
+
+def _scores(context: Context, sample: LinkList, estimates: Floats) -> Scores:
+    links, estimates = sample.only(estimates >= 0), estimates[estimates >= 0]
+    grader = grader_for(context, few_probes=False)
+    near_ms, errors_ms = grader.scale.near_ms, estimates - links.rtt
+    fitted = Coordinates(context.arrays[f"points-{least_squares.METHOD.key}"])
+    consul, offset = outcome(links, estimates, near_ms), float(np.median(errors_ms))
+    explains = np.median(np.abs(errors_ms - offset)) < LEFT_BY_OFFSET * consul.errors_ms[50]
+    enough = len(links) >= min(ENOUGH_PAIRS, len(sample) / 2)
+    return Scores(
+        pairs=len(links),
+        sampled=len(sample) < len(context.links),
+        near_ms=near_ms,
+        consul=consul,
+        fit=outcome(links, fitted.pairs(links.first, links.second), near_ms),
+        host_errors=_host_medians(links, scores.relative_errors(links.rtt, estimates)),
+        host_biases_ms=_host_medians(links, errors_ms),
+        offset_ms=offset if explains else None,
+        card=grader.card("Consul", Outcome.of_draws([consul])) if enough else None,
+    )
+
+
+def _host_medians(links: LinkList, values: Floats) -> Floats:
+    by_host = np.split(values[links.partners.links], links.partners.starts[1:-1])
+    return np.array([np.median(own) if len(own) else np.nan for own in by_host])

@@ -1,0 +1,76 @@
+"""What a study is given."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+
+from netsuit.network.arrays import Ints
+from netsuit.network.errors import NotApplicableError
+from netsuit.network.links import Links
+from netsuit.network.network import Network
+from netsuit.network.options import Options
+
+Progress = Callable[[float, str], None]
+Arrays = Mapping[str, np.ndarray]
+Arguments = ParamSpec("Arguments")
+Found = TypeVar("Found")
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """`labels` has each host's cluster. `order` lists the hosts by cluster, most central first."""
+
+    labels: Ints
+    order: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """`arrays` holds what the analyses that this one needs have given.
+
+    `own_input` is what the analysis made of its own file, if it takes one.
+    """
+
+    network: Network
+    options: Options
+    arrays: Arrays
+    progress: Progress
+    own_input: Any = None
+
+    @property
+    def links(self) -> Links:
+        return self.network.links
+
+    @property
+    def hosts(self) -> int:
+        return len(self.network)
+
+    @property
+    def dimension(self) -> int:
+        return self.options.dimension_for(self.hosts)
+
+    @property
+    def clusters(self) -> Clusters:
+        return Clusters(self.arrays["labels"], self.arrays["order"])
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        """Each purpose has its own stream, so that one draw never shifts another."""
+        return np.random.default_rng([self.options.seed, *purpose.encode()])
+
+
+@dataclass(frozen=True)
+class Inapplicable:
+    """Stands in for a result that has no meaning on this network."""
+
+    reason: str
+
+
+def attempt(
+    work: Callable[Arguments, Found], *args: Arguments.args, **kwargs: Arguments.kwargs
+) -> Found | Inapplicable:
+    try:
+        return work(*args, **kwargs)
+    except NotApplicableError as reason:
+        return Inapplicable(str(reason))

@@ -1,0 +1,162 @@
+"""Coordinates by five methods, and how wrong they are."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from netsuit.methods import EMBEDDINGS, classical, gnp, least_squares
+from netsuit.methods.landmarks import choose_landmarks
+from netsuit.methods.method import Method, Settings
+from netsuit.network.arrays import Floats, Ints
+from netsuit.network.links import Links
+from netsuit.numerics import scores
+from netsuit.numerics.clusters import by_locality
+from netsuit.numerics.models import Coordinates
+from netsuit.numerics.sampling import sample_hosts
+from netsuit.studies.context import Arrays, Clusters, Context, Inapplicable, attempt
+
+MAP_HOSTS = 1500
+MIN_UNSEEN_PAIRS = 15
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """One method's fit. Errors are percentiles; `unseen` is over the pairs without a landmark."""
+
+    key: str
+    label: str
+    uses_landmarks: bool
+    points: Floats
+    pairs: int
+    seen_share: float
+    stress: float
+    errors: Floats
+    errors_of_measured: Floats
+    unseen: Floats
+    rank_loss: Floats
+    nearest: scores.NearestCosts
+
+
+@dataclass(frozen=True, eq=False)
+class Map:
+    """A least-squares fit in 2-D. `shown` is the sample of hosts to draw."""
+
+    points: Floats
+    shown: Ints
+    stress: float
+    median_error: float
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    """`best` is least squares, and `errors` carries its error on each link.
+
+    `probed` is GNP, where enough hosts measured the landmarks for it to speak for the network.
+    """
+
+    dimension: int
+    landmarks: Ints
+    clusters: Clusters
+    methods: list[Scored]
+    absent: dict[Method[Coordinates], Inapplicable]
+    best: Scored
+    probed: Scored | None
+    errors: Links
+    within_error: float
+    between_error: float
+    map: Map
+
+    @property
+    def arrays(self) -> Arrays:
+        points = {f"points-{each.key}": each.points for each in self.methods}
+        return points | {"map": self.map.points, "errors": self.errors.layer}
+
+
+def compute(context: Context) -> Embedding:
+    links, clusters, options = context.links, context.clusters, context.options
+    landmarks = choose_landmarks(
+        options.landmark_strategy,
+        links.degrees,
+        clusters.labels,
+        options.landmarks_for(context.hosts),
+        context.rng("landmarks"),
+    )
+    settings = Settings(context.dimension, landmarks, options.seed)
+    fits: dict[Method[Coordinates], Coordinates] = {}
+    absent = {}
+    for position, method in enumerate(EMBEDDINGS):
+        context.progress(0.5 * position / len(EMBEDDINGS), f"Fitting: {method.label}")
+        if method is least_squares.METHOD and classical.METHOD in fits:
+            fits[method] = least_squares.refine(links, fits[classical.METHOD].points)
+        elif isinstance(fit := attempt(method.fit_unless_quadratic, links, settings), Inapplicable):
+            absent[method] = fit
+        else:
+            fits[method] = fit
+
+    context.progress(0.5, "Scoring every pair")
+    scored = _score(links, fits, landmarks.hosts)
+    probed = scored.get(gnp.METHOD)
+    reached = np.median(np.count_nonzero(links.to(landmarks.hosts) > 0, axis=1))
+    if probed and (np.isnan(probed.unseen[50]) or reached < len(landmarks.hosts) / 2):
+        probed = None
+    context.progress(0.9, "Drawing")
+    errors = scores.error_layer(links, fits[least_squares.METHOD])
+    localities = by_locality(links, links.carrying(errors).pair_rtts(), clusters.labels)
+    within, between = (scores.percentiles(each)[50] for each in localities)
+    errors = np.minimum(errors, np.finfo(np.float16).max, out=errors).astype(np.float16)
+    return Embedding(
+        dimension=settings.dimension,
+        landmarks=landmarks.hosts,
+        clusters=clusters,
+        methods=list(scored.values()),
+        absent=absent,
+        best=scored[least_squares.METHOD],
+        probed=probed,
+        errors=links.carrying(errors),
+        within_error=within,
+        between_error=between,
+        map=_map(context, fits),
+    )
+
+
+def _score(
+    links: Links, fits: dict[Method[Coordinates], Coordinates], landmarks: Ints
+) -> dict[Method[Coordinates], Scored]:
+    no_landmark = links.pairwise(np.logical_and, ~np.isin(np.arange(links.hosts), landmarks))
+    rank_losses = scores.rank_losses(links, list(fits.values()))
+    scored = {}
+    for (method, coordinates), rank_loss in zip(fits.items(), rank_losses, strict=True):
+        score = scores.score(links, coordinates)
+        errors = score.errors
+        unseen = errors[no_landmark] if method.uses_landmarks else errors[:0]
+        pairs, unseen_pairs = (int(np.count_nonzero(each >= 0)) for each in (errors, unseen))
+        scored[method] = Scored(
+            key=method.key,
+            label=method.label,
+            uses_landmarks=method.uses_landmarks,
+            points=coordinates.points,
+            pairs=pairs,
+            seen_share=1 - unseen_pairs / pairs,
+            stress=score.stress,
+            errors=scores.percentiles(errors),
+            errors_of_measured=scores.error_percentiles(links, coordinates, of_measured=True),
+            unseen=scores.percentiles(unseen if unseen_pairs >= MIN_UNSEEN_PAIRS else errors[:0]),
+            rank_loss=rank_loss[~np.isnan(rank_loss)],
+            nearest=score.nearest,
+        )
+    return scored
+
+
+def _map(context: Context, fits: dict[Method[Coordinates], Coordinates]) -> Map:
+    links = context.links
+    if context.dimension < 2:
+        flat = least_squares.embed(links, 2)
+    elif classical.METHOD in fits:
+        flat = least_squares.refine(links, fits[classical.METHOD].points[:, :2])
+    else:
+        points = fits[least_squares.METHOD].points
+        principal_axes = np.linalg.eigh(np.cov(points.T)).eigenvectors[:, ::-1]
+        flat = least_squares.refine(links, points @ principal_axes[:, :2])
+    shown = sample_hosts(context.hosts, MAP_HOSTS, context.rng("map"))
+    score = scores.score(links, flat)
+    return Map(flat.points, shown, score.stress, scores.percentiles(score.errors)[50])

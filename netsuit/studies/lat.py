@@ -1,0 +1,166 @@
+"""What one adjustment term for each host adds to coordinates."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from netsuit.evaluation.claims import Holds, is_lower
+from netsuit.methods import EMBEDDINGS, least_squares, virtual_landmarks
+from netsuit.methods.lat import Adjusted, with_lat, with_sampled_lat
+from netsuit.network.arrays import Floats, Ints
+from netsuit.network.links import Links, Rows
+from netsuit.network.options import PAPER_DIMENSION
+from netsuit.numerics import scores
+from netsuit.numerics.clusters import by_locality
+from netsuit.numerics.models import Coordinates, Model
+from netsuit.numerics.sampling import sample_partners
+from netsuit.studies.context import Context
+
+PAPER_METHOD = virtual_landmarks.ALL_HOSTS_METHOD
+
+
+@dataclass(frozen=True, eq=False)
+class Errors:
+    stress: float
+    percentiles: Floats
+    nearest_loss: float
+
+
+class Stresses(NamedTuple):
+    plain: float
+    full: float
+    sampled: float
+
+
+@dataclass(frozen=True, eq=False)
+class Adjustment:
+    """One method as it is, with LAT from all links, and with LAT from a sample."""
+
+    key: str
+    label: str
+    terms: Floats
+    plain: Errors
+    full: Errors
+    sampled: Errors
+
+
+@dataclass(frozen=True, eq=False)
+class FlatAgainstDeep:
+    """The paper's contest of 2-D with LAT against plain 7-D, for one method."""
+
+    label: str
+    deep: Errors
+    flat_full: Errors
+    flat_sampled: Errors
+    deep_sampled: Errors
+
+    @property
+    def flat_is_better(self) -> Holds:
+        return is_lower(self.flat_full.stress, self.deep.stress)
+
+
+@dataclass(frozen=True, eq=False)
+class Lat:
+    """`main` is the paper's method, or least squares where that cannot apply.
+
+    `contests` starts with it, and is empty for too few hosts. `by_dimension` is for the paper's
+    method alone. `medians_before` and `medians_after` are errors within and between clusters.
+    """
+
+    probes: int
+    methods: list[Adjustment]
+    main: Adjustment
+    contests: list[FlatAgainstDeep]
+    by_dimension: dict[int, Stresses]
+    medians_before: list[float]
+    medians_after: list[float]
+
+
+@dataclass(frozen=True, eq=False)
+class _Variants:
+    """A fit with and without LAT, each scored when first asked for."""
+
+    links: Links
+    sample: Rows
+    fit: Coordinates
+
+    @cached_property
+    def with_full(self) -> Adjusted:
+        return with_lat(self.links, self.fit)
+
+    def _errors(self, model: Model) -> Errors:
+        score = scores.score(self.links, model)
+        return Errors(score.stress, scores.percentiles(score.errors), score.nearest.loss())
+
+    @cached_property
+    def plain(self) -> Errors:
+        return self._errors(self.fit)
+
+    @cached_property
+    def full(self) -> Errors:
+        return self._errors(self.with_full)
+
+    @cached_property
+    def sampled(self) -> Errors:
+        return self._errors(with_sampled_lat(self.sample, self.fit))
+
+    @property
+    def stresses(self) -> Stresses:
+        models = self.fit, self.with_full, with_sampled_lat(self.sample, self.fit)
+        return Stresses(*(scores.stress(self.links, model) for model in models))
+
+
+def compute(context: Context) -> Lat:
+    links = context.links
+    sample = sample_partners(links, context.options.lat_sample, context.rng("lat"))
+
+    def variants(points: Floats) -> _Variants:
+        return _Variants(links, sample, Coordinates(points))
+
+    fits = {
+        method: variants(context.arrays[name])
+        for method in EMBEDDINGS
+        if (name := f"points-{method.key}") in context.arrays
+    }
+    methods = {}
+    for position, (method, fit) in enumerate(fits.items()):
+        context.progress(0.6 * position / len(fits), f"Adjusting: {method.label}")
+        errors = fit.plain, fit.full, fit.sampled
+        methods[method] = Adjustment(method.key, method.label, fit.with_full.terms, *errors)
+
+    context.progress(0.6, "Comparing dimensions")
+    main, by_dimension = least_squares.METHOD, {}
+    flats = {least_squares.METHOD: variants(context.arrays["map"])}
+    if PAPER_METHOD in fits:
+        highest = max(2, min(max(PAPER_DIMENSION, context.dimension), context.hosts - 1))
+        found = virtual_landmarks.fit_dimensions(links, range(2, highest + 1))
+        main, by_dimension = PAPER_METHOD, {d: variants(fit.points) for d, fit in found.items()}
+        flats = {PAPER_METHOD: by_dimension[2]} | flats
+
+    contests = []
+    # Seven dimensions fit fewer hosts trivially.
+    for method, flat in flats.items() if context.hosts > PAPER_DIMENSION + 1 else ():
+        if context.dimension == PAPER_DIMENSION:
+            deep = fits[method]
+        elif method is PAPER_METHOD:
+            deep = by_dimension[PAPER_DIMENSION]
+        else:
+            deep = variants(least_squares.embed(links, PAPER_DIMENSION).points)
+        contests.append(
+            FlatAgainstDeep(method.label, deep.plain, flat.full, flat.sampled, deep.sampled)
+        )
+    labels = context.clusters.labels
+    return Lat(
+        probes=sample.rtt.shape[1],
+        methods=list(methods.values()),
+        main=methods[main],
+        contests=contests,
+        by_dimension={dimension: fit.stresses for dimension, fit in by_dimension.items()},
+        medians_before=_medians(links, fits[main].fit, labels),
+        medians_after=_medians(links, fits[main].with_full, labels),
+    )
+
+
+def _medians(links: Links, model: Model, labels: Ints) -> list[float]:
+    localities = by_locality(links, scores.pair_errors(links, model), labels)
+    return [scores.percentiles(errors)[50] for errors in localities]

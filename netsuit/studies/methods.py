@@ -1,0 +1,142 @@
+"""Which method to use, and how much to measure: all judged on unseen pairs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from netsuit.evaluation.claims import NEGLIGIBLE, USELESS
+from netsuit.evaluation.contest import Contest, Contestant, Entry, with_and_without_lat
+from netsuit.evaluation.grading import Card, Grader
+from netsuit.evaluation.outcomes import Outcome
+from netsuit.evaluation.splits import Split
+from netsuit.methods import COORDINATES, METHODS, gnp, phoenix, predictor, vivaldi
+from netsuit.network.arrays import Floats
+from netsuit.numerics import scores
+from netsuit.numerics.parallel import in_parallel
+from netsuit.studies import grades
+from netsuit.studies.context import Context
+
+# The predictor corrects each host's residuals itself, which leaves LAT nothing to add.
+PREDICTOR = Contestant(predictor.METHOD)
+RIVALS = with_and_without_lat(m for m in METHODS if m not in (*COORDINATES, predictor.METHOD))
+PLOTTED = (PREDICTOR, Contestant(phoenix.METHOD), grades.SERF, Contestant(gnp.METHOD))
+# Multiples of the leaderboard's probes.
+BUDGETS = (1 / 8, 1 / 4, 1 / 2, 2)
+# An error this much higher than the lowest is as good.
+AS_GOOD = 0.25
+ROUNDS = (10, 20, 50, 100, 200, 500, 1000)
+
+
+@dataclass(frozen=True, eq=False)
+class Budgets:
+    """For each plotted method, the 90th percentile error by probes.
+
+    `enough` is the fewest probes with which the `leader` does about as well as with any.
+    """
+
+    curves: dict[str, dict[int, float]]
+    leader: str
+    enough: int
+
+    @property
+    def advice(self) -> int | None:
+        return self.enough if self.curves[self.leader][self.enough] < USELESS else None
+
+
+@dataclass(frozen=True, eq=False)
+class VivaldiRun:
+    """`medians` has the median error after each of ROUNDS."""
+
+    height: bool
+    adjustment: bool
+    medians: Floats
+    end: Outcome
+
+
+@dataclass(frozen=True, eq=False)
+class Methods:
+    """`entries` are ranked, best first. `absent` has the labels of the others, by reason.
+
+    A sparse network too large to sample leaves out the slow rivals, the budgets and the runs.
+    """
+
+    hosts: int
+    design: grades.Design
+    grader: Grader
+    entries: list[Entry]
+    absent: dict[str, list[str]]
+    left_out: list[str]
+    predictor: Card
+    budgets: Budgets | None
+    vivaldi_runs: list[VivaldiRun]
+
+    @property
+    def serf(self) -> Entry:
+        return next(entry for entry in self.entries if entry.contestant == grades.SERF)
+
+    @property
+    def plotted(self) -> list[Entry]:
+        return [entry for each in PLOTTED for entry in self.entries if entry.contestant == each]
+
+
+def compute(context: Context) -> Methods | None:
+    """None where too few pairs can be held out."""
+    if grades.table_name(grades.SERF) not in context.arrays:
+        return None
+    contest, grader, splits = grades.set_up(context)
+    design = grades.Design.of(splits[0])
+    is_large = design.hosts > grades.LARGE_HOSTS
+    known = {
+        each: Entry(each, Outcome(np.array(context.arrays[name])))
+        for each in grades.CONTESTANTS
+        if (name := grades.table_name(each)) in context.arrays
+    }
+    context.progress(0, "Trying the other methods")
+    # Those that could not apply are asked again, for their reasons.
+    failed = [each for each in grades.CONTESTANTS if each not in known]
+    entries, absent = contest.run([PREDICTOR, *([] if is_large else RIVALS), *failed], splits)
+    known |= {entry.contestant: entry for entry in entries}
+    plotted = [known[each] for each in PLOTTED if each in known]
+    context.progress(0.5, "Varying the number of probes")
+    return Methods(
+        hosts=context.hosts,
+        design=design,
+        grader=grader,
+        entries=sorted(known.values(), key=lambda entry: entry.error),
+        absent=absent,
+        left_out=[each.label for each in RIVALS if is_large and not each.lat],
+        predictor=grader.card(PREDICTOR.label, known[PREDICTOR].runs),
+        budgets=None if is_large else _budgets(contest, plotted, design.probes),
+        vivaldi_runs=[] if is_large else _vivaldi_runs(contest, splits[0]),
+    )
+
+
+def _budgets(contest: Contest, entries: list[Entry], probes: int) -> Budgets:
+    curves = {entry.label: {probes: float(entry.runs.mean.errors[90])} for entry in entries}
+    drawn = (contest.split(0, max(1, round(share * probes))) for share in BUDGETS)
+    # The network may have no more to give than the leaderboard took.
+    splits = {grades.Design.of(split).probes: split for split in drawn if len(split.unseen)}
+    budgets = [budget for budget in splits if not 0.8 < budget / probes < 1.25]
+    contestants = [entry.contestant for entry in entries]
+    results = in_parallel(lambda budget: contest.run(contestants, [splits[budget]]), budgets)
+    for budget, standings in zip(budgets, results, strict=True):
+        for entry in standings.entries:
+            curves[entry.label][budget] = float(entry.runs.mean.errors[90])
+    leader = min(entries, key=lambda entry: entry.error).label
+    as_good = (1 + AS_GOOD) * min(curves[leader].values()) + NEGLIGIBLE
+    enough = min(budget for budget, error in curves[leader].items() if error <= as_good)
+    return Budgets({label: dict(sorted(c.items())) for label, c in curves.items()}, leader, enough)
+
+
+def _vivaldi_runs(contest: Contest, split: Split) -> list[VivaldiRun]:
+    """First as Serf runs it, with both height and adjustment."""
+
+    def run(switches: tuple[bool, bool]) -> VivaldiRun:
+        height, adjustment = switches
+        snapshots = vivaldi.simulate(
+            split.probed, split.settings.seed, ROUNDS, height=height, adjustment=adjustment
+        )
+        medians = [scores.error_percentiles(split.unseen, each)[50] for each in snapshots]
+        return VivaldiRun(*switches, np.array(medians), contest.score(split, snapshots[-1]))
+
+    return in_parallel(run, [(True, True), (True, False), (False, True), (False, False)])
