@@ -11,7 +11,7 @@ from netsuit.network.arrays import Floats
 
 CONFIDENCE = 0.95
 # A figure that is known to this share of a limit needs no more draws, wherever it lies.
-PRECISE = 0.015
+PRECISE = 0.03
 
 
 def margin_of_error(runs: Floats) -> Floats:
@@ -83,6 +83,10 @@ class Grader:
 
     def is_harmless(self, use: Use) -> bool:
         return use != "estimate" and self.widest_choice_ms <= self.scale.loss_limits(use).good
+
+    def is_settled(self, runs: Outcome, use: Use) -> bool:
+        is_moot = self.few_probes and "good" not in grade(runs, use, self.scale)
+        return is_moot or self.is_harmless(use) or is_settled(runs, use, self.scale)
 
     def graded(self, label: str, runs: Outcome, use: Use) -> Graded:
         found = ("good",) if self.is_harmless(use) else grade(runs, use, self.scale)

@@ -71,7 +71,7 @@ def verdict(summaries: Mapping[str, Figures]) -> Verdict | None:
     return Verdict(
         level=level,
         from_dump=from_dump,
-        headline=_headline(answers, from_dump),
+        headline=_headline(answers, level, from_dump),
         uses=answers,
         reasons=_reasons(answers, grades, consul if from_dump else {}),
         rules=rules(Scale(grades["mean_rtt_ms"], 0, grades["tolerance_ms"])),
@@ -131,28 +131,20 @@ def _answer(use: uses.Use, level: Level, figures: Figures) -> str:
     )
 
 
-def _headline(answers: tuple[Use, ...], from_dump: bool) -> str:
+def _headline(answers: tuple[Use, ...], level: Level, from_dump: bool) -> str:
+    """It names only the good uses, as every further distinction is one more that can flip."""
     subject = "Your Consul coordinates" if from_dump else "Consul-style coordinates"
-    names = {
-        level: [use.name for use in answers if use.level == level]
-        for level in ("good", "mixed", "poor", "unknown")
-    }
-    wholes = {
+    good = [use.name for use in answers if use.level == "good"]
+    weak = [use.name for use in answers if use.level in ("mixed", "poor")]
+    if 0 < len(good) < len(answers):
+        rest = f", but not for {' or '.join(weak)}" if weak else "; the rest cannot be judged"
+        return f"{subject} are good for {listing(good)}{rest}"
+    return {
         "good": f"{subject} will work on this network",
         "mixed": f"{subject} give only a rough guide to this network",
         "poor": f"{subject} will mislead you on this network",
         "unknown": "Too little was measured to judge coordinates on this network",
-    }
-    if len(levels := {use.level for use in answers}) == 1:
-        return wholes[levels.pop()]
-    phrases = {"good": "good for", "mixed": "only a rough guide for", "poor": "misleading for"}
-    clauses = [
-        f"{phrase} {listing(names[level])}" for level, phrase in phrases.items() if names[level]
-    ]
-    if len(clauses) == len(phrases):
-        del clauses[1]
-    rest = "; too little was measured to judge the rest" * bool(names["unknown"])
-    return f"{subject} are {(', but ' if names['good'] else ', and ').join(clauses)}{rest}"
+    }[level]
 
 
 def _reasons(answers: tuple[Use, ...], grades: Figures, consul: Figures) -> tuple[str, ...]:

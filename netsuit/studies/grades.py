@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from netsuit.evaluation.contest import Contest, Contestant, Entry, Standings, with_and_without_lat
-from netsuit.evaluation.grading import Card, Grader, is_settled, severities
+from netsuit.evaluation.grading import Card, Grader, severities
 from netsuit.evaluation.outcomes import Outcome
 from netsuit.evaluation.splits import Split
 from netsuit.evaluation.uses import USES, Scale, Use
@@ -23,8 +23,9 @@ SERF = Contestant(vivaldi.METHOD)
 CONTESTANTS = with_and_without_lat(COORDINATES)
 # Draws that rank the methods, and the fewest that grade a winner. Large samples vary little.
 DRAWS, LARGE_HOSTS = 3, 2000
-# The most draws for a grade: as many as hold this many hosts in all, within these bounds.
-DRAWN_HOSTS, MAX_SERF_DRAWS, MAX_WINNER_DRAWS = 10_000, 96, 9
+# The draws for a grade hold between so many hosts in all, as a few hosts can be lucky together.
+MIN_DRAWN_HOSTS, MAX_DRAWN_HOSTS = 400, 6000
+MAX_SERF_DRAWS, MAX_WINNER_DRAWS = 60, 12
 # Vivaldi needs this many partners to place a host at all, and this many to place it as well as
 # more would. A small network can offer no more than about half of its hosts.
 MIN_PARTNERS, ENOUGH_PARTNERS = 11, 24
@@ -157,20 +158,23 @@ def _draw_until_settled(
 ) -> dict[Contestant, Outcome]:
     """Serf was not picked, so the draws that ranked the methods count for it too."""
     runs, drawn = {SERF: serf_runs}, design.draws
-    affordable = DRAWN_HOSTS // design.hosts if design.draws > 1 else 0
     to_grade = [(SERF, use) for use in USES] + [(winners[use], use) for use in USES]
 
     def needs_more(contestant: Contestant, use: Use) -> bool:
         if contestant not in runs:
             return drawn == design.draws
-        most = MAX_SERF_DRAWS if contestant == SERF else MAX_WINNER_DRAWS
-        if drawn >= min(affordable, design.draws + most) or grader.is_harmless(use):
+        draws = len(runs[contestant].table)
+        if design.draws == 1 or draws >= (
+            MAX_SERF_DRAWS if contestant == SERF else MAX_WINNER_DRAWS
+        ):
             return False
-        return not is_settled(runs[contestant], use, grader.scale)
+        if not MIN_DRAWN_HOSTS <= draws * design.hosts < MAX_DRAWN_HOSTS:
+            return draws * design.hosts < MIN_DRAWN_HOSTS
+        return not grader.is_settled(runs[contestant], use)
 
     while unsettled := list(dict.fromkeys(c for c, use in to_grade if needs_more(c, use))):
         context.progress(0.9 - 1 / (2 + drawn), "Drawing until the grades are settled")
-        batch = range(drawn, drawn + max(design.draws, drawn // 2))
+        batch = range(drawn, drawn + (max(4, drawn // 4) if design.draws > 1 else 1))
         for entry in contest.run(unsettled, contest.splits(batch)).entries:
             earlier = [runs[entry.contestant].table] if entry.contestant in runs else []
             runs[entry.contestant] = Outcome(np.concatenate([*earlier, entry.runs.table]))
