@@ -7,7 +7,8 @@ import numpy as np
 from netsuit.network.arrays import Bools, Floats
 from netsuit.network.links import LinkList, Partners
 from netsuit.numerics.parallel import kernel
-from netsuit.numerics.scores import percentiles, relative_errors
+from netsuit.numerics.percentiles import percentiles
+from netsuit.numerics.scores import relative_errors
 
 SHORTLIST = 20
 FAILOVER_TARGETS = 5
@@ -86,12 +87,12 @@ def outcome(
     losses = np.fmin.accumulate(picked, axis=1) - best[:, :1]
     gaps = np.abs(picked[:, :FAILOVER_TARGETS] - best[:, :FAILOVER_TARGETS])
     measures = [
-        errors.copy(),
+        errors,
         errors[near],
         errors[~near],
         np.abs(links.rtt - estimates).astype(np.float32),
         np.nansum(gaps, axis=1) / np.count_nonzero(gaps >= 0, axis=1),
-        *losses.T.copy(),
+        *losses.T,
     ]
     return Outcome(np.array([percentiles(values) for values in measures]))
 

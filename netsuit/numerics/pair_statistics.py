@@ -4,7 +4,7 @@ import numpy as np
 
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import Links
-from netsuit.numerics.scores import percentiles
+from netsuit.numerics.percentiles import percentiles
 
 
 def rtt_percentiles(links: Links) -> Floats:

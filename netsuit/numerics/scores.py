@@ -1,31 +1,18 @@
 """Error measures. Each scores the links that have an estimate."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.network.arrays import Floats, Ints
-from netsuit.network.limits import MAX_MATRIX_HOSTS
+from netsuit.network.arrays import Floats
 from netsuit.network.links import LinkList, Links, Rows
 from netsuit.numerics.models import Model, estimates_of
-from netsuit.numerics.parallel import kernel, over_links, per_host, per_row
+from netsuit.numerics.parallel import kernel, over_links, per_row
+from netsuit.numerics.percentiles import percentiles
 
-PERCENTS = np.arange(101)
 # An estimate of zero would make the relative error infinite.
 SMALLEST_SHARE_OF_MEASURED = 1e-6
-
-
-def percentiles(values: Floats) -> Floats:
-    """Percentiles 0 to 100 of what is not NaN, or NaN if nothing is. Sorts `values` in place."""
-    values.sort()
-    count = int(np.searchsorted(values, values.dtype.type(np.nan)))
-    if not count:
-        return np.full(len(PERCENTS), np.nan)
-    position = PERCENTS / 100 * (count - 1)
-    below, above = values[np.floor(position).astype(int)], values[np.ceil(position).astype(int)]
-    return below + position % 1 * (above - below)
 
 
 def stress(links: Links, model: Model) -> float:
@@ -154,76 +141,3 @@ def score(links: Links, model: Model) -> Score:
         return _squares(rows.rtt, estimated)
 
     return Score(_stress(over_links(block, links)), errors, NearestCosts(costs))
-
-
-def rank_losses(links: Links, models: Sequence[Model]) -> Floats:
-    """(models, hosts): the share of pairs of targets that each source puts in the wrong order.
-
-    Ties in the measurement are no loss. A tie in the estimate alone is one. A source with fewer
-    than two targets gets NaN.
-    """
-
-    # Counts are 16-bit, for speed. A landmark of a huge network is judged on its first targets.
-    targets = np.s_[:, :MAX_MATRIX_HOSTS]
-
-    def block(rows: Rows) -> Floats:
-        # NumPy's vectorised argsort falls back to a slow one if it meets NaN.
-        measured = np.nan_to_num(rows.rtt[targets], nan=np.inf)
-        ranks = _ranks(measured, measured.argsort(axis=1))
-        losses = []
-        for model in models:
-            estimated = np.ascontiguousarray(estimates_of(rows, model)[targets])
-            estimated[np.isnan(estimated) | np.isinf(measured)] = np.inf
-            losses.append(_inversions(ranks, estimated, estimated.argsort(axis=1)))
-        return np.column_stack(losses)
-
-    return per_host(block, links).T
-
-
-@kernel
-def _ranks(values: Floats, order: Ints) -> Ints:
-    """How many values of the row are smaller than each."""
-    ranks = np.empty(values.shape, np.uint16)
-    for row in range(len(values)):
-        rank = 0
-        for position in range(values.shape[1]):
-            if values[row, order[row, position]] > values[row, order[row, rank]]:
-                rank = position
-            ranks[row, order[row, position]] = rank
-    return ranks
-
-
-@kernel
-def _inversions(ranks: Ints, estimated: Floats, order: Ints) -> Floats:
-    """Walk the targets from nearest estimate on, counting earlier ones that are truly farther.
-
-    The counts are kept in two levels of running totals, whose updates vectorise.
-    """
-    losses = np.empty(len(ranks))
-    groups = (ranks.shape[1] // 4096 + 1) * 64
-    farther_groups = np.empty(groups, np.uint16)
-    farther_in_group = np.empty((groups, 64), np.uint16)
-    steps = np.zeros((groups, groups), np.uint16)
-    for group in range(groups):
-        for before in range(group):
-            steps[group, before] = 1
-    for row in range(len(ranks)):
-        farther_groups[:] = 0
-        farther_in_group[:] = 0
-        values, by_estimate = estimated[row], order[row]
-        wrong = counted = entered = 0
-        while counted < len(values) and values[by_estimate[counted]] < np.inf:
-            # Enter all tied estimates before counting any of them.
-            value = values[by_estimate[counted]]
-            while entered < len(values) and values[by_estimate[entered]] == value:
-                group, place = divmod(ranks[row, by_estimate[entered]], 64)
-                for index in range(groups):
-                    farther_groups[index] += steps[group, index]
-                for index in range(64):
-                    farther_in_group[group, index] += steps[place, index]
-                entered += 1
-            group, place = divmod(ranks[row, by_estimate[counted]], 64)
-            wrong += int(farther_groups[group]) + int(farther_in_group[group, place])
-            counted += 1
-        losses[row] = wrong / (counted * (counted - 1) / 2) if counted > 1 else np.nan
-    return losses

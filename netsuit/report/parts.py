@@ -8,7 +8,7 @@ import numpy as np
 from netsuit.evaluation.claims import Holds
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import Links
-from netsuit.numerics.scores import PERCENTS
+from netsuit.numerics.percentiles import PERCENTS
 from netsuit.numerics.spectrum import Spectrum
 from netsuit.report import words
 from netsuit.report.document import (

@@ -22,7 +22,7 @@ from netsuit.numerics.clusters import (
     members,
 )
 from netsuit.numerics.pair_statistics import rtt_percentiles, trimmed_mean_rtt
-from netsuit.numerics.scores import percentiles
+from netsuit.numerics.percentiles import percentiles
 from netsuit.numerics.triangles import census
 from netsuit.studies.context import Arrays, Clusters, Context, Inapplicable, attempt
 

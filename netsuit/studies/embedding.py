@@ -12,6 +12,8 @@ from netsuit.network.links import Links
 from netsuit.numerics import scores
 from netsuit.numerics.clusters import by_locality
 from netsuit.numerics.models import Coordinates
+from netsuit.numerics.percentiles import percentiles
+from netsuit.numerics.rank_loss import rank_losses
 from netsuit.numerics.sampling import sample_hosts
 from netsuit.studies.context import Arrays, Clusters, Context, Inapplicable, attempt
 
@@ -102,7 +104,7 @@ def compute(context: Context) -> Embedding:
     context.progress(0.9, "Drawing")
     errors = scores.error_layer(links, fits[least_squares.METHOD])
     localities = by_locality(links, links.carrying(errors).pair_rtts(), clusters.labels)
-    within, between = (scores.percentiles(each)[50] for each in localities)
+    within, between = (percentiles(each)[50] for each in localities)
     errors = np.minimum(errors, np.finfo(np.float16).max, out=errors).astype(np.float16)
     return Embedding(
         dimension=settings.dimension,
@@ -123,9 +125,9 @@ def _score(
     links: Links, fits: dict[Method[Coordinates], Coordinates], landmarks: Ints
 ) -> dict[Method[Coordinates], Scored]:
     no_landmark = links.pairwise(np.logical_and, ~np.isin(np.arange(links.hosts), landmarks))
-    rank_losses = scores.rank_losses(links, list(fits.values()))
+    losses = rank_losses(links, list(fits.values()))
     scored = {}
-    for (method, coordinates), rank_loss in zip(fits.items(), rank_losses, strict=True):
+    for (method, coordinates), rank_loss in zip(fits.items(), losses, strict=True):
         score = scores.score(links, coordinates)
         errors = score.errors
         unseen = errors[no_landmark] if method.uses_landmarks else errors[:0]
@@ -138,9 +140,9 @@ def _score(
             pairs=pairs,
             seen_share=1 - unseen_pairs / pairs,
             stress=score.stress,
-            errors=scores.percentiles(errors),
+            errors=percentiles(errors),
             errors_of_measured=scores.error_percentiles(links, coordinates, of_measured=True),
-            unseen=scores.percentiles(unseen if unseen_pairs >= MIN_UNSEEN_PAIRS else errors[:0]),
+            unseen=percentiles(unseen if unseen_pairs >= MIN_UNSEEN_PAIRS else errors[:0]),
             rank_loss=rank_loss[~np.isnan(rank_loss)],
             nearest=score.nearest,
         )
@@ -159,4 +161,4 @@ def _map(context: Context, fits: dict[Method[Coordinates], Coordinates]) -> Map:
         flat = least_squares.refine(links, points @ principal_axes[:, :2])
     shown = sample_hosts(context.hosts, MAP_HOSTS, context.rng("map"))
     score = scores.score(links, flat)
-    return Map(flat.points, shown, score.stress, scores.percentiles(score.errors)[50])
+    return Map(flat.points, shown, score.stress, percentiles(score.errors)[50])

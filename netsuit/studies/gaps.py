@@ -10,7 +10,7 @@ from netsuit.network.arrays import Floats, Ints, pairs_of
 from netsuit.network.links import LinkMatrix, Links
 from netsuit.numerics.models import Intervals
 from netsuit.numerics.pair_statistics import rtt_percentiles
-from netsuit.numerics.scores import percentiles
+from netsuit.numerics.percentiles import percentiles
 from netsuit.studies.context import Arrays, Clusters, Context
 
 # Up to this size measured pairs get an estimate too, for lookups.

@@ -13,6 +13,7 @@ from netsuit.network.options import PAPER_DIMENSION
 from netsuit.numerics import scores
 from netsuit.numerics.clusters import by_locality
 from netsuit.numerics.models import Coordinates, Model
+from netsuit.numerics.percentiles import percentiles
 from netsuit.numerics.sampling import sample_partners
 from netsuit.studies.context import Context
 
@@ -90,7 +91,7 @@ class _Variants:
 
     def _errors(self, model: Model) -> Errors:
         score = scores.score(self.links, model)
-        return Errors(score.stress, scores.percentiles(score.errors), score.nearest.loss())
+        return Errors(score.stress, percentiles(score.errors), score.nearest.loss())
 
     @cached_property
     def plain(self) -> Errors:
@@ -163,4 +164,4 @@ def compute(context: Context) -> Lat:
 
 def _medians(links: Links, model: Model, labels: Ints) -> list[float]:
     localities = by_locality(links, scores.pair_errors(links, model), labels)
-    return [scores.percentiles(errors)[50] for errors in localities]
+    return [percentiles(errors)[50] for errors in localities]

@@ -9,7 +9,7 @@ from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import Links
 from netsuit.numerics import spectrum as spectra
 from netsuit.numerics.pair_statistics import largest_pairs, rtt_percentiles
-from netsuit.numerics.scores import percentiles
+from netsuit.numerics.percentiles import percentiles
 from netsuit.numerics.triangles import Census, census
 from netsuit.studies.context import Arrays, Context, Inapplicable, attempt
 

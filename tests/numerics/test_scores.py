@@ -5,9 +5,12 @@ import pytest
 from scipy.spatial.distance import squareform
 from scipy.stats import kendalltau
 
+from netsuit.network.links import LinkList
 from netsuit.numerics import scores
 from netsuit.numerics.models import Coordinates, Dense
 from netsuit.numerics.pair_statistics import largest_pairs
+from netsuit.numerics.percentiles import PERCENTS, percentiles
+from netsuit.numerics.rank_loss import rank_losses
 from tests.networks import as_rtt, each_form, everything, from_points, internet, with_gaps
 
 
@@ -52,14 +55,14 @@ def test_rank_loss_equals_brute_force_with_gaps_and_ties(form, seed):
         )
 
     np.testing.assert_allclose(
-        scores.rank_losses(form(rtt), [Dense(guess)])[0], list(map(loss, rtt, guess))
+        rank_losses(form(rtt), [Dense(guess)])[0], list(map(loss, rtt, guess))
     )
 
 
 def test_rank_loss_of_a_long_row_follows_from_kendalls_tau():
     measured, estimated = np.random.default_rng(0).random((2, 1, 9000))
-    ranks = scores._ranks(measured, measured.argsort())
-    (loss,) = scores._inversions(ranks, estimated, estimated.argsort())
+    star = LinkList(9001, np.zeros(9000, int), np.arange(1, 9001), measured[0])
+    ((loss, *_),) = rank_losses(star, [Coordinates(np.r_[0, estimated[0]][:, None])])
     assert loss == pytest.approx((1 - kendalltau(measured[0], estimated[0]).statistic) / 2)
 
 
@@ -83,3 +86,14 @@ def test_largest_pairs_are_the_largest_in_order(form):
     first, second = largest_pairs(form(rtt), form(rtt).pair_rtts(), 25)
     assert (first < second).all()
     assert list(rtt[first, second]) == sorted(rtt[np.triu(rtt > 0)], reverse=True)[:25]
+
+
+@pytest.mark.parametrize("size", [1, 2, 999, 100_000, 300_001])
+@pytest.mark.parametrize("kind", ["f4", "f8"])
+def test_percentiles_equal_numpys_with_gaps_ties_and_signs(size, kind):
+    rng = np.random.default_rng(size)
+    values = (rng.normal(size=size) * 10.0 ** rng.integers(-3, 4, size)).round(3).astype(kind)
+    values[1::7] = np.nan
+    expected = np.nanpercentile(values.astype(float), PERCENTS)
+    np.testing.assert_allclose(percentiles(values), expected, rtol=1e-6, atol=1e-9)
+    assert np.isnan(percentiles(values * np.nan)).all()

@@ -11,7 +11,7 @@ from netsuit.network.links import LinkMatrix
 from netsuit.network.network import Network
 from netsuit.numerics.clusters import OUTLIER
 from netsuit.numerics.pair_statistics import largest_pairs
-from netsuit.numerics.scores import PERCENTS, percentiles
+from netsuit.numerics.percentiles import PERCENTS, percentiles
 from netsuit.numerics.triangles import census
 from netsuit.report import parts
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table

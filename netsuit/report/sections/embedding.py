@@ -3,8 +3,8 @@
 import numpy as np
 
 from netsuit.network.arrays import Floats, Ints
-from netsuit.numerics import scores
 from netsuit.numerics.clusters import OUTLIER
+from netsuit.numerics.percentiles import PERCENTS, percentiles
 from netsuit.report import parts, words
 from netsuit.report.document import (
     Axis,
@@ -157,7 +157,7 @@ def _heatmap(study: Embedding) -> Block:
 
 
 def _nearest_curve(methods: list[Scored], best: Scored) -> Plot:
-    costs = [scores.percentiles(each.nearest.ms.copy()) for each in methods]
+    costs = [percentiles(each.nearest.ms) for each in methods]
     margins = np.linspace(0, max(cost[90] for cost in costs) or 1, 51)
     finding = "With least squares, every host picks its true nearest host."
     if best.nearest.loss():
@@ -198,8 +198,8 @@ def _rank_cdfs(methods: list[Scored], best: Scored) -> Block:
         series=tuple(
             parts.series(
                 each.label,
-                scores.percentiles(each.rank_loss.copy()),
-                scores.PERCENTS / 100,
+                percentiles(each.rank_loss),
+                PERCENTS / 100,
                 colour,
             )
             for colour, each in enumerate(methods)

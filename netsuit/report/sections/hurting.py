@@ -6,7 +6,7 @@ import numpy as np
 
 from netsuit.evaluation.uses import FLOOR_MS
 from netsuit.network.arrays import Floats, Ints
-from netsuit.numerics.scores import PERCENTS
+from netsuit.numerics.percentiles import PERCENTS
 from netsuit.report import parts
 from netsuit.report.document import (
     Action,

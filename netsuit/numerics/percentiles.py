@@ -1,0 +1,73 @@
+"""Exact percentiles of millions of values, without sorting them all.
+
+The leading bits of a number put it in one of many ordered bins. One pass counts the bins, and a
+second gathers the few that hold a percentile. Only those are sorted.
+"""
+
+import numpy as np
+
+from netsuit.network.arrays import Bools, Floats, Ints, row_blocks
+from netsuit.numerics.parallel import in_parallel, kernel
+
+PERCENTS = np.arange(101)
+# Fewer values than this are quicker to sort.
+MANY = 100_000
+# The sign, the exponent and nine bits of a float32: 512 bins for each doubling.
+BITS = 18
+PARTS = 4
+
+
+def percentiles(values: Floats) -> Floats:
+    """Percentiles 0 to 100 of what is not NaN, or NaN if nothing is."""
+    if len(values) < MANY:
+        known = np.sort(values)
+        count = int(np.searchsorted(known, known.dtype.type(np.nan)))
+        return _interpolated(known[_ranks(count)], count) if count else PERCENTS * np.nan
+
+    values = np.ascontiguousarray(values)
+    parts = [values[part] for part in row_blocks(len(values), len(values) // PARTS + 1)]
+    counts = sum(in_parallel(_count, parts))[:-1]
+    if not (count := int(counts.sum())):
+        return PERCENTS * np.nan
+    ranks, wanted = _ranks(count), np.zeros(len(counts) + 1, bool)
+    bins = counts.cumsum().searchsorted(ranks, side="right")
+    wanted[bins] = True
+    gathered = np.sort(np.concatenate(in_parallel(lambda part: _gather(part, wanted), parts)))
+    skipped = np.where(wanted[:-1], 0, counts).cumsum()
+    return _interpolated(gathered[ranks - skipped[bins]], count)
+
+
+def _ranks(count: int) -> Ints:
+    """(2, 101): of the values on either side of each percentile."""
+    position = PERCENTS / 100 * (count - 1)
+    return np.array([np.floor(position), np.ceil(position)], int)
+
+
+def _interpolated(neighbours: Floats, count: int) -> Floats:
+    below, above = neighbours
+    return below + (PERCENTS / 100 * (count - 1)) % 1 * (above - below)
+
+
+@kernel
+def _bin(value: float) -> np.uint32:
+    """NaN has a bin of its own, after all others."""
+    bits = np.float32(value).view(np.uint32)
+    ordered = np.uint32(~bits if bits >> 31 else bits | 1 << 31)
+    return np.uint32(1 << BITS if np.isnan(value) else ordered >> 32 - BITS)
+
+
+@kernel
+def _count(values: Floats) -> Ints:
+    counts = np.zeros(2**BITS + 1, np.int32)
+    for value in values:
+        counts[_bin(value)] += 1
+    return counts
+
+
+@kernel
+def _gather(values: Floats, wanted: Bools) -> Floats:
+    gathered, count = np.empty_like(values), 0
+    for value in values:
+        gathered[count] = value
+        count += wanted[_bin(value)]
+    return gathered[:count]
