@@ -6,11 +6,13 @@ from pathlib import Path
 
 import click
 
-from benchmarks import dashboard, load, numerics, reading
+from benchmarks import dashboard, load, numerics, reading, release
 from benchmarks.bench import Bench
 
 PARTS = {
     "whole-process": numerics.whole_process,
+    "release": release.complete,
+    "release-sparse": release.sparse,
     "kernels": numerics.kernels,
     "reading": reading.reading,
     "browser": dashboard.browser,

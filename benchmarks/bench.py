@@ -38,6 +38,18 @@ class Bench:
             pl.DataFrame(rtt).write_csv(path, include_header=False, float_precision=3)
         return path
 
+    def probes(self, hosts: int, each: int = 32) -> Path:
+        """A pair list of the same kind of network, in which each host probed some random others."""
+        rng, path = np.random.default_rng([self.seed, hosts]), self.folder / f"{hosts}-probes.csv"
+        points = rng.normal(rng.choice(250 * rng.random((REGIONS, 3)), hosts), 15)
+        access, source = rng.exponential(6, hosts), np.arange(hosts).repeat(each)
+        target = (source + rng.integers(1, hosts, len(source))) % hosts
+        paths = np.linalg.norm(points[source] - points[target], axis=1)
+        rtt = paths * rng.lognormal(0.1, 0.2, len(paths)) + access[source] + access[target]
+        pairs = pl.DataFrame({"source": source, "target": target, "rtt_ms": rtt})
+        pairs.write_csv(path, float_precision=3)
+        return path
+
     def best(self, *contestants: Callable[[], Any]) -> list[float]:
         """The least seconds of each, taking turns so that all meet the same conditions."""
         turns = [[seconds(each) for each in contestants] for _ in range(self.repeats)]
