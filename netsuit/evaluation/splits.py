@@ -82,10 +82,14 @@ def _landmarks(links: LinkList, probes: int, rng: np.random.Generator) -> Ints:
     return hosts if links.among(hosts).share >= LANDMARK_REACH else hosts[:0]
 
 
+def reserved_links(degree: float) -> float:
+    """How many a tested host keeps back, where the typical host has `degree` links."""
+    return min(max(RESERVED_SHARE * degree, min(MIN_RESERVED, degree / 2)), MAX_RESERVED)
+
+
 def _reserve(links: LinkList, allowed: Bools, tested: Bools, rng: np.random.Generator) -> Bools:
     """Which of the `allowed` links no probe may take."""
-    degree = float(np.median(links.degrees))
-    wanted = np.clip(RESERVED_SHARE * degree, min(MIN_RESERVED, degree / 2), MAX_RESERVED)
+    wanted = reserved_links(float(np.median(links.degrees)))
     available = max(1.0, float(np.median(links.host_sums(allowed))))
     drawn = rng.random(len(links)) < wanted / available
     return drawn & allowed & links.pairwise(np.logical_or, tested)

@@ -71,7 +71,7 @@ def verdict(summaries: Mapping[str, Figures]) -> Verdict | None:
     return Verdict(
         level=level,
         from_dump=from_dump,
-        headline=_headline(answers, level, from_dump),
+        headline=_headline(answers, level, from_dump, bool(grades["partners_needed"])),
         uses=answers,
         reasons=_reasons(answers, grades, consul if from_dump else {}),
         rules=rules(Scale(grades["mean_rtt_ms"], 0, grades["tolerance_ms"])),
@@ -116,7 +116,7 @@ def _use(use: uses.Use, judged: Mapping[str, Figures]) -> Use:
 
 def _answer(use: uses.Use, level: Level, figures: Figures) -> str:
     if level == "unknown":
-        return "Too little was measured to tell."
+        return "There are too few measurements to tell."
     if use == "estimate":
         return (
             f"Estimates are typically off by {percent(figures['median_error'])}, and one in ten by "
@@ -131,7 +131,7 @@ def _answer(use: uses.Use, level: Level, figures: Figures) -> str:
     )
 
 
-def _headline(answers: tuple[Use, ...], level: Level, from_dump: bool) -> str:
+def _headline(answers: tuple[Use, ...], level: Level, from_dump: bool, has_gaps: bool) -> str:
     """It names only the good uses, as every further distinction is one more that can flip."""
     subject = "Your Consul coordinates" if from_dump else "Consul-style coordinates"
     good = [use.name for use in answers if use.level == "good"]
@@ -143,7 +143,9 @@ def _headline(answers: tuple[Use, ...], level: Level, from_dump: bool) -> str:
         "good": f"{subject} will work on this network",
         "mixed": f"{subject} give only a rough guide to this network",
         "poor": f"{subject} will mislead you on this network",
-        "unknown": "Too little was measured to judge coordinates on this network",
+        "unknown": "Too little was measured to judge coordinates on this network"
+        if has_gaps
+        else "This network has too few hosts to put coordinates to a fair test",
     }[level]
 
 

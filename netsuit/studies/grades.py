@@ -11,7 +11,7 @@ import numpy as np
 from netsuit.evaluation.contest import Contest, Contestant, Entry, Standings, with_and_without_lat
 from netsuit.evaluation.grading import Card, Grader, severities
 from netsuit.evaluation.outcomes import Outcome
-from netsuit.evaluation.splits import Split
+from netsuit.evaluation.splits import Split, reserved_links
 from netsuit.evaluation.uses import USES, Scale, Use
 from netsuit.methods import COORDINATES, vivaldi
 from netsuit.network.links import Links, Rows
@@ -64,7 +64,8 @@ class Design:
 class Grades:
     """`serf` and `best` are empty where too few pairs could be held out to score anything.
 
-    `partners_needed` is how many each host must be measured to, if it has too few.
+    `partners_needed` is how many each host must be measured to, if it has too few and the network
+    has so many.
     """
 
     hosts: int
@@ -100,22 +101,23 @@ def _widest_choice(links: Links) -> float:
 
 def set_up(context: Context) -> tuple[Contest, Grader, list[Split]]:
     """The contest, and the draws that rank its methods."""
-    grader = grader_for(context, few_probes=False)
+    degree = float(np.median(context.links.degrees))
+    grader = grader_for(context, few_probes=_is_too_few(degree, context.hosts))
     contest = Contest(context.links, context.options, grader.scale.near_ms)
-    design = Design.of(first := contest.split(0))
-    # The user may ask for fewer probes than there are, to see what so few would give.
-    enough = min(
-        ENOUGH_PARTNERS, max(MIN_PARTNERS, context.hosts / 2), 1.5 * context.options.probes
-    )
-    grader = Grader(grader.scale, design.partners < enough, grader.widest_choice_ms)
-    return contest, grader, [first, *contest.splits(range(1, design.draws))]
+    draws = Design.of(first := contest.split(0)).draws
+    return contest, grader, [first, *contest.splits(range(1, draws))]
+
+
+def _is_too_few(degree: float, hosts: int) -> bool:
+    """Whether so many links, less those held back, place a host worse than more would."""
+    return degree - reserved_links(degree) < np.clip(hosts / 2, MIN_PARTNERS, ENOUGH_PARTNERS)
 
 
 def compute(context: Context) -> Grades:
     contest, grader, splits = set_up(context)
-    design, needed = Design.of(splits[0]), None
-    if grader.few_probes:
-        needed = min(context.hosts - 1, round(1.5 * ENOUGH_PARTNERS) + 4)
+    design = Design.of(splits[0])
+    enough = (degree for degree in range(context.hosts) if not _is_too_few(degree, context.hosts))
+    needed = next(enough, None) if grader.few_probes else None
     if min(len(split.unseen) for split in splits) < MIN_UNSEEN_PAIRS:
         return Grades(context.hosts, design, grader, needed, Standings([], {}), {}, {})
 

@@ -62,8 +62,9 @@ def test_a_grade_rests_on_the_spread_over_draws(losses, expected, settled):
 def test_a_geometry_is_not_blamed_for_too_few_pairs(hosts, gaps):
     report = judge(with_gaps(geometry(hosts), gaps))
     assert {use.level for use in report.verdict.uses} <= {"good", "unknown"}
-    if gaps:
-        assert report.actions[0].text.startswith("Measure each host to about ")
+    if report.verdict.level == "unknown":
+        assert ("few hosts" in report.verdict.headline) == (not gaps)
+        assert report.actions[0].text.startswith("Measure each" if gaps else "With so few hosts")
 
 
 def test_landmark_methods_compete_on_landmark_rows():

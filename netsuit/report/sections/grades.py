@@ -58,8 +58,12 @@ def present(study: Grades) -> Section:
 
 def _actions(study: Grades) -> Iterator[Action]:
     is_undecided = not study.serf or not all(graded.grade for graded in study.serf.values())
-    if study.partners_needed and is_undecided:
-        text = f"Measure each host to about {study.partners_needed} others, then analyse again."
+    if study.grader.few_probes and is_undecided:
+        text = "With so few hosts, measure every pair and go by those RTTs."
+        if study.partners_needed:
+            text = (
+                f"Measure each host to {study.partners_needed} others or more, and analyse again."
+            )
         yield Action(topic="measure", text=text, block="grade-table", gain_ms=None)
     if study.serf:
         yield cards.shortlist_action(study.serf, "grade-table")
