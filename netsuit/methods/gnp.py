@@ -9,13 +9,13 @@ import numpy as np
 from netsuit.methods.landmarks import landmark_view
 from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import Floats
-from netsuit.network.links import Links
+from netsuit.network.links import LinkList, Links
+from netsuit.numerics.descent import descend
 from netsuit.numerics.models import Coordinates
 from netsuit.numerics.spectrum import classical_points
-from netsuit.numerics.stress_fit import fit_matrix
 from netsuit.numerics.trilateration import locate
 
-LANDMARK_STARTS = 3
+LANDMARK_STARTS, TOLERANCE = 3, 1e-5
 # A route that stands in for a missing RTT only keeps the point from drifting off.
 ROUTE_WEIGHT = 0.01
 
@@ -41,7 +41,9 @@ def _place_landmarks(rtt: Floats, weights: Floats, settings: Settings) -> Floats
     start = classical_points(rtt, settings.dimension)
     shakes = np.random.default_rng(settings.seed).normal(size=(LANDMARK_STARTS, *start.shape))
     shakes *= np.linspace(0.02, 0.5, LANDMARK_STARTS)[:, None, None] * np.median(rtt)
-    fits = [fit_matrix(rtt, start + shake, weights, tolerance=1e-6) for shake in shakes]
+    pairs = np.nonzero(np.triu(rtt))
+    links = LinkList(len(rtt), pairs[0], pairs[1], rtt[pairs])
+    fits = [descend(links, start + s, weights=weights[pairs], tolerance=TOLERANCE) for s in shakes]
     return min(fits, key=lambda fit: fit.loss).points
 
 

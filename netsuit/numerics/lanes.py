@@ -73,6 +73,19 @@ def store(_: Any, array: Any, row: Any, value: Any) -> Any:
     return (types.void(array, types.intp, _lanes), generate) if _holds_lanes(array) else None
 
 
+@intrinsic
+def total(_: Any, value: Any) -> Any:
+    """The sum over the lanes."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> ir.Value:
+        signature = ir.FunctionType(_VECTOR.element, [_VECTOR.element, _VECTOR])
+        name = f"llvm.vector.reduce.fadd.v{LANES}f32"
+        function = cgutils.get_or_insert_function(builder.module, signature, name)
+        return builder.call(function, [_VECTOR.element(-0.0), *values], fastmath=["reassoc"])
+
+    return types.float32(_lanes), generate
+
+
 def _as_vector(context: Any, builder: Any, value: Any, numba_type: Any) -> ir.Value:
     if numba_type == _lanes:
         return value
@@ -122,6 +135,15 @@ filled = _unary(lambda _, value: value)
 sqrt = _unary(_llvm("sqrt"))
 copysign = _binary(_llvm("copysign"))
 maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+
+
+@intrinsic
+def where(_: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
+    def emit(builder: Any, flags: Any, *values: Any) -> ir.Value:
+        return builder.select(builder.fcmp_ordered("!=", flags, _VECTOR(None)), *values)
+
+    return _elementwise(emit, condition, chosen, otherwise)
+
 
 for _operations, _emit in [
     ((operator.add, operator.iadd), ir.IRBuilder.fadd),

@@ -1,0 +1,174 @@
+"""Weighted least squares on listed links, by L-BFGS inside one kernel.
+
+A fit never takes the GIL, so many small ones run side by side. A host's coordinates lie in the
+lanes of a vector register, so up to sixteen dimensions cost no more than one.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from netsuit.network.arrays import Floats, Ints
+from netsuit.network.links import LinkList
+from netsuit.numerics import lanes
+from netsuit.numerics.lanes import LANES, load, store
+from netsuit.numerics.parallel import kernel
+
+MEMORY, MAX_STEPS, MAX_HALVINGS = 6, 1000, 20
+# A fit stops when two steps in a row gain less than this share of the loss, or it is exact.
+TOLERANCE, EXACT = 2e-4, 1e-11
+# Rounds off the corner at zero that norms with p ≤ 1 have, in units of the typical RTT.
+SMOOTHING = 1e-3
+
+
+class Descent(NamedTuple):
+    """`points` is (hosts, dimension), and `loss` is Σ weight (distance + heights - RTT)²."""
+
+    points: Floats
+    heights: Floats
+    loss: float
+
+
+class _Problem(NamedTuple):
+    """The variables are `rows` rows of lanes for each host, then the roots of the heights."""
+
+    first: Ints
+    second: Ints
+    rtt: Floats
+    weights: Floats
+    hosts: int
+    rows: int
+    p: float
+
+
+def descend(
+    links: LinkList,
+    points: Floats,
+    heights: Floats | None = None,
+    *,
+    weights: Floats | None = None,
+    p: float = 2,
+    tolerance: float = TOLERANCE,
+) -> Descent:
+    """From these `points` and `heights`, under the p-norm, where p is a multiple of a half.
+
+    A height never turns negative, and one that starts at zero stays there.
+    """
+    (hosts, dimension), rows = points.shape, math.ceil(points.shape[1] / LANES)
+    weights = np.ones(len(links)) if weights is None else weights
+    unit, weight = math.sqrt(np.mean(links.rtt**2)), weights.mean()
+    variables, size = lanes.aligned_zeros(hosts * (rows + 1)).ravel(), hosts * rows * LANES
+    variables = variables[: size + hosts]
+    coordinates, roots = variables[:size].reshape(hosts, -1)[:, :dimension], variables[size:]
+    coordinates[:], roots[:] = points / unit, 0 if heights is None else np.sqrt(heights / unit)
+
+    # Divided by the total weight of a host's links, the gradient is about the step of SMACOF.
+    pull = links.host_sums(weights / weight)
+    steps = (0.5 / np.where(pull > 0, pull, 1)).astype(np.float32)
+    ends = (np.ascontiguousarray(end, np.intp) for end in (links.first, links.second))
+    values = (each.astype(np.float32) for each in (links.rtt / unit, weights / weight))
+    problem = _Problem(*ends, *values, hosts, rows, float(p))  # type: ignore[call-arg, arg-type]
+    loss = _minimise(problem, variables, np.append(steps.repeat(rows * LANES), steps), tolerance)
+    points, roots = coordinates.astype(float), roots.astype(float)
+    return Descent(points * unit, roots**2 * unit, loss * weight * unit**2)
+
+
+@kernel
+def _loss(problem: _Problem, variables: Floats, gradient: Floats) -> float:
+    """Fills in half of its gradient."""
+    rows, p, loss = problem.rows, np.float32(problem.p), 0.0
+    roots = variables[problem.hosts * rows * LANES :]
+    root_gradient = gradient[problem.hosts * rows * LANES :]
+    slopes = np.empty(rows * LANES, np.float32)
+    for index in range(len(gradient)):
+        gradient[index] = 0
+    for link in range(len(problem.rtt)):
+        one, other = np.uint32(problem.first[link]), np.uint32(problem.second[link])
+        powers = np.float32(1e-20)
+        for row in range(rows):
+            offset = load(variables, one * rows + row) - load(variables, other * rows + row)
+            power, slope = offset * offset, offset
+            if p != 2:  # x² s^(p/2 - 1) stands for |x|^p, where s is x² and a little more.
+                smooth = power + SMOOTHING**2
+                factor, root = 1 / smooth, lanes.sqrt(lanes.sqrt(smooth))
+                slope *= (2 + (p - 2) * power * factor) * (1 / p)
+                for _ in range(int(2 * p)):
+                    factor *= root
+                power, slope = power * factor, slope * factor
+            powers += lanes.total(power)
+            store(slopes, row, slope)
+        distance = np.sqrt(powers) if p == 2 else powers ** (np.float32(1) / p)
+        error = distance + roots[one] * roots[one] + roots[other] * roots[other] - problem.rtt[link]
+        force = problem.weights[link] * error
+        loss += force * error
+        root_gradient[one] += (force + force) * roots[one]
+        root_gradient[other] += (force + force) * roots[other]
+        for row in range(rows):
+            push = load(slopes, row) * (force * distance / powers)
+            store(gradient, one * rows + row, load(gradient, one * rows + row) + push)
+            store(gradient, other * rows + row, load(gradient, other * rows + row) - push)
+    return loss
+
+
+@kernel
+def _dot(one: Floats, other: Floats) -> float:
+    total = np.float32(0)
+    for index in range(len(one)):
+        total += one[index] * other[index]
+    return float(total)
+
+
+@kernel
+def _add(vector: Floats, times: float, other: Floats) -> None:
+    factor = np.float32(times)
+    for index in range(len(vector)):
+        vector[index] += factor * other[index]
+
+
+@kernel
+def _minimise(problem: _Problem, variables: Floats, steps: Floats, tolerance: float) -> float:
+    """Nocedal and Wright's algorithm 7.5 with backtracking. `steps` is the first inverse Hessian.
+
+    Moves `variables`, and returns the loss there.
+    """
+    size = len(variables)
+    moves, turns = np.zeros((MEMORY, size), np.float32), np.zeros((MEMORY, size), np.float32)
+    curvatures, shares = np.zeros(MEMORY), np.zeros(MEMORY)
+    work = np.zeros((3, size), np.float32)
+    gradient, new_gradient, move = work[0], work[1], work[2]
+    loss, scale, stalls = np.inf, 1.0, 0
+    for step in range(MAX_STEPS):  # The first does not move, and finds the gradient.
+        new_loss, expected = loss, -_dot(gradient, move)
+        _add(variables, 1.0, move)
+        for _ in range(MAX_HALVINGS):
+            new_loss = _loss(problem, variables, new_gradient)
+            if new_loss <= loss - 1e-4 * expected:
+                break
+            _add(move, -0.5, move)
+            _add(variables, -1.0, move)
+            expected /= 2
+        stalls = 0 if loss - new_loss > tolerance * new_loss else stalls + 1
+        loss = new_loss
+        if stalls == 2 or loss < EXACT * len(problem.rtt):
+            break
+
+        newest, stiffness = step % MEMORY, np.float32(0)
+        for index in range(size):
+            turn = new_gradient[index] - gradient[index]
+            moves[newest, index], turns[newest, index] = move[index], turn
+            stiffness += turn * turn * steps[index]
+            gradient[index], move[index] = new_gradient[index], -new_gradient[index]
+        curvature = _dot(moves[newest], turns[newest])
+        curvatures[newest] = 1 / curvature if curvature > 1e-30 else 0
+        scale = curvature / float(stiffness) if curvature > 1e-30 else scale
+        for age in range(MEMORY):
+            kept = (newest - age) % MEMORY
+            shares[kept] = curvatures[kept] * _dot(moves[kept], move)
+            _add(move, -shares[kept], turns[kept])
+        for index in range(size):
+            move[index] *= np.float32(scale) * steps[index]
+        for age in range(MEMORY - 1, -1, -1):
+            kept = (newest - age) % MEMORY
+            _add(move, shares[kept] - curvatures[kept] * _dot(turns[kept], move), moves[kept])
+    return loss
