@@ -67,12 +67,10 @@ class Agents(NamedTuple):
     use_adjustment: bool
 
 
-def new_agents(
-    hosts: int, dimension: int = DIMENSION, *, height: bool = True, adjustment: bool = True
-) -> Agents:
+def new_agents(hosts: int, *, height: bool = True, adjustment: bool = True) -> Agents:
     count = hosts + 1
     return Agents(
-        points=np.zeros((count, dimension)),
+        points=np.zeros((count, DIMENSION)),
         heights=np.full(count, MIN_HEIGHT_S if height else 0.0),
         errors=np.full(count, MAX_ERROR),
         adjustments=np.zeros(count),
@@ -113,85 +111,81 @@ def _probe(agents: Agents, partners: Partners, first_round: int, draws: Floats) 
     `draws` is (rounds, hosts), uniform in [0, 1).
     """
     hosts, rtt = partners.hosts, partners.rtt
+    others, samples = np.full(draws.shape[1], -1), np.empty(draws.shape[1])
     for passed in range(len(draws)):
-        for host, draw in enumerate(draws[passed]):
+        # In a loop of their own, the cache misses of these picks overlap.
+        for host in range(len(others)):
             start, stop = partners.starts[host], partners.starts[host + 1]
             if start < stop:
                 turn = start + (first_round + passed) % (stop - start)
-                pick = turn + int(draw * (stop - turn))
-                hosts[turn], hosts[pick] = hosts[pick], hosts[turn]
-                rtt[turn], rtt[pick] = rtt[pick], rtt[turn]
-                observe(agents, host, hosts[turn], rtt[turn], draw)
+                pick = turn + int(draws[passed, host] * (stop - turn))
+                others[host], samples[host] = hosts[pick], rtt[pick]
+                hosts[pick], rtt[pick] = hosts[turn], rtt[turn]
+                hosts[turn], rtt[turn] = others[host], samples[host]
+        observe(agents, others, samples, draws[passed])
 
 
 @kernel
-def observe(agents: Agents, host: int, other: int, rtt: float, draw: float) -> None:
-    """Update `host` after it measured `rtt` seconds to `other`. `draw` is uniform in [0, 1)."""
-    if rtt > MAX_RTT_S:
-        return
-    errors, floored = agents.errors, max(rtt, ZERO_S)
-    miss = floored - _estimate(agents, host, other)
-    weight = errors[host] / max(errors[host] + errors[other], ZERO_S)
-    gain = ERROR_GAIN * weight
-    errors[host] = min(MAX_ERROR, gain * abs(miss) / floored + (1 - gain) * errors[host])
-    _push(agents, host, other, MOVE_GAIN * weight * miss, draw)
-
-    if agents.use_adjustment:
-        slot = agents.samples[host] % ADJUSTMENT_WINDOW
-        agents.samples[host] += 1
-        residual = rtt - _raw(agents, host, other)
-        change = residual - agents.residuals[host, slot]
-        agents.residuals[host, slot] = residual
-        agents.adjustments[host] += change / (2 * ADJUSTMENT_WINDOW)
-
+def observe(agents: Agents, others: Ints, samples: Floats, draws: Floats) -> None:
+    """Each host in turn has measured its `samples` entry, in seconds, to one of `others`, or -1."""
+    points, heights, errors, adjustments, residuals, counts, use_height, use_adjustment = agents
     origin = len(errors) - 1
-    _push(agents, host, origin, -((_estimate(agents, host, origin) / GRAVITY_RHO_S) ** 2), draw)
+
+    # As closures these are inlined early, which spares numba counting references to the arrays.
+    def gap(host: int, other: int) -> float:
+        squares = 0.0
+        for axis in range(DIMENSION):
+            squares += (points[host, axis] - points[other, axis]) ** 2
+        return np.sqrt(squares)
+
+    def estimate(host: int, other: int, distance: float) -> float:
+        raw = distance + heights[host] + heights[other]
+        adjusted = raw + adjustments[host] + adjustments[other]
+        return adjusted if adjusted > 0 else raw
+
+    def push(host: int, other: int, distance: float, force: float) -> None:
+        if distance <= ZERO_S:
+            _push_anywhere(points, host, force, draws[host])
+            return
+        share = force / distance
+        for axis in range(DIMENSION):
+            points[host, axis] += (points[host, axis] - points[other, axis]) * share
+        if use_height:
+            lift = (heights[host] + heights[other]) * share
+            heights[host] = max(MIN_HEIGHT_S, heights[host] + lift)
+
+    for host in range(len(others)):
+        other, rtt = others[host], samples[host]
+        if other < 0 or rtt > MAX_RTT_S:
+            continue
+        distance, floored = gap(host, other), max(rtt, ZERO_S)
+        miss = floored - estimate(host, other, distance)
+        weight = errors[host] / max(errors[host] + errors[other], ZERO_S)
+        gain = ERROR_GAIN * weight
+        errors[host] = min(MAX_ERROR, gain * abs(miss) / floored + (1 - gain) * errors[host])
+        push(host, other, distance, MOVE_GAIN * weight * miss)
+
+        if use_adjustment:
+            slot = counts[host] % ADJUSTMENT_WINDOW
+            counts[host] += 1
+            residual = rtt - (gap(host, other) + heights[host] + heights[other])
+            adjustments[host] += (residual - residuals[host, slot]) / (2 * ADJUSTMENT_WINDOW)
+            residuals[host, slot] = residual
+
+        distance = gap(host, origin)
+        push(host, origin, distance, -((estimate(host, origin, distance) / GRAVITY_RHO_S) ** 2))
 
 
 @kernel
-def _push(agents: Agents, host: int, other: int, force: float, draw: float) -> None:
-    points, heights = agents.points, agents.heights
-    gap = _gap(points, host, other)
-    if gap <= ZERO_S:
-        _push_anywhere(points[host], force, draw)
-        return
-    for axis in range(points.shape[1]):
-        points[host, axis] += (points[host, axis] - points[other, axis]) * force / gap
-    if agents.use_height:
-        lift = (heights[host] + heights[other]) * force / gap
-        heights[host] = max(MIN_HEIGHT_S, heights[host] + lift)
-
-
-@kernel
-def _push_anywhere(point: Floats, force: float, draw: float) -> None:
+def _push_anywhere(points: Floats, host: int, force: float, draw: float) -> None:
     # Numba's generator belongs to the thread, so it is seeded where it is used.
     np.random.seed(int(draw * 2**32))  # noqa: NPY002
-    direction, squares = np.empty(len(point)), 0.0
-    for axis in range(len(point)):
+    direction, squares = np.empty(DIMENSION), 0.0
+    for axis in range(DIMENSION):
         direction[axis] = np.random.random() - 0.5  # noqa: NPY002
         squares += direction[axis] ** 2
-    for axis in range(len(point)):
-        point[axis] += direction[axis] * force / np.sqrt(squares)
-
-
-@kernel
-def _gap(points: Floats, host: int, other: int) -> float:
-    squares = 0.0
-    for axis in range(points.shape[1]):
-        squares += (points[host, axis] - points[other, axis]) ** 2
-    return np.sqrt(squares)
-
-
-@kernel
-def _raw(agents: Agents, host: int, other: int) -> float:
-    return _gap(agents.points, host, other) + agents.heights[host] + agents.heights[other]
-
-
-@kernel
-def _estimate(agents: Agents, host: int, other: int) -> float:
-    raw = _raw(agents, host, other)
-    adjusted = raw + agents.adjustments[host] + agents.adjustments[other]
-    return adjusted if adjusted > 0 else raw
+    for axis in range(DIMENSION):
+        points[host, axis] += direction[axis] * force / np.sqrt(squares)
 
 
 def fit(links: Links, settings: Settings) -> SerfCoordinates:

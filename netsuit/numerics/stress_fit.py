@@ -87,20 +87,30 @@ def _listed_stress(
 ) -> float:
     # With a host's coordinates side by side, a partner costs one cache miss.
     points, total = axes.T.copy(), 0.0
-    force = np.empty(len(axes), np.float32)
+    widest = np.diff(partners.starts[start : stop + 1]).max()
+    offsets, work = np.empty((len(axes), widest), np.float32), np.empty(widest, np.float32)
     for host in range(start, stop):
-        force[:] = 0
-        for entry in range(partners.starts[host], partners.starts[host + 1]):
-            other, squares = partners.hosts[entry], np.float32(1e-20)
-            for axis in range(len(force)):
-                squares += (points[host, axis] - points[other, axis]) ** 2
-            distance = np.sqrt(squares)
-            error = distance - partners.rtt[entry]
-            total += error * error
-            for axis in range(len(force)):
-                force[axis] += error / distance * (points[host, axis] - points[other, axis])
-        for axis in range(len(force)):
-            gradient[axis, host] = force[axis]
+        first, count = partners.starts[host], partners.starts[host + 1] - partners.starts[host]
+        # In a loop of their own those misses overlap, and the loops that follow vectorise.
+        for index in range(count):
+            other = partners.hosts[first + index]
+            for axis in range(len(axes)):
+                offsets[axis, index] = points[host, axis] - points[other, axis]
+        work[:count] = 1e-20
+        for axis in range(len(axes)):
+            for index in range(count):
+                work[index] += offsets[axis, index] * offsets[axis, index]
+        squares, rtt = np.float32(0), partners.rtt[first:]
+        for index in range(count):
+            distance = np.sqrt(work[index])
+            squares += (distance - rtt[index]) * (distance - rtt[index])
+            work[index] = (distance - rtt[index]) / distance
+        total += float(squares)
+        for axis in range(len(axes)):
+            force = np.float32(0)
+            for index in range(count):
+                force += work[index] * offsets[axis, index]
+            gradient[axis, host] = force
     return total
 
 

@@ -15,8 +15,8 @@ SERF_RUN = [
 
 
 def test_updates_match_a_run_of_serf():
-    agents = vivaldi.new_agents(2, dimension=3)
-    agents.points[:2] = [0.01, 0, 0], [0.04, 0.04, 0]
+    agents = vivaldi.new_agents(2)
+    agents.points[:2, :3] = [0.01, 0, 0], [0.04, 0.04, 0]
     agents.heights[:2] = 0.001, 0.002
     agents.errors[:2] = 0.5, 0.25
     agents.adjustments[1] = 0.001
@@ -24,7 +24,8 @@ def test_updates_match_a_run_of_serf():
     samples = []
     for sample, expected in SERF_RUN:
         samples.append(sample)
-        vivaldi.observe(agents, 0, 1, sorted(samples)[len(samples) // 2], 0.5)
+        median = sorted(samples)[len(samples) // 2]
+        vivaldi.observe(agents, np.array([1, -1]), np.array([median, 0]), np.zeros(2))
         state = [*agents.points[0, :2], agents.errors[0], agents.adjustments[0], agents.heights[0]]
         assert state == pytest.approx(expected, abs=1e-8)
 
