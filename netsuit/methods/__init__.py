@@ -4,6 +4,8 @@ from netsuit.methods import (
     classical,
     dmfsgd,
     gnp,
+    heights,
+    ides,
     least_squares,
     phoenix,
     predictor,
@@ -22,9 +24,10 @@ EMBEDDINGS = (
     least_squares.METHOD,
 )
 # What the verdict means by coordinates.
-COORDINATES: tuple[Method[Model], ...] = (*EMBEDDINGS, vivaldi.METHOD)
+COORDINATES: tuple[Method[Model], ...] = (*EMBEDDINGS, heights.METHOD, vivaldi.METHOD)
 METHODS: tuple[Method[Model], ...] = (
     *COORDINATES,
+    ides.METHOD,
     phoenix.METHOD,
     dmfsgd.METHOD,
     predictor.METHOD,

@@ -6,7 +6,7 @@ times the hosts that each landmark stands for (clustering paper, section 4).
 
 import numpy as np
 
-from netsuit.methods.landmarks import landmark_view
+from netsuit.methods.landmarks import landmark_view, trust_in
 from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import Floats
 from netsuit.network.links import LinkList, Links
@@ -16,14 +16,12 @@ from netsuit.numerics.spectrum import classical_points
 from netsuit.numerics.trilateration import locate
 
 LANDMARK_STARTS, TOLERANCE = 3, 1e-5
-# A route that stands in for a missing RTT only keeps the point from drifting off.
-ROUTE_WEIGHT = 0.01
 
 
 def fit(links: Links, settings: Settings) -> Coordinates:
     landmarks, sizes = settings.landmarks.hosts, settings.landmarks.weights
     measured, filled, placed = landmark_view(links, landmarks)
-    trust = np.where(measured > 0, 1, ROUTE_WEIGHT)
+    trust = trust_in(measured)
     if sizes is None:
         weights = trust / np.where(filled > 0, filled, np.inf) ** 2
         between = weights[landmarks]

@@ -12,6 +12,8 @@ from netsuit.numerics.routes import fill_with_routes
 
 # A landmark needs nearly as many measurements as the best-measured candidates.
 WELL_MEASURED = 0.9
+# A route that stands in for a missing RTT only keeps the host from drifting off.
+ROUTE_WEIGHT = 0.01
 
 
 def random_landmarks(degrees: Ints, count: int, rng: np.random.Generator) -> Landmarks:
@@ -55,3 +57,8 @@ def landmark_view(links: Links, landmarks: Ints) -> tuple[Floats, Floats, Bools]
     if placed.mean() < 0.5:
         raise NotApplicableError("most hosts measured none of the landmarks")
     return measured, fill_with_routes(measured, landmarks), placed
+
+
+def trust_in(measured: Floats) -> Floats:
+    """The weight of each filled RTT of a `landmark_view`."""
+    return np.where(measured > 0, 1, ROUTE_WEIGHT)
