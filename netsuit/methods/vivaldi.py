@@ -126,7 +126,7 @@ def _probe(agents: Agents, partners: Partners, first_round: int, draws: Floats) 
 
 
 @kernel
-def observe(agents: Agents, others: Ints, samples: Floats, draws: Floats) -> None:
+def observe(agents: Agents, others: Ints, samples: Floats, draws: Floats) -> None:  # noqa: C901
     """Each host in turn has measured its `samples` entry, in seconds, to one of `others`, or -1."""
     points, heights, errors, adjustments, residuals, counts, use_height, use_adjustment = agents
     origin = len(errors) - 1
