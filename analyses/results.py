@@ -20,6 +20,7 @@ from netsuit.network.links import LinkMatrix, Links
 from netsuit.network.network import Network
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
+from netsuit.network.series import Series
 from netsuit.pipeline import Result
 from netsuit.report import whole
 from netsuit.report.contents import ANALYSES, merged
@@ -45,7 +46,7 @@ def _write(job: Job, document: str, arrays: Mapping[str, np.ndarray]) -> int:
 
 def write_reading(job: Job, reading: Reading) -> Written:
     network, findings = reading.network, reading.findings
-    arrays = network.links.arrays()
+    arrays = network.links.arrays() | (network.series.arrays() if network.series else {})
     size = _write(job, json.dumps({"names": network.names, "groups": network.groups}), arrays)
     return Written(findings.model_dump_json(), whole.input_summary(findings), list(arrays), size)
 
@@ -131,7 +132,10 @@ class Results:
     @property
     def network(self) -> Network:
         names, groups = self._hosts["names"], self._hosts["groups"]
-        return Network(tuple(names), Links.from_arrays(len(names), self.arrays), tuple(groups))
+        links = Links.from_arrays(len(names), self.arrays)
+        return Network(
+            tuple(names), links, tuple(groups), Series.from_arrays(len(names), self.arrays)
+        )
 
     def layer(self, name: str) -> Links:
         """A stored array, on the links that it belongs to."""

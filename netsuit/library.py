@@ -40,7 +40,7 @@ def read(
     read_options = _validated(ReadOptions, options)
     paths = [data] if isinstance(data, str | os.PathLike) else data
     if isinstance(paths, list | tuple) and all(isinstance(p, str | os.PathLike) for p in paths):
-        sources = [_source(path) for path in paths]
+        sources = _sources(paths)
         return readers.read(sources, read_options, _source(hosts) if hosts else None)
     return readers.read_array(data, names, read_options)
 
@@ -110,6 +110,16 @@ def _split(options: dict[str, Any]) -> tuple[dict[str, Any], Options]:
     cleaning = {key: value for key, value in options.items() if key in ReadOptions.model_fields}
     rest = {key: value for key, value in options.items() if key not in cleaning}
     return cleaning, _validated(Options, rest)
+
+
+def _sources(paths: Sequence[PathLike]) -> list[readers.Source]:
+    """Files from several folders keep those in their names, as a folder may be a snapshot."""
+    folders = [Path(path).parent.resolve() for path in paths]
+    top = os.path.commonpath(folders) if paths else ""
+    return [
+        readers.Source(str(folder.relative_to(top) / source.name), source.path)
+        for folder, source in zip(folders, map(_source, paths), strict=True)
+    ]
 
 
 def _source(path: PathLike) -> readers.Source:

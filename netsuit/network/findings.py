@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import datetime
 
 from pydantic import BaseModel, ConfigDict
 
@@ -40,6 +41,9 @@ class Findings(BaseModel):
     max_rtt_ms: float
     # Median of |there - back| / their mean; None where no pair was measured both ways.
     asymmetry: float | None
+    snapshots: int = 1
+    # Of the latest measurement, if the input tells.
+    measured_at: datetime | None = None
     notes: tuple[Note, ...] = ()
     # The number of hosts in each group.
     groups: dict[str, int] = {}

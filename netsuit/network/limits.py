@@ -6,6 +6,8 @@ MIN_HOSTS = 3
 MAX_HOSTS = 100_000
 # For a file that is a matrix, and for any work or output that needs one.
 MAX_MATRIX_HOSTS = 10_000
+# Over two and a half years of nightly ones.
+MAX_SNAPSHOTS = 1000
 
 # Room for 10,000 hosts as 64-bit floats, or as text of up to ten characters a cell.
 MAX_UPLOAD_BYTES = 1024 * MIB

@@ -29,9 +29,12 @@ from netsuit.network.limits import MAX_MATRIX_HOSTS
 SMALL_HOSTS, DENSE_SHARE = 2000, 0.05
 
 
+def is_dense(hosts: int, links: int) -> bool:
+    return hosts <= MAX_MATRIX_HOSTS and links >= DENSE_SHARE * hosts * (hosts - 1) / 2
+
+
 def suits_matrix(hosts: int, links: int) -> bool:
-    dense = links >= DENSE_SHARE * hosts * (hosts - 1) / 2
-    return hosts <= SMALL_HOSTS or (dense and hosts <= MAX_MATRIX_HOSTS)
+    return hosts <= SMALL_HOSTS or is_dense(hosts, links)
 
 
 class Rows(NamedTuple):
@@ -211,7 +214,7 @@ class LinkList(Links):
     def __len__(self) -> int:
         return len(self.rtt)
 
-    def only(self, wanted: Bools | Ints) -> "LinkList":
+    def only(self, wanted: Bools | Ints | slice) -> "LinkList":
         return LinkList(self.hosts, self.first[wanted], self.second[wanted], self.rtt[wanted])
 
     def touching(self, hosts: Ints) -> Bools:

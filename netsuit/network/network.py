@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from netsuit.network.arrays import Floats
 from netsuit.network.links import Links
+from netsuit.network.series import Series
 
 
 def distinct_groups(groups: Sequence[str]) -> list[str]:
@@ -16,12 +17,14 @@ def distinct_groups(groups: Sequence[str]) -> list[str]:
 class Network:
     """Hosts, each of which has a link.
 
-    `groups` gives each host's region or site ("" for none), or is empty.
+    `groups` gives each host's region or site ("" for none), or is empty. If there is a `series`,
+    `links` are the network as it is now.
     """
 
     names: tuple[str, ...]
     links: Links
     groups: tuple[str, ...] = ()
+    series: Series | None = None
 
     def __len__(self) -> int:
         return len(self.names)

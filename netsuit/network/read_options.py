@@ -24,6 +24,12 @@ class ReadOptions(BaseModel):
     rtt_column: str | None = Field(
         None, title="RTT column", description="Column of a pair list that holds the RTT."
     )
+    time_column: str | None = Field(
+        None, title="Time column", description="Column of a pair list that says when."
+    )
+    snapshots: Literal["none", "files", "minute", "hour", "day", "week"] | None = Field(
+        None, title="Snapshots", description="What makes one snapshot of a series."
+    )
     group_column: str | None = Field(
         None, title="Group column", description="Column of the file of hosts that gives the groups."
     )

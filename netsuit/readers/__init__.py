@@ -1,4 +1,4 @@
-"""From the files that people have to a clean matrix, with an account of what was done."""
+"""From the files that people have to a clean network, with an account of what was done."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -19,6 +19,7 @@ from netsuit.readers.joining import renumber
 from netsuit.readers.layouts.arrays import read_in_memory
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.quantities import settle_quantity
+from netsuit.readers.snapshots import date_by_name
 from netsuit.readers.tools.ripe_atlas import keep_one_ip_version
 
 __all__ = ["Source", "read", "read_array"]
@@ -54,6 +55,7 @@ def read(
                 host_files.append(read_host_lists(document))
         named = identify(ids, parts[0].labelled, host_files, options)
         notes += unpacker.notes + silent + matched
+        date_by_name(parts)
         return clean(parts, named, options, unpacker.sha256, notes)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,11 +15,13 @@ from netsuit.network.network import Network
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.combining import Combined, combine, median
 from netsuit.readers.conversion import check_resolution, to_milliseconds
+from netsuit.readers.history import bring_up_to_date, series_of
 from netsuit.readers.host_list import Hosts
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.names import finder, listed, tidy
 from netsuit.readers.notes import counted
 from netsuit.readers.oddities import oddities, one_sided
+from netsuit.readers.snapshots import find_snapshots, latest_time
 
 # Serf rejects slower samples too. One such value can outweigh all others in a fit.
 TIMEOUT_MS = 10_000
@@ -41,7 +44,7 @@ def clean(
     notes += to_milliseconds(parts, options)
     notes += _drop_slow(parts, options.max_rtt)
     combined = combine(parts, len(hosts.ids), options.samples, options.directions)
-    median_ms = _median(combined)
+    _check_some_left(combined)
     notes += _combining_notes(combined, options)
 
     measured = combined.links.degrees > 0
@@ -50,7 +53,13 @@ def clean(
         "Hosts with no measurement, dropped", _picked(hosts.names, ~measured & ~excluded)
     )
     network = _network(combined.links, hosts, measured)
-    notes += oddities(network, combined.pairs) + one_sided(parts, len(hosts.ids))
+    pairs = combined.pairs
+    snapshots = find_snapshots(parts, len(hosts.ids), options.snapshots)
+    if snapshots and (series := series_of(snapshots, measured, options)):
+        network = replace(network, series=series)
+        notes += snapshots.notes + bring_up_to_date(network.links, series, options.samples)
+        pairs = network.links.between(series.first, series.second)
+    notes += oddities(network, pairs) + one_sided(parts, len(hosts.ids))
 
     size = len(network)
     corner = network.links.among(np.arange(min(size, _CORNER))).matrix
@@ -62,14 +71,16 @@ def clean(
         layout=_layout(parts),
         sha256=sha256,
         hosts=size,
-        measured_pairs=len(combined.pairs),
-        measured_share=len(combined.pairs) / (size * (size - 1) / 2),
+        measured_pairs=len(pairs),
+        measured_share=len(pairs) / (size * (size - 1) / 2),
         unit=parts[0].unit or "ms" if len(units) == 1 else "ms",
         unit_declared=None not in units,
-        median_rtt_ms=median_ms,
-        min_rtt_ms=combined.pairs.min(),
-        max_rtt_ms=combined.pairs.max(),
+        median_rtt_ms=median(pairs),
+        min_rtt_ms=pairs.min(),
+        max_rtt_ms=pairs.max(),
         asymmetry=combined.asymmetry,
+        snapshots=len(network.series) if network.series else 1,
+        measured_at=latest_time(parts),
         notes=tuple(notes),
         groups=Counter(filter(None, network.groups)),
         corner_names=network.names[:_CORNER],
@@ -154,12 +165,11 @@ def _exclude(parts: Sequence[Measurements], hosts: Hosts, unwanted: Sequence[str
     return excluded
 
 
-def _median(combined: Combined) -> float:
+def _check_some_left(combined: Combined) -> None:
     if not len(combined.pairs):
         raise InputError(
             "No RTT is left. Check the unit, leave out fewer hosts, or allow a larger RTT."
         )
-    return median(combined.pairs)
 
 
 def _drop_slow(parts: Sequence[Measurements], max_rtt: float | None) -> list[Note]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from netsuit.network.arrays import Floats, Ints
-from netsuit.network.links import LinkList, LinkMatrix, Links, suits_matrix
+from netsuit.network.links import LinkList, LinkMatrix, Links, is_dense
 from netsuit.readers.measurements import Measurements
 
 _TILE = 256
@@ -40,7 +40,7 @@ def combine(parts: Sequence[Measurements], size: int, samples: str, directions: 
 
     To save memory, their values may be overwritten.
     """
-    if suits_matrix(size, sum(part.values.size for part in parts)):
+    if is_dense(size, sum(part.values.size for part in parts)):
         return _as_matrix(parts, size, samples, directions)
     return _as_list(parts, size, samples, directions)
 
@@ -62,7 +62,7 @@ def _as_list(parts: Sequence[Measurements], size: int, samples: str, directions:
     pairs, link = np.unique(
         np.where(backwards, targets * size + sources, cells), return_inverse=True
     )
-    rtt, repeats = _one_per_cell(2 * len(pairs), 2 * link + backwards, values, samples)
+    rtt, repeats = one_per_cell(2 * len(pairs), 2 * link + backwards, values, samples)
     tally = _Tally(len(pairs), directions)
     merged = tally.merge(there=rtt[::2], back=rtt[1::2])
     return tally.result(LinkList(size, *np.divmod(pairs, size), merged), repeats)
@@ -132,11 +132,11 @@ def _directed(parts: Sequence[Measurements], size: int, samples: str) -> tuple[F
         and np.array_equal(first.targets.ravel(), everyone)
     ):
         return first.values, 0
-    rtt, repeats = _one_per_cell(size * size, *_flat(parts, size), samples)
+    rtt, repeats = one_per_cell(size * size, *_flat(parts, size), samples)
     return rtt.reshape(size, size), repeats
 
 
-def _one_per_cell(length: int, cells: Ints, values: Floats, statistic: str) -> tuple[Floats, int]:
+def one_per_cell(length: int, cells: Ints, values: Floats, statistic: str) -> tuple[Floats, int]:
     """An array with each cell's value or NaN, and how many values were repeats of a cell."""
     rtt = np.full(length, np.nan)
     rtt[cells] = values

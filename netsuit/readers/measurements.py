@@ -49,6 +49,8 @@ class Measurements:
     targets: Ints
     values: Floats
     unit: str | None = None
+    # Seconds since 1970, or other numbers in the order of time, that broadcast against `values`.
+    times: Floats | None = None
     file: str = ""
     # What the file calls its values, the nearest first, and the lines of prose above them.
     titles: list[str] = field(default_factory=list)
@@ -103,6 +105,7 @@ class Measurements:
         hosts, ends = np.unique(ends, return_inverse=True)
         self.sources, self.targets = ends.astype(np.int32)
         self.names, self.values = [self.names[host] for host in hosts], self.values[wanted]
+        self.times = None if self.times is None else self.times[wanted]
 
     def offer(self, option: str, choices: Iterable[str], chosen: str) -> None:
         self.choices[option] = tuple(choices)

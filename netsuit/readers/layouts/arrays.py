@@ -162,7 +162,7 @@ def _read_stored(array: NDArray[Any], kind: str, options: ReadOptions) -> Measur
         slices = values if values.shape[1] == values.shape[2] else np.moveaxis(values, 2, 0)
         names = numbered(slices.shape[1])
         found = Measurements.from_grid(f"Time slices, {kind} array", names, names, slices)
-        found.labelled = False
+        found.labelled, found.times = False, np.arange(len(slices), dtype=float)[:, None, None]
         return found
     raise InputError(
         f"The array has the shape {values.shape}, which is neither a square matrix nor a stack "

@@ -36,6 +36,10 @@ _NOT_AN_RTT |= {"sd", "dev", "var", "timestamp", "ts", "date", "size", "port", "
 _NOT_AN_RTT |= {"distance", "latitude", "longitude", "timeout", "interval"}
 _OTHER_STATISTIC = re.compile(r"\b(max|maximum|worst|25|75|9[0589]|999|p (?!50\b)\d+)\b")
 _FIGURES = _RTT.union(_FILLERS, _NOT_AN_RTT - {"id"}, *_STATISTICS)
+_TIMES = {"time", "timestamp", "ts", "t", "date", "datetime", "day", "when", "epoch", "snapshot"}
+_TIMES |= {"slice", "night", "week", "hour", "at", "stamp"}
+_OF_TIMES = {"measured", "measurement", "created", "recorded", "collected", "start", "started"}
+_OF_TIMES |= {"utc", "gmt", "unix", "iso", "local", "of", "id", "no", "number", "probe", "sample"}
 
 
 def _any_of(*vocabularies: set[str]) -> str:
@@ -56,6 +60,13 @@ def names_figure(name: str) -> bool:
     """Whether the column holds some measure, and so no hosts."""
     is_statistic = _FIGURES.intersection(_words(name)) or _is_other_statistic(name)
     return bool(is_statistic) or names_other_quantity(name)
+
+
+def names_time(name: str) -> bool:
+    """`time_ms` is a duration, but `timestamp_ms` is a time."""
+    found = set(_words(name))
+    units = UNITS.keys() if found & {"timestamp", "ts", "epoch", "unix"} else set()
+    return bool(found & _TIMES) and found <= _TIMES | _OF_TIMES | units
 
 
 def rules_out_rtt(name: str) -> bool:

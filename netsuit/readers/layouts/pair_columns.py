@@ -1,5 +1,6 @@
 """Which columns of a pair list hold the source, the target and the RTT."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from netsuit.readers.layouts.column_names import (
     host_candidates,
     names_figure,
     names_rtt,
+    names_time,
     rtt_candidates,
     rules_out_rtt,
 )
@@ -21,6 +23,12 @@ from netsuit.readers.notes import note
 from netsuit.readers.quantities import names_other_quantity
 from netsuit.readers.tables.cells import Kind
 from netsuit.readers.tables.outline import Outline
+
+_DATE = re.compile(
+    r"^\d{4}([-/.])\d\d?\1\d\d?(?![\d.])|^\d\d?([-/.])\d\d?\2\d{4}\b|\w{3} .*\b20\d\d\b"
+)
+_CLOCK = re.compile(r"\d\d?(:\d\d){1,2}([.,]\d+)?( ?[ap]m)?", re.I)
+_UNIX_TIME = re.compile(r"\d{10}")
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,8 @@ class PairColumns:
     notes: list[Note]
     # True if the hosts' columns were picked only for being the two with text.
     guessed: bool
+    # No column, one, or that of the date and that of the time of day.
+    times: list[int]
 
     @property
     def roles(self) -> dict[int, str]:
@@ -70,7 +80,27 @@ def find_columns(outline: Outline, options: ReadOptions) -> PairColumns:
     given = options.source_column or options.target_column
     named = given or (header and all(host_candidates(names)))
     guessed = not named and source in outline.columns_of(Kind.WORD)
-    return PairColumns(names, source, target, rtt, notes, guessed)
+    others = [column for column in range(len(names)) if column not in (source, target, rtt)]
+    times = _time_columns(names, others, outline, options)
+    return PairColumns(names, source, target, rtt, notes, guessed, times)
+
+
+def _time_columns(
+    names: list[str], others: list[int], outline: Outline, options: ReadOptions
+) -> list[int]:
+    if (given := _given(names, options, "time_column")) is not None:
+        if given not in others:
+            raise _ask("The time needs a column of its own.", "time_column", names)
+        return [given]
+    first = {c: next(filter(None, outline.cells(c)), "").strip() for c in others}
+    dates = [column for column in others if _DATE.search(first[column])]
+    clocks = [column for column in others if _CLOCK.fullmatch(first[column])]
+    named = [column for column in others if names_time(names[column]) and first[column]]
+    named.sort(key=lambda column: (column not in dates, not _UNIX_TIME.match(first[column])))
+    best = (named or dates)[:1]
+    if dates and clocks and ":" not in first[dates[0]]:
+        return [dates[0], clocks[0]]
+    return best
 
 
 def confirm_hosts(found: Measurements, columns: PairColumns, outline: Outline, host: str) -> None:

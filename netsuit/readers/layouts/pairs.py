@@ -19,6 +19,7 @@ from netsuit.readers.tables.cells import unit_of
 from netsuit.readers.tables.numbers import NumberParser, not_a_number
 from netsuit.readers.tables.outline import Outline
 from netsuit.readers.tables.table import CSV_ERRORS, Table
+from netsuit.readers.times import parse_times
 
 _UNIT_COLUMNS = {"unit", "units"}
 _STATISTIC_COLUMNS = {
@@ -52,6 +53,8 @@ def read_pairs(table: Table, outline: Outline, options: ReadOptions, host: str) 
     found.notes += outline.notes() + unit_notes + columns.notes
     for column, role in columns.roles.items():
         found.offer(f"{role}_column", columns.names, columns.names[column])
+    if found.times is not None:
+        found.offer("time_column", columns.names, columns.names[columns.times[0]])
     return found
 
 
@@ -71,6 +74,8 @@ class _PairParser:
         }
         self._units: set[str] = set()
         self._statistics: set[str] = set()
+        # Runs of equal times, as rows of one time mostly stand together.
+        self._times: list[pl.Series] = []
 
     def parse(self, offset: int) -> Measurements:
         blocks = [self._parse_block(*block) for block in self._table.blocks(offset)]
@@ -85,6 +90,10 @@ class _PairParser:
         if len(self._statistics) > 1:
             what = "Different statistics in the rows, all read as samples of the RTT"
             found.notes += counted(what, sorted(self._statistics), suspicious=True)
+        if self._times and len(runs := pl.concat(self._times).struct.unnest()):
+            seconds, notes = parse_times(runs["value"])
+            found.times = None if seconds is None else seconds.repeat(runs["len"].to_numpy())
+            found.notes += notes
         return found
 
     def _parse_block(self, offset: int, data: bytes) -> tuple[Ints, Ints, Floats]:
@@ -104,6 +113,9 @@ class _PairParser:
             frame, sources, targets = frame.filter(named), sources[named], targets[named]
         values = self._values(frame["rtt"], offset)
         values[self._failures(frame)] = np.nan
+        if columns := [str(column) for column in self._columns.times]:
+            times = pl.concat_str(columns, separator=" ") if columns[1:] else pl.col(columns)
+            self._times.append(frame.select(times).to_series().rle())
         self._units |= self._distinct(frame, _UNIT_COLUMNS)
         self._statistics |= self._distinct(frame, _STATISTIC_COLUMNS)
         self._comments += data.count(b"\n#") if b"#" in data else 0

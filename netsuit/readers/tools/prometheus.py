@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from netsuit.network.arrays import Floats
 from netsuit.network.errors import AmbiguousInputError, InputError, NoRttsError
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.column_names import (
@@ -35,7 +36,8 @@ _ENDPOINT = re.compile(r"(?:\w+://)?(?:\[(?P<ipv6>[^\]]+)\]|(?P<host>[^:/]+))(?:
 @dataclass(frozen=True)
 class _Series:
     labels: dict[str, str]
-    values: list[str]
+    # Each has a time and a value.
+    samples: list[list[Any]]
 
     @property
     def metric(self) -> str:
@@ -73,13 +75,15 @@ def read_prometheus(records: Iterable[Any], options: ReadOptions, host: str) -> 
     hosts = HostIndex(as_in_dns)
     sources = hosts.add(_hosts(series, source) if source else [host] * len(series))
     targets = hosts.add(_hosts(series, target))
-    lengths = [len(one.values) for one in series]
-    cells = pl.Series([value for one in series for value in one.values], dtype=pl.String)
-    values = cells.cast(pl.Float64, strict=False).to_numpy(writable=True)
+    lengths = [len(one.samples) for one in series]
+    times, values = (
+        _numbers([pair[at] for one in series for pair in one.samples]) for at in (0, 1)
+    )
     sources, targets = np.repeat(sources, lengths), np.repeat(targets, lengths)
     name = series[0].labels.get(_NAME, "")
     found = Measurements("Prometheus answer", hosts.names, sources, targets, values)
     found.unit, found.titles = unit_in_name(name), [name]
+    found.times = times if np.isfinite(times).all() else None
     named = (sources != NOBODY) & (targets != NOBODY)
     found.keep(named)
     # blackbox_exporter gives a probe that failed an RTT of zero.
@@ -106,11 +110,16 @@ def _series(record: Any) -> Iterator[_Series]:
         case {"data": {"result": list(results)}}:
             for result in results:
                 yield from _series(result)
-        case {"metric": dict(labels), "value": [_, value]}:
-            yield _Series(_text(labels), [str(value)])
+        case {"metric": dict(labels), "value": [time, value]}:
+            yield _Series(_text(labels), [[time, value]])
         case {"metric": dict(labels), "values": list(samples)}:
-            values = [str(one[1]) for one in samples if isinstance(one, list) and len(one) == 2]
-            yield _Series(_text(labels), values)
+            pairs = [one for one in samples if isinstance(one, list) and len(one) == 2]
+            yield _Series(_text(labels), pairs)
+
+
+def _numbers(cells: list[Any]) -> Floats:
+    text = pl.Series(list(map(str, cells)), dtype=pl.String)
+    return text.cast(pl.Float64, strict=False).to_numpy(writable=True)
 
 
 def _text(labels: dict[str, Any]) -> dict[str, str]:

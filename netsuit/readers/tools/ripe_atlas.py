@@ -25,6 +25,7 @@ def is_atlas(record: Any) -> bool:
 
 def read_atlas(results: Iterable[Any]) -> Measurements:
     pings: list[Ping] = []
+    times: list[float] = []
     probes = set()
     others = 0
     for result in results:
@@ -36,11 +37,12 @@ def read_atlas(results: Iterable[Any]) -> Measurements:
         probe = f"probe {result['prb_id']}".removesuffix(".0")
         probes.add(Probe(probe, _first(result, "src_addr", "srcaddr"), _first(result, "from")))
         pings += [(probe, target, rtt) for rtt in _replies(result)]
+        times += [as_rtt(result.get("timestamp")) or np.nan] * (len(pings) - len(times))
     if not pings:
         raise InputError("These RIPE Atlas results hold no pings. Download a ping measurement.")
 
     found = Measurements.from_pings("RIPE Atlas ping results", pings)
-    found.probes = probes
+    found.probes, found.times = probes, None if np.isnan(times).any() else np.array(times)
     found.notes += counted("Results other than pings, skipped", others)
     return found
 

@@ -1,0 +1,74 @@
+"""A network over time: snapshots of the same hosts, each with the links that it measured."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from datetime import UTC, datetime
+from typing import Self
+
+import numpy as np
+
+from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.network.links import LinkList
+
+_STORED = "series_"
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Its links are the pairs that any snapshot measured, sorted by `first` and `second`.
+
+    Snapshot s has the measurements `starts[s]:starts[s + 1]`, each with the number of its `link`
+    and its `rtt`. `times` are in seconds since 1970, or NaN where only the order is known.
+    """
+
+    hosts: int
+    first: Ints
+    second: Ints
+    times: Floats
+    starts: Ints
+    link: Ints
+    rtt: Floats
+
+    @classmethod
+    def of(cls, hosts: int, snapshots: Iterable[LinkList], times: Floats) -> Self:
+        flat = [(one.first.astype(np.int64) * hosts + one.second, one.rtt) for one in snapshots]
+        keys, rtt = map(np.concatenate, zip(*flat, strict=True))
+        starts = np.cumsum([0, *(len(values) for _, values in flat)])
+        del flat
+        pairs = np.sort(keys)
+        pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+        link = pairs.searchsorted(keys).astype(np.int32)
+        return cls(hosts, *np.divmod(pairs, hosts), times, starts, link, rtt)
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def time(self, snapshot: int) -> datetime | None:
+        seconds = self.times[snapshot]
+        return None if np.isnan(seconds) else datetime.fromtimestamp(int(seconds), UTC)
+
+    def measured(self, snapshot: int) -> tuple[Ints, LinkList]:
+        """The numbers of a snapshot's links, and those links."""
+        own = slice(self.starts[snapshot], self.starts[snapshot + 1])
+        link = self.link[own].astype(np.intp)
+        return link, LinkList(self.hosts, self.first[link], self.second[link], self.rtt[own])
+
+    def joining(self, hosts: Ints, others: Ints | None = None) -> Bools:
+        """Which links lead from one of `hosts` to one of `others`, or to any host."""
+        here, there = np.zeros((2, self.hosts), bool)
+        here[hosts] = there[slice(None) if others is None else others] = True
+        return (here[self.first] & there[self.second]) | (there[self.first] & here[self.second])
+
+    def history(self, wanted: Bools) -> tuple[Ints, Ints, Floats]:
+        """The snapshot, the link and the RTT of each measurement of the `wanted` links."""
+        found = np.flatnonzero(wanted[self.link])
+        return self.starts.searchsorted(found, side="right") - 1, self.link[found], self.rtt[found]
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {_STORED + field.name: getattr(self, field.name) for field in fields(self)[1:]}
+
+    @classmethod
+    def from_arrays(cls, hosts: int, arrays: Mapping[str, np.ndarray]) -> Self | None:
+        if f"{_STORED}times" not in arrays:
+            return None
+        return cls(hosts, *(arrays[_STORED + field.name] for field in fields(cls)[1:]))
