@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 from netsuit.network.errors import AmbiguousInputError, InputError
 
 if TYPE_CHECKING:
-    from netsuit.library import Report, analyze, generate, predict, read, to_html
+    from netsuit.library import Report, analyze, changes, generate, predict, read, to_html
 
 __all__ = [
     "AmbiguousInputError",
     "InputError",
     "Report",
     "analyze",
+    "changes",
     "generate",
     "predict",
     "read",

@@ -14,8 +14,9 @@ from netsuit.network.errors import InputError
 from netsuit.network.findings import Reading
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
+from netsuit.report.changes import Changes
 from netsuit.report.completed import Completed
-from netsuit.report.contents import GRADES, OWN_INPUTS, Analysis, plan
+from netsuit.report.contents import GRADES, NO_SERIES, OWN_INPUTS, Analysis, plan
 from netsuit.report.first_look import first_look
 from netsuit.report.naming import Naming
 from netsuit.report.verdict import verdict
@@ -61,10 +62,11 @@ def analyze(
     """
     wanted = [key.strip() for key in only.split(",")] if isinstance(only, str) else only
     paths = {key: path for key in OWN_INPUTS if (path := options.pop(key, None))}
-    analyses = plan(wanted, paths)
+    plan(wanted, paths, series=True)  # A mistake shows before a long reading.
     own_inputs = {key: OWN_INPUTS[key].read_path(_source(path).path) for key, path in paths.items()}
     cleaning, settings = _split(options)
     reading = read(data, hosts=hosts, names=names, **cleaning)
+    analyses = plan(wanted, paths, series=bool(reading.network.series))
     sections = dict(pipeline.run_all(reading.network, settings, analyses, own_inputs, progress))
     report = Report(
         reading.findings,
@@ -75,6 +77,14 @@ def analyze(
         verdict({key: section.summary for key, section in sections.items()}),
     )
     return replace(report, verdict=report.verdict or first_look(report.summary))
+
+
+def changes(data: Any, *, hosts: PathLike | None = None, **options: Any) -> Changes:
+    """The events of a series, in anything that `read` takes."""
+    network = read(data, hosts=hosts, **options).network
+    if not network.series:
+        raise InputError(NO_SERIES)
+    return Changes.of(pipeline.events(network), Naming.of(network.names, network.groups))
 
 
 def predict(

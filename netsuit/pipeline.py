@@ -1,6 +1,6 @@
 """Runs analyses. Workers, the command line and the library all come through here."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import partial
@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from netsuit.network.network import Network
+from netsuit.network.network import Network, in_sequence
 from netsuit.network.options import Options
+from netsuit.report.calendar import Calendar
 from netsuit.report.contents import ANALYSES, Analysis
 from netsuit.report.document import Section
 from netsuit.studies.context import Arrays, Context
@@ -68,8 +69,22 @@ def run_all(
         yield analysis.key, section
 
 
-def compare(context: Context, earlier: Network, earlier_labels: np.ndarray) -> Result:
-    """What changed since an earlier measurement. Both need their clustering."""
-    from netsuit.report.sections import comparison
+def events(network: Network) -> Section:
+    """The changes of a series, without their charts."""
+    from netsuit.report.sections.changes import present
+    from netsuit.studies.changes import find
 
-    return Result(comparison.run(context, earlier, earlier_labels))
+    return present(find(network))
+
+
+def compare(networks: Sequence[Network], times: Sequence[float] | None = None) -> Result:
+    """The changes from each network to the next. Without `times`, there are a before and an after.
+
+    The section refers to the hosts of all of them, whose names and groups are its arrays.
+    """
+    from netsuit.report.sections.changes import present
+    from netsuit.studies.changes import find, with_charts
+
+    merged = in_sequence(networks, times or [np.nan] * len(networks))
+    section = present(with_charts(find(merged)), None if times else Calendar.before_and_after())
+    return Result(section, {"names": np.array(merged.names), "groups": np.array(merged.groups)})

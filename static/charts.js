@@ -12,7 +12,8 @@ const PRINT_WIDTH = 640;
 const NARROW = 420;
 const TOUCH = matchMedia("(pointer: coarse)").matches;
 
-const charts = () => [...document.querySelectorAll(".chart")];
+// One that is folded away has no size to be drawn in.
+const charts = () => [...document.querySelectorAll(".chart:not(details:not([open]) *)")];
 const storedFigure = (chart) => JSON.parse(document.getElementById(chart.dataset.figure).textContent);
 
 function theme(chart, printing) {
@@ -115,6 +116,7 @@ const redraw = (printing) => charts().forEach((chart) => draw(chart, undefined, 
 
 drawWaiting();
 document.addEventListener("netsuit:changed", drawWaiting);
+document.addEventListener("toggle", drawWaiting, { capture: true });
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
   redraw(matchMedia("print").matches);
 });

@@ -13,7 +13,7 @@ from analyses.results import Results
 from netsuit.report import exports, offline
 from netsuit.report.completed import Completed
 from netsuit.report.contents import ANALYSES, GAPS
-from netsuit.report.document import Block, Plot, Table
+from netsuit.report.document import Block, Tabular
 
 CONTENT_TYPES = {"csv": "text/csv", "json": "application/json", "html": "text/html"}
 
@@ -40,7 +40,7 @@ def attachment(grant: Grant, name: str, parts: Iterable[str]) -> StreamingHttpRe
 
 
 def table_attachment(grant: Grant, block: Block) -> StreamingHttpResponse:
-    if not isinstance(block, Table | Plot):
+    if not isinstance(block, Tabular):
         raise Http404
     return attachment(grant, f"{block.key}.csv", [exports.block_csv(block, grant.results.naming)])
 

@@ -100,6 +100,28 @@ def analyze(
 
 @main.command()
 @reads_files
+@click.option("--json", "json_path", type=Output(), help="Write the events as JSON; - is stdout.")
+@click.option(
+    "--fail-on-ms",
+    type=click.FloatRange(0),
+    metavar="N",
+    help="Exit with 1 if the latest snapshot has a loss, or a slowdown of N ms.",
+)
+def changes(
+    files: tuple[Path, ...], json_path: Path | None, fail_on_ms: float | None, **options: Any
+) -> None:
+    """Say what changed in a series of snapshots, and who is at fault."""
+    found = netsuit.changes(files, **options)
+    if json_path:
+        write(json_path, [found.model_dump_json()])
+    lines = [event.sentence for event in found.events] or [found.finding]
+    click.echo("\n".join(lines), err=json_path == Path("-"))
+    if fail_on_ms is not None and found.faults(fail_on_ms):
+        sys.exit(1)
+
+
+@main.command()
+@reads_files
 def inspect(files: tuple[Path, ...], **options: Any) -> None:
     """Print what netsuit understands of RTT files, as JSON."""
     click.echo(netsuit.read(files, **options).findings.model_dump_json(indent=2))

@@ -31,8 +31,9 @@ class Event:
     hosts: Ints = field(default_factory=_nothing)
     # The far side of a route. It is empty if the pairs lie among `hosts`.
     others: Ints = field(default_factory=_nothing)
-    # The links of scattered pairs, the largest change first.
+    # The links of scattered pairs, the largest change first, and when each change began.
     links: Ints = field(default_factory=_nothing)
+    began: Ints = field(default_factory=_nothing)
     # The pairs that a lost host still has.
     kept: int = 0
     end: int | None = None

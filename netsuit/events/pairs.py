@@ -135,5 +135,7 @@ def _scattered(series: Series, link: Ints, ms: Floats, starts: Ints) -> Event:
     order = np.lexsort((-abs(ms), ms < 0))
     size = float(np.median(ms[ms > 0] if ms.max() > 0 else ms))
     hosts = np.union1d(series.first[link], series.second[link])
-    start = int(starts[order[0]])
-    return Event("pairs", direction(size), start, size, len(link), hosts, links=link[order])
+    link, starts = link[order], starts[order]
+    event = Event("pairs", direction(size), int(starts[0]), size, len(link), hosts)
+    event.links, event.began = link, starts
+    return event

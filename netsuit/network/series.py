@@ -1,9 +1,9 @@
 """A network over time: snapshots of the same hosts, each with the links that it measured."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -11,6 +11,13 @@ from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.network.links import LinkList
 
 _STORED = "series_"
+
+
+class Trace(NamedTuple):
+    """For each snapshot, how many of some links it measured, and their median RTT or NaN."""
+
+    pairs: Ints
+    median_ms: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +47,10 @@ class Series:
         link = pairs.searchsorted(keys).astype(np.int32)
         return cls(hosts, *np.divmod(pairs, hosts), times, starts, link, rtt)
 
+    @staticmethod
+    def is_among(array_names: Container[str]) -> bool:
+        return f"{_STORED}times" in array_names
+
     def __len__(self) -> int:
         return len(self.times)
 
@@ -64,11 +75,17 @@ class Series:
         found = np.flatnonzero(wanted[self.link])
         return self.starts.searchsorted(found, side="right") - 1, self.link[found], self.rtt[found]
 
+    def trace(self, wanted: Bools) -> Trace:
+        snapshot, _, rtt = self.history(wanted)
+        counts = np.bincount(snapshot, minlength=len(self))
+        each = np.split(rtt, counts.cumsum()[:-1])
+        return Trace(counts, np.array([np.median(one) if len(one) else np.nan for one in each]))
+
     def arrays(self) -> dict[str, np.ndarray]:
         return {_STORED + field.name: getattr(self, field.name) for field in fields(self)[1:]}
 
     @classmethod
     def from_arrays(cls, hosts: int, arrays: Mapping[str, np.ndarray]) -> Self | None:
-        if f"{_STORED}times" not in arrays:
+        if not cls.is_among(arrays):
             return None
         return cls(hosts, *(arrays[_STORED + field.name] for field in fields(cls)[1:]))

@@ -31,6 +31,7 @@ class Analysis:
     """It `gives` arrays, whose names may end in *, and sees those that its `needs` give.
 
     Answers and studies wait for the other groups. The verdict rests on those that are `graded`.
+    Those `over_time` run on a series alone.
     """
 
     key: str
@@ -41,9 +42,10 @@ class Analysis:
     gives: tuple[str, ...] = ()
     takes: OwnInput | None = None
     graded: bool = False
+    over_time: bool = False
 
 
-GRADES, GAPS = "grades", "gaps"
+GRADES, GAPS, CHANGES = "grades", "gaps", "changes"
 _DUMP = OwnInput("Consul dump of nodes or data centres", consul.read_dump, consul.check_dump)
 _CENSUS = ("triples", "violations", "relay-pairs", "host-detour-*", "detour-percentiles")
 
@@ -59,12 +61,14 @@ _ALL = (
              needs=("clustering",), gives=("points-*", "map", "errors")),
     Analysis("lat", "core", "LAT", "Does a term for each host help?",
              needs=("clustering", "embedding")),
+    Analysis(CHANGES, "answer", "Changes", "What changed, and who is at fault?", over_time=True),
     Analysis("methods", "answer", "Methods", "Which should I use?",
              needs=(GRADES,), graded=True),
     Analysis("hurting", "answer", "Bad routes", "What is hurting?",
              needs=("suitability", "embedding")),
     Analysis(GAPS, "answer", "Gaps", "What was not measured, and what next?",
              needs=("clustering",), gives=("estimates", "below", "above", "refitted")),
+    Analysis("staleness", "answer", "Staleness", "How often should I measure?", over_time=True),
     Analysis("consul", "verdict", "Consul", "Are my coordinates right?",
              needs=(GRADES, "embedding"), takes=_DUMP, graded=True),
     Analysis("tiv-free", "study", "TIV-free sets", "Are violations the cause?",
@@ -76,21 +80,30 @@ _ALL = (
 ANALYSES = {analysis.key: analysis for analysis in _ALL}
 CORE = tuple(analysis.key for analysis in _ALL if analysis.group == "core")
 FIRST = tuple(analysis.key for analysis in _ALL if analysis.group in ("verdict", "core"))
+OVER_TIME = tuple(analysis.key for analysis in _ALL if analysis.over_time)
+NO_SERIES = (
+    "This is one snapshot of a network, so nothing can be told of its changes. Give pairs with "
+    "their times, or several files that measure the same hosts."
+)
 OWN_INPUTS = {analysis.key: analysis.takes for analysis in _ALL if analysis.takes}
 
 
-def plan(wanted: Collection[str] | None = None, inputs: Collection[str] = ()) -> list[Analysis]:
+def plan(
+    wanted: Collection[str] | None = None, inputs: Collection[str] = (), *, series: bool = False
+) -> list[Analysis]:
     """The `wanted` analyses and those that they need, in running order.
 
     `inputs` are the keys of the analyses whose own input was given.
     """
-    lacking = OWN_INPUTS.keys() - inputs
+    lacking = (OWN_INPUTS.keys() - inputs).union(() if series else OVER_TIME)
     keys = ANALYSES.keys() - lacking if wanted is None else set(wanted)
     if unknown := sorted(keys - ANALYSES.keys()):
         raise InputError(
             f"There is no analysis called {unknown[0]!r}. Choose from {', '.join(ANALYSES)}."
         )
     for key in keys & lacking:
+        if key in OVER_TIME:
+            raise InputError(NO_SERIES)
         raise InputError(f"The {key} analysis needs a {OWN_INPUTS[key].description}.")
     for analysis in reversed(_ALL):
         if analysis.key in keys:

@@ -3,7 +3,17 @@
 from dataclasses import dataclass, replace
 
 from netsuit.report import figures
-from netsuit.report.document import Block, Heatmap, KeyFigure, Kind, Plot, Section, Table
+from netsuit.report.document import (
+    Block,
+    Event,
+    Events,
+    Heatmap,
+    KeyFigure,
+    Kind,
+    Plot,
+    Section,
+    Table,
+)
 from netsuit.report.naming import Naming
 
 # A longer table starts folded to fewer rows.
@@ -45,6 +55,17 @@ class Grid:
 
 
 @dataclass(frozen=True)
+class Entry:
+    """One event of a list."""
+
+    sentence: str
+    level: str
+    pairs: int
+    figure: figures.Json | None
+    figure_id: str
+
+
+@dataclass(frozen=True)
 class Card:
     key: str
     type: str
@@ -55,6 +76,12 @@ class Card:
     grid: Grid | None = None
     figure: figures.Json | None = None
     hosts: int = 0
+    events: tuple[Entry, ...] = ()
+    total_events: int = 0
+
+    @property
+    def folded(self) -> bool:
+        return len(self.events) > OPEN_ROWS
 
     @property
     def figure_id(self) -> str:
@@ -81,12 +108,29 @@ def card(block: Block, naming: Naming) -> Card:
         case Table():
             grid = _grid(block, naming)
             return replace(plain, grid=grid, wide=grid.characters > NARROW_CHARACTERS)
+        case Events():
+            entries = tuple(_entry(event, naming) for event in block.events)
+            return replace(plain, events=entries, total_events=block.total, wide=True)
+        case Plot(mark="cells"):
+            return replace(plain, figure=figures.figure(block, naming), wide=True)
         case Plot():
             return replace(plain, figure=figures.figure(block, naming))
         case Heatmap():
             return replace(plain, figure=figures.figure(block, naming), hosts=len(block.order))
     # Beside a chart, a remark would be a tall and empty card.
     return replace(plain, wide=True)
+
+
+def _entry(event: Event, naming: Naming) -> Entry:
+    level = "poor" if event.kind.endswith(("slower", "lost")) else "good"
+    chart = event.chart
+    return Entry(
+        naming.text(event.sentence),
+        "unknown" if event.ended_snapshot else level,
+        event.pairs,
+        figures.figure(chart, naming) if chart else None,
+        f"figure-{chart.key}" if chart else "",
+    )
 
 
 def _grid(table: Table, naming: Naming) -> Grid:

@@ -4,6 +4,7 @@ A section holds no text of the user's. Hosts and groups are indices, written in 
 `{host:3}` and `{group:1}`, and get their names only when shown. So names can be hidden reliably.
 """
 
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -12,10 +13,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from netsuit.network.arrays import Floats
 
 FORMAT = 2
-PREVIEW_ROWS = 100
+PREVIEW_ROWS, PREVIEW_EVENTS = 100, 50
 
 # "name" is the one kind that holds the user's text: a name that belongs to no host.
-Kind = Literal["text", "host", "group", "name", "count", "ms", "share", "number"]
+Kind = Literal["text", "host", "group", "name", "time", "count", "ms", "share", "number"]
 
 
 def rounded(values: Any, digits: int) -> Floats:
@@ -116,8 +117,10 @@ class Series(Data):
 
 
 class Plot(Item):
+    """With the mark "cells", each series is one host's row of a heatmap."""
+
     type: Literal["plot"] = "plot"
-    mark: Literal["curve", "line", "bar", "map"]
+    mark: Literal["curve", "line", "bar", "map", "points", "cells"]
     x: Axis
     y: Axis
     series: tuple[Series, ...]
@@ -151,7 +154,42 @@ class Heatmap(Item):
     overview: Tile
 
 
-Block = Annotated[Remark | Table | Plot | Heatmap, Field(discriminator="type")]
+class Happening(Data):
+    """Snapshots count from 1. `lasts` is None for what began in the latest one."""
+
+    kind: str
+    sentence: str
+    snapshot: int
+    at: datetime | None
+    ended_snapshot: int | None
+    ended_at: datetime | None
+    lasts: bool | None
+    change_ms: float | None
+    pairs: int
+
+
+class Event(Happening):
+    """`others` are the far side of a route."""
+
+    hosts: Indices
+    others: Indices
+    chart: Plot | None
+
+
+class Events(Item):
+    type: Literal["events"] = "events"
+    events: tuple[Event, ...]
+    total: int
+
+    def preview(self) -> "Events":
+        shown = self.events[:PREVIEW_EVENTS]
+        events = tuple(event.model_copy(update={"hosts": (), "others": ()}) for event in shown)
+        return self.model_copy(update={"events": events})
+
+
+Block = Annotated[Remark | Table | Plot | Heatmap | Events, Field(discriminator="type")]
+# What can be written as CSV.
+Tabular = Table | Plot | Events
 
 
 class Action(Data):
@@ -179,7 +217,9 @@ class Section(Data):
 
     def preview(self) -> "Section":
         """The same with long tables cut short, so that a page's size does not grow with hosts."""
-        blocks = [block.preview() if isinstance(block, Table) else block for block in self.blocks]
+        blocks = [
+            block.preview() if isinstance(block, Table | Events) else block for block in self.blocks
+        ]
         return self.model_copy(update={"blocks": tuple(blocks)})
 
     def block(self, key: str) -> Block:

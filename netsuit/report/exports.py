@@ -8,7 +8,8 @@ from typing import Any, Protocol
 
 from netsuit.network.arrays import Floats
 from netsuit.network.findings import Findings
-from netsuit.report.document import Block, Column, Heatmap, Plot, Section, Table
+from netsuit.report.changes import NamedEvent
+from netsuit.report.document import Block, Column, Events, Heatmap, Plot, Section, Table, Tabular
 from netsuit.report.naming import Naming
 
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
@@ -27,14 +28,22 @@ def csv_text(rows: Iterable[Sequence[Any]]) -> str:
     return text.getvalue()
 
 
-def named_columns(block: Table | Plot, naming: Naming) -> dict[str, list[Any]]:
+def named_columns(block: Tabular, naming: Naming) -> dict[str, list[Any]]:
     """A table's columns, or the points of a plot, by heading."""
+    if isinstance(block, Events):
+        rows = _named_events(block, naming)
+        rows = [row | {"hosts": "; ".join(row["hosts"])} for row in rows]
+        return {field: [row[field] for row in rows] for field in rows[0] if field != "sides"}
     return {
         column.label + UNITS.get(column.kind, ""): [
             naming.value(column.kind, value) for value in column.values
         ]
         for column in (block.columns if isinstance(block, Table) else _points(block))
     }
+
+
+def _named_events(block: Events, naming: Naming) -> list[dict[str, Any]]:
+    return [NamedEvent.of(event, naming).model_dump(mode="json") for event in block.events]
 
 
 def _points(plot: Plot) -> list[Column]:
@@ -53,7 +62,7 @@ def _points(plot: Plot) -> list[Column]:
     return [column for column in columns if len(column.values) == len(columns[0].values)]
 
 
-def block_csv(block: Table | Plot, naming: Naming) -> str:
+def block_csv(block: Tabular, naming: Naming) -> str:
     columns = named_columns(block, naming)
     return csv_text([list(columns), *zip(*columns.values(), strict=True)])
 
@@ -84,6 +93,8 @@ def _block_json(block: Block, naming: Naming) -> dict[str, Any]:
     }
     if isinstance(block, Table | Plot):
         described["columns"] = named_columns(block, naming)
+    elif isinstance(block, Events):
+        described["events"] = _named_events(block, naming)
     elif isinstance(block, Heatmap):
         described["hosts"] = [naming.hosts[host] for host in block.order]
     return described

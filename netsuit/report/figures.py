@@ -17,6 +17,7 @@ PALETTE = (
 GREY = "#8b93a1"
 RTT_COLOURS = ("#0b2f63", "#2568b8", "#5fa4dc", "#b5dcdc", "#f3edbe")
 ERROR_COLOURS = ("#fbf5e9", "#f7cf8d", "#ec8f4c", "#c9452f", "#6e1423")
+CHANGE_COLOURS = ("rgba(37,104,184,1)", "rgba(139,147,161,0.2)", "rgba(214,62,38,1)")
 FORMATS = {"share": ".3~p", "ms": ",.4~r", "number": ".3~r", "count": ",d"}
 MAX_NAMED_TICKS = 36
 TICK_CHARACTERS = 16
@@ -25,6 +26,8 @@ TICK_CHARACTERS = 16
 def figure(chart: Plot | Heatmap, naming: Naming) -> Json:
     if isinstance(chart, Heatmap):
         return heatmap_figure(chart, chart.overview, naming)
+    if chart.mark == "cells":
+        return _cells_figure(chart, naming)
     layout: Json = {
         "xaxis": _axis(chart.x) | {"showgrid": chart.mark != "bar"},
         "yaxis": _axis(chart.y),
@@ -52,6 +55,8 @@ def _axis(axis: Axis) -> Json:
     layout: Json = {"title": {"text": axis.title}, "automargin": True, "zeroline": False}
     if axis.kind == "text":
         return layout | {"type": "category"}
+    if axis.kind == "time":
+        return layout | {"type": "category", "nticks": 6}
     layout["hoverformat"] = FORMATS[axis.kind]
     if axis.kind == "share":
         layout["tickformat"] = "~p"
@@ -90,11 +95,52 @@ def _trace(chart: Plot, series: Series, naming: Naming) -> Json:
         }
     if chart.mark == "bar":
         return trace | {"type": "bar"}
-    modes = {"curve": "lines", "line": "lines+markers", "map": "markers"}
+    modes = {"curve": "lines", "line": "lines+markers", "map": "markers", "points": "markers"}
     trace["marker"] |= {"size": 6, "opacity": 0.8 if chart.mark == "map" else 1}
     line = {"color": colour, "width": 2, "dash": series.style}
     mode = "lines" if series.style == "dot" else modes[chart.mark]
     return trace | {"type": "scatter", "mode": mode, "line": line}
+
+
+def _cells_figure(chart: Plot, naming: Naming) -> Json:
+    hosts = [series.hosts[0] for series in chart.series]
+    names, cells = [naming.hosts[host] for host in hosts], [list(s.y) for s in chart.series]
+    # One wild host should not bleach the others.
+    reaches = sorted(max((abs(float(v)) for v in row if v), default=0) for row in cells)
+    reach = min(reaches[-1], 10 * reaches[len(reaches) * 3 // 4]) or reaches[-1] or 1
+    trace = {
+        "type": "heatmap",
+        "x": list(chart.series[0].x),
+        "z": cells,
+        "zmin": -reach,
+        "zmax": reach,
+        "ygap": 1,
+        "text": [[inert(name)] * len(cells[0]) for name in names],
+        "customdata": [[host] * len(cells[0]) for host in hosts],
+        "colorscale": [[at / 2, colour] for at, colour in enumerate(CHANGE_COLOURS)],
+        "colorbar": _colour_bar(chart.y),
+        "hoverongaps": False,
+        "hovertemplate": "%{text}<br>%{x}<br><b>%{z:+,.3~r} ms</b><extra></extra>",
+    }
+    rows = {
+        "tickvals": list(range(len(hosts))),
+        "ticktext": [inert(name) for name in _shortened(names)],
+        "tickfont": {"size": 11},
+        "autorange": "reversed",
+        "automargin": True,
+    }
+    plain = {"showgrid": False, "zeroline": False}
+    layout = {"xaxis": _axis(chart.x) | plain, "yaxis": rows | plain}
+    return {"data": [trace], "layout": layout}
+
+
+def _colour_bar(scale: Axis) -> Json:
+    return {
+        "title": {"text": scale.title, "side": "right"},
+        "tickformat": "~p" if scale.kind == "share" else "",
+        "thickness": 12,
+        "outlinewidth": 0,
+    }
 
 
 def _difference(upper: Any, lower: Any) -> float | None:
@@ -120,12 +166,7 @@ def heatmap_figure(chart: Heatmap, tile: Tile, naming: Naming) -> Json:
         "zmin": low,
         "zmax": high,
         "colorscale": [[i / (len(colours) - 1), colour] for i, colour in enumerate(colours)],
-        "colorbar": {
-            "title": {"text": chart.scale.title, "side": "right"},
-            "tickformat": "~p" if is_share else "",
-            "thickness": 12,
-            "outlinewidth": 0,
-        },
+        "colorbar": _colour_bar(chart.scale),
         "hoverongaps": False,
         "hovertemplate": f"<b>{value}</b><extra></extra>",
         "meta": {"rows": rows.cells(), "columns": columns.cells(), "step": tile.step},

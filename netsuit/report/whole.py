@@ -13,7 +13,7 @@ from netsuit.network.read_options import ReadOptions
 from netsuit.report import exports, figures
 from netsuit.report.advice import Advice, advice
 from netsuit.report.contents import merged
-from netsuit.report.document import FORMAT, Block, Heatmap, Plot, Section, Table
+from netsuit.report.document import FORMAT, Block, Heatmap, Plot, Section, Tabular
 from netsuit.report.naming import Naming
 from netsuit.report.verdict import Verdict
 
@@ -57,7 +57,7 @@ class Report:
 
     def table(self, key: str) -> dict[str, list[Any]]:
         """The columns of a table or the points of a plot, ready for a data frame."""
-        if not isinstance(block := self.block(key), Table | Plot):
+        if not isinstance(block := self.block(key), Tabular):
             raise KeyError(f"{key!r} has no table: {self.naming.text(block.finding)}")
         return exports.named_columns(block, self.naming)
 
@@ -71,7 +71,7 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         naming, answer = self.naming, self.verdict
         # These name the user's hosts, sheets and columns.
-        columns = {"source_column", "target_column", "rtt_column", "group_column"}
+        columns = {"source_column", "target_column", "rtt_column", "time_column", "group_column"}
         private = {"exclude", "sheet", *columns}
         cleaning = self.read_options.model_dump(exclude=private if naming.hidden else None)
         return {

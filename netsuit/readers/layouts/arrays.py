@@ -48,6 +48,8 @@ def read_in_memory(values: Any, names: Sequence[str] | None, options: ReadOption
     if hasattr(values, "columns") and hasattr(values, "index"):
         return _read_frame(values, names, options)
     array = _floats(values)
+    if array.ndim == 3 and names is None:
+        return _read_stored(array, "NumPy", options)
     if array.ndim != 2 or not axes.is_square(array):
         raise InputError(f"The RTTs must be a square matrix, but their shape is {array.shape}.")
     given = None if names is None else [str(name) for name in names]

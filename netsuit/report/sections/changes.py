@@ -1,0 +1,215 @@
+"""What changed over time, and who is at fault."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from netsuit.events import Event
+from netsuit.network.arrays import Floats, Ints
+from netsuit.report import document, parts
+from netsuit.report.calendar import Calendar
+from netsuit.report.document import (
+    Action,
+    Axis,
+    Block,
+    Events,
+    Plot,
+    Remark,
+    Section,
+    Table,
+    significant,
+)
+from netsuit.report.history import over_time
+from netsuit.report.words import count, duration, group, host, listing
+from netsuit.studies.changes import CHARTED_PAIRS, Changes, Finding, Moved
+
+NAMED_HOSTS, ACTIONS, MAP_COLUMNS = 3, 2, 100
+METHOD = (
+    "Each snapshot is compared with the usual RTT of each pair, and with its usual noise. A change "
+    "is put down to the widest cause that explains it: the network, a host, a route or single "
+    "pairs. Events that still hold come first, faults before good news, and then the ms summed "
+    "over their pairs decide."
+)
+
+
+def present(study: Changes, calendar: Calendar | None = None) -> Section:
+    snapshots, calendar = len(study.series), calendar or Calendar.of(study.series)
+    events = [_event(n, found, study, calendar) for n, found in enumerate(study.findings, 1)]
+    holding = sum(event.ended_snapshot is None for event in events)
+    within = f" in {snapshots:,} snapshots" * (snapshots > 2)
+    blocks: list[Block] = []
+    if events:
+        finding = events[0].sentence
+        if events[1:]:
+            finding += f" That is the first of {len(events):,} events."
+        tally = f"Found{within}: {len(events):,}. Still there: {holding:,}. " * (snapshots > 2)
+        listed = Events(
+            key="events",
+            title="Events",
+            finding=f"{tally}Open one to see it before and after.",
+            method=METHOD,
+            events=tuple(events),
+            total=len(events),
+        )
+        blocks.append(listed)
+    else:
+        finding = f"Nothing changed{within}, beyond the usual noise."
+    if study.levels is not None and snapshots > 2:
+        blocks.append(_heatmap(study.mapped, study.levels, calendar))
+    scattered = [found.moved for found in study.findings if found.event.cause == "pairs"]
+    if study.most_moved:
+        blocks.append(_pairs("changed-pairs", "The pairs that moved most", study.most_moved))
+    elif scattered and scattered[0]:
+        blocks.append(_pairs("scattered-pairs", "Scattered pairs", scattered[0]))
+    return Section(
+        finding=finding,
+        blocks=tuple(blocks),
+        actions=tuple(islice(_actions(study, events), ACTIONS)),
+        summary={"snapshots": snapshots, "events": len(events), "holding_events": holding},
+    )
+
+
+def _actions(study: Changes, events: list[document.Event]) -> Iterator[Action]:
+    for number, (found, told) in enumerate(zip(study.findings, events, strict=True)):
+        if told.lasts and (event := found.event).is_fault:
+            yield Action(
+                topic=f"event-{number}",
+                text=f"{told.sentence} Look for the cause.",
+                block="events",
+                gain_ms=None if event.change == "lost" else event.impact / len(study.series.first),
+            )
+
+
+def _event(number: int, found: Finding, study: Changes, calendar: Calendar) -> document.Event:
+    event, series = found.event, study.series
+    lasts = event.lasts(len(series))
+    when = f" {calendar.moments[event.start]}".rstrip()
+    if event.end is not None:
+        when += f", and that ended {calendar.moments[event.end]}"
+    elif lasts and event.change != "new":
+        when += ", and that still holds"
+    return document.Event(
+        kind=event.kind,
+        sentence=f"{_what(found)}{when}.",
+        hosts=event.hosts,
+        others=event.others,
+        snapshot=event.start + 1,
+        at=series.time(event.start),
+        ended_snapshot=None if event.end is None else event.end + 1,
+        ended_at=None if event.end is None else series.time(event.end),
+        lasts=lasts,
+        change_ms=significant(event.ms) if event.change in ("slower", "faster") else None,
+        pairs=event.pairs,
+        chart=_chart(f"event-{number}", found, calendar),
+    )
+
+
+def _what(found: Finding) -> str:
+    event = found.event
+    near, far = map(_side, (event.hosts, event.others), found.groups)
+    got = f"got {duration(abs(event.ms))} {event.change}"
+    match event.cause:
+        case "network":
+            return f"Everything {got}"
+        case "pairs":
+            assert found.moved
+            if event.pairs == 1:
+                return _went(found.moved)
+            return f"{event.pairs:,} scattered pairs changed: {_went(found.moved)}"
+        case "route" if event.change == "lost":
+            return f"The route between {near} and {far} lost {count(event.pairs, 'pair')}"
+        case "route":
+            both = " and ".join((near, far)) if " and " not in near + far else f"{near}, and {far},"
+            return f"The route between {both} {got}" if far else f"The pairs within {near} {got}"
+    subject = f"{len(event.hosts):,} hosts of {near}" if len(found.groups[0]) else near
+    if event.change == "new":
+        return f"{subject} joined the network"
+    return f"{subject} {_loss(event) if event.change == 'lost' else got}"
+
+
+def _side(hosts: Ints, groups: Ints) -> str:
+    if len(groups):
+        return listing(map(group, groups))
+    if len(hosts) <= NAMED_HOSTS:
+        return listing(map(host, hosts)) if len(hosts) else ""
+    return f"{len(hosts):,} hosts ({', '.join(map(host, hosts[: NAMED_HOSTS - 1]))}, …)"
+
+
+def _loss(event: Event) -> str:
+    if len(event.hosts) > 1:
+        return f"lost {'most' if event.kept else 'all'} of their pairs"
+    if event.kept:
+        return f"lost {event.pairs:,} of its {event.pairs + event.kept:,} pairs"
+    return "lost all of its pairs"
+
+
+def _went(moved: Moved) -> str:
+    return (
+        f"{host(moved.first[0])} to {host(moved.second[0])} went from {duration(moved.before[0])} "
+        f"to {duration(moved.after[0])}"
+    )
+
+
+def _chart(key: str, found: Finding, calendar: Calendar) -> Plot | None:
+    event, trace, title = found.event, found.trace, "Before and after"
+    if not trace:
+        return None
+    of_counts = event.change in ("lost", "new")
+    if of_counts or not found.moved or len(found.moved.before) == 1:
+        spell = slice(event.start, event.end)
+        return over_time(key, title, "", trace, calendar, spell=spell, of_counts=of_counts)
+    before, after = found.moved.before[:CHARTED_PAIRS], found.moved.after[:CHARTED_PAIRS]
+    reach = (0.0, float(np.nanmax([before, after])))
+    return Plot(
+        key=key,
+        title=title,
+        finding="",
+        mark="points",
+        x=Axis(title="RTT before (ms)", kind="ms"),
+        y=Axis(title="RTT after (ms)", kind="ms"),
+        series=(
+            parts.series("Its pairs", before, after, 1),
+            parts.series("No change", reach, reach, -1, "dot"),
+        ),
+    )
+
+
+def _heatmap(hosts: Ints, levels: Floats, calendar: Calendar) -> Plot:
+    """`levels` is (snapshots, hosts)."""
+    step = -(-len(levels) // MAP_COLUMNS)
+    starts = np.arange(0, len(levels), step)
+    cells = np.fmax.reduceat(levels, starts).T
+    labels = tuple(calendar.labels[::step])
+    merged = f" A cell has the highest of {step} snapshots." * (step > 1)
+    return Plot(
+        key="hosts-over-time",
+        title="Hosts over time",
+        finding=f"The {len(hosts)} hosts that changed most. Red is slower than at first, blue is "
+        "faster, and a gap was not measured.",
+        method=f"The median change of a host's pairs.{merged}",
+        mark="cells",
+        x=calendar.axis,
+        y=Axis(title="Change (ms)", kind="ms"),
+        series=tuple(
+            parts.series("Hosts", labels, row, 0, hosts=(int(one),) * len(labels))
+            for one, row in zip(hosts, cells, strict=True)
+        ),
+    )
+
+
+def _pairs(key: str, title: str, moved: Moved) -> Table | Remark:
+    if not len(moved.first):
+        return Remark(key=key, title=title, finding="No pair that was measured both times differs.")
+    return parts.table(
+        key,
+        title,
+        f"{_went(moved)}.",
+        [
+            ("From", "host", moved.first),
+            ("To", "host", moved.second),
+            ("Before", "ms", moved.before),
+            ("After", "ms", moved.after),
+            ("Change", "ms", moved.after - moved.before),
+        ],
+    )
