@@ -18,6 +18,7 @@ from django.http import Http404, HttpRequest, HttpResponseBase, HttpResponseRedi
 from django.shortcuts import get_object_or_404
 
 from analyses.models import WRITERS, Report, Role, ShareLink, Team
+from analyses.networks import NamedNetwork
 from analyses.results import Results
 
 
@@ -111,6 +112,14 @@ def grant(holder: User | str, report_id: UUID | None, needed: Level) -> Grant:
     if (level := level_on(report, holder)) < needed:
         raise PermissionDenied
     return Grant(report, level)
+
+
+def network(user: User, name: str, team_id: int | None) -> NamedNetwork:
+    """Whoever may see one of its reports may see them all."""
+    named = visible_reports(user).filter(network=name, team=team_id)
+    if "\0" in name or not (report := named.first()):
+        raise Http404
+    return NamedNetwork.of(report)
 
 
 View = Callable[..., HttpResponseBase]

@@ -17,15 +17,18 @@ from ninja.security import HttpBearer
 from analyses import access, reports
 from analyses.access import Level, SignedInRequest
 from analyses.jobs import scheduling
-from analyses.models import READ, TITLE_LENGTH, ApiToken, Report
+from analyses.models import READ, TITLE_LENGTH, ApiToken, Job, Report, State
+from analyses.models.jobs import UNFINISHED
+from analyses.models.reports import NETWORK_HELP, NETWORK_LENGTH, NETWORK_NAME
 from analyses.progress import JobStatus, report_state
 from analyses.quotas import QuotaError
-from analyses.results import Results, for_listing
+from analyses.results import Compared, Results, for_listing
 from analyses.views.notices import public_url
 from netsuit.network.errors import InputError
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
-from netsuit.report.contents import OWN_INPUTS
+from netsuit.report.changes import Changes
+from netsuit.report.contents import CHANGES, NO_SERIES, OWN_INPUTS
 from netsuit.report.lookup import Lookup
 from netsuit.report.verdict import Verdict
 
@@ -58,6 +61,9 @@ for kind, status in ERROR_STATUSES.items():
 class NewReport(ReadOptions, Options):
     title: str = Field("", max_length=TITLE_LENGTH, pattern=TEXT)
     team: str = Field("", pattern=TEXT, description="A team's name. Default: private.")
+    network: str = Field(
+        "", max_length=NETWORK_LENGTH, pattern=NETWORK_NAME, description=NETWORK_HELP
+    )
 
 
 class JobOut(Schema):
@@ -73,12 +79,20 @@ class ReportOut(Schema):
     url: str
     title: str
     team: str | None
+    network: str | None
     created: datetime
     state: str = Field(description="running, done, failed, cancelled, needs input or ready")
     question: dict[str, Any] | None = Field(description="The option that would settle the input.")
     jobs: list[JobOut]
     summary: dict[str, Any]
     verdict: Verdict | None
+
+
+class NetworkOut(Schema):
+    url: str
+    state: str = Field(description="running, done, failed, cancelled or outdated")
+    reports: list[UUID] = Field(description="One for each snapshot, the earliest first.")
+    changes: Changes | None = Field(description="null until there are two snapshots.")
 
 
 class PairOut(Schema):
@@ -115,6 +129,7 @@ def _describe(request: HttpRequest, report: Report) -> dict[str, Any]:
         "url": public_url(request, report.get_absolute_url()),
         "title": report.title,
         "team": report.team and report.team.name,
+        "network": report.network or None,
         "created": report.created,
         "state": report_state(report, results.jobs),
         "question": results.jobs[READ].question or None,
@@ -159,7 +174,9 @@ def create_report(
         hosts_file=hosts,
         own_inputs={key: file for key in OWN_INPUTS for file in request.FILES.getlist(key)},
     )
-    report = reports.create(request.user, files, setup, title=new.title, team=team)
+    report = reports.create(
+        request.user, files, setup, title=new.title, team=team, network=new.network.strip()
+    )
     return Status(201, _describe(request, report))
 
 
@@ -204,6 +221,36 @@ def get_results(request: SignedInRequest, report_id: UUID) -> HttpResponse:
     """The finished sections, as `netsuit analyze --json` writes them."""
     whole = _read_results(request, report_id).whole()
     return HttpResponse(whole.to_json(), content_type="application/json")
+
+
+@api.get("/reports/{report_id}/changes", response=Changes)
+def get_changes(request: SignedInRequest, report_id: UUID) -> Changes:
+    """The events of a series, as `netsuit changes --json` writes them."""
+    results = _read_results(request, report_id)
+    if not results.series:
+        raise InputError(NO_SERIES)
+    if CHANGES not in results.finished:
+        raise InputError("The changes have not been analysed. Poll the report for its state.")
+    return Changes.of(results.section(CHANGES), results.naming)
+
+
+@api.get("/networks/{name}", response=NetworkOut)
+def get_network(
+    request: SignedInRequest, name: str, team: str = Query("", pattern=TEXT)
+) -> dict[str, Any]:
+    """The events across the reports that name a network. Poll this while it is `running`."""
+    team_id = get_object_or_404(access.teams_of(request.user), name=team).pk if team else None
+    network = access.network(request.user, name, team_id)
+    job = network.job
+    compared = Compared(job) if job and job.done else None
+    is_running = Job.objects.filter(report__in=network.reports, key=READ, state__in=UNFINISHED)
+    state = job.state if job else "outdated" if network.snapshots[1:] else State.DONE
+    return {
+        "url": public_url(request, network.url),
+        "state": "running" if state in UNFINISHED or is_running.exists() else state,
+        "reports": [each.report.pk for each in network.snapshots],
+        "changes": compared and Changes.of(compared.section, compared.naming),
+    }
 
 
 @api.get("/reports/{report_id}/pair", response=PairOut)

@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 from pydantic import BaseModel, ValidationError
 
 from analyses.models import TITLE_LENGTH, Report, Role, Team
+from analyses.models.reports import NETWORK_HELP, NETWORK_LENGTH, NETWORK_NAME
 from analyses.reports import DEFAULT_LINK_DAYS
 from netsuit.network.option_fields import OptionField, option_fields
 from netsuit.network.synthetic import Recipe
@@ -121,12 +122,25 @@ class RecipeForm(OptionsForm[Recipe]):
         return hosts
 
 
-class ReportForm(forms.Form):
+class NetworkForm(forms.Form):
+    network = forms.RegexField(
+        NETWORK_NAME,
+        max_length=NETWORK_LENGTH,
+        required=False,
+        strip=True,
+        help_text=f"Optional. {NETWORK_HELP}",
+        error_messages={"invalid": "Use letters, digits, spaces, dots and hyphens."},
+        show_hidden_initial=True,
+    )
+
+
+class ReportForm(NetworkForm):
     """The team can be changed only if there are `teams` to choose from.
 
     The page sends back what it showed, so an old page undoes nothing that its user left alone.
     """
 
+    field_order = ["title", "network", "team"]
     title = forms.CharField(max_length=TITLE_LENGTH, show_hidden_initial=True)
     team = forms.ModelChoiceField(
         Team.objects.none(),
@@ -139,9 +153,8 @@ class ReportForm(forms.Form):
     def __init__(
         self, data: Mapping[str, Any] | None, report: Report, teams: QuerySet[Team]
     ) -> None:
-        super().__init__(
-            data, initial={"title": report.title, "team": report.team_id}, label_suffix=""
-        )
+        initial = {"title": report.title, "network": report.network, "team": report.team_id}
+        super().__init__(data, initial=initial, label_suffix="")
         if teams:
             self.fields["team"].queryset = teams  # type: ignore[attr-defined]
         else:

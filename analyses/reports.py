@@ -15,8 +15,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from analyses import files, quotas
-from analyses.jobs.scheduling import COMPARISON_NEEDS, changing, restart
+from analyses import files, networks, quotas
+from analyses.jobs.scheduling import changing, restart
 from analyses.models import READ, TITLE_LENGTH, Dataset, Job, Report, ShareLink, State, Team, Upload
 from analyses.models.jobs import STOPPED
 from analyses.results import Results
@@ -122,6 +122,7 @@ def create(
     *,
     title: str = "",
     team: Team | None = None,
+    network: str = "",
     synthetic: bool = False,
 ) -> Report:
     """Keep the files as a new data set, and begin a report on it."""
@@ -135,7 +136,9 @@ def create(
         with transaction.atomic():
             dataset.save()
             Upload.objects.bulk_create(uploads)
-            report = Report.objects.create(owner=user, team=team, dataset=dataset, title=title)
+            report = Report.objects.create(
+                owner=user, team=team, dataset=dataset, title=title, network=network
+            )
             configure(user, report, setup)
     except BaseException:
         with suppress(Exception):
@@ -147,7 +150,7 @@ def create(
 @transaction.atomic
 def analyse_again(user: User, original: Report) -> Report:
     """A new report on the same files, for the same people, which starts from the same options."""
-    kept = ("team", "dataset", "hosts_file", "title")
+    kept = ("team", "dataset", "hosts_file", "title", "network")
     report = Report.objects.create(owner=user, **{name: getattr(original, name) for name in kept})
     report.own_inputs.set(original.own_inputs.all())
     configure(
@@ -183,6 +186,7 @@ def configure(user: User, report: Report, setup: Setup) -> None:
         report.options = setup.options.model_dump(mode="json")
         report.hosts_file, report.started = hosts, setup.start
         report.save()
+        networks.joined(report)
 
 
 def retry(user: User, report: Report) -> None:
@@ -204,17 +208,29 @@ def add_own_input(user: User, report: Report, key: str, file: File) -> None:
         restart(jobs.filter(key=key))
 
 
+def comparison_key(earlier: Report) -> str:
+    return f"since-{earlier.pk}"
+
+
 def compare(user: User, later: Report, earlier: Report) -> None:
     for report in (later, earlier):
-        if report.jobs.filter(key__in=COMPARISON_NEEDS, state=State.DONE).count() < len(
-            COMPARISON_NEEDS
-        ):
-            raise InputError(f"“{report.title}” has not finished its clustering.")
-    if later.jobs.filter(other=earlier).exclude(state__in=STOPPED).exists():
+        if not (report.started and Results(report).is_read):
+            raise InputError(f"“{report.title}” has not been read and started yet.")
+    key = comparison_key(earlier)
+    if later.jobs.filter(key=key).exclude(state__in=STOPPED).exists():
         return
     with _adding_jobs(user, later) as jobs:
-        Job.objects.get_or_create(report=later, other=earlier, key=f"since-{earlier.pk}")
-        restart(jobs.filter(other=earlier, state__in=STOPPED))
+        Job.objects.get_or_create(report=later, other=earlier, key=key)
+        restart(jobs.filter(key=key, state__in=STOPPED))
+
+
+@transaction.atomic
+def name_network(report: Report, name: str) -> None:
+    if name != report.network:
+        networks.leaving(report)
+        report.network = name
+        report.save(update_fields=["network"])
+        networks.joined(report)
 
 
 def share(user: User, report: Report, days: int | None, *, hide_names: bool) -> ShareLink:
@@ -239,14 +255,17 @@ def move(user: User, report: Report, team: Team | None) -> None:
     """Links that others made end, as they may no longer see the report."""
     if team != report.team:
         report.links.exclude(creator=user).delete()
+        networks.leaving(report)
         report.team, report.owner = team, report.owner if team else user
         report.save(update_fields=["team", "owner"])
+        networks.joined(report)
 
 
 @transaction.atomic
 def delete(report: Report) -> None:
     """Delete a report, and its data set if no other report uses that."""
     for dataset in Dataset.objects.select_for_update().filter(pk=report.dataset_id):
+        networks.leaving(report)
         report.delete()
         if dataset.reports.exists():
             _discard_unused(dataset)

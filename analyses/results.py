@@ -86,6 +86,28 @@ def for_listing(reports: QuerySet[Report]) -> QuerySet[Report]:
     return reports.select_related("dataset", "team").prefetch_related(jobs)
 
 
+class Compared:
+    """The result of a job that rests on several reports, and so has host names of its own."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+
+    @cached_property
+    def preview(self) -> Section:
+        return Section.model_validate_json(self._job.preview)
+
+    @property
+    def section(self) -> Section:
+        return Section.model_validate_json(document(self._job))
+
+    @property
+    def naming(self) -> Naming:
+        arrays = Arrays([self._job])
+        if "names" not in arrays:  # Format 1 names only the hosts of the later report.
+            return Results(self._job.report).naming
+        return Naming.of(arrays["names"].tolist(), arrays["groups"].tolist())
+
+
 class Results:
     """What the jobs of a report had published when this was made."""
 
@@ -133,9 +155,11 @@ class Results:
     def network(self) -> Network:
         names, groups = self._hosts["names"], self._hosts["groups"]
         links = Links.from_arrays(len(names), self.arrays)
-        return Network(
-            tuple(names), links, tuple(groups), Series.from_arrays(len(names), self.arrays)
-        )
+        return Network(tuple(names), links, tuple(groups), self.series)
+
+    @property
+    def series(self) -> Series | None:
+        return Series.from_arrays(self.findings.hosts, self.arrays)
 
     def layer(self, name: str) -> Links:
         """A stored array, on the links that it belongs to."""

@@ -10,6 +10,7 @@ from analyses.views import (
     health,
     home,
     lookup,
+    networks,
     report,
     sharing,
     status,
@@ -67,11 +68,18 @@ people = [
     path("people/<int:user_id>/", teams.person, name="person"),
 ]
 
+network = [
+    path("", networks.page, name="network"),
+    path("<slug:block>.csv", networks.table, name="network-table"),
+]
+
 urlpatterns = [
     path("", home.home, name="home"),
     path("upload/", home.upload, name="upload"),
     path("reports/<uuid:report_id>/", include([*members_only, *results])),
     path("shared/<slug:token>/", include(results)),
+    path("networks/<name>/", include(network)),
+    path("teams/<int:team_id>/networks/<name>/", include(network)),
     path("api/v1/", api.urls()),
     re_path(r"^health/(?:(?P<part>database|broker|workers)/)?$", health.health, name="health"),
     *people,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import dashboard, load, numerics, reading, release
+from benchmarks import changes, dashboard, load, numerics, reading, release
 from benchmarks.bench import Bench
 
 PARTS = {
@@ -15,6 +15,7 @@ PARTS = {
     "release-sparse": release.sparse,
     "kernels": numerics.kernels,
     "reading": reading.reading,
+    "changes": changes.changes,
     "browser": dashboard.browser,
     "each-analysis": numerics.each_analysis,
     "each-page": dashboard.each_page,

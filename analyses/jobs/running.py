@@ -11,9 +11,9 @@ from django.conf import settings
 from django.db import DatabaseError, close_old_connections, connection
 
 import netsuit
-from analyses import disk, files
+from analyses import disk, files, networks
 from analyses.jobs import attempts
-from analyses.models import READ, Job, Upload
+from analyses.models import READ, Job, Report, Upload
 from analyses.results import Results, Written, write_reading, write_result
 from netsuit import pipeline
 from netsuit.network.options import Options
@@ -44,7 +44,8 @@ def run(job_id: int, abandon: Callable[[], object]) -> None:
     try:
         with _lease(job, abandon_unless_writing) as progress:
             attempts.discard_unpublished(job)  # What a killed attempt was writing.
-            write = _read(job, progress) if job.key == READ else _analyse(job, progress)
+            work = _read if job.key == READ else _compare if job.other_id else _analyse
+            write = work(job, progress)
             writing.acquire()
             progress(0.98, "Saving")
             written = write()
@@ -56,6 +57,8 @@ def run(job_id: int, abandon: Callable[[], object]) -> None:
         attempts.fail(job, _reason(job, error))
     else:
         attempts.publish(job, written)
+        for report in Report.objects.filter(pk=job.report_id) if job.key == READ else ():
+            networks.joined(report)
 
 
 def _reason(job: Job, error: Exception) -> str:
@@ -89,12 +92,20 @@ def _analyse(job: Job, progress: Progress) -> Write:
     context = Context(
         results.network, Options(**job.report.options), results.arrays, progress, own_input
     )
-    if job.other:
-        earlier = Results(job.other)
-        result = pipeline.compare(context, earlier.network, earlier.arrays["labels"])
-    else:
-        result = pipeline.run(ANALYSES[job.key], context)
-    return partial(write_result, job, result)
+    return partial(write_result, job, pipeline.run(ANALYSES[job.key], context))
+
+
+def _compare(job: Job, progress: Progress) -> Write:
+    progress(0.1, "Looking for events")
+    reports, times = [job.other or job.report, job.report], None
+    if job.key.startswith(networks.KEY_PREFIX):
+        named = networks.NamedNetwork.of(job.report)
+        if named.key != job.key:
+            raise netsuit.InputError("The reports of this network changed in the meantime.")
+        reports = [each.report for each in named.snapshots]
+        times = [each.moment.timestamp() for each in named.snapshots]
+    compared = [Results(report).network for report in reports]
+    return partial(write_result, job, pipeline.compare(compared, times))
 
 
 @contextmanager

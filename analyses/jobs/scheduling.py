@@ -10,12 +10,12 @@ from django.db.models import QuerySet, Sum
 from analyses.jobs.dispatching import dispatch
 from analyses.models import READ, Job, Report, State
 from analyses.models.jobs import UNFINISHED
-from netsuit.report.contents import ANALYSES, FIRST
+from netsuit.network.series import Series
+from netsuit.report.contents import ANALYSES, FIRST, OVER_TIME
 from netsuit.report.verdict import verdict
 
 SMALL_HOSTS = 1000
 SMALL_UPLOAD_BYTES = 10 * 2**20
-COMPARISON_NEEDS = (READ, "clustering")
 
 
 @contextmanager
@@ -29,6 +29,8 @@ def changing(report_id: UUID, *, regrade: bool = False) -> Iterator[QuerySet[Job
         jobs = Job.objects.filter(report=report).defer("preview")
         yield jobs
         by_key = {job.key: job for job in jobs.all()}
+        if report and report.started and _is_series(by_key.get(READ)):
+            by_key |= {k: jobs.create(report=report, key=k) for k in OVER_TIME if k not in by_key}
         # An older report may lack an analysis that today's version of another needs.
         while missing := {n for j in by_key.values() if not j.done for n in needs(j.key)} - {
             *by_key
@@ -43,10 +45,14 @@ def changing(report_id: UUID, *, regrade: bool = False) -> Iterator[QuerySet[Job
         transaction.on_commit(dispatch, robust=True)
 
 
+def _is_series(reading: Job | None) -> bool:
+    return bool(reading and reading.done and Series.is_among(reading.arrays))
+
+
 def needs(key: str) -> tuple[str, ...]:
     if key in ANALYSES:
         return READ, *ANALYSES[key].needs
-    return () if key == READ else COMPARISON_NEEDS
+    return () if key == READ else (READ,)
 
 
 def blocker(key: str, jobs: Mapping[str, Job]) -> Job | None:

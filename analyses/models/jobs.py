@@ -19,11 +19,14 @@ UNFINISHED = (State.WAITING, State.QUEUED, State.RUNNING)
 
 
 class Job(models.Model):
-    """Reading the input (key READ), an analysis or a comparison. This row is the truth."""
+    """Reading the input (key READ), an analysis, a comparison or a network's events.
+
+    This row is the truth.
+    """
 
     report = models.ForeignKey(Report, models.CASCADE, related_name="jobs")
     key = models.CharField(max_length=64)
-    # The earlier report, for a comparison. Only those who may see both see such a job.
+    # The earliest report that it also rests on. Only those who may see all of them see such a job.
     other = models.ForeignKey(Report, models.CASCADE, null=True, related_name="comparisons")
     state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)
     queue = models.CharField(max_length=10, default="small")

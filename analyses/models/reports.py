@@ -7,7 +7,10 @@ from django.utils import timezone
 
 from analyses.models.people import WRITERS, Team, new_token
 
-TITLE_LENGTH = 200
+TITLE_LENGTH, NETWORK_LENGTH = 200, 60
+# It is part of an address.
+NETWORK_NAME = r"^(\w[\w .-]*)?$"
+NETWORK_HELP = "Reports that name the same network are followed over time."
 
 
 class Dataset(models.Model):
@@ -15,6 +18,7 @@ class Dataset(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     synthetic = models.BooleanField(default=False)
+    uploaded = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return str(self.id)
@@ -52,6 +56,7 @@ class Report(models.Model):
     hosts_file = models.ForeignKey(Upload, models.RESTRICT, null=True, related_name="+")
     own_inputs = models.ManyToManyField(Upload, related_name="+")
     title = models.CharField(max_length=TITLE_LENGTH)
+    network = models.CharField(max_length=NETWORK_LENGTH, blank=True)
     read_options = models.JSONField(default=dict)
     options = models.JSONField(default=dict)
     # Kept as it was reached, so that a later rule changes no older report.

@@ -53,6 +53,7 @@ def _save(request: SignedInRequest, report: Report, changes: dict[str, Any]) -> 
         return page
     report.title = changes.get("title", report.title)
     report.save(update_fields=["title"])
+    reports.name_network(report, changes.get("network", report.network))
     reports.move(request.user, report, team)
     readers = f"Members of {team}" if team else "Only you"
     links = ", and whoever has a share link," if report.links.exists() else ""

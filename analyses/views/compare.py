@@ -1,22 +1,23 @@
 """Two reports side by side. The user must be able to see both."""
 
+from typing import Any
 from uuid import UUID
 
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from analyses import access, reports
+from analyses import access, networks, reports
 from analyses.access import Grant, Level, SignedInRequest, needs
-from analyses.models import State
+from analyses.models import READ, Job, Report, State
 from analyses.progress import JobStatus
-from analyses.results import document
+from analyses.results import Compared
 from analyses.views.downloads import table_attachment
 from analyses.views.home import search
 from analyses.views.notices import refusals
 from analyses.views.status import lacks_worker
 from netsuit.report import display
-from netsuit.report.document import Section
+from netsuit.report.document import Block
 from netsuit.report.side_by_side import key_figures
 
 OFFERED = 50
@@ -26,13 +27,37 @@ OFFERED = 50
 @require_safe
 def choose(request: SignedInRequest, grant: Grant) -> HttpResponse:
     query, found = search(request)
-    others = found.filter(jobs__key="clustering", jobs__state=State.DONE)
-    context = {
-        "grant": grant,
-        "query": query,
-        "others": others.exclude(pk=grant.report.pk)[:OFFERED],
-    }
+    others = found.filter(started=True, jobs__key=READ, jobs__state=State.DONE)
+    offered = [grant.report.pk, *others.values_list("pk", flat=True)[:OFFERED]]
+    dated = networks.in_order(Report.objects.filter(pk__in=offered))
+    own = next((at for at, each in enumerate(dated) if each.report == grant.report), len(dated))
+    # Each with whether it is the earlier of the two.
+    choices = [(each, at < own) for at, each in enumerate(dated) if at != own]
+    context = {"grant": grant, "query": query, "others": choices[::-1]}
     return render(request, "compare_choose.html", context)
+
+
+def changes_context(grant: Grant, job: Job, address: str, *more: Block) -> dict[str, Any]:
+    """For templates/partials/changes.html. `job` is one of the report of `grant`."""
+    context: dict[str, Any] = {
+        "status": JobStatus.of(job.key, grant.results.jobs | {job.key: job}),
+        "no_worker": lacks_worker([job]),
+        "base": grant.url,
+        "tables": address.rstrip("/"),
+    }
+    if job.done:
+        compared = Compared(job)
+        section = compared.preview.model_copy(update={"blocks": (*compared.preview.blocks, *more)})
+        context["shown"] = display.show(section, compared.naming)
+    return context
+
+
+def changes_table(grant: Grant, job: Job, key: str, *more: Block) -> HttpResponseBase:
+    compared = Compared(job)
+    for block in (*compared.section.blocks, *more):
+        if block.key == key:
+            return table_attachment(grant, block, compared.naming)
+    raise Http404
 
 
 @needs(Level.VIEW)
@@ -45,22 +70,18 @@ def comparison(request: SignedInRequest, grant: Grant, other_id: UUID) -> HttpRe
             return redirect(request.path)
         return redirect("compare", report_id=grant.report.pk)
 
-    job = grant.report.jobs.filter(other=earlier.report).first()
+    job = grant.report.jobs.filter(key=reports.comparison_key(earlier.report)).first()
     if not job:
         return redirect("compare", report_id=grant.report.pk)
-    summaries = earlier.results.summary, grant.results.summary
-    context = {
+    both = Report.objects.filter(pk__in=[grant.report.pk, other_id])
+    dates = {each.report: each for each in networks.in_order(both)}
+    sides = {"Before": earlier, "After": grant}
+    figures = key_figures(earlier.results.summary, grant.results.summary)
+    context = changes_context(grant, job, request.path, figures) | {
         "grant": grant,
-        "sides": {"Before": earlier, "After": grant}.items(),
-        "status": JobStatus.of(job.key, grant.results.jobs | {job.key: job}),
-        "no_worker": lacks_worker([job]),
-        "base": grant.url,
-        "tables": request.path.rstrip("/"),
+        "earlier": earlier,
+        "sides": [(label, side, dates.get(side.report)) for label, side in sides.items()],
     }
-    if job.done:
-        section = Section.model_validate_json(job.preview)
-        section = section.model_copy(update={"blocks": (key_figures(*summaries), *section.blocks)})
-        context["shown"] = display.show(section, grant.results.naming)
     return render(request, "compare.html", context)
 
 
@@ -68,9 +89,8 @@ def comparison(request: SignedInRequest, grant: Grant, other_id: UUID) -> HttpRe
 @require_safe
 def table(request: SignedInRequest, grant: Grant, other_id: UUID, block: str) -> HttpResponseBase:
     earlier = access.grant(request.user, other_id, Level.VIEW)
-    job = get_object_or_404(grant.report.jobs, other=earlier.report, state=State.DONE)
-    figures = key_figures(earlier.results.summary, grant.results.summary)
-    for each in (figures, *Section.model_validate_json(document(job)).blocks):
-        if each.key == block:
-            return table_attachment(grant, each)
-    raise Http404
+    key = reports.comparison_key(earlier.report)
+    job = get_object_or_404(grant.report.jobs, key=key, state=State.DONE)
+    return changes_table(
+        grant, job, block, key_figures(earlier.results.summary, grant.results.summary)
+    )

@@ -14,6 +14,7 @@ from netsuit.report import exports, offline
 from netsuit.report.completed import Completed
 from netsuit.report.contents import ANALYSES, GAPS
 from netsuit.report.document import Block, Tabular
+from netsuit.report.naming import Naming
 
 CONTENT_TYPES = {"csv": "text/csv", "json": "application/json", "html": "text/html"}
 
@@ -39,16 +40,16 @@ def attachment(grant: Grant, name: str, parts: Iterable[str]) -> StreamingHttpRe
     return response
 
 
-def table_attachment(grant: Grant, block: Block) -> StreamingHttpResponse:
+def table_attachment(grant: Grant, block: Block, naming: Naming) -> StreamingHttpResponse:
     if not isinstance(block, Tabular):
         raise Http404
-    return attachment(grant, f"{block.key}.csv", [exports.block_csv(block, grant.results.naming)])
+    return attachment(grant, f"{block.key}.csv", [exports.block_csv(block, naming)])
 
 
 @needs(Level.LINK)
 @require_safe
 def table(request: HttpRequest, grant: Grant, section: str, block: str) -> HttpResponseBase:
-    return table_attachment(grant, find_block(grant.results, section, block))
+    return table_attachment(grant, find_block(grant.results, section, block), grant.results.naming)
 
 
 @needs(Level.LINK)

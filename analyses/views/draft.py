@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 
 from analyses import reports
 from analyses.access import Grant, Level, SignedInRequest, needs
-from analyses.forms import OptionsForm
+from analyses.forms import NetworkForm, OptionsForm
 from analyses.models import READ, Job, Report, State
 from analyses.views.notices import refusals
 from analyses.views.posting import action
@@ -14,7 +14,7 @@ from analyses.views.status import status_context
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
 
-Forms = tuple[OptionsForm[ReadOptions], OptionsForm[Options]]
+Forms = tuple[OptionsForm[ReadOptions], OptionsForm[Options], NetworkForm]
 # These only scale or combine values, whatever the file.
 HARMLESS = {"unit", "samples", "directions"}
 
@@ -32,6 +32,7 @@ def _forms(request: HttpRequest, grant: Grant) -> Forms:
     return (
         OptionsForm(ReadOptions, data, report.read_options, offers, chosen),
         OptionsForm(Options, data, report.options),
+        NetworkForm(data, initial={"network": report.network}, label_suffix=""),
     )
 
 
@@ -45,7 +46,7 @@ def _suspects(report: Report, job: Job) -> list[str]:
 
 def draft_page(request: HttpRequest, grant: Grant, forms: Forms | None = None) -> HttpResponse:
     results, job = grant.results, grant.results.jobs[READ]
-    reading, options = forms or _forms(request, grant)
+    reading, options, network = forms or _forms(request, grant)
     asked = job.question.get("option")
     suspects = [] if forms else _suspects(grant.report, job)
     for name in suspects:
@@ -54,6 +55,7 @@ def draft_page(request: HttpRequest, grant: Grant, forms: Forms | None = None) -
         "question": reading.ask(asked) if asked in reading.fields else None,
         "reading_form": reading,
         "options_form": options,
+        "network_form": network,
     }
     if forms:
         context["active"] = False  # Show their errors, even while the files are being read.
@@ -76,8 +78,8 @@ def _keep_hosts_file(request: SignedInRequest, report: Report) -> None:
 @needs(Level.EDIT)
 @action("report")
 def configure(request: SignedInRequest, grant: Grant) -> HttpResponse:
-    reading, options = forms = _forms(request, grant)
-    if not (reading.is_valid() and options.is_valid()):
+    reading, options, network = forms = _forms(request, grant)
+    if not (reading.is_valid() and options.is_valid() and network.is_valid()):
         _keep_hosts_file(request, grant.report)
         return draft_page(request, grant, forms)
     setup = reports.Setup(
@@ -89,4 +91,6 @@ def configure(request: SignedInRequest, grant: Grant) -> HttpResponse:
     )
     with refusals(request):
         reports.configure(request.user, grant.report, setup)
+        if network.has_changed():
+            reports.name_network(grant.report, network.cleaned_data["network"])
     return redirect(grant.url)

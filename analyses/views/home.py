@@ -8,7 +8,8 @@ from django.contrib.auth.models import User
 from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
+from django.db.models import Case, Count, F, QuerySet, When, Window
+from django.db.models.functions import RowNumber
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -18,6 +19,7 @@ from analyses import reports
 from analyses.access import SignedInRequest, visible_reports
 from analyses.forms import RecipeForm
 from analyses.models import Report
+from analyses.networks import NamedNetwork
 from analyses.progress import report_state
 from analyses.results import Results, for_listing
 from analyses.views.notices import refusals
@@ -42,6 +44,10 @@ class Listed:
         summary = results.summary
         return cls(report, report_state(report, results.jobs), summary, results.verdict)
 
+    @property
+    def network(self) -> NamedNetwork:
+        return NamedNetwork.of(self.report)
+
 
 def search(request: SignedInRequest) -> tuple[str, QuerySet[Report]]:
     query, found = request.GET.get("q", "").strip(), visible_reports(request.user)
@@ -50,6 +56,14 @@ def search(request: SignedInRequest) -> tuple[str, QuerySet[Report]]:
         wanted, titles = _folded(query), found.values_list("pk", "title")
         found = found.filter(pk__in=[pk for pk, title in titles if wanted in _folded(title)])
     return query, found
+
+
+def _one_for_each_network(found: QuerySet[Report]) -> QuerySet[Report]:
+    """The latest, which tells how many are `in_network`."""
+    keys: list[Any] = [F("network"), F("team"), Case(When(network="", then=F("pk")))]
+    return found.annotate(
+        in_network=Window(Count("pk"), keys), age=Window(RowNumber(), keys, order_by="-created")
+    ).filter(age=1)
 
 
 def _folded(text: str) -> str:
@@ -64,6 +78,7 @@ def home(request: SignedInRequest) -> HttpResponse:
         with refusals(request):
             return redirect(_generate(request.user, recipe.value))
     query, found = search(request)
+    found = found if query else _one_for_each_network(found)
     page = Paginator(for_listing(found), PAGE_SIZE).get_page(request.GET.get("page"))
     listed = [Listed.of(report) for report in page]
     context = {

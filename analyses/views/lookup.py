@@ -6,6 +6,7 @@ from analyses.access import Grant, Level, needs
 from analyses.views.report import frame_context
 from netsuit.network.errors import InputError
 from netsuit.report import display
+from netsuit.report.history import with_history
 from netsuit.report.lookup import Lookup
 from netsuit.report.naming import Naming
 
@@ -34,5 +35,5 @@ def lookup(request: HttpRequest, grant: Grant) -> HttpResponse:
         context["typed"] = [naming.hosts[host] for host in hosts]
         if hosts:
             section = known.pair_section(*hosts) if hosts[1:] else known.host_section(*hosts)
-            context["shown"] = display.show(section, naming)
+            context["shown"] = display.show(with_history(section, results.series, hosts), naming)
     return render(request, "lookup.html", context | {"names": naming.hosts})

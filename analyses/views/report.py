@@ -8,6 +8,7 @@ from django.views.decorators.http import require_safe
 from pydantic import ValidationError
 
 from analyses.access import Grant, Level, needs
+from analyses.networks import NamedNetwork
 from analyses.views.downloads import find_block
 from analyses.views.draft import draft_page
 from analyses.views.status import status_context
@@ -31,6 +32,9 @@ def frame_context(grant: Grant, page: str) -> dict[str, Any]:
         "findings": results.findings,
         "hide_names": results.hide_names,
         "has_estimates": GAPS in results.finished and grant.is_member,
+        "network": NamedNetwork.of(grant.report)
+        if grant.report.network and grant.is_member
+        else None,
         "base": grant.url,
     }
 

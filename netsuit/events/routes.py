@@ -95,8 +95,10 @@ def dense_blocks(links: LinkList, marked: Bools) -> Iterator[Block]:
     enough = np.clip(usual + 2 * np.sqrt(usual), 3, max(3, marks.max()))
     failures = 0
     while failures < _FAILED_SEEDS and marks[seed := marks.argmax()] >= enough:
-        block, measured = _grown(links, marked, int(seed))
-        if len(block.links) >= least and _stands_out(block, measured, links, marked):
+        hosts, others = _grown(links, marked, int(seed))
+        between = _between(links, hosts, others) if len(hosts) * len(others) >= least else hosts[:0]
+        block = Block(hosts, others, between[marked[between]])
+        if len(block.links) >= least and _stands_out(block, len(between), links, marked):
             marked[block.links] = False
             marks = marks - links.only(block.links).degrees
             yield block
@@ -104,24 +106,12 @@ def dense_blocks(links: LinkList, marked: Bools) -> Iterator[Block]:
             marks[seed], failures = 0, failures + 1
 
 
-def _grown(links: LinkList, marked: Bools, seed: int) -> tuple[Block, int]:
-    """Each side becomes the hosts that are marked towards most of the other, until both settle.
-
-    Also returns how many links the sides have between them.
-    """
-    partners = links.partners
-
-    def entries(hosts: Ints) -> Ints:
-        """The positions of these hosts' partners."""
-        counts = links.degrees[hosts]
-        return (partners.starts[hosts] - counts.cumsum() + counts).repeat(counts) + np.arange(
-            counts.sum()
-        )
+def _grown(links: LinkList, marked: Bools, seed: int) -> tuple[Ints, Ints]:
+    """Each side becomes the hosts that are marked towards most of the other, until both settle."""
 
     def facing(hosts: Ints) -> Ints:
-        own = entries(hosts)
-        votes = np.where(marked[partners.links[own]], 1, -1)
-        return np.flatnonzero(np.bincount(partners.hosts[own], votes) > 0)
+        partners, link = _partners_of(links, hosts)
+        return np.flatnonzero(np.bincount(partners, np.where(marked[link], 1, -1)) > 0)
 
     hosts = np.array([seed])
     for _ in range(_ROUNDS):
@@ -129,9 +119,20 @@ def _grown(links: LinkList, marked: Bools, seed: int) -> tuple[Block, int]:
         hosts, earlier = facing(others), hosts
         if np.array_equal(hosts, earlier):
             break
-    own = entries(hosts)
-    between = np.unique(partners.links[own[np.isin(partners.hosts[own], others)]])
-    return Block(hosts, others, between[marked[between]]), len(between)
+    return hosts, others
+
+
+def _partners_of(links: LinkList, hosts: Ints) -> tuple[Ints, Ints]:
+    """The far end and the number of each link of these hosts."""
+    partners, counts = links.partners, links.degrees[hosts]
+    offsets = partners.starts[hosts] - (counts.cumsum() - counts)
+    entries = offsets.repeat(counts) + np.arange(counts.sum())
+    return partners.hosts[entries], partners.links[entries]
+
+
+def _between(links: LinkList, hosts: Ints, others: Ints) -> Ints:
+    partners, link = _partners_of(links, hosts)
+    return np.unique(link[np.isin(partners, others)])
 
 
 def _stands_out(block: Block, measured: int, links: LinkList, marked: Bools) -> bool:

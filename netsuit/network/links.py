@@ -225,8 +225,11 @@ class LinkList(Links):
     def partners(self) -> Partners:
         """Each host's partners, in the order of the links."""
         ends = np.column_stack([self.first, self.second]).ravel()
-        # Sorting keys that end in the position is several times faster than a stable argsort.
-        order = np.sort(ends.astype(np.int64) << 32 | np.arange(len(ends))) & 0xFFFFFFFF
+        # NumPy has a radix sort for 16 bits. Beyond, keys that end in the position are fastest.
+        if self.hosts <= 2**16:
+            order = ends.astype(np.uint16).argsort(kind="stable")
+        else:
+            order = np.sort(ends.astype(np.int64) << 32 | np.arange(len(ends))) & 0xFFFFFFFF
         starts = np.concatenate([[0], self.degrees.cumsum()])
         return Partners(starts, ends[order ^ 1], self.rtt[order // 2], order // 2)
 

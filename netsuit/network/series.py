@@ -42,7 +42,7 @@ class Series:
         keys, rtt = map(np.concatenate, zip(*flat, strict=True))
         starts = np.cumsum([0, *(len(values) for _, values in flat)])
         del flat
-        pairs = np.sort(keys)
+        pairs = np.sort(keys, kind="stable")  # It merges runs that are sorted already.
         pairs = pairs[np.diff(pairs, prepend=-1) > 0]
         link = pairs.searchsorted(keys).astype(np.int32)
         return cls(hosts, *np.divmod(pairs, hosts), times, starts, link, rtt)
