@@ -1,9 +1,11 @@
+from typing import Any
+
 import django.utils.timezone
 from django.db import migrations, models
 from django.db.models.functions import Coalesce
 
 
-def date_datasets(apps, schema_editor):
+def date_datasets(apps: Any, _: Any) -> None:
     reports = apps.get_model("analyses", "Report").objects.filter(dataset=models.OuterRef("pk"))
     first = models.Subquery(reports.order_by("created").values("created")[:1])
     apps.get_model("analyses", "Dataset").objects.update(uploaded=Coalesce(first, "uploaded"))

@@ -100,8 +100,7 @@ class _Detector:
         )
 
         if _do_not_follow(*map(sample, (excess, shift, noise, limits))).mean() <= _EXCEPTIONS:
-            self._step_network(snapshot, shift, ratio, noise)
-            excess -= shift
+            excess -= shift * self._step_network(snapshot, shift, ratio, noise)
         rough = bool(estimated.any())
         effects, steps = self._step_hosts(snapshot, links.carrying(excess), noise, limits, rough)
         excess -= links.pairwise(np.add, steps if rough else effects)
@@ -115,15 +114,18 @@ class _Detector:
             link, changes, limits = link[own], changes.only(own), limits[own]
         self._find_routes(snapshot, link, changes, limits)
 
-    def _step_network(self, snapshot: int, shift: Floats, ratio: float, noise: Floats) -> None:
+    def _step_network(self, snapshot: int, shift: Floats, ratio: float, noise: Floats) -> bool:
+        """Whether the shift is more than chance, even if it is too small for an event."""
         effect, pairs = np.median(sample(shift), keepdims=True), np.array([len(shift)])
-        floor = self._floor(np.median(sample(noise), keepdims=True), pairs)
+        chance = _by_chance(np.median(sample(noise), keepdims=True), pairs)
+        floor = np.maximum(chance, self._floors.host_ms)
         [step] = self._network.observe(snapshot, effect, floor, pairs)
         if step and ratio != 1:
             factor = 1 + (ratio - 1) * step / effect[0]
             self._scale, self._added = factor * self._scale, factor * self._added
         else:
             self._added += step / 2
+        return bool(step or abs(effect) > chance)
 
     def _step_hosts(
         self, snapshot: int, excess: LinkList, noise: Floats, limits: Floats, rough: bool
@@ -136,7 +138,8 @@ class _Detector:
         effects = medians(ends, np.tile(excess.rtt, 2), excess.hosts)
         levels = self._hosts.levels + self._network.levels + effects
         self._levels[snapshot, degrees > 0] = levels[degrees > 0]
-        floors = self._floor(excess.host_sums(noise) / np.maximum(degrees, 1), degrees)
+        chance = _by_chance(excess.host_sums(noise) / np.maximum(degrees, 1), degrees)
+        floors = np.maximum(chance, self._floors.host_ms)
         if rough:
             # The errors of one host's coordinates do not average out over its links.
             scatter = medians(ends, abs(np.tile(excess.rtt, 2) - effects[ends]), excess.hosts)
@@ -156,11 +159,6 @@ class _Detector:
         self._added += steps
         return np.nan_to_num(effects), steps
 
-    def _floor(self, noise: Floats, pairs: Ints) -> Floats:
-        """Beyond what the noise of pairs gives their median, which is 1.25x that of a mean."""
-        by_chance = DEVIATIONS * 1.25 * noise / np.sqrt(np.maximum(pairs, 1))
-        return np.maximum(self._floors.host_ms, by_chance)
-
     def _find_routes(self, snapshot: int, link: Ints, changes: LinkList, limits: Floats) -> None:
         moves = self._pairs.observe(snapshot, link, changes.rtt / self._scale, limits / self._scale)
         self._routes.release(snapshot, link[moves.back])
@@ -177,6 +175,11 @@ class _Detector:
         events += _crowds(self._hosts.events + self._presence.events)
         events.sort(key=lambda event: (event.end is not None, not event.is_fault, -event.impact))
         return Timeline(events, since, self._levels)
+
+
+def _by_chance(noise: Floats, pairs: Ints) -> Floats:
+    """The most that the noise of pairs gives their median, which is 1.25x as noisy as a mean."""
+    return DEVIATIONS * 1.25 * noise / np.sqrt(np.maximum(pairs, 1))
 
 
 def _common_shift(excess: Floats, expected: Floats) -> tuple[Floats, float]:

@@ -39,8 +39,13 @@ def sample(values: np.ndarray) -> np.ndarray:
 
 
 def typical_deviation(deviations: Floats) -> float:
-    """From the lower quartile, which holds even if most values changed. It is 0.4 of the mean."""
-    return float(np.quantile(np.abs(deviations), 0.25)) / 0.4 if len(deviations) else 0.0
+    """From the lower quartile, which is 0.4 of the mean, and holds even if most values changed.
+
+    A few values may be small by luck, so they get a margin.
+    """
+    if not len(deviations):
+        return 0.0
+    return float(np.quantile(np.abs(deviations), 0.25) / 0.4 * (1 + 3 / np.sqrt(len(deviations))))
 
 
 def averaged(mean: Floats, count: Ints, latest: Floats) -> Floats:

@@ -92,7 +92,7 @@ def dense_blocks(links: LinkList, marked: Bools) -> Iterator[Block]:
     marked, marks = marked.copy(), links.only(marked).degrees
     usual = np.median(marks)
     # If most hosts have many marks, one route may well join most hosts.
-    enough = np.clip(usual + 2 * np.sqrt(usual), 3, max(3, marks.max()))
+    enough = np.clip(usual + 3 * np.sqrt(usual), 3, max(3, marks.max()))
     failures = 0
     while failures < _FAILED_SEEDS and marks[seed := marks.argmax()] >= enough:
         hosts, others = _grown(links, marked, int(seed))

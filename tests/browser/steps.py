@@ -1,5 +1,6 @@
 ALL_DRAWN = """() => !document.querySelector('[data-status], [data-refresh]')
-    && [...document.querySelectorAll('.chart')].every(chart => chart.querySelector('.main-svg'))"""
+    && [...document.querySelectorAll('.chart:not(details:not([open]) *)')]
+        .every(chart => chart.querySelector('.main-svg'))"""
 
 
 def wait_until_drawn(page):

@@ -2,7 +2,7 @@ from axe_playwright_python.sync_playwright import Axe
 
 from netsuit.report.contents import ANALYSES
 from tests.browser.steps import ALL_DRAWN, upload, wait_until_drawn
-from tests.networks import csv_with_gaps
+from tests.events.worlds import add, nightly, probed, quiet
 
 
 def test_no_page_has_a_serious_fault_in_light_dark_or_phone_width(page, server):
@@ -23,8 +23,12 @@ def test_no_page_has_a_serious_fault_in_light_dark_or_phone_width(page, server):
                 if fault["impact"] in ("serious", "critical")
             )
 
-    upload(page, csv_with_gaps([f"host-{number}" for number in range(24)]))
+    stack = probed(quiet(4, 24), 0.9, same_pairs=True)
+    add(stack[2:], [0], 30)
+    add(stack[1:2], [1], 30)
+    upload(page, nightly(stack).encode())
     check()
+    page.get_by_label("Network").fill("mesh")
     page.get_by_role("button", name="Analyse", exact=True).click()
     wait_until_drawn(page)
     report = page.url
@@ -32,7 +36,7 @@ def test_no_page_has_a_serious_fault_in_light_dark_or_phone_width(page, server):
     for path in ("", *further, "lookup/?a=0&b=1", "share/", "manage/", "compare/"):
         page.goto(report + path)
         check()
-    for path in ("", "teams/", "account/", "account/password/", "sign-in/"):
+    for path in ("", "networks/mesh/", "teams/", "account/", "account/password/", "sign-in/"):
         page.goto(f"{server.url}/{path}")
         check()
     assert faults == []

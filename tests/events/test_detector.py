@@ -35,7 +35,7 @@ def test_a_quiet_series_has_no_events(world, seed):
 
 @SEEDS
 @pytest.mark.parametrize(
-    ("ms", "noise", "step"), [(100, 0.02, 10), (100, 0.02, -4), (0.1, 0.1, 0.1)]
+    ("ms", "noise", "step"), [(100, 0.02, 10), (100, 0.02, -6), (0.1, 0.1, 0.1)]
 )
 @pytest.mark.parametrize(("snapshots", "start"), [(2, 1), (10, 6)])
 def test_a_host_is_named_and_its_partners_are_not(seed, ms, noise, step, snapshots, start):

@@ -12,8 +12,8 @@ from django.urls import URLResolver, get_resolver, resolve
 from django.utils import timezone
 
 from analyses import accounts, api, reports
-from analyses.jobs import scheduling
 from analyses.models import ApiToken, Invitation, Team
+from tests.events.worlds import add, nightly, quiet
 from tests.networks import csv_bytes
 
 PEOPLE = ["admin", "owner", "editor", "viewer", "outsider", "removed", "anonymous"]
@@ -44,7 +44,7 @@ REPORT = {
     "GET compare/": MEMBERS,
     "GET compare/{earlier}/": MEMBERS,
     "POST compare/{earlier}/": MEMBERS,
-    "GET compare/{earlier}/changes.csv": MEMBERS,
+    "GET compare/{earlier}/key-figures.csv": MEMBERS,
     "POST manage/": EDITORS,
     "POST configure/": EDITORS,
     "POST again/": EDITORS,
@@ -66,7 +66,14 @@ SITE = {
     "POST /account/tokens/{viewers_token}/revoke/": {"viewer"},
     "GET /teams/": SIGNED_IN,
     "POST /teams/new/": ADMINS,
+    "GET /networks/private/": {"outsider"},
+    "GET /networks/private/changed-pairs.csv": set(),
     "GET /teams/{team}/": MEMBERS,
+    "GET /teams/{team}/networks/mesh/": MEMBERS,
+    "POST /teams/{team}/networks/mesh/": MEMBERS,
+    "GET /teams/{team}/networks/mesh/events.csv": MEMBERS,
+    "GET /reports/{earlier}/analysis/changes/": MEMBERS,
+    "GET /reports/{earlier}/changes/events.csv": MEMBERS,
     "POST /teams/{team}/invite/": OWNERS,
     "POST /teams/{team}/members/{viewer}/": OWNERS,
     "POST /teams/{team}/delete/": OWNERS,
@@ -90,6 +97,8 @@ SITE = {
     "POST /api/v1/reports/{report}/cancel": EDITORS,
     "POST /api/v1/reports/{report}/retry": EDITORS,
     "GET /api/v1/reports/{report}/results": MEMBERS,
+    "GET /api/v1/reports/{earlier}/changes": MEMBERS,
+    "GET /api/v1/networks/mesh?team=Core": MEMBERS,
     "GET /api/v1/reports/{report}/pair?source=asia-01&target=asia-02": MEMBERS,
     "POST /api/v1/reports/{report}/links": EDITORS,
     "DELETE /api/v1/reports/{report}/links/{link}": EDITORS,
@@ -102,15 +111,21 @@ def world(finished, owner, start, work, monkeypatch):
     monkeypatch.setattr(connection, "close", lambda: None)  # `gets_in` has a transaction open.
     users = {name: User.objects.get_or_create(username=name)[0] for name in SIGNED_IN}
     User.objects.filter(username="admin").update(is_superuser=True)
-    team, earlier = Team.objects.create(name="Core"), start()
+    stack = quiet(3, 12)
+    add(stack[1:], [0], 30)
+    with monkeypatch.context() as patch:
+        patch.setattr(reports, "plan", lambda inputs: [])
+        earlier, private = start(nightly(stack).encode()), start(user=users["outsider"])
+    team = Team.objects.create(name="Core")
     for role in MEMBERS:
         team.memberships.create(user=users[role], role=role)
-    work(4)
-    scheduling.cancel(earlier)
+    work()
+    reports.name_network(private, "private")
     for report in (finished, earlier):
         # Having made a team's report gives no right to it after leaving the team.
         report.team, report.owner = team, users["removed"]
         report.save()
+        reports.name_network(report, "mesh")
     reports.compare(owner, finished, earlier)
     work()
 
@@ -201,7 +216,9 @@ def test_the_table_has_every_route_and_every_api_operation(world):
     tried = {(method, resolve(path).route) for method, path in requests}
     assert {route for _, route in tried} == set(routes(get_resolver().url_patterns))
     operations = sum(map(len, api.api.get_openapi_schema()["paths"].values()))
-    assert operations == sum(route.startswith("api/v1/reports") for _, route in tried)
+    assert operations == sum(
+        route.startswith(("api/v1/reports", "api/v1/networks")) for _, route in tried
+    )
 
 
 def test_a_private_report_is_hidden_even_from_administrators_and_comparisons(world, finished):

@@ -1,13 +1,16 @@
 import csv
 import io
+import json
+import re
 
 import numpy as np
 import pytest
 from django.contrib.auth.models import User
 
-from analyses.models import Report, Team
+from analyses.models import Job, Report, Team
 from netsuit.network import synthetic
 from netsuit.report.exports import matrix_csv
+from tests.events.worlds import nightly, quiet
 
 
 @pytest.fixture
@@ -18,7 +21,7 @@ def compared(client, finished, start, work):
     rtt[moved] = rtt[:, moved] = rtt[neighbour] + 1
     kept = np.arange(22, -1, -1)
     later = start("".join(matrix_csv([names[i] for i in kept], rtt[np.ix_(kept, kept)])).encode())
-    work(4)
+    work(1)
     client.post(f"{later.get_absolute_url()}cancel/")  # A comparison needs no more.
     url = client.post(f"{later.get_absolute_url()}compare/{finished.pk}/").url
     work()
@@ -30,12 +33,54 @@ def test_the_comparison_finds_what_changed(client, compared):
         text = client.get(f"{compared}{key}.csv").getvalue().decode("utf-8-sig")
         return list(csv.DictReader(io.StringIO(text)))
 
-    assert "23 hosts and 253 pairs in common" in client.get(compared).text
+    assert "brazil-02 lost all of its pairs." in client.get(compared).text
     assert len(rows("changed-pairs")) == 22
     assert all("europe-01" in row.values() for row in rows("changed-pairs"))
-    assert "europe-01" in [row["Host"] for row in rows("changed-clusters")]
-    assert rows("unshared-hosts") == [{"Host": "brazil-02", "Is": "gone"}]
+    lost, *others = sorted(rows("events"), key=lambda row: row["kind"] != "host-lost")
+    assert lost["hosts"] == "brazil-02"
+    assert others
+    assert all("europe-01" in row["hosts"] for row in others)
     assert rows("key-figures")[0] == {"Figure": "Hosts", "Before": "24", "After": "23"}
+
+
+def offered(client, report, other):
+    """The report that would count as "after"."""
+    page = client.get(f"{report.get_absolute_url()}compare/").text
+    forms = re.findall(r'action="/reports/([^/]+)/compare/([^/]+)/"', page)
+    [after] = [after for after, before in forms if str(other.pk) in (after, before)]
+    return Report.objects.get(pk=after)
+
+
+def test_before_is_what_was_measured_first_or_else_uploaded_first(client, start, work):
+    def read(report):
+        work(1)
+        client.post(f"{report.get_absolute_url()}cancel/")
+        work()
+        return report
+
+    text = nightly(quiet(1, 5))
+    april, march = (read(start(text.replace("-03-", month).encode())) for month in ("-04-", "-03-"))
+    assert offered(client, april, march) == offered(client, march, april) == april
+
+    older, newer = read(start()), read(start())
+    client.post(f"{older.get_absolute_url()}again/")
+    again = read(Report.objects.first())
+    Report.objects.update(started=True)
+    assert offered(client, again, newer) == offered(client, newer, again) == newer
+
+
+def test_before_and_after_can_be_swapped(client, compared, work):
+    [swap] = re.findall(r'action="([^"]+)">.*Swap', client.get(compared).text)
+    client.post(swap)
+    work()
+    assert "brazil-02 joined the network." in client.get(swap).text
+
+
+def test_a_comparison_of_format_1_still_opens(client, compared):
+    """It has no names of its own, and no events."""
+    section = {"format": 1, "finding": "{host:0} changed most.", "blocks": []}
+    Job.objects.exclude(other=None).update(arrays=[], preview=json.dumps(section))
+    assert "brazil-01 changed most." in client.get(compared).text
 
 
 def test_a_comparison_is_no_part_of_the_report_and_goes_with_the_earlier_one(
@@ -63,7 +108,7 @@ def test_a_viewer_is_told_whose_limit_stops_a_comparison(client, compared, finis
     Report.objects.update(team=team)
     settings.USER_MAX_BYTES = 1
     client.force_login(viewer)
-    assert "pairs in common" in client.post(compared, follow=True).text
+    assert "brazil-02 lost" in client.post(compared, follow=True).text
 
     later = Report.objects.exclude(pk=finished.pk).get()
     page = client.post(f"{finished.get_absolute_url()}compare/{later.pk}/", follow=True).text

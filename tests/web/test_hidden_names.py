@@ -9,6 +9,7 @@ from django.test import Client
 from analyses import reports
 from analyses.results import Results
 from netsuit.network.read_options import ReadOptions
+from tests.events.worlds import add
 from tests.networks import consul_dump, internet, with_gaps
 
 MARK = "zqxjk"
@@ -19,8 +20,13 @@ def planted(owner, work):
     """Every name that a user can give holds the mark."""
     rtt = with_gaps(internet(24), 0.05)
     rtt[0, 1] = rtt[1, 0] = 9000
-    lines = [f"{MARK}{a},{MARK}{b},{rtt[a, b]}" for a, b in np.argwhere(rtt > 0)]
-    pairs = "\n".join([f"from{MARK},to{MARK},ms{MARK}", *lines, f"{MARK}lonely,{MARK}0,"])
+    stack = np.array([rtt] * 5)
+    add(stack[3:], [2], 30)
+    add(stack[1:2], range(0, 24, 3), 200, range(1, 24, 3))
+    add(stack[3:], [5], 400, [8])
+    lines = [f"{t},{MARK}{a},{MARK}{b},{stack[t, a, b]}" for t, a, b in np.argwhere(stack > 0)]
+    header = f"when{MARK},from{MARK},to{MARK},ms{MARK}"
+    pairs = "\n".join([header, *lines, f"0,{MARK}lonely,{MARK}0,"])
     hosts = f"id,name,region{MARK}\n" + "".join(
         f"{MARK}{i},n{MARK}{i},r{MARK}{i % 3}\n" for i in range(24)
     )
@@ -29,6 +35,7 @@ def planted(owner, work):
         source_column=f"from{MARK}",
         target_column=f"to{MARK}",
         rtt_column=f"ms{MARK}",
+        time_column=f"when{MARK}",
         group_column=f"region{MARK}",
         exclude=(f"{MARK}23",),
     )
@@ -38,7 +45,9 @@ def planted(owner, work):
         hosts_file=ContentFile(hosts.encode(), f"{MARK}-hosts.csv"),
         own_inputs={"consul": ContentFile(json.dumps(dump).encode(), f"{MARK}.json")},
     )
-    report = reports.create(owner, [ContentFile(pairs.encode(), f"{MARK}.csv")], setup)
+    report = reports.create(
+        owner, [ContentFile(pairs.encode(), f"{MARK}.csv")], setup, network=MARK
+    )
     work()
     assert all(job.done for job in report.jobs.all())
     return report
@@ -71,6 +80,8 @@ def test_no_byte_served_through_a_hidden_names_link_holds_a_name(planted, owner)
     # The groups reach the pages, the offline page and the JSON.
     with_groups = {url.rpartition("/")[2] for url, text in named.items() if f"r{MARK}2" in text}
     assert {"report.json", "report.html"} <= with_groups
+    [changes] = [text for url, text in hidden.items() if url.endswith("analysis/changes/")]
+    assert all(words in changes for words in ("ms slower", "between Group", "went from"))
     assert [url for url, text in hidden.items() if MARK in text.lower()] == []
     digest = Results(planted).findings.sha256
     assert not any(digest in text for text in hidden.values())
