@@ -23,6 +23,7 @@ results = [
     path("status.json", status.status, name="status"),
     path("report.json", downloads.report_json, name="report-json"),
     path("report.html", downloads.report_html, name="report-html"),
+    path("input/", report.report, {"page": "input"}, name="input"),
     path("lookup/", lookup.lookup, name="lookup"),
     path("analysis/<slug:page>/", report.report, name="page"),
     path("<slug:section>/<slug:block>.csv", downloads.table, name="table"),

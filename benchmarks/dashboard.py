@@ -10,6 +10,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.bench import Bench, process, row, seconds
 from benchmarks.numerics import ANALYZE_CORE
+from netsuit.report.contents import CORE
 from tests.browser.conftest import QUIET
 from tests.browser.steps import wait_until_drawn
 from tests.services import Service, manage, serving
@@ -51,12 +52,11 @@ def _dashboard(bench: Bench) -> Iterator[tuple[Service, Page]]:
 
 
 def _upload(page: Page, path: Path) -> None:
-    """From choosing the file until the last core section is on the page."""
+    """From choosing the file until the page lists the core analyses as done."""
     page.set_input_files("input[name=files]", path)
     page.get_by_role("button", name="Analyse", exact=True).click()
-    page.wait_for_function(
-        "() => document.querySelectorAll('.analysis[data-part=done]').length == 4"
-    )
+    for key in CORE:
+        page.locator(f"#contents [href$='/{key}/']:not(:has(.dot))").wait_for(state="attached")
 
 
 def _finished(server: Service, page: Page, path: Path) -> str:

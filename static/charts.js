@@ -1,7 +1,10 @@
 // Draws the Plotly figures that the page carries as JSON, in the page's own colours.
 "use strict";
 
+const TOUCH = matchMedia("(pointer: coarse)").matches;
 const CONFIG = {
+  // Plotly counts a tap and the mouse event that follows it as a double click.
+  doubleClick: TOUCH ? false : "reset+autosize",
   displaylogo: false,
   responsive: true,
   showSendToCloud: false,
@@ -10,8 +13,14 @@ const CONFIG = {
 };
 const PRINT_WIDTH = 640;
 const NARROW = 420;
-const TOUCH = matchMedia("(pointer: coarse)").matches;
+const TICK_LINE = 11;
+const MAX_TICK_LENGTH = 130;
+// The hosts a side that a click on a merged cell zooms to.
+const CLOSE_UP = 16;
 
+// The figure that each zoomed heatmap shows.
+const zooms = new WeakMap();
+const zoomOutButton = (chart) => chart.parentElement.querySelector("[data-zoom-out]");
 // One that is folded away has no size to be drawn in.
 const charts = () => [...document.querySelectorAll(".chart:not(details:not([open]) *)")];
 const storedFigure = (chart) => JSON.parse(document.getElementById(chart.dataset.figure).textContent);
@@ -35,70 +44,111 @@ function theme(chart, printing) {
   };
 }
 
-function nameCells(trace) {
-  const { rows, columns } = trace.meta;
-  trace.text = rows.map((row) => columns.map((column) => `${row.label}<br>${column.label}`));
-  trace.hovertemplate = `%{text}<br>${trace.hovertemplate}`;
+function describeCells(trace, canZoom) {
+  const { rows, columns, step, isShare } = trace.meta;
+  const value = (z) => (isShare ? `${Number((z * 100).toPrecision(3))}%` : `${z} ms`);
+  const cell = (z) => (z === null ? "Not measured" : `${step > 1 ? "Mean: " : ""}${value(z)}`);
+  const invitation = step > 1 && canZoom ? "<br>Click to zoom in" : "";
+  trace.text = rows.map((row, i) =>
+    columns.map((column, j) => `${row.label}<br>${column.label}<br><b>${cell(trace.z[i][j])}</b>`),
+  );
+  Object.assign(trace, { hoverongaps: true, hovertemplate: `%{text}${invitation}<extra></extra>` });
 }
 
-function draw(chart, figure = storedFigure(chart), printing = false) {
-  figure.data.filter((trace) => trace.meta).forEach(nameCells);
-  const layout = { ...figure.layout, template: { layout: theme(chart, printing) } };
+// Hosts' names if each has a line's room, and otherwise those of the clusters that do.
+function fitTicks(layout, trace, width, height) {
+  const isNarrow = width < NARROW;
+  const { colorbar, meta } = trace;
+  if (isNarrow) Object.assign(colorbar, { orientation: "h", title: { ...colorbar.title, side: "top" } });
+  const margin = { t: isNarrow ? 64 : 8, r: isNarrow ? 8 : 76 };
+  for (const [key, side, room] of [["yaxis", "l", height - margin.t], ["xaxis", "b", width - margin.r]]) {
+    const axis = layout[key];
+    const perHost = (room - MAX_TICK_LENGTH) / Math.abs(axis.range[1] - axis.range[0]);
+    const { tickvals, ticktext } = perHost >= TICK_LINE ? axis : meta.bands[key];
+    Object.assign(axis, { tickvals: [], ticktext: [], tickangle: key === "xaxis" ? -90 : 0 });
+    for (const [i, at] of tickvals.entries()) {
+      if ((at - axis.tickvals.at(-1)) * perHost < TICK_LINE) continue;
+      axis.tickvals.push(at);
+      axis.ticktext.push(ticktext[i]);
+    }
+    const longest = Math.max(0, ...axis.ticktext.map((text) => text.length));
+    margin[side] = axis.visible === false ? 8 : Math.min(MAX_TICK_LENGTH, 14 + 7 * longest);
+  }
+  layout.margin = margin;
+}
+
+function draw(chart, figure = zooms.get(chart) ?? storedFigure(chart), printing = false) {
+  const { data, layout } = structuredClone(figure);
+  layout.template = { layout: theme(chart, printing) };
   if (printing) {
     // The page is printed before Plotly would get round to making room for the legend.
     const margin = { t: layout.showlegend ? 64 : 16 };
     Object.assign(layout, { width: PRINT_WIDTH, height: chart.clientHeight, margin });
-  } else if (chart.clientWidth < NARROW && figure.data[0]?.colorbar) {
-    const { colorbar } = figure.data[0];
-    Object.assign(colorbar, { orientation: "h", title: { ...colorbar.title, side: "top" } });
+  }
+  if (data[0]?.meta) {
+    describeCells(data[0], chart.dataset.zoom);
+    // The columns are the rows again, and the overview is short of room.
+    layout.xaxis.visible = zooms.has(chart) || !chart.closest("#panels");
+    fitTicks(layout, data[0], layout.width ?? chart.clientWidth, chart.clientHeight);
   }
   const first = !chart.dataset.drawn;
   chart.dataset.drawn = "yes";
-  const drawing = Plotly.react(chart, figure.data, layout, CONFIG);
+  const drawing = Plotly.react(chart, data, layout, CONFIG);
   if (first && chart.dataset.zoom) fetchDetailOnZoom(chart);
-  if (first && chart.dataset.lookup) lookUpOnClick(chart);
+  if (first && chart.dataset.lookup) followClicks(chart);
   return drawing;
 }
 
-function lookUpOnClick(chart) {
+function followClicks(chart) {
   let pending;
+  const lookUp = (hosts) => location.assign(`${chart.dataset.lookup}?${new URLSearchParams(hosts)}`);
+  const follow = ({ data: { meta }, pointIndex, customdata, x, y }) => {
+    if (!meta) return customdata === undefined || lookUp({ a: customdata });
+    const [row, column] = pointIndex;
+    if (meta.step === 1) return lookUp({ a: meta.rows[row].host, b: meta.columns[column].host });
+    const reach = Math.max(CLOSE_UP / 2, meta.step);
+    zoom(chart, [x - reach, x + reach], [y - reach, y + reach]);
+  };
   chart.on("plotly_doubleclick", () => clearTimeout(pending));
-  chart.on("plotly_click", ({ points: [{ data, pointIndex, customdata }], event }) => {
+  chart.on("plotly_click", ({ points: [point], event }) => {
     clearTimeout(pending);
-    const [row, column] = data.meta ? pointIndex : [];
-    const query = data.meta
-      ? { a: data.meta.rows[row].host, b: data.meta.columns[column].host }
-      : { a: customdata };
-    if (query.a === undefined || event.detail > 1) return;
     // Wait to see whether this is the first half of a double click, which resets the zoom.
-    const open = () => location.assign(`${chart.dataset.lookup}?${new URLSearchParams(query)}`);
-    pending = setTimeout(open, 350);
+    if (TOUCH || event.detail <= 1) pending = setTimeout(() => follow(point), 350);
   });
 }
 
-function fetchDetailOnZoom(chart) {
-  const hosts = Number(chart.dataset.hosts);
-  let latest = 0;
+// Without ranges, it zooms out. The browser's history keeps them, so that Back returns to them.
+async function zoom(chart, ...ranges) {
+  const { zoom: address, hosts, figure: key } = chart.dataset;
   const span = (range) => {
     const start = Math.min(Math.max(Math.floor(Math.min(...range)), 0), hosts - 1);
     return [start, Math.min(Math.max(Math.ceil(Math.max(...range)), start + 1), hosts)];
   };
-  const reset = () => {
-    latest += 1;
-    draw(chart);
-  };
-  chart.on("plotly_doubleclick", () => setTimeout(reset));
-  chart.on("plotly_relayout", async (change) => {
-    if ("xaxis.range" in change || "xaxis.autorange" in change) return reset();
-    if (!("xaxis.range[0]" in change || "yaxis.range[0]" in change)) return;
-    const [left, right] = span(chart.layout.xaxis.range);
-    const [top, bottom] = span(chart.layout.yaxis.range);
-    const ticket = ++latest;
-    const query = new URLSearchParams({ top, bottom, left, right });
-    const response = await fetch(`${chart.dataset.zoom}?${query}`);
+  history.replaceState({ ...history.state, [key]: ranges }, "");
+  if (ranges.length) {
+    const [[left, right], [top, bottom]] = ranges.map(span);
+    const response = await fetch(`${address}?${new URLSearchParams({ top, bottom, left, right })}`);
     const figure = response.ok && (await response.json());
-    if (figure && ticket === latest) draw(chart, figure);
+    if (!figure || String(history.state?.[key]) !== String(ranges)) return;
+    zooms.set(chart, figure);
+  } else {
+    zooms.delete(chart);
+  }
+  zoomOutButton(chart).hidden = !ranges.length;
+  draw(chart);
+}
+
+function fetchDetailOnZoom(chart) {
+  zoomOutButton(chart).addEventListener("click", () => zoom(chart));
+  chart.on("plotly_doubleclick", () => setTimeout(() => zoom(chart)));
+  chart.on("plotly_relayout", (change) => {
+    if ("xaxis.range" in change || "xaxis.autorange" in change) return zoom(chart);
+    if ("xaxis.range[0]" in change || "yaxis.range[0]" in change) {
+      zoom(chart, chart.layout.xaxis.range, chart.layout.yaxis.range);
+    }
   });
+  const earlier = history.state?.[chart.dataset.figure];
+  if (earlier?.length) zoom(chart, ...earlier);
 }
 
 // One at a time and nearest first, so that the page answers while the rest are drawn.

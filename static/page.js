@@ -1,4 +1,4 @@
-// Small behaviours that any page may ask for with a data attribute.
+// Small behaviours that any page may ask for in its markup.
 "use strict";
 
 document.addEventListener("click", async ({ target }) => {
@@ -43,3 +43,40 @@ document.addEventListener("DOMContentLoaded", () => {
   mistaken?.focus();
   mistaken?.scrollIntoView({ block: "center" });
 });
+
+document.addEventListener("keydown", ({ key }) => {
+  const menu = document.querySelector(".menu[open]");
+  if (key !== "Escape" || !menu) return;
+  menu.open = false;
+  menu.querySelector("summary").focus();
+});
+
+// A table that is wider than its card says so.
+const tableWidths = new ResizeObserver((entries) => {
+  for (const { target } of entries) {
+    const overflows = target.scrollWidth > target.clientWidth + 1;
+    requestAnimationFrame(() => target.classList.toggle("overflows", overflows));
+  }
+});
+const watchTables = () => document.querySelectorAll(".scroll").forEach((each) => tableWidths.observe(each));
+
+// Where the contents lead within the page, they mark the part that is being read.
+function markCurrentPart() {
+  const links = [...document.querySelectorAll("#contents a[href^='#']")];
+  const hasBegun = (link) => document.querySelector(link.hash).getBoundingClientRect().top < innerHeight / 3;
+  const current = links.findLast(hasBegun) ?? links[0];
+  for (const link of links) link.ariaCurrent = link === current ? "location" : null;
+}
+
+function followMovedAnchor() {
+  const pages = JSON.parse(document.getElementById("moved-anchors")?.textContent ?? "{}");
+  const anchor = location.hash.slice(1);
+  if (Object.hasOwn(pages, anchor)) location.replace(pages[anchor] + location.hash);
+}
+
+for (const start of [watchTables, markCurrentPart, followMovedAnchor]) {
+  document.addEventListener("DOMContentLoaded", start);
+}
+document.addEventListener("netsuit:changed", watchTables);
+addEventListener("scroll", markCurrentPart, { passive: true });
+addEventListener("hashchange", followMovedAnchor);

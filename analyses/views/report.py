@@ -13,21 +13,32 @@ from analyses.views.downloads import find_block
 from analyses.views.draft import draft_page
 from analyses.views.status import status_context
 from netsuit.report import display, figures
-from netsuit.report.contents import ANALYSES, GAPS
+from netsuit.report.contents import ANALYSES, CORE, GAPS
 from netsuit.report.document import Heatmap, Window
+from netsuit.report.overview import overview
 from netsuit.report.tiles import tile
+from netsuit.report.whole import Report
+
+# The groups of analyses that the contents fold away.
+IN_DEPTH = ("core", "study")
 
 
 def frame_context(grant: Grant, page: str) -> dict[str, Any]:
     """The heading and the contents list. An editor sees the pages that await a file, too."""
     results, context = grant.results, status_context(grant)
-    groups: dict[str, list[Any]] = {"verdict": [], "core": [], "answer": [], "study": []}
-    for key, analysis in ANALYSES.items():
-        if key in results.jobs or (analysis.takes and grant.may_edit):
-            groups[analysis.group].append((analysis, context["statuses"].get(key)))
+    entries = [
+        (analysis, context["statuses"].get(key))
+        for key, analysis in ANALYSES.items()
+        if key in results.jobs or (analysis.takes and grant.may_edit)
+    ]
+    in_depth = [(each, status) for each, status in entries if each.group in IN_DEPTH]
     return context | {
         "page": page,
-        "groups": groups,
+        "answers": [entry for entry in entries if entry[0].group not in IN_DEPTH],
+        "in_depth": in_depth,
+        "in_depth_open": any(
+            each.key == page or (status and status.error) for each, status in in_depth
+        ),
         "unfinished": [ANALYSES[key].title for key in results.unfinished],
         "findings": results.findings,
         "hide_names": results.hide_names,
@@ -42,23 +53,31 @@ def frame_context(grant: Grant, page: str) -> dict[str, Any]:
 @needs(Level.LINK)
 @require_safe
 def report(request: HttpRequest, grant: Grant, page: str = "") -> HttpResponse:
-    """The verdict with the core analyses, or else one of the others."""
+    """The overview, what was read, or one analysis."""
     results = grant.results
     if not (grant.report.started and results.is_read):
         return draft_page(request, grant)
     context = frame_context(grant, page)
-    listed = [entry for group in context["groups"].values() for entry in group]
-    entries = [e for e in listed if e[0].key == page] if page else context["groups"]["core"]
-    if not entries:
+    statuses = {each.key: status for each, status in context["answers"] + context["in_depth"]}
+    if not page:
+        whole = results.whole(preview=True)
+        context |= {"overview": overview(whole), "moved": _moved_anchors(whole)}
+    elif page in statuses:
+        context |= {"analysis": ANALYSES[page], "status": statuses[page]}
+        if page in results.finished:
+            context["shown"] = display.show(results.preview(page), results.naming)
+    elif page != "input":
         raise Http404
+    return render(request, "report.html", context)
 
-    def show(key: str) -> display.Shown | None:
-        return (
-            display.show(results.preview(key), results.naming) if key in results.finished else None
-        )
 
-    context["sections"] = [(analysis, status, show(analysis.key)) for analysis, status in entries]
-    return render(request, "report.html", context | {"verdict": results.verdict})
+def _moved_anchors(whole: Report) -> dict[str, str]:
+    """People hold links to the core analyses as anchors of a report's first page."""
+    pages = {"input": "input/"}
+    for key in whole.sections.keys() & CORE:
+        anchors = [key, *(block.key for block in whole.sections[key].blocks)]
+        pages |= dict.fromkeys(anchors, f"analysis/{key}/")
+    return pages
 
 
 @needs(Level.LINK)

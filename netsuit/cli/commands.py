@@ -15,11 +15,13 @@ from netsuit.network.option_fields import flag, option_fields
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
 from netsuit.network.synthetic import Recipe
-from netsuit.report.contents import OWN_INPUTS
+from netsuit.report.contents import GRADES, OWN_INPUTS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 PORT = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
+# An unknown verdict fails, or a job whose measurements had dried up would pass for ever.
+PASSING = {"poor": ("good", "mixed"), "mixed": ("good",)}
 OUT_OF_MEMORY = "Out of memory. Use fewer hosts or a shorter log, or a larger machine."
 
 
@@ -83,12 +85,23 @@ def main() -> None:
 @takes_own_inputs
 @click.option("--json", "json_path", type=Output(), help="Write the report as JSON; - is stdout.")
 @click.option("--html", "html_path", type=Output(), help="Write the report as one offline page.")
+@click.option(
+    "--fail-on",
+    type=click.Choice(list(PASSING)),
+    help="Exit with 1 if the verdict is this, worse or unknown.",
+)
 def analyze(
-    files: tuple[Path, ...], json_path: Path | None, html_path: Path | None, **options: Any
+    files: tuple[Path, ...],
+    json_path: Path | None,
+    html_path: Path | None,
+    fail_on: str | None,
+    **options: Any,
 ) -> None:
-    """Analyse RTT files and print the verdict."""
+    """Analyse RTT files and print the overview."""
     from netsuit.cli import terminal
 
+    if fail_on and options["only"]:
+        options["only"] += f",{GRADES}" + ",consul" * bool(options["consul"])
     with terminal.progress() as progress:
         report = netsuit.analyze(files, progress=progress, **options)
     if json_path:
@@ -96,6 +109,9 @@ def analyze(
     if html_path:
         write(html_path, [netsuit.to_html(report, files[0].name)])
     click.echo(terminal.describe(report), err=Path("-") in (json_path, html_path))
+    if fail_on and report.verdict and report.verdict.level not in PASSING[fail_on]:
+        click.echo(f"netsuit: the verdict is {report.verdict.level}.", err=True)
+        sys.exit(1)
 
 
 @main.command()

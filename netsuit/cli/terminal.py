@@ -1,4 +1,4 @@
-"""Progress and the verdict, for a terminal."""
+"""Progress and the overview, for a terminal."""
 
 import shutil
 import sys
@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from netsuit.report.completed import Completed
 from netsuit.report.contents import ANALYSES, Analysis
+from netsuit.report.overview import Grid, overview
 from netsuit.report.whole import Report
 from netsuit.report.words import count, percent
 
@@ -38,20 +39,24 @@ def describe(report: Report) -> str:
 
     def paragraph(heading: str, *lines: str) -> str:
         wrap = textwrap.TextWrapper(width, initial_indent="  ", subsequent_indent="  ")
-        return "\n".join([heading, *(wrap.fill(report.naming.text(line)) for line in lines)])
+        return "\n".join([heading, *map(wrap.fill, lines)])
 
-    findings, paragraphs = report.findings, []
-    if verdict := report.verdict:
-        uses = [
-            f"For {use.name}: {use.level}. {use.answer}"
-            + (
-                f" {use.instead} cuts the worst tenth to {use.worst_tenth[use.instead]}."
-                if use.instead
-                else ""
-            )
-            for use in verdict.uses
-        ]
-        paragraphs.append(paragraph(f"{verdict}.", *uses, *verdict.reasons))
+    findings, first, paragraphs = report.findings, overview(report), []
+    if verdict := first.verdict:
+        paragraphs.append(paragraph(f"{verdict}.", first.introduction, *verdict.reasons))
+    if first.grid:
+        paragraphs.append(_grades(first.grid))
+    if first.actions:
+        steps = (
+            f"{number}. {action.text} (See {ANALYSES[action.section].title}.)"
+            for number, action in enumerate(first.actions, 1)
+        )
+        paragraphs.append(paragraph("What to do", *steps))
+    for card in (panel.card for panel in first.panels):
+        if card and card.grid:
+            rows = [[cell.text for cell in row] for row in (card.grid.headings, *card.grid.rows)]
+            table = textwrap.indent(_aligned(rows), "  ")
+            paragraphs.append(f"{paragraph(card.title, card.finding)}\n{table}")
     read = (
         f"{findings.layout}: {count(findings.hosts, 'host')}, "
         f"{percent(findings.measured_share)} of pairs measured."
@@ -59,8 +64,22 @@ def describe(report: Report) -> str:
     picks = [f"{title}: {pick}" for title, pick in findings.picks if not report.naming.hidden]
     paragraphs.append(paragraph("Input", read, *picks, *(note.text for note in findings.notes)))
     for key, section in report.sections.items():
-        paragraphs.append(paragraph(ANALYSES[key].title, section.finding))
+        paragraphs.append(paragraph(ANALYSES[key].title, report.naming.text(section.finding)))
     return "\n\n".join(paragraphs)
+
+
+def _grades(grid: Grid) -> str:
+    rows = [["", *(column.text for column in grid.columns)]]
+    for use, marks in grid.rows:
+        rows.append([use.text, *(mark.grade for mark in marks)])
+        if use.hint:
+            rows.append([f"  {use.hint}", *(mark.figure for mark in marks)])
+    return _aligned(rows)
+
+
+def _aligned(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def describe_completed(completed: Completed) -> str:

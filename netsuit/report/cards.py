@@ -46,8 +46,8 @@ def shortlist_action(card: Card, block: str) -> Action:
     size = max(2, min(size, FALLBACK_SHORTLIST))
     return Action(
         topic="shortlist",
-        text=f"Probe the top {size} before you choose the nearest host: the worst tenth then lose "
-        f"{duration(losses[size - 1, 90])}, not {duration(losses[0, 90])}.",
+        text=f"Probe the top {size} candidates before you choose the nearest host: 9 in 10 hosts "
+        f"then lose at most {duration(losses[size - 1, 90])}, not {duration(losses[0, 90])}.",
         block=block,
         gain_ms=average(losses[0]) - average(losses[size - 1]),
     )

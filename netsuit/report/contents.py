@@ -70,7 +70,7 @@ _ALL = (
              needs=("clustering",), gives=("estimates", "below", "above", "refitted")),
     Analysis("staleness", "answer", "Staleness", "How often should I measure?", over_time=True),
     Analysis("consul", "verdict", "Consul", "Are my coordinates right?",
-             needs=(GRADES, "embedding"), takes=_DUMP, graded=True),
+             needs=(GRADES, "embedding"), gives=("consul-*",), takes=_DUMP, graded=True),
     Analysis("tiv-free", "study", "TIV-free sets", "Are violations the cause?",
              needs=("suitability",)),
     Analysis("dimensions", "study", "Dimensions", "How many are enough?", needs=("clustering",)),

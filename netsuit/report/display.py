@@ -136,7 +136,10 @@ def _entry(event: Event, naming: Naming) -> Entry:
 def _grid(table: Table, naming: Naming) -> Grid:
     kinds: list[Kind] = [column.kind for column in table.columns]
     headings = [
-        Cell(column.label + (" (ms)" if column.kind == "ms" else ""), column.kind not in TEXT_KINDS)
+        Cell(
+            naming.text(column.label) + " (ms)" * (column.kind == "ms"),
+            column.kind not in TEXT_KINDS,
+        )
         for column in table.columns
     ]
     rows = []

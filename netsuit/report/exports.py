@@ -35,7 +35,7 @@ def named_columns(block: Tabular, naming: Naming) -> dict[str, list[Any]]:
         rows = [row | {"hosts": "; ".join(row["hosts"])} for row in rows]
         return {field: [row[field] for row in rows] for field in rows[0] if field != "sides"}
     return {
-        column.label + UNITS.get(column.kind, ""): [
+        naming.text(column.label) + UNITS.get(column.kind, ""): [
             naming.value(column.kind, value) for value in column.values
         ]
         for column in (block.columns if isinstance(block, Table) else _points(block))

@@ -1,6 +1,9 @@
 """Charts as Plotly figures. Plain dicts, because importing Plotly's classes takes a second."""
 
 import html
+import math
+import re
+from collections import defaultdict
 from itertools import accumulate
 from typing import Any
 
@@ -19,8 +22,8 @@ RTT_COLOURS = ("#0b2f63", "#2568b8", "#5fa4dc", "#b5dcdc", "#f3edbe")
 ERROR_COLOURS = ("#fbf5e9", "#f7cf8d", "#ec8f4c", "#c9452f", "#6e1423")
 CHANGE_COLOURS = ("rgba(37,104,184,1)", "rgba(139,147,161,0.2)", "rgba(214,62,38,1)")
 FORMATS = {"share": ".3~p", "ms": ",.4~r", "number": ".3~r", "count": ",d"}
-MAX_NAMED_TICKS = 36
-TICK_CHARACTERS = 16
+MAX_NAMED_TICKS = 40
+TICK_CHARACTERS = 18
 
 
 def figure(chart: Plot | Heatmap, naming: Naming) -> Json:
@@ -31,7 +34,7 @@ def figure(chart: Plot | Heatmap, naming: Naming) -> Json:
     layout: Json = {
         "xaxis": _axis(chart.x) | {"showgrid": chart.mark != "bar"},
         "yaxis": _axis(chart.y),
-        "showlegend": len(chart.series) > 1,
+        "showlegend": sum(bool(series.name) for series in chart.series) > 1,
         "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
         "hovermode": "closest",
         "barmode": "group" if chart.x.kind == "text" else "relative",
@@ -59,11 +62,14 @@ def _axis(axis: Axis) -> Json:
         return layout | {"type": "category", "nticks": 6}
     layout["hoverformat"] = FORMATS[axis.kind]
     if axis.kind == "share":
-        layout["tickformat"] = "~p"
+        layout["tickformat"] = ",~p"
     if axis.log:
         layout["type"] = "log"
+    if axis.log and axis.limits:
+        layout["dtick"] = 1
     if axis.limits:
-        layout["range"] = [axis.limits[0], axis.limits[1] * 1.02]
+        ends = axis.limits[0], axis.limits[1] * 1.02
+        layout["range"] = [math.log10(end) if axis.log else end for end in ends]
     return layout
 
 
@@ -75,7 +81,7 @@ def _whole_ticks(chart: Plot) -> Json:
 def _trace(chart: Plot, series: Series, naming: Naming) -> Json:
     colour = GREY if series.colour < 0 else PALETTE[series.colour % len(PALETTE)]
     trace: Json = {
-        "name": series.name,
+        "name": inert(naming.text(series.name)),
         "x": [inert(x) if isinstance(x, str) else x for x in series.x],
         "y": list(series.y),
         "marker": {"color": colour},
@@ -150,7 +156,8 @@ def _difference(upper: Any, lower: Any) -> float | None:
 def heatmap_figure(chart: Heatmap, tile: Tile, naming: Naming) -> Json:
     """Axes count positions in the chart's order, so that any zoom maps to a `Window`.
 
-    `meta` names the rows and columns once; the page builds each cell's hover text from it.
+    `meta` names the rows and columns once; the page builds each cell's hover text from it. It also
+    has the clusters' ticks, for a page that finds no room for the hosts'.
     """
     window, is_share = tile.window, chart.scale.kind == "share"
     rows = _Side(chart, window.top, window.bottom, tile.step, naming)
@@ -169,7 +176,13 @@ def heatmap_figure(chart: Heatmap, tile: Tile, naming: Naming) -> Json:
         "colorbar": _colour_bar(chart.scale),
         "hoverongaps": False,
         "hovertemplate": f"<b>{value}</b><extra></extra>",
-        "meta": {"rows": rows.cells(), "columns": columns.cells(), "step": tile.step},
+        "meta": {
+            "rows": rows.cells(),
+            "columns": columns.cells(),
+            "step": tile.step,
+            "isShare": is_share,
+            "bands": {"xaxis": columns.band_ticks(), "yaxis": rows.band_ticks()},
+        },
     }
     borders = list(accumulate(size for _, size in chart.bands))[:-1]
     line = {"type": "line", "line": {"color": GREY, "width": 1}}
@@ -201,34 +214,46 @@ class _Side:
             cells.append({"host": host, "label": inert(self.naming.hosts[host]) + more})
         return cells
 
+    def band_ticks(self) -> Json:
+        start, stop, first, names = self.edges[0], self.edges[-1], 0, {}
+        for name, size in self.chart.bands:
+            low, high = max(first, start), min(first + size, stop)
+            if high - low > (stop - start) / MAX_NAMED_TICKS:
+                names[(low + high) / 2] = self.naming.text(name)
+            first += size
+        return _ticks(names)
+
     def axis(self) -> Json:
         start, stop = self.edges[0], self.edges[-1]
-        if self.step == 1 and stop - start <= MAX_NAMED_TICKS:
-            names = [self.naming.hosts[host] for host in self.chart.order[start:stop]]
-            ticks = {start + i + 0.5: inert(name) for i, name in enumerate(_shortened(names))}
+        if stop - start <= MAX_NAMED_TICKS:
+            hosts = enumerate(self.chart.order[start:stop], start)
+            ticks = _ticks({at + 0.5: self.naming.hosts[host] for at, host in hosts})
         else:
-            ticks, first = {}, 0
-            for name, size in self.chart.bands:
-                low, high = max(first, start), min(first + size, stop)
-                if high - low > (stop - start) / 40:
-                    ticks[(low + high) / 2] = name
-                first += size
-        return {
-            "title": {"text": "Hosts, by cluster"},
-            "tickvals": list(ticks),
-            "ticktext": list(ticks.values()),
-            "tickfont": {"size": 11},
-            "automargin": True,
-            "showgrid": False,
-            "zeroline": False,
-        }
+            ticks = self.band_ticks()
+        return ticks | {"tickfont": {"size": 11}, "showgrid": False, "zeroline": False}
+
+
+def _ticks(names: dict[float, str]) -> Json:
+    texts = _shortened(list(names.values()))
+    return {"tickvals": list(names), "ticktext": [inert(text) for text in texts]}
 
 
 def _shortened(names: list[str]) -> list[str]:
-    """The last words if they tell the names apart; else both ends, where names tend to differ."""
-    last_words = [name.rpartition(" ")[2] for name in names]
-    if max(map(len, names)) > TICK_CHARACTERS and len(set(last_words)) == len(names):
-        names = last_words
-    return [
-        n if len(n) <= TICK_CHARACTERS else f"{n[:5]}…{n[6 - TICK_CHARACTERS :]}" for n in names
-    ]
+    """A long name keeps the words at which it parts from the others."""
+    split = [tuple(re.findall(r"\(.*?\)|[^\W_]+", name)) for name in names]
+    sequels = defaultdict(set)
+    for words in split:
+        for at in range(len(words) + 1):
+            sequels[words[:at]].add(words[at : at + 1])
+
+    def short(name: str, words: tuple[str, ...]) -> str:
+        if len(name) <= TICK_CHARACTERS:
+            return name
+        head = name[: TICK_CHARACTERS - 1]
+        telling = " ".join(word for at, word in enumerate(words) if len(sequels[words[:at]]) > 1)
+        if head.startswith(telling):
+            return f"{head}…"
+        name, half = telling, TICK_CHARACTERS // 2
+        return name if len(name) <= TICK_CHARACTERS else f"{name[: half - 1]}…{name[-half:]}"
+
+    return list(map(short, names, split))

@@ -50,6 +50,8 @@ class Naming:
         """A cell for programs and spreadsheets."""
         if kind == "name" and self.hidden:
             return "(hidden)"
+        if kind == "text" and isinstance(value, str):
+            return self.text(value)
         if value is None or kind not in ("host", "group"):
             return value
         return (self.hosts if kind == "host" else self.groups)[int(value)]

@@ -5,6 +5,7 @@ from django.template import Context, Engine
 from netsuit.report import display
 from netsuit.report.assets import PLOTLY_DIR, STATIC_DIR, TEMPLATES_DIR
 from netsuit.report.contents import ANALYSES
+from netsuit.report.overview import overview
 from netsuit.report.whole import Report
 
 
@@ -15,7 +16,7 @@ def to_html(report: Report, title: str) -> str:
         "style": (STATIC_DIR / "netsuit.css").read_text("utf-8"),
         "scripts": [script.read_text("utf-8") for script in scripts],
         "version": report.netsuit_version,
-        "verdict": report.verdict,
+        "overview": overview(report),
         "unfinished": [ANALYSES[key].title for key in report.unfinished],
         "findings": report.findings,
         "hide_names": report.naming.hidden,

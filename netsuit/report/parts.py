@@ -1,5 +1,6 @@
 """Tables and charts that several analyses draw."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
@@ -8,6 +9,7 @@ import numpy as np
 from netsuit.evaluation.claims import Holds
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import Links
+from netsuit.numerics.clusters import OUTLIER
 from netsuit.numerics.percentiles import PERCENTS
 from netsuit.numerics.spectrum import Spectrum
 from netsuit.report import words
@@ -76,15 +78,17 @@ def level(name: str, x: Sequence[float], value: float, colour: int) -> Series:
 def error_cdfs(
     key: str, title: str, finding: str, percentiles: Mapping[str, Floats], method: str = ""
 ) -> Plot:
-    """The curves stop at 100% error, or sooner where nearly all errors are smaller."""
-    reach = np.fmax.reduce([values[98] for values in percentiles.values()], initial=1e-6)
+    """The curves stop at 100% error or sooner, unless that would hide most of one."""
+    lows, medians, highs = np.array([values[[2, 50, 98]] for values in percentiles.values()]).T
+    reach, is_wide = float(np.fmax.reduce(highs, initial=1e-6)), bool(np.any(medians > 1))
+    limits = (max(0.001, float(np.nanmin(lows))), reach) if is_wide else (0, min(1.0, reach))
     return Plot(
         key=key,
         title=title,
         finding=finding,
         method=f"Higher and further left is better. {RELATIVE_ERROR} {method}".strip(),
         mark="curve",
-        x=Axis(title="Relative error (%)", kind="share", limits=(0, min(1.0, float(reach)))),
+        x=Axis(title="Relative error (%)", kind="share", log=is_wide, limits=limits),
         y=Axis(title="Pairs with at most this error (%)", kind="share", limits=SHARE),
         series=tuple(
             series(name, values, PERCENTS / 100, colour)
@@ -134,7 +138,7 @@ def heatmap(
     """`layer` has the name of a stored array, and the links that carry it."""
     (name, values), labels, order = layer, clusters.labels, clusters.order
     hosts = len(order)
-    present = dict.fromkeys(labels[order].tolist())
+    sizes = Counter(labels[order].tolist())
     return Heatmap(
         key=key,
         title=title,
@@ -144,13 +148,22 @@ def heatmap(
         layer=name,
         scale=scale,
         order=tuple(order.tolist()),
-        bands=tuple((words.cluster(label), int((labels == label).sum())) for label in present),
+        bands=tuple(zip(cluster_names(clusters, sizes), sizes.values(), strict=True)),
         overview=tile(values, order, Window(top=0, bottom=hosts, left=0, right=hosts)),
     )
 
 
-def cluster_names(labels: Ints) -> list[str]:
-    return [words.cluster(label) for label in labels.tolist()]
+def cluster_names(clusters: Clusters, labels: Iterable[int]) -> list[str]:
+    """By the group of most of its hosts, by its central host, or by both to tell two apart."""
+    groups = [clusters.main_group(label) for label in range(clusters.labels.max() + 1)]
+    names = {OUTLIER: "Outliers"}
+    for label, group in enumerate(groups):
+        centre = words.host(clusters.members(label)[0])
+        if group is None:
+            names[label] = f"Around {centre}"
+        else:
+            names[label] = words.group(group) + f", around {centre}" * (groups.count(group) > 1)
+    return [names[label] for label in labels]
 
 
 def complete_part(used: int, hosts: int) -> str:

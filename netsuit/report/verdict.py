@@ -58,11 +58,7 @@ def verdict(summaries: Mapping[str, Figures]) -> Verdict | None:
         return None
     grades, consul = summaries["grades"], summaries.get("consul", {})
     from_dump = "consul_estimate_grade" in consul
-    judged = {
-        "serf": _under("consul_", consul) if from_dump else _under("serf_", grades),
-        "coordinates": _under("coordinates_", grades),
-        "predictor": _under("predictor_", summaries.get("methods", {})),
-    }
+    judged = contenders(summaries, from_dump=from_dump)
     answers = tuple(_use(use, judged) for use in USES)
     known = [use.level for use in answers if use.level != "unknown"]
     level: Level = "good" if set(known) == {"good"} else "mixed" if known else "unknown"
@@ -78,13 +74,24 @@ def verdict(summaries: Mapping[str, Figures]) -> Verdict | None:
     )
 
 
+def contenders(summaries: Mapping[str, Figures], *, from_dump: bool) -> dict[str, Figures]:
+    """The figures behind each grade of a `Use`, by the name of its field."""
+    grades, consul, methods = (summaries.get(key, {}) for key in ("grades", "consul", "methods"))
+    return {
+        "serf": _under("consul_", consul) if from_dump else _under("serf_", grades),
+        "coordinates": _under("coordinates_", grades),
+        "predictor": _under("predictor_", methods),
+    }
+
+
 def offset_words(offset_ms: float) -> str:
     cause = ", probably because it times its agents' replies as well as the network" * (
         offset_ms > 0
     )
     return (
-        f"Consul's estimates are all about {duration(abs(offset_ms))} too "
-        f"{'long' if offset_ms > 0 else 'short'}{cause}. That alone reorders no hosts."
+        f"Consul's estimates run about {duration(abs(offset_ms))} too "
+        f"{'long' if offset_ms > 0 else 'short'}{cause}. That alone does not change which host "
+        "is nearest."
     )
 
 

@@ -62,10 +62,6 @@ def listing(parts: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def cluster(label: SupportsInt) -> str:
-    return f"Cluster {int(label) + 1}" if int(label) >= 0 else "Outliers"
-
-
 def change(before: float, after: float, tie: float = 0.02) -> str:
     """A verb for what happened to a figure: "falls from", "rises from" or "barely moves from"."""
     if abs(after - before) <= tie * abs(before) + 1e-6:

@@ -111,7 +111,7 @@ def compute(context: Context) -> Clustering:
     within, between = (percentiles(r)[50] for r in by_locality(links, links.pair_rtts(), labels))
     return Clustering(
         links=links,
-        clusters=Clusters(labels, cluster_order(links, labels)),
+        clusters=Clusters(labels, cluster_order(links, labels), context.network.groups),
         partition=partition,
         strength=_strength(partition, links),
         asked=context.options.clusters,

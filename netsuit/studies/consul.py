@@ -1,5 +1,6 @@
 """A dump of Consul's coordinates, scored against the measurements like any method."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,12 +10,12 @@ from netsuit.evaluation.grading import Card
 from netsuit.evaluation.outcomes import Outcome, outcome
 from netsuit.methods import least_squares
 from netsuit.methods.consul import consul_estimates
-from netsuit.network.arrays import Floats
+from netsuit.network.arrays import Floats, Ints
 from netsuit.network.consul import Node, match_hosts
 from netsuit.network.links import LinkList
 from netsuit.numerics import scores
 from netsuit.numerics.models import Coordinates
-from netsuit.studies.context import Context
+from netsuit.studies.context import Arrays, Context
 from netsuit.studies.grades import grader_for
 
 MAX_PAIRS = 3_200_000
@@ -29,8 +30,8 @@ class Scores:
     """Over the `pairs` that Consul can estimate, beside a least-squares `fit` to them.
 
     For each host: its median error, and its median of estimate less measurement, or NaN.
-    `offset_ms` is that median over all pairs, where it explains most of the error. `card` is None
-    for too few pairs.
+    `offset_ms` is that median over all pairs, where it explains most of the error, and `left_ms`
+    the median error without it. `card` is None for too few pairs.
     """
 
     pairs: int
@@ -41,17 +42,27 @@ class Scores:
     host_errors: Floats
     host_biases_ms: Floats
     offset_ms: float | None
+    left_ms: float
     card: Card | None
 
 
 @dataclass(frozen=True, eq=False)
 class Consul:
-    """`matches` gives the host of each node's full name."""
+    """`matches` gives the host of each node's full name.
+
+    `pairs` are sorted numbers, hosts × lower host + higher host, and `estimates_ms` are theirs.
+    """
 
     hosts: int
     nodes: Sequence[Node]
     matches: dict[str, int]
     scores: Scores | None
+    pairs: Ints
+    estimates_ms: Floats
+
+    @property
+    def arrays(self) -> Arrays:
+        return {"consul-pairs": self.pairs, "consul-estimates": self.estimates_ms}
 
 
 def compute(context: Context) -> Consul:
@@ -62,7 +73,13 @@ def compute(context: Context) -> Consul:
     estimates = consul_estimates(nodes, matches, links.first, links.second)
     context.progress(0.3, "Scoring")
     found = _scores(context, links, estimates) if np.any(estimates >= 0) else None
-    return Consul(context.hosts, nodes, matches, found)
+    ends = np.sort([links.first, links.second], axis=0)
+    if len(links) < math.comb(context.hosts, 2) <= MAX_PAIRS:
+        ends = np.array(np.triu_indices(context.hosts, 1))
+        estimates = consul_estimates(nodes, matches, *ends)
+    pairs = np.ravel_multi_index(tuple(ends), (context.hosts, context.hosts))
+    order = np.argsort(pairs)
+    return Consul(context.hosts, nodes, matches, found, pairs[order], estimates[order])
 
 
 def _scores(context: Context, sample: LinkList, estimates: Floats) -> Scores:
@@ -71,7 +88,7 @@ def _scores(context: Context, sample: LinkList, estimates: Floats) -> Scores:
     near_ms, errors_ms = grader.scale.near_ms, estimates - links.rtt
     fitted = Coordinates(context.arrays[f"points-{least_squares.METHOD.key}"])
     consul, offset = outcome(links, estimates, near_ms), float(np.median(errors_ms))
-    explains = np.median(np.abs(errors_ms - offset)) < LEFT_BY_OFFSET * consul.errors_ms[50]
+    left_ms = float(np.median(np.abs(errors_ms - offset)))
     enough = len(links) >= min(ENOUGH_PAIRS, len(sample) / 2)
     return Scores(
         pairs=len(links),
@@ -81,7 +98,8 @@ def _scores(context: Context, sample: LinkList, estimates: Floats) -> Scores:
         fit=outcome(links, fitted.pairs(links.first, links.second), near_ms),
         host_errors=_host_medians(links, scores.relative_errors(links.rtt, estimates)),
         host_biases_ms=_host_medians(links, errors_ms),
-        offset_ms=offset if explains else None,
+        offset_ms=offset if left_ms < LEFT_BY_OFFSET * consul.errors_ms[50] else None,
+        left_ms=left_ms,
         card=grader.card("Consul", Outcome.of_draws([consul])) if enough else None,
     )
 

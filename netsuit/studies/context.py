@@ -1,6 +1,7 @@
 """What a study is given."""
 
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ParamSpec, TypeVar
 
@@ -9,7 +10,7 @@ import numpy as np
 from netsuit.network.arrays import Ints
 from netsuit.network.errors import NotApplicableError
 from netsuit.network.links import Links
-from netsuit.network.network import Network
+from netsuit.network.network import Network, distinct_groups
 from netsuit.network.options import Options
 
 Progress = Callable[[float, str], None]
@@ -20,10 +21,25 @@ Found = TypeVar("Found")
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
-    """`labels` has each host's cluster. `order` lists the hosts by cluster, most central first."""
+    """`labels` has each host's cluster. `order` lists the hosts by cluster, most central first.
+
+    `groups` is the network's: the user's name for each host's group, if any.
+    """
 
     labels: Ints
     order: Ints
+    groups: Sequence[str] = ()
+
+    def members(self, label: int) -> Ints:
+        return self.order[self.labels[self.order] == label]
+
+    def main_group(self, label: int) -> int | None:
+        """The number of the group that more than half of a cluster's hosts are in."""
+        if not self.groups:
+            return None
+        hosts = self.members(label)
+        ((name, size),) = Counter(self.groups[host] for host in hosts).most_common(1)
+        return distinct_groups(self.groups).index(name) if name and 2 * size > len(hosts) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +69,7 @@ class Context:
 
     @property
     def clusters(self) -> Clusters:
-        return Clusters(self.arrays["labels"], self.arrays["order"])
+        return Clusters(self.arrays["labels"], self.arrays["order"], self.network.groups)
 
     def rng(self, purpose: str) -> np.random.Generator:
         """Each purpose has its own stream, so that one draw never shifts another."""

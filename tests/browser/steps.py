@@ -4,7 +4,7 @@ ALL_DRAWN = """() => !document.querySelector('[data-status], [data-refresh]')
 
 
 def wait_until_drawn(page):
-    page.wait_for_selector(".analysis")
+    page.wait_for_selector(".sections, .analysis")
     page.wait_for_function(ALL_DRAWN)
 
 

@@ -9,8 +9,7 @@ from tests.networks import csv_bytes, internet
 
 def test_upload_report_share_and_revoke(page, new_page):
     analyse(page, csv_bytes(40))
-    for section in ("suitability", "clustering", "embedding", "lat"):
-        assert page.locator(f"#{section} .chart .main-svg").count()
+    assert page.locator("#panels .chart:has(.main-svg)").count() == 3
     verdict = page.locator("#verdict h2").inner_text()
 
     page.get_by_role("link", name="Share").click()
@@ -26,29 +25,6 @@ def test_upload_report_share_and_revoke(page, new_page):
     page.get_by_role("button", name="Revoke").click()
     expect(page.get_by_text("The link no longer works")).to_be_visible()
     assert colleague.goto(link).status == 404
-
-
-def test_zooming_a_heatmap_fetches_single_pairs_with_their_names(page):
-    analyse(page, csv_bytes(200))
-    step = "document.querySelector('#rtt-heatmap .chart').data[0].meta.step"
-    assert page.evaluate(step) == 2
-    area = page.locator("#rtt-heatmap .nsewdrag")
-    area.scroll_into_view_if_needed()
-    box = area.bounding_box()
-    page.mouse.move(box["x"] + 20, box["y"] + 60)
-    page.mouse.down()
-    page.mouse.move(box["x"] + 70, box["y"] + 110, steps=5)
-    page.mouse.up()
-    page.wait_for_function(f"() => {step} === 1")
-    page.mouse.move(box["x"] + 150, box["y"] + 100, steps=5)
-    expect(page.locator("#rtt-heatmap .hovertext")).to_contain_text("-")
-    page.locator("#rtt-heatmap [data-title='Reset axes']").click()
-    page.wait_for_function(f"() => {step} === 2")
-
-    page.mouse.move(box["x"] + 150, box["y"] + 100, steps=5)
-    expect(page.locator("#rtt-heatmap .hovertext")).to_contain_text("more")
-    page.mouse.click(box["x"] + 150, box["y"] + 100)
-    page.wait_for_url("**/lookup/?a=*&b=*")
 
 
 def test_a_pasted_table_in_seconds_is_asked_about(page):

@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
+from netsuit.report.contents import CORE
 from netsuit.report.exports import csv_text
 from tests.browser.steps import analyse, wait_until_drawn
 from tests.networks import internet, with_gaps
@@ -42,6 +43,9 @@ def test_markup_and_formulas_stay_text_in_pages_charts_and_downloads(page, new_p
     page.get_by_role("button", name="Save").click()
     assert_inert(page)
     expect(page.locator("h1")).to_have_text(TITLE)
+    assert any(name in page.locator("#overview-map .legend").text_content() for name in NAMES)
+    page.goto(f"{report}analysis/clustering/")
+    assert_inert(page)
     assert set(page.locator("#members td:first-child").all_inner_texts()) == set(NAMES)
     ticks = page.locator("#rtt-heatmap .ytick").all_text_contents()
     assert {"$x$", "%{z}", "{host:1}"} <= set(ticks)
@@ -50,7 +54,8 @@ def test_markup_and_formulas_stay_text_in_pages_charts_and_downloads(page, new_p
     assert_inert(page)
 
     downloads = set()
-    for path in ("", "analysis/hurting/", "analysis/gaps/", "lookup/?a=0&b=1", "lookup/?a=2"):
+    pages = [f"analysis/{key}/" for key in (*CORE, "hurting", "gaps")]
+    for path in (*pages, "lookup/?a=0&b=1", "lookup/?a=2"):
         page.goto(report + path)
         assert_inert(page)
         downloads |= set(

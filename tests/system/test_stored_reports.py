@@ -4,6 +4,7 @@ Each holds a finished report of a synthetic network, with groups, gaps and a Con
 beside it the JSON report that its version served.
 """
 
+import html
 import json
 import re
 import tarfile
@@ -11,7 +12,6 @@ from pathlib import Path
 
 import pytest
 
-from netsuit.report.contents import ANALYSES
 from tests import services
 from tests.services import Visitor
 
@@ -39,11 +39,16 @@ def test_a_stored_report_opens_whole(fixture, tmp_path):
         for key, section in stored["sections"].items():
             assert report["sections"][key]["blocks"] == section["blocks"]
 
-        pages = [f"analysis/{key}/" for key in stored["sections"] if ANALYSES[key].group != "core"]
-        pages += ["", "report.html", "lookup/?a=0&b=1", "full-pairs.csv", "files/1/"]
+        pages = [f"analysis/{key}/" for key in stored["sections"]]
+        pages += ["", "input/", "report.html", "lookup/?a=0&b=1", "full-pairs.csv", "files/1/"]
         pages += ["embedding/error-heatmap/zoom.json?top=0&bottom=5&left=0&right=5"]
         assert {page: visitor.get(url + page).status_code for page in pages} == dict.fromkeys(
             pages, 200
         )
+        first, verdict = html.unescape(visitor.get(url).text), report["verdict"]
+        said = [verdict["headline"], *verdict["reasons"], *verdict["rules"]]
+        for use in verdict["uses"]:
+            said += [use["answer"], *use["worst_tenth"], *use["worst_tenth"].values()]
+        assert [text for text in said if text not in first] == []
         shared = re.search(r"/shared/[\w-]+/", visitor.get(f"{url}share/").text)[0]
-        assert "Host 1" in Visitor(web.url + shared).get(web.url + shared).text
+        assert "Host 1" in Visitor(web.url + shared).get(f"{web.url}{shared}lookup/?a=0").text

@@ -12,7 +12,7 @@ from tests.networks import consul_dump, internet, with_gaps
 
 def test_every_analysis_has_a_page(client, finished):
     for analysis in plan():
-        path = "" if analysis.group == "core" else f"analysis/{analysis.key}/"
+        path = f"analysis/{analysis.key}/"
         assert analysis.question in client.get(finished.get_absolute_url() + path).text
 
 

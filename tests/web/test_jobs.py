@@ -40,7 +40,7 @@ def test_a_failed_job_leaves_the_others_standing_and_can_be_retried(client, star
         work()
     assert states(report).items() >= {"suitability": "done", "clustering": "failed"}.items()
     page = client.get(report.get_absolute_url()).text
-    assert "Scree plot" in page
+    assert "Bars below zero" in page
     assert "Needs “Clustering” first" in page
     assert "secret detail" not in page
 

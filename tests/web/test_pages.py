@@ -29,12 +29,11 @@ def test_an_upload_is_previewed_and_waits_for_a_click(client, work):
     assert [job.key for job in Report.objects.get().jobs.all()] == ["read"]
 
     client.post(f"{url}configure/", {"start": ""})
-    work(1)
-    page = client.get(url).text
-    assert "Scree plot" in page
-    assert "Error table" not in page
+    work(2)
+    assert "Scree plot" in client.get(f"{url}analysis/suitability/").text
+    assert "Each dot is a host" not in client.get(url).text
     work(5)
-    assert "Error table" in client.get(url).text
+    assert "Each dot is a host" in client.get(url).text
 
 
 def test_the_page_gives_the_same_report_as_the_library(client, finished, tmp_path):
@@ -62,7 +61,7 @@ def test_a_correction_that_fails_can_be_corrected_again(client, work):
     assert "nobody" in client.get(url).text
     client.post(f"{url}configure/", {"start": ""})
     work(5)
-    assert "Error table" in client.get(url).text
+    assert "Each dot is a host" in client.get(url).text
 
 
 def test_a_file_of_host_names_replaces_ids(client, work):

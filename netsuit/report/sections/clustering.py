@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from netsuit.network.arrays import Floats, Ints
+from netsuit.network.arrays import Floats
 from netsuit.report import parts, words
 from netsuit.report.document import (
     Axis,
@@ -13,15 +13,16 @@ from netsuit.report.document import (
     Section,
     Table,
 )
-from netsuit.report.words import count, duration, host, number, percent
+from netsuit.report.words import count, duration, number, percent
 from netsuit.studies.clustering import MIN_SCREE_HOSTS, Clustering, GroupFit, Inside, Strength
-from netsuit.studies.context import Inapplicable
+from netsuit.studies.context import Clusters, Inapplicable
 
 MAX_SCREES = 8
 
 
 def present(study: Clustering) -> Section:
     clusters, silhouette = len(study.insides), study.partition.silhouette
+    names = parts.cluster_names(study.clusters, range(clusters))
     return Section(
         finding=_finding(study),
         figures=(
@@ -39,14 +40,15 @@ def present(study: Clustering) -> Section:
         blocks=(
             _heatmap(study),
             _members(study),
-            _properties(study.insides, study.tiv_fraction_within),
-            _medians(study.medians_ms),
-            *(_against_groups(study.groups, study.clusters.labels) if study.groups else ()),
-            _screes(study.insides),
+            _properties(study.insides, names, study.tiv_fraction_within),
+            _medians(study.medians_ms, names),
+            *(_against_groups(study.groups, study.clusters) if study.groups else ()),
+            _screes(study.insides, names),
             _magnitude_changes(study),
         ),
         summary={
             "clusters": clusters,
+            "cluster_strength": study.strength,
             "outliers": study.outliers,
             "silhouette": silhouette,
             "within_cluster_rtt_ms": study.within_ms,
@@ -106,7 +108,7 @@ def _heatmap(study: Clustering) -> Block:
     )
 
 
-def _properties(clusters: list[Inside], tiv_within: float | None) -> Table:
+def _properties(clusters: list[Inside], names: list[str], tiv_within: float | None) -> Table:
     shares = [c.violating / c.triples if c.triples else np.nan for c in clusters]
     if tiv_within is None:
         finding = "No cluster holds a fully measured triple of hosts."
@@ -116,7 +118,7 @@ def _properties(clusters: list[Inside], tiv_within: float | None) -> Table:
         worst = int(np.nanargmax(shares))
         finding = (
             f"{percent(tiv_within)} of the triples inside clusters violate the triangle "
-            f"inequality. {words.cluster(worst)} has the highest share, {percent(shares[worst])}."
+            f"inequality. The highest share is {percent(shares[worst])}, in “{names[worst]}”."
         )
     negative = [c.spectrum.largest_negative_ratio if c.spectrum else np.nan for c in clusters]
     return parts.table(
@@ -124,7 +126,7 @@ def _properties(clusters: list[Inside], tiv_within: float | None) -> Table:
         "The clusters",
         finding,
         [
-            ("Cluster", "text", parts.cluster_names(np.arange(len(clusters)))),
+            ("Cluster", "text", names),
             ("Hosts", "count", [len(c.hosts) for c in clusters]),
             ("Median RTT", "ms", [c.median_ms for c in clusters]),
             ("Trimmed mean", "ms", [c.trimmed_mean_ms for c in clusters]),
@@ -138,15 +140,14 @@ def _properties(clusters: list[Inside], tiv_within: float | None) -> Table:
     )
 
 
-def _medians(medians: Floats) -> Table:
+def _medians(medians: Floats, names: list[str]) -> Table:
     apart = np.where(np.eye(len(medians), dtype=bool), np.nan, medians)
-    names = parts.cluster_names(np.arange(len(medians)))
     finding = "No pair between two clusters was measured."
     if not np.isnan(apart).all():
         first, second = divmod(int(np.nanargmin(apart)), len(medians))
         finding = (
-            f"Clusters {first + 1} and {second + 1} are closest, {duration(apart[first, second])} "
-            "apart."
+            f"“{names[first]}” and “{names[second]}” are closest, "
+            f"{duration(apart[first, second])} apart."
         )
     return parts.table(
         "cluster-rtts",
@@ -157,12 +158,14 @@ def _medians(medians: Floats) -> Table:
 
 
 def _members(study: Clustering) -> Table:
-    labels, order = study.clusters.labels, study.clusters.order
+    order = study.clusters.order
+    names = parts.cluster_names(study.clusters, study.clusters.labels[order])
     return parts.table(
         "members",
         "Members",
-        f"Each cluster starts with its most central host, which for Cluster 1 is {host(order[0])}.",
-        [("Host", "host", order), ("Cluster", "text", parts.cluster_names(labels[order]))],
+        "A cluster is named after the group of most of its hosts, or else after its most central "
+        "host, which comes first here.",
+        [("Host", "host", order), ("Cluster", "text", names)],
         "An outlier is a host whose 8th nearest host (a nearer one below 80 measurements) is more "
         f"than {duration(study.partition.outlier_threshold_ms)} away. That is the larger of "
         "the typical RTT and the far fence (upper quartile plus three interquartile ranges) of "
@@ -170,9 +173,9 @@ def _members(study: Clustering) -> Table:
     )
 
 
-def _screes(clusters: list[Inside]) -> Block:
+def _screes(clusters: list[Inside], names: list[str]) -> Block:
     key, title = "cluster-screes", "Scree plot of each cluster"
-    found = {words.cluster(i): c.spectrum for i, c in enumerate(clusters) if c.spectrum}
+    found = {names[i]: c.spectrum for i, c in enumerate(clusters) if c.spectrum}
     if not found:
         finding = f"No cluster has {MIN_SCREE_HOSTS} or more hosts that all measured each other."
         return Remark(key=key, title=title, finding=finding)
@@ -180,7 +183,7 @@ def _screes(clusters: list[Inside]) -> Block:
     worst = max(shown, key=lambda name: shown[name].largest_negative_ratio)
     ratio = shown[worst].largest_negative_ratio
     finding = (
-        f"{worst} is hardest to embed: its strongest negative eigenvalue is {percent(ratio)} of "
+        f"“{worst}” is hardest to embed: its strongest negative eigenvalue is {percent(ratio)} of "
         "its largest."
         if ratio
         else "No cluster has a negative eigenvalue."
@@ -193,7 +196,8 @@ def _screes(clusters: list[Inside]) -> Block:
     return parts.screes(key, title, finding, shown, colours=colours)
 
 
-def _against_groups(groups: GroupFit, labels: Ints) -> list[Block]:
+def _against_groups(groups: GroupFit, clusters: Clusters) -> list[Block]:
+    labels = clusters.labels
     hosts, group_of, home = groups.hosts, groups.group_of, groups.home
     astray = labels[hosts] != home[group_of]
     strays = np.bincount(group_of[astray], minlength=len(home))
@@ -207,7 +211,7 @@ def _against_groups(groups: GroupFit, labels: Ints) -> list[Block]:
             [
                 ("Group", "group", np.arange(len(home))),
                 ("Hosts", "count", np.bincount(group_of)),
-                ("Mostly in", "text", parts.cluster_names(home)),
+                ("Mostly in", "text", parts.cluster_names(clusters, home)),
                 ("Elsewhere", "count", strays),
             ],
             order,
@@ -224,8 +228,8 @@ def _against_groups(groups: GroupFit, labels: Ints) -> list[Block]:
         [
             ("Host", "host", hosts[astray]),
             ("Group", "group", group_of[astray]),
-            ("Its cluster", "text", parts.cluster_names(labels[hosts[astray]])),
-            ("The group's cluster", "text", parts.cluster_names(home[group_of[astray]])),
+            ("Its cluster", "text", parts.cluster_names(clusters, labels[hosts[astray]])),
+            ("The group's cluster", "text", parts.cluster_names(clusters, home[group_of[astray]])),
         ],
         "A group's cluster is the one that holds most of its hosts. A host elsewhere is labelled "
         "wrongly, or routed as if it were somewhere else.",

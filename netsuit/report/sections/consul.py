@@ -87,7 +87,10 @@ def _actions(found: Scores, faulty: int) -> Iterator[Action]:
     yield cards.shortlist_action(found.card, "consul-scores")
     if (offset := found.offset_ms) and found.card["estimate"].grade != ("good",):
         change = f"Take {duration(offset)} off" if offset > 0 else f"Add {duration(-offset)} to"
-        text = f"{change} Consul's estimates before you read them as RTTs."
+        text = (
+            f"{change} Consul's estimates before you read them as RTTs: the typical error is then "
+            f"{duration(found.left_ms)}, not {duration(found.consul.errors_ms[50])}."
+        )
         yield Action(topic="offset", text=text, block="consul-nodes", gain_ms=abs(offset))
 
 

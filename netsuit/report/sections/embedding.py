@@ -5,7 +5,7 @@ import numpy as np
 from netsuit.network.arrays import Floats, Ints
 from netsuit.numerics.clusters import OUTLIER
 from netsuit.numerics.percentiles import PERCENTS, percentiles
-from netsuit.report import parts, words
+from netsuit.report import parts
 from netsuit.report.document import (
     Axis,
     Block,
@@ -216,10 +216,11 @@ def _map(study: Embedding) -> Plot:
     if len(shown) < len(labels):
         finding += f" The map shows a random {len(shown):,} of the {len(labels):,} hosts."
     series = []
-    for label in [*range(labels.max() + 1), OUTLIER]:
+    present = [*range(labels.max() + 1), OUTLIER]
+    for label, name in zip(present, parts.cluster_names(study.clusters, present), strict=True):
         if len(hosts := shown[labels[shown] == label]):
             x, y = flat.points[hosts].T
-            series.append(parts.series(words.cluster(label), x, y, label, hosts=hosts))
+            series.append(parts.series(name, x, y, label, hosts=hosts))
     return Plot(
         key="map",
         title="The network in two dimensions",

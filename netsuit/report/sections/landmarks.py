@@ -115,7 +115,7 @@ def _recommendation(advice: Recommendation, clusters: Clusters) -> list[Block]:
             (
                 "In the report's clustering",
                 "text",
-                parts.cluster_names(clusters.labels[hosts]),
+                parts.cluster_names(clusters, clusters.labels[hosts]),
             ),
         ],
         "This draw did best on half of the unseen pairs. The figure is from the other half.",

@@ -1,0 +1,132 @@
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from netsuit.report.exports import matrix_csv
+from tests.browser.steps import wait_until_drawn
+from tests.networks import internet, with_gaps
+from tests.services import Visitor, manage
+
+HOSTS = 200
+SHOWN = "document.querySelector('#rtt-heatmap .chart')?.data?.[0]"
+PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
+TICKS_OVERLAP = """axis => {
+    const [start, end] = axis === 'x' ? ['left', 'right'] : ['top', 'bottom'];
+    const boxes = [...document.querySelectorAll(`#rtt-heatmap .${axis}tick text`)]
+        .map(tick => tick.getBoundingClientRect()).sort((a, b) => a[start] - b[start]);
+    // A box is a little higher than its letters.
+    return boxes.some((box, i) => i && boxes[i - 1][end] - box[start] > 3);
+}"""
+
+
+@pytest.fixture(scope="module")
+def report(server):
+    """With gaps, long names and a host that is badly routed."""
+    rtt = with_gaps(internet(HOSTS), 0.3)
+    rtt[7, 100:] = rtt[100:, 7] = 900
+    names = [f"production-frontend-{number}.internal.example.org" for number in range(HOSTS)]
+    visitor = Visitor(manage(server.env, "signin_link", "--port", server.port).strip())
+    url = visitor.begin("".join(matrix_csv(names, rtt)).encode())
+    visitor.finish(url)
+    return url
+
+
+@pytest.fixture
+def visit(new_page, cookies, report):
+    def open_report(path="", **options):
+        page = new_page(**options)
+        page.context.add_cookies(cookies)
+        page.goto(report + path)
+        wait_until_drawn(page)
+        return page
+
+    return open_report
+
+
+def wait_for_step(page, step):
+    page.wait_for_function(f"() => {SHOWN}?.meta.step === {step}", timeout=20_000)
+
+
+def middle_of_cell(page, *, blank):
+    """Of one that lies off the diagonal and the edges."""
+    area = page.locator("#rtt-heatmap .nsewdrag")
+    area.scroll_into_view_if_needed()
+    box, cells = area.bounding_box(), np.array(page.evaluate(f"{SHOWN}.z"), float)
+    row, column = next((r, c) for r, c in np.argwhere(np.isnan(cells) == blank) if 2 < r < c)
+    return (
+        box["x"] + box["width"] * (column + 0.5) / cells.shape[1],
+        box["y"] + box["height"] * (row + 0.5) / cells.shape[0],
+    )
+
+
+def test_the_overview_is_short_and_its_table_agrees_with_its_grades(visit):
+    page = visit(viewport={"width": 1360, "height": 900})
+    assert page.locator(".actions li").count() >= 3
+    words = [word for word in page.inner_text("body").split() if any(map(str.isalpha, word))]
+    assert len(words) <= 400
+    assert page.evaluate("document.documentElement.scrollHeight") <= 2500
+    assert not re.search("igenvalue|tress|p90|Vivaldi|GNP|LAT|TIV|worst tenth", " ".join(words))
+    in_grid = page.locator(".grades tbody tr:first-child td span").all_inner_texts()
+    assert page.locator("#panels td:last-child").all_inner_texts() == in_grid
+
+    for link in page.locator(".actions a, #panels h2 a").evaluate_all(
+        "all => all.map(a => a.href)"
+    ):
+        assert f'id="{link.partition("#")[2]}"' in page.request.get(link).text()
+
+
+@pytest.mark.parametrize("anchor", ["lat", "error-heatmap", "input", "verdict"])
+def test_an_anchor_of_the_first_page_leads_to_its_content(visit, anchor):
+    expect(visit(f"#{anchor}").locator(f"#{anchor}")).to_be_in_viewport()
+
+
+def test_a_zoom_shows_single_pairs_and_outlives_a_look_up(visit):
+    page = visit("analysis/clustering/")
+    x, y = middle_of_cell(page, blank=False)
+    page.mouse.move(x, y, steps=5)
+    expect(page.locator("#rtt-heatmap .hovertext")).to_contain_text("Click to zoom in")
+    page.mouse.down()
+    page.mouse.move(x + 50, y + 50, steps=5)
+    page.mouse.up()
+    wait_for_step(page, 1)
+    zoomed = page.evaluate(f"{SHOWN}.z")
+
+    x, y = middle_of_cell(page, blank=True)
+    page.mouse.move(x, y, steps=5)
+    page.mouse.click(x, y)
+    expect(page.locator(".lead")).to_contain_text("was not measured", timeout=20_000)
+    page.go_back()
+    wait_for_step(page, 1)
+    assert page.evaluate(f"{SHOWN}.z") == zoomed
+    page.get_by_role("button", name="Zoom out").click()
+    wait_for_step(page, 2)
+
+
+def test_on_a_phone_a_tap_zooms_in_and_another_looks_up(visit):
+    page = visit("analysis/clustering/", **PHONE)
+    expect(page.locator("#clusters .scroll")).to_have_class(re.compile("overflows"))
+    page.touchscreen.tap(*middle_of_cell(page, blank=False))
+    wait_for_step(page, 1)
+    ticks = page.locator("#rtt-heatmap .ytick text").all_text_contents()
+    assert len(set(ticks)) == len(page.evaluate(f"{SHOWN}.z"))
+    assert not any(page.evaluate(TICKS_OVERLAP, axis) for axis in "xy")
+    page.touchscreen.tap(*middle_of_cell(page, blank=False))
+    expect(page.locator(".lead")).to_contain_text(" takes ", timeout=20_000)
+
+
+def test_escape_closes_the_menu_and_the_offline_contents_follow_the_scroll(visit, tmp_path):
+    page = visit()
+    page.get_by_text("Download").click()
+    link = page.get_by_role("link", name="Report as one HTML file")
+    (tmp_path / "report.html").write_bytes(page.request.get(link.evaluate("a => a.href")).body())
+    page.keyboard.press("Escape")
+    expect(link).to_be_hidden()
+
+    verdict = page.inner_text("#verdict")
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.inner_text("#verdict") == verdict
+    expect(page.locator("#contents [aria-current]")).to_have_text("Overview")
+    page.evaluate("document.querySelector('#error-heatmap').scrollIntoView()")
+    expect(page.locator("#contents [aria-current]")).to_have_text("Embedding", timeout=20_000)
