@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from netsuit.cli.commands import OUT_OF_MEMORY, main
 from netsuit.report.exports import matrix_csv
-from tests.networks import csv_bytes, csv_with_gaps, internet, with_gaps
+from tests.networks import as_rtt, csv_bytes, csv_with_gaps, from_points, internet, with_gaps
 
 SUMMARY = {
     "hosts", "measured_pairs", "median_rtt_ms", "tiv_fraction", "detour_fraction", "stress_floor",
@@ -34,9 +34,28 @@ def test_analyze_prints_the_verdict_and_writes_json(matrix, tmp_path):
         "analyze", matrix, "--only", "suitability,embedding", "--json", tmp_path / "r.json"
     )
     report = json.loads((tmp_path / "r.json").read_text())
-    assert result.stdout.startswith(report["verdict"]["headline"])
+    assert result.stdout.startswith(f"First look: {report['verdict']['headline']}")
     assert "Embedding: done" in result.stderr
     assert set(report["summary"]) >= SUMMARY
+
+
+@pytest.mark.parametrize(
+    ("level", "rtt", "codes"),
+    [
+        ("good", from_points(np.random.default_rng(0).random((30, 2)) * 99), [0, 0]),
+        ("mixed", as_rtt(np.random.default_rng(0).lognormal(-5, 1, (20, 20))), [0, 1]),
+        ("poor", as_rtt(np.random.default_rng(0).lognormal(3, 1, (30, 30))), [1, 1]),
+        ("unknown", internet(5), [1, 1]),
+    ],
+)
+def test_fail_on_exits_with_1_and_still_reports(level, rtt, codes, tmp_path):
+    names = [f"h{number}" for number in range(len(rtt))]
+    (tmp_path / "rtt.csv").write_text("".join(matrix_csv(names, rtt)))
+    for limit, code in zip(("poor", "mixed"), codes, strict=True):
+        options = "--only", "suitability", "--fail-on", limit, "--json", "-"
+        result = run("analyze", tmp_path / "rtt.csv", *options)
+        assert (result.exit_code, json.loads(result.stdout)["verdict"]["level"]) == (code, level)
+        assert "Picking the nearest host" in result.stderr
 
 
 def test_analyze_says_which_columns_it_read(tmp_path):

@@ -4,19 +4,33 @@ from django.views.decorators.http import require_safe
 
 from analyses.access import Grant, Level, needs
 from analyses.views.report import frame_context
-from netsuit.network.errors import InputError
+from netsuit.network.errors import AmbiguousInputError
 from netsuit.report import display
+from netsuit.report.consul_estimate import with_consul
 from netsuit.report.history import with_history
 from netsuit.report.lookup import Lookup
 from netsuit.report.naming import Naming
+
+FIELDS = ("host", "other")
+# Beyond these, a page would grow with the network.
+SUGGESTED_NAMES, LISTED_MATCHES = 1000, 30
 
 
 def _chosen(request: HttpRequest, naming: Naming) -> list[int]:
     """Links give hosts by position (a, b), and the form by name (host, other)."""
     positions = {str(index): index for index in range(len(naming.hosts))}
     linked = [positions[value] for end in "ab" if (value := request.GET.get(end)) in positions]
-    typed = filter(None, (request.GET.get(field, "").strip() for field in ("host", "other")))
-    return list(dict.fromkeys(linked or map(naming.find, typed)))
+    typed = {field: name for field in FIELDS if (name := request.GET.get(field, "").strip())}
+    return list(dict.fromkeys(linked or (_find(naming, *each) for each in typed.items())))
+
+
+def _find(naming: Naming, field: str, typed: str) -> int:
+    if len(found := naming.matches(typed)) == 1:
+        return found[0]
+    subject = f"{len(found):,} hosts have" if found else "No host has"
+    names = [naming.hosts[host] for host in found[:LISTED_MATCHES]]
+    cut = f" These are the first {len(names)}." * (len(found) > len(names))
+    raise AmbiguousInputError(f"{subject} “{typed}” in the name.{cut}", field, names)
 
 
 @needs(Level.LINK)
@@ -28,12 +42,14 @@ def lookup(request: HttpRequest, grant: Grant) -> HttpResponse:
     naming, context = results.naming, frame_context(grant, "lookup")
     try:
         hosts = _chosen(request, naming)
-    except InputError as error:
-        context |= {"problem": error, "typed": [request.GET.get(f) for f in ("host", "other")]}
+    except AmbiguousInputError as error:
+        context |= {"problem": error, "typed": [request.GET.get(f) for f in FIELDS]}
     else:
         known = Lookup(results.arrays)
         context["typed"] = [naming.hosts[host] for host in hosts]
         if hosts:
             section = known.pair_section(*hosts) if hosts[1:] else known.host_section(*hosts)
+            section = with_consul(section, results.arrays, hosts, len(naming.hosts))
             context["shown"] = display.show(with_history(section, results.series, hosts), naming)
-    return render(request, "lookup.html", context | {"names": naming.hosts})
+    names = naming.hosts if len(naming.hosts) <= SUGGESTED_NAMES else ()
+    return render(request, "lookup.html", context | {"names": names})

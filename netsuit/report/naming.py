@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from netsuit.network.errors import InputError
 from netsuit.network.network import distinct_groups
 from netsuit.report import words
 from netsuit.report.document import Kind
@@ -27,15 +26,15 @@ class Naming:
         hosts = [f"Host {number + 1}" for number in range(len(self.hosts))]
         return Naming(hosts, [f"Group {n + 1}" for n in range(len(self.groups))], hidden=True)
 
-    def find(self, name: str) -> int:
-        """The host of this name, or else the only one whose name contains it."""
-        if name in self.hosts:
-            return self.hosts.index(name)
-        similar = [i for i, host in enumerate(self.hosts) if name.casefold() in host.casefold()]
-        if len(similar) != 1:
-            problem = f"{len(similar):,} hosts have" if similar else "No host has"
-            raise InputError(f"{problem} “{name}” in the name.")
-        return similar[0]
+    def matches(self, typed: str) -> list[int]:
+        """The host of this name, also as sentences print it, or else all whose names contain it."""
+        if typed in self.hosts:
+            return [self.hosts.index(typed)]
+        wanted, names = typed.casefold(), [name.casefold() for name in self.hosts]
+        number = wanted.removeprefix("host ")
+        whole = number if number.isdecimal() and wanted not in names else wanted
+        same = [host for host, name in enumerate(names) if name == whole]
+        return same or [host for host, name in enumerate(names) if wanted in name]
 
     def text(self, text: str) -> str:
         def name(reference: re.Match[str]) -> str:

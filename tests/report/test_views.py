@@ -3,11 +3,14 @@ import pytest
 from scipy.sparse.csgraph import connected_components
 
 import netsuit
-from netsuit.report import words
-from netsuit.report.document import Window
+from netsuit.network.links import LinkMatrix
+from netsuit.report import figures, parts, words
+from netsuit.report.document import Axis, Window
 from netsuit.report.exports import csv_text, matrix_csv
 from netsuit.report.lookup import are_joined
+from netsuit.report.naming import Naming
 from netsuit.report.tiles import MAX_CELLS_A_SIDE, tile
+from netsuit.studies.context import Clusters
 from tests.networks import csv_bytes, each_form, internet, with_gaps
 
 
@@ -75,3 +78,47 @@ def test_hosts_are_joined_within_a_connected_component():
     assert 1 < islands < 20
     joined = [[are_joined(rtt, source, target) for target in range(30)] for source in range(30)]
     np.testing.assert_array_equal(joined, labels[:, None] == labels)
+
+
+@pytest.mark.parametrize(
+    ("typed", "hosts"),
+    [("Host 33", [1]), ("33", [1]), ("paris", [3]), ("ari", [3, 4]), ("Host 7", [5]), ("x", [])],
+)
+def test_a_host_is_found_as_the_report_prints_it(typed, hosts):
+    assert Naming(["133", "33", "7", "Paris", "Paris-2", "host 7"]).matches(typed) == hosts
+
+
+def test_a_cluster_is_named_after_most_of_its_hosts_or_its_centre():
+    groups = ["eu", "eu", "us", "us", "eu", "as", "as", "as", "", ""]
+    labels, order = (
+        np.array([0, 0, 0, 1, 1, 2, 3, 3, 3, -1]),
+        np.array([0, 1, 2, 4, 3, *range(5, 10)]),
+    )
+    names = parts.cluster_names(Clusters(labels, order, groups), [0, 1, 2, 3, -1])
+    naming = Naming.of("abcdefghij", groups)
+    expected = ["eu", "Around e", "as, around f", "as, around g", "Outliers"]
+    assert list(map(naming.text, names)) == expected
+    assert naming.without_names().text(names[2]) == "Group 3, around Host 6"
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["{}.rack-{}.frankfurt.example.org", "production-web-{}-frankfurt-{}.internal.example.org"],
+)
+def test_a_small_heatmap_tells_long_names_apart(pattern):
+    names = [pattern.format(*divmod(host, 4)) for host in range(12)]
+    chart = parts.heatmap(
+        *"ktfm",
+        layer=("rtt", LinkMatrix(internet(12))),
+        scale=Axis(title="RTT"),
+        clusters=Clusters(np.zeros(12, int), np.arange(12)),
+    )
+    ticks = figures.figure(chart, Naming(names))["layout"]["yaxis"]["ticktext"]
+    assert len(set(ticks)) == 12
+    assert max(map(len, ticks)) <= figures.TICK_CHARACTERS
+
+
+def test_an_error_curve_far_past_100_percent_stays_on_its_chart():
+    curves = {"wild": np.linspace(5, 40, 101), "close": np.linspace(0, 0.2, 101)}
+    low, high = parts.error_cdfs(*"ktf", curves).x.limits
+    assert all(low <= curve[5] < curve[95] <= high for curve in curves.values())

@@ -1,12 +1,16 @@
 import json
+import re
 
 import numpy as np
 import pytest
+from django.core.files.base import ContentFile
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 import netsuit
+from analyses import reports
 from netsuit.report.contents import plan
 from netsuit.report.exports import matrix_csv
+from tests.needs import ROOT
 from tests.networks import consul_dump, internet, with_gaps
 
 
@@ -25,12 +29,38 @@ def test_every_analysis_has_a_page(client, finished):
         ("a=0&b=1", "us-east-01 to us-east-02 takes"),
         ("host=BRAZIL-01&other=asia-02", "80%: "),
         ("host=asia", "5 hosts have"),
+        ("host=brazil-01&other=asia", 'href="?host=brazil-01&amp;other=asia-04"'),
         ("host=nope", "No host has"),
         ("a=99&b=-1", "click a cell"),
     ],
 )
 def test_lookup(client, finished, query, expected):
     assert expected in client.get(f"{finished.get_absolute_url()}lookup/?{query}").text
+
+
+def test_lookup_lists_a_bounded_number_of_names(client, start, work):
+    chain = "from,to,rtt_ms\n" + "".join(f"n{i},n{i + 1},5\n" for i in range(1100))
+    url = start(chain.encode()).get_absolute_url()
+    work(1)
+    page = client.get(f"{url}lookup/?host=n").text
+    assert "1,101 hosts have" in page
+    assert len(set(re.findall(r"\bn\d+\b", page))) == 30
+
+
+def test_lookup_shows_what_consul_rtt_prints(client, owner, work):
+    def file(path):
+        return ContentFile(path.read_bytes(), path.name)
+
+    lab = ROOT / "tests/fixtures/lab"
+    dump = {"consul": file(lab / "coordinate-nodes.json")}
+    setup = reports.Setup(start=True, hosts_file=file(lab / "names.csv"), own_inputs=dump)
+    report = reports.create(owner, list(map(file, sorted(lab.glob("fping/*")))), setup)
+    work(7)
+    for line in (lab / "consul-rtt.csv").read_text().splitlines()[1:]:
+        source, target, ms = line.split(",")
+        page = client.get(f"{report.get_absolute_url()}lookup/", {"host": target, "other": source})
+        shown = {each.label: each.value for each in page.context["shown"].figures}
+        assert float(shown["Consul's estimate"].split()[0]) == pytest.approx(float(ms), abs=0.006)
 
 
 def test_the_filled_matrix_is_that_of_the_library(client, start, work):
