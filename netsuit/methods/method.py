@@ -27,6 +27,7 @@ class Settings:
     dimension: int
     landmarks: Landmarks
     seed: int
+    intervals: bool = False
 
 
 @dataclass(frozen=True)

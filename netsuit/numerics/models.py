@@ -6,8 +6,8 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from netsuit.network.arrays import Floats, Ints
-from netsuit.network.links import Rows
+from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.network.links import Links, Rows
 from netsuit.numerics.parallel import kernel
 
 Hosts = slice | Ints
@@ -34,6 +34,25 @@ class Intervals(NamedTuple):
 @runtime_checkable
 class HasIntervals(Protocol):
     def intervals(self, first: Ints, second: Ints) -> Intervals: ...
+
+
+@runtime_checkable
+class PlacesHosts(Model, HasIntervals, Protocol):
+    """A model that is worth keeping: it takes in new hosts without a refit, and can be saved."""
+
+    def joins(self, first: Ints, second: Ints) -> Bools:
+        """Whether it knows anything of each pair."""
+        ...
+
+    def place(self, links: Links) -> "PlacesHosts":
+        """With the further hosts of `links`, which numbers this model's hosts first."""
+        ...
+
+    def next_probes(self, host: int) -> Ints:
+        """What a placed host should ping, best first."""
+        ...
+
+    def arrays(self) -> dict[str, np.ndarray]: ...
 
 
 def estimates_of(rows: Rows, model: Model) -> Floats:

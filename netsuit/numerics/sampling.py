@@ -1,6 +1,7 @@
 """Seeded samples of hosts and of their measured partners."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -48,3 +49,22 @@ def sample_network(links: Links, pairs: int, rng: np.random.Generator, partners:
             return hosts[degrees > 0]
         size *= 2
     return hosts
+
+
+def sample_gaps(links: Links, count: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """Up to `count` distinct unmeasured pairs, as their lower and their higher hosts."""
+    hosts = links.hosts
+    pairs = hosts * (hosts - 1) // 2
+    share = 1 - len(links) / pairs
+    # Draw enough of all pairs to meet that many gaps, a million at a time.
+    drawn = pairs if share * pairs <= count else min(pairs, round(count / share))
+    starts = np.concatenate([[0], np.arange(hosts - 1, 0, -1).cumsum()])
+    edges, found = np.linspace(0, pairs, drawn // 10**6 + 2).astype(int), []
+    for start, stop in pairwise(edges):
+        size = (stop - start) * drawn // pairs
+        positions = start + np.sort(rng.choice(stop - start, size, replace=False))
+        first = starts.searchsorted(positions, side="right") - 1
+        ends = np.array([first, positions - starts[first] + first + 1])
+        found.append(ends[:, np.isnan(links.between(*ends))])
+    first, second = np.hstack(found)
+    return first, second

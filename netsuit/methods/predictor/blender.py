@@ -1,193 +1,231 @@
 """A small neural network that weighs a pair's candidates, and says how far off the result may be.
 
 Its estimate is a weighted mean of the candidates plus a small shift, so it cannot stray far from
-them however few examples it has. It sees each pair from both ends, and averages the two answers.
+them however few examples it has. Everything here is in log RTT, with a column for each pair.
 """
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from netsuit.methods.predictor.ensembles import MODELS
-from netsuit.methods.predictor.evidence import Clues
-from netsuit.network.arrays import Floats
+from netsuit.network.arrays import Bools, Floats, Ints
 
 COVERAGE = 0.8
-HIDDEN = (64, 32)
+HIDDEN_UNITS = (64, 32)
 # The outputs: a shift, the logarithms of the margins below and above, then a score a candidate.
 SHIFT, MARGINS, SCORES = 0, slice(1, 3), slice(3, None)
-SHIFT_SCALE = 0.1
-# The loss is log(1 + |error| / OUTLIER), rounded below SMOOTHING, on errors in log RTT.
-OUTLIER, SMOOTHING = 0.25, 0.01
-MARGIN_WEIGHT = 0.02
+SHIFT_SCALE, MAX_MARGIN = 0.1, math.log(100)
+# The loss is log(1 + |error| / OUTLIER), rounded below SMOOTHING, plus a quantile loss.
+OUTLIER, SMOOTHING, QUANTILE_WEIGHT = 0.25, 0.01, 0.02
 # Errors and spreads are taken to be at least this, as exact data would make them zero.
 FINEST = 1e-3
+# Added to features that may be zero, ahead of the logarithm.
+LOG_FLOOR = 0.003
+# At the start, a candidate's weight is its mean error to the minus this.
 PRIOR_POWER = 4
+SCALING_SAMPLE = 1000
 EPOCHS, BATCH, MIN_STEPS, MAX_STEPS = 8, 384, 40, 1000
 RATE, WARM_UP_STEPS, WEIGHT_DECAY = 0.007, 20, 0.2
-MIN_EXAMPLES, AMPLE_EXAMPLES, CALIBRATION_FOLDS = 8, 4000, 4
-# With too few examples to judge by, the interval reaches from half the estimate to double.
-BLIND_MARGIN, MAX_MARGIN, MIN_STRETCH = math.log(2), math.log(100), 0.01
+# With too few examples, the estimate is the baseline, and the interval half of it to double.
+MIN_EXAMPLES, BLIND_MARGIN = 8, math.log(2)
 
 
-@dataclass(frozen=True, eq=False)
-class Blender:
-    """`layers` are weight matrices whose last column is the bias. Arrays have a column a pair."""
+class Features(NamedTuple):
+    """The blender's input. It answers for each view of a pair, and averages the answers."""
 
-    centres: Floats
-    scales: Floats
-    layers: list[Floats]
-    margin_scale: float
+    baseline: Floats  # (pairs,): a first estimate
+    candidates: Floats  # (views, candidates, pairs): other estimates, less the baseline
+    context: Floats  # (views, features, pairs): whatever tells which of them to trust
+    kinds: Ints  # (pairs,): intervals are calibrated for each kind
 
-    def blend(self, clues: Clues) -> tuple[Floats, Floats]:
-        """The logarithm of each estimate, and its margins below and above."""
-        offsets, margins = [], []
-        for candidates, features in self.views(clues):
-            outputs = _forward(self.layers, features)[-1]
-            offsets.append(_mix(outputs, candidates)[0])
-            margins.append(outputs[MARGINS])
-        return clues.consensus + np.mean(offsets, axis=0), self.margins(np.mean(margins, axis=0))
+    @classmethod
+    def of(
+        cls,
+        baseline: Floats,
+        candidates: list[list[Floats]],
+        context: list[list[Floats]],
+        kinds: Ints,
+    ) -> "Features":
+        """From values that are not yet logarithms, with a list of rows for each view."""
+        ratios, values = (
+            np.array([np.vstack(rows, dtype=np.float32) for rows in views])
+            for views in (candidates, context)
+        )
+        baseline = baseline.astype(np.float32)
+        ratios /= baseline
+        values += LOG_FLOOR
+        return cls(np.log(baseline), np.log(ratios, out=ratios), np.log(values, out=values), kinds)
 
-    def margins(self, outputs: Floats) -> Floats:
-        return np.exp(np.minimum(outputs + math.log(self.margin_scale), math.log(MAX_MARGIN)))
+    def only(self, pairs: Bools | Ints) -> "Features":
+        return Features(*(field[..., pairs] for field in self))
 
-    def stretches(self, clues: Clues, log_rtt: Floats) -> Floats:
-        """The factor on its margins that each interval needs to reach the truth."""
-        estimates, (below, above) = self.blend(clues)
-        return np.maximum((estimates - log_rtt) / below, (log_rtt - estimates) / above)
-
-    def views(self, clues: Clues) -> list[tuple[Floats, Floats]]:
-        """Candidates and standardised features, as seen from each end."""
-        return [
-            (candidates, np.arcsinh((features - self.centres) / self.scales))
-            for candidates, features in _from_both_ends(clues)
-        ]
-
-
-def train_blender(clues: Clues, log_rtt: Floats, rng: np.random.Generator) -> Blender:
-    """Learn from pairs whose RTTs had no part in their clues, and calibrate the interval."""
-    if len(log_rtt) < MIN_EXAMPLES:
-        return _untrained(clues, rng)
-    blender = _trained(clues, log_rtt, rng)
-    if len(log_rtt) >= AMPLE_EXAMPLES:
-        stretches = blender.stretches(clues, log_rtt)
-    else:
-        # A few examples can be learnt by heart, so judge by blenders that did not see them.
-        folds = np.arange(len(log_rtt)) * CALIBRATION_FOLDS // len(log_rtt)
-        stretches = np.empty(len(log_rtt))
-        for unseen in folds == np.arange(CALIBRATION_FOLDS)[:, None]:
-            stand_in = _trained(clues.only(~unseen), log_rtt[~unseen], rng)
-            stretches[unseen] = stand_in.stretches(clues.only(unseen), log_rtt[unseen])
-    stretch = max(float(np.quantile(stretches, COVERAGE)), MIN_STRETCH)
-    return replace(blender, margin_scale=blender.margin_scale * stretch)
+    def inputs(self) -> Floats:
+        """(views, inputs, pairs)"""
+        return np.concatenate([self.candidates, self.context], axis=1)
 
 
-def _untrained(clues: Clues, rng: np.random.Generator) -> Blender:
-    """Takes the plain mean of the models."""
-    candidates, features = _from_both_ends(clues)[0]
-    scores = np.where(np.arange(len(candidates)) < MODELS, 0, -np.inf)
-    layers = _new_layers(len(features), scores, rng)
-    return Blender(np.zeros(1, np.float32), np.ones(1, np.float32), layers, BLIND_MARGIN)
+class Examples(NamedTuple):
+    """Measured pairs whose RTTs had no part in their features.
+
+    Examples of one group, such as those of one link, are not independent of each other.
+    """
+
+    features: Features
+    log_rtt: Floats  # (pairs,)
+    groups: Ints  # (pairs,)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
+        features, log_rtt, groups = zip(*parts, strict=True)
+        fields = (np.concatenate(field, axis=-1) for field in zip(*features, strict=True))
+        return cls(Features(*fields), np.concatenate(log_rtt), np.concatenate(groups))
+
+    def only(self, pairs: Bools | Ints) -> "Examples":
+        return Examples(self.features.only(pairs), self.log_rtt[pairs], self.groups[pairs])
 
 
-def _trained(clues: Clues, log_rtt: Floats, rng: np.random.Generator) -> Blender:
-    targets = log_rtt - clues.consensus
-    sample = rng.permutation(len(targets))[:AMPLE_EXAMPLES]
-    candidates, features = map(np.hstack, zip(*_from_both_ends(clues.only(sample)), strict=True))
-    centres = np.median(features, axis=1, keepdims=True)
-    scales = np.quantile(np.abs(features - centres), 0.75, axis=1, keepdims=True) + FINEST
-    # Training starts from weights that favour the candidates with the smallest errors.
-    errors = np.minimum(np.abs(candidates - np.tile(targets[sample], 2)), 1).mean(axis=1) + FINEST
-    layers = _new_layers(len(features), -PRIOR_POWER * np.log(errors), rng)
-    blender = Blender(centres, scales.astype(np.float32), layers, float(errors.min()))
-    candidates, features = map(np.hstack, zip(*blender.views(clues), strict=True))
-    _train(blender, features, candidates, np.tile(targets, 2), rng)
+class Blend(NamedTuple):
+    """The interval runs from `estimate - below` to `estimate + above`. Each is (pairs,)."""
+
+    estimate: Floats
+    below: Floats
+    above: Floats
+
+
+class Layers(NamedTuple):
+    """Weights, as (outputs, inputs + 1). The last column is the bias."""
+
+    first: Floats
+    second: Floats
+    output: Floats
+
+
+class Blender(NamedTuple):
+    centres: Floats  # (inputs, 1)
+    scales: Floats  # (inputs, 1)
+    layers: Layers
+
+    def blend(self, features: Features) -> Blend:
+        offsets, log_margins = [], []
+        for inputs, candidates in zip(self.scaled(features), features.candidates, strict=True):
+            outputs = _forward(self.layers, inputs)[-1]
+            offsets.append(_mix(outputs, candidates).estimate)
+            log_margins.append(outputs[MARGINS])
+        estimate = features.baseline + np.mean(offsets, axis=0)
+        return Blend(estimate, *_margins(np.mean(log_margins, axis=0)))
+
+    def scaled(self, features: Features) -> Floats:
+        """(views, inputs, pairs), standardised and with outliers drawn in."""
+        inputs = features.inputs()
+        inputs -= self.centres
+        inputs /= self.scales
+        return np.arcsinh(inputs, out=inputs)
+
+
+def train_blender(examples: Examples, rng: np.random.Generator) -> Blender:
+    features, targets = examples.features, examples.log_rtt - examples.features.baseline
+    if len(targets) < MIN_EXAMPLES:
+        return _untrained(features, rng)
+    chosen = rng.permutation(len(targets))[:SCALING_SAMPLE]
+    sample = features.only(chosen)
+    inputs = np.hstack(list(sample.inputs()))
+    centres = np.median(inputs, axis=1, keepdims=True)
+    scales = np.quantile(np.abs(inputs - centres), 0.75, axis=1, keepdims=True) + FINEST
+    errors = np.minimum(np.abs(sample.candidates - targets[chosen]), 1).mean(axis=(0, 2)) + FINEST
+    layers = _new_layers(len(inputs), -PRIOR_POWER * np.log(errors), errors.min(), rng)
+    blender = Blender(centres, scales.astype(np.float32), layers)
+    # Each view of a pair is an example of its own.
+    inputs, candidates = (
+        np.vstack(list(x.swapaxes(1, 2))) for x in (blender.scaled(features), features.candidates)
+    )
+    _train(layers, inputs, candidates, np.tile(targets, len(features.candidates)), rng)
     return blender
 
 
-def _from_both_ends(clues: Clues) -> list[tuple[Floats, Floats]]:
-    """The candidates and all features, with one end first and then with the other."""
-    views = []
-    for order in (0, 1, 2), (0, 2, 1):
-        parts = [kind[end] for kind in (clues.candidates, clues.hints) for end in order]
-        features = np.vstack(parts)
-        views.append((features[: sum(map(len, clues.candidates))], features))
-    return views
+def _untrained(features: Features, rng: np.random.Generator) -> Blender:
+    """Takes the first candidate."""
+    inputs, candidates = features.inputs().shape[1], features.candidates.shape[1]
+    layers = _new_layers(inputs, np.where(np.arange(candidates), -100.0, 0), BLIND_MARGIN, rng)
+    return Blender(np.zeros((inputs, 1), np.float32), np.ones((inputs, 1), np.float32), layers)
 
 
-def _new_layers(features: int, scores: Floats, rng: np.random.Generator) -> list[Floats]:
-    """A network that gives these scores to the candidates of any pair."""
+def _new_layers(inputs: int, scores: Floats, margin: float, rng: np.random.Generator) -> Layers:
+    """A network that gives these scores and this margin to any pair."""
     hidden = [
-        np.pad(rng.normal(0, inputs**-0.5, (outputs, inputs)), [(0, 0), (0, 1)])
-        for inputs, outputs in pairwise((features, *HIDDEN))
+        np.pad(rng.normal(0, fan_in**-0.5, (units, fan_in)), [(0, 0), (0, 1)])
+        for fan_in, units in pairwise((inputs, *HIDDEN_UNITS))
     ]
-    last = np.zeros((SCORES.start + len(scores), HIDDEN[-1] + 1))
-    last[SCORES, -1] = scores
-    return [layer.astype(np.float32) for layer in (*hidden, last)]
+    output = np.zeros((SCORES.start + len(scores), HIDDEN_UNITS[-1] + 1))
+    output[MARGINS, -1], output[SCORES, -1] = math.log(margin), scores
+    return Layers(*(layer.astype(np.float32) for layer in (*hidden, output)))
 
 
-def _forward(layers: list[Floats], features: Floats) -> list[Floats]:
+def _forward(layers: Layers, inputs: Floats) -> list[Floats]:
     """The input of each layer, then the outputs."""
-    values = [features]
+    values = [inputs]
     for layer in layers:
         sums = layer[:, :-1] @ values[-1]
         sums += layer[:, -1:]
-        values.append(sums if layer is layers[-1] else np.maximum(sums, 0, out=sums))
+        values.append(sums if layer is layers.output else np.maximum(sums, 0, out=sums))
     return values
 
 
-def _mix(outputs: Floats, candidates: Floats) -> tuple[Floats, Floats, Floats]:
-    """The estimate, the weighted mean in it, and the weights."""
+class _Mix(NamedTuple):
+    weights: Floats  # (candidates, pairs): the softmax of the scores
+    mean: Floats  # (pairs,)
+    estimate: Floats  # (pairs,): the mean plus the shift
+
+
+def _mix(outputs: Floats, candidates: Floats) -> _Mix:
     weights = np.exp(outputs[SCORES] - outputs[SCORES].max(axis=0))
     weights /= weights.sum(axis=0)
     mean = np.einsum("cp,cp->p", weights, candidates)
-    return mean + SHIFT_SCALE * outputs[SHIFT], mean, weights
+    return _Mix(weights, mean, mean + SHIFT_SCALE * outputs[SHIFT])
 
 
-def _gradients(
-    blender: Blender, features: Floats, candidates: Floats, targets: Floats
-) -> list[Floats]:
-    """Of the loss on the estimate plus a quantile loss on the margins, for each layer."""
-    *inputs, outputs = _forward(blender.layers, features)
-    estimates, means, weights = _mix(outputs, candidates)
-    errors = estimates - targets
+def _margins(log_margins: Floats) -> Floats:
+    return np.exp(np.clip(log_margins, math.log(FINEST**2), math.log(MAX_MARGIN)))
+
+
+def _gradients(layers: Layers, inputs: Floats, candidates: Floats, targets: Floats) -> list[Floats]:
+    """Of the loss in each layer's weights, by backpropagation."""
+    *activations, outputs = _forward(layers, inputs)
+    mix = _mix(outputs, candidates)
+    errors = mix.estimate - targets
     sizes = np.sqrt(errors**2 + SMOOTHING**2)
-    pull = errors / (sizes * (1 + sizes / OUTLIER))
-    margins = blender.margins(outputs[MARGINS])
-    outside = np.array([errors, -errors]) > margins
+    loss_slope = errors / (sizes * (1 + sizes / OUTLIER))
+    outside = np.array([errors, -errors]) > _margins(outputs[MARGINS])
 
     slopes = np.empty_like(outputs)
-    slopes[SHIFT] = SHIFT_SCALE * pull
-    slopes[MARGINS] = MARGIN_WEIGHT * ((1 - COVERAGE) / 2 - outside)
-    slopes[SCORES] = pull * weights * (candidates - means)
-    found = []
-    for layer, values in zip(blender.layers[::-1], inputs[::-1], strict=True):
-        found.append(np.column_stack([slopes @ values.T, slopes.sum(axis=1)]))
-        if values is not features:
+    slopes[SHIFT] = SHIFT_SCALE * loss_slope
+    slopes[MARGINS] = QUANTILE_WEIGHT * ((1 - COVERAGE) / 2 - outside)
+    slopes[SCORES] = loss_slope * mix.weights * (candidates - mix.mean)
+    gradients = []
+    for layer, values in zip(layers[::-1], activations[::-1], strict=True):
+        gradients.append(np.column_stack([slopes @ values.T, slopes.sum(axis=1)]))
+        if values is not inputs:
             slopes = (layer[:, :-1].T @ slopes) * (values > 0)
-    return found[::-1]
+    return gradients[::-1]
 
 
 def _train(
-    blender: Blender,
-    features: Floats,
-    candidates: Floats,
-    targets: Floats,
-    rng: np.random.Generator,
+    layers: Layers, inputs: Floats, candidates: Floats, targets: Floats, rng: np.random.Generator
 ) -> None:
-    """AdamW, with a rate that rises briefly and then falls to zero."""
-    order = rng.permutation(len(targets))
-    examples = np.ascontiguousarray(np.vstack([features, candidates, targets]).T)
+    """AdamW, with a rate that rises briefly and then falls to zero. Examples are rows here."""
     steps = int(np.clip(EPOCHS * len(targets) // BATCH, MIN_STEPS, MAX_STEPS))
-    means, squares = ([np.zeros_like(layer) for layer in blender.layers] for _ in range(2))
+    batches = [
+        (inputs[rows].T.copy(), candidates[rows].T.copy(), targets[rows])
+        for rows in np.array_split(rng.permutation(len(targets)), -(-len(targets) // BATCH))
+    ]
+    means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
     for step in range(1, steps + 1):
-        batch = examples[order[(np.arange(BATCH) + step * BATCH) % len(order)]].T.copy()
-        slopes = _gradients(blender, batch[: len(features)], batch[len(features) : -1], batch[-1])
+        gradients = _gradients(layers, *batches[step % len(batches)])
         rate = RATE * min(1, step / WARM_UP_STEPS) * (1 - step / steps)
-        for layer, slope, mean, square in zip(blender.layers, slopes, means, squares, strict=True):
-            mean += 0.1 * (slope - mean)
-            square += 0.01 * (slope**2 - square)
+        for layer, gradient, mean, square in zip(layers, gradients, means, squares, strict=True):
+            mean += 0.1 * (gradient - mean)
+            square += 0.01 * (gradient**2 - square)
             layer[:, :-1] *= 1 - rate * WEIGHT_DECAY
             layer -= rate * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-6)

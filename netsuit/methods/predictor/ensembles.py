@@ -1,19 +1,22 @@
-"""Three models of a network, each fitted sixteen times at once from different starts.
+"""Three geometric models of a network, each an ensemble of sixteen fits from different starts.
 
 A host has some coordinates and a height, the delay of its access link. An RTT, in units of the
 median RTT, is both heights plus:
 
-- STRAIGHT: the Euclidean distance;
-- GRID: the sum of the gaps along the axes, which fits tree-like backbones;
+- EUCLIDEAN: the straight distance;
+- MANHATTAN: the sum of the gaps along the axes, which fits tree-like backbones;
 - HUBS: the shortest way through a hub, where each coordinate is the delay to one hub. This is how
   routes work, and it need not obey the triangle inequality.
+
+The sixteen members of an ensemble lie side by side in the lanes of a vector register.
 """
 
-from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from netsuit.methods.predictor.schedule import Batch, Round, schedule_links
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import LinkList
 from netsuit.numerics.lanes import (
@@ -27,120 +30,147 @@ from netsuit.numerics.lanes import (
     sqrt,
     store,
 )
-from netsuit.numerics.parallel import kernel
+from netsuit.numerics.parallel import in_parallel, kernel
 
-MODELS = 3
-STRAIGHT, GRID, HUBS = range(MODELS)
-UPDATES_PER_HOST = 1800
+EUCLIDEAN, MANHATTAN, HUBS = range(3)
 MIN_EPOCHS, MAX_EPOCHS = 12, 400
-# Epochs take turns among this many orders of the links.
-ORDERS = 5
 START_SPREAD, START_HEIGHT = 0.03, 0.02
 SHORTEST_DELAY = 1e-5
 
 
 class Recipe(NamedTuple):
-    """The loss of a link is RTT ** `emphasis` times its |log error|, rounded below `smoothing`."""
+    """The loss of a link is RTT ** `emphasis` times its |log error|, rounded below `smoothing`.
 
-    model: int
+    `rate` is the first learning rate of the coordinates. Heights learn `height_rate` times as fast.
+    """
+
+    geometry: int
     axes: int
     rate: float
-    height_share: float
+    height_rate: float
     emphasis: float
     smoothing: float
 
 
-STRAIGHT_RECIPE = Recipe(STRAIGHT, 5, rate=0.1, height_share=0.5, emphasis=0.35, smoothing=0.03)
-GRID_RECIPE = Recipe(GRID, 8, rate=0.011, height_share=3.0, emphasis=0.5, smoothing=0.03)
-HUBS_RECIPE = Recipe(HUBS, 24, rate=0.06, height_share=0.2, emphasis=0.7, smoothing=0.015)
+RECIPES = (
+    Recipe(EUCLIDEAN, axes=5, rate=0.1, height_rate=0.5, emphasis=0.35, smoothing=0.03),
+    Recipe(MANHATTAN, axes=8, rate=0.011, height_rate=3.0, emphasis=0.5, smoothing=0.03),
+    Recipe(HUBS, axes=24, rate=0.06, height_rate=0.2, emphasis=0.7, smoothing=0.015),
+)
 
 
-@dataclass(frozen=True, eq=False)
-class Ensemble:
-    """`positions` is (hosts, axes + 1, LANES), with the height after the coordinates."""
+class Ensembles(NamedTuple):
+    """Positions in each geometry, as (hosts, axes + 1, LANES). The height follows the axes."""
 
-    model: int
-    positions: Floats
+    euclidean: Floats
+    manhattan: Floats
+    hubs: Floats
 
-    @property
-    def points(self) -> Floats:
-        return self.positions[:, :-1]
-
-    @property
-    def heights(self) -> Floats:
-        return self.positions[:, -1]
-
-    def estimates(self, first: Ints, second: Ints) -> Floats:
-        """A row for each pair: the members' RTTs in rising order."""
+    def members(self, geometry: int, first: Ints, second: Ints) -> Floats:
+        """(LANES, pairs): the RTT by each member of one ensemble, rising down each column."""
         estimates = np.empty((len(first), LANES), np.float32)
-        _estimate(self.model, self.positions, first, second, estimates)
+        slopes = aligned_zeros(self[geometry].shape[1] - 1)
+        _estimate(
+            geometry, self[geometry], first.astype(int), second.astype(int), estimates, slopes
+        )
         estimates.sort()
-        return estimates
+        return estimates.T
+
+    def estimate(self, geometry: int, first: Ints, second: Ints) -> Floats:
+        return interquartile_mean(self.members(geometry, first, second))
+
+    def consensus(self, first: Ints, second: Ints) -> Floats:
+        return consensus_of(*(self.estimate(each, first, second) for each in (MANHATTAN, HUBS)))
 
 
-def fit_ensembles(links: LinkList, rng: np.random.Generator) -> tuple[Ensemble, Ensemble, Ensemble]:
-    """STRAIGHT finds the overall shape from a random start, and the other two start from it."""
-    orders = np.array([rng.permutation(len(links)) for _ in range(ORDERS)])
-    scattered = rng.normal(0, START_SPREAD, (links.hosts, STRAIGHT_RECIPE.axes, LANES))
-    straight = _fit(STRAIGHT_RECIPE, scattered, links, orders)
-    grid = _fit(GRID_RECIPE, _on_random_axes(straight, rng), links, orders)
-    return straight, grid, _fit(HUBS_RECIPE, _to_random_hubs(straight, rng), links, orders)
+def interquartile_mean(members: Floats) -> Floats:
+    return sum(members[LANES // 4 : -LANES // 4]) / np.float32(LANES // 2)
 
 
-def _on_random_axes(straight: Ensemble, rng: np.random.Generator) -> Floats:
-    """Projections whose gaps add up to about the straight distance."""
-    shape = STRAIGHT_RECIPE.axes, GRID_RECIPE.axes, LANES
-    directions = rng.normal(0, np.sqrt(np.pi / 2) / GRID_RECIPE.axes, shape)
-    return np.einsum("hal,abl->hbl", straight.points, directions)
+def consensus_of(manhattan: Floats, hubs: Floats) -> Floats:
+    """The best estimate that the geometric models give by themselves."""
+    return (manhattan + 2 * hubs) / 3
 
 
-def _to_random_hubs(straight: Ensemble, rng: np.random.Generator) -> Floats:
-    points = straight.points
-    sites = rng.integers(len(points), size=(HUBS_RECIPE.axes, LANES))
-    hubs = [points[hosts, :, np.arange(LANES)].T for hosts in sites]
-    delays = np.stack([np.linalg.norm(points - hub, axis=1) for hub in hubs], axis=1)
-    return delays + straight.heights[:, None] / 2
+def fit_ensembles(links: LinkList, updates_per_host: int, rng: np.random.Generator) -> Ensembles:
+    """EUCLIDEAN finds the overall shape from a random start, and the other two start from it."""
+    rounds = schedule_links(links, rng)
+    epochs = updates_per_host * links.hosts // max(len(links), 1)
+    decay = np.linspace(1, 0.005, np.clip(epochs, MIN_EPOCHS, MAX_EPOCHS)) ** 1.5
+    ensembles = Ensembles(*(aligned_zeros(links.hosts, recipe.axes + 1) for recipe in RECIPES))
+    for positions in ensembles:
+        positions[:, -1] = START_HEIGHT
+    points = ensembles.euclidean[:, :-1]
+    points[:] = START_SPREAD * rng.standard_normal(points.shape, np.float32)
+    _fit(RECIPES[EUCLIDEAN], ensembles.euclidean, rounds, decay)
+    _start_on_random_axes(ensembles, rng)
+    _fit(RECIPES[MANHATTAN], ensembles.manhattan, rounds, decay)
+    _start_at_random_hubs(ensembles, rng)
+    _fit(RECIPES[HUBS], ensembles.hubs, rounds, decay)
+    return ensembles
 
 
-def _fit(recipe: Recipe, start: Floats, links: LinkList, orders: Ints) -> Ensemble:
-    positions = aligned_zeros(links.hosts, recipe.axes + 1)
-    positions[:, :-1], positions[:, -1] = start, START_HEIGHT
-    epochs = np.clip(UPDATES_PER_HOST * links.hosts // max(len(links), 1), MIN_EPOCHS, MAX_EPOCHS)
-    rates = recipe.rate * np.linspace(1, 0.005, epochs) ** 1.5
-    # Written out in each order, the links are read in sequence, which spares the cache.
-    first, second, rtt = links.first[orders], links.second[orders], links.rtt[orders]
-    _descend(recipe, positions, first, second, rtt, rtt**recipe.emphasis, rates)
-    return Ensemble(recipe.model, positions)
+def _start_on_random_axes(ensembles: Ensembles, rng: np.random.Generator) -> None:
+    """Project the Euclidean points so that their gaps add up to about the straight distance."""
+    points, axes = ensembles.euclidean[:, :-1], RECIPES[MANHATTAN].axes
+    directions = rng.normal(0, np.sqrt(np.pi / 2) / axes, (points.shape[1], axes, LANES))
+    ensembles.manhattan[:, :-1] = np.einsum("hal,abl->hbl", points, directions.astype(np.float32))
+
+
+def _start_at_random_hubs(ensembles: Ensembles, rng: np.random.Generator) -> None:
+    """Each member puts each of its hubs at the Euclidean point of a random host."""
+    points, heights = ensembles.euclidean[:, :-1], ensembles.euclidean[:, -1]
+    for hub, sites in enumerate(rng.integers(len(points), size=(RECIPES[HUBS].axes, LANES))):
+        gaps = points - points[sites, :, np.arange(LANES)].T.copy()
+        ensembles.hubs[:, hub] = np.sqrt(np.einsum("hal,hal->hl", gaps, gaps)) + heights / 2
+
+
+def _fit(recipe: Recipe, positions: Floats, rounds: list[Round], decay: Floats) -> None:
+    """Move `positions` through one epoch for each factor of `decay` on the learning rate."""
+    weighted = [[(batch, batch.rtt**recipe.emphasis) for batch in each] for each in rounds]
+
+    rates = recipe.rate * decay
+
+    def descend(epochs: Ints, work: tuple[Batch, Floats]) -> None:
+        _descend(recipe, positions, *work, epochs, rates, aligned_zeros(recipe.axes))
+
+    # Several rounds must take turns within each epoch. A lone one runs through all in one call.
+    for epochs in np.split(np.arange(len(rates)), len(rates) if len(rounds) > 1 else 1):
+        for batches in weighted:
+            in_parallel(partial(descend, epochs), batches)
 
 
 @kernel
 def _descend(
     recipe: Recipe,
     positions: Floats,
-    first: Ints,
-    second: Ints,
-    rtt: Floats,
+    batch: Batch,
     weights: Floats,
+    epochs: Ints,
     rates: Floats,
+    slopes: Floats,
 ) -> None:
-    """Stochastic gradient descent, one link at a time and one rate an epoch."""
-    axes = recipe.axes
-    slopes = np.empty((axes, LANES), np.float32)
-    for epoch in range(len(rates)):
+    """Stochastic gradient descent, one link at a time and one rate an epoch.
+
+    `slopes` is (axes, LANES) of scratch space.
+    """
+    axes, (first, second, rtt) = recipe.axes, batch
+    for epoch in epochs:
+        order = epoch % len(rtt)
         for turn in range(rtt.shape[1]):
-            link = epoch % ORDERS, turn
+            link = order, turn
             one, other = first[link] * (axes + 1), second[link] * (axes + 1)
-            estimate, scale = _rtt(recipe.model, positions, one, other, slopes)
+            estimate, scale = _rtt(recipe.geometry, positions, one, other, slopes)
             # The difference over the mean stands in for the logarithm of the ratio.
             inverse_mean = 2 / (estimate + rtt[link])
             error = (estimate - rtt[link]) * inverse_mean
             sign = error / sqrt(error * error + recipe.smoothing**2)
             step = rates[epoch] * weights[link] * inverse_mean * sign
-            _shorten(positions, one + axes, other + axes, recipe.height_share * step)
+            _shorten(positions, one + axes, other + axes, recipe.height_rate * step)
             step *= scale
             for axis in range(axes):
                 move = step * load(slopes, axis)
-                if recipe.model == HUBS:
+                if recipe.geometry == HUBS:
                     _shorten(positions, one + axis, other + axis, move)
                 else:
                     store(positions, one + axis, load(positions, one + axis) - move)
@@ -148,11 +178,12 @@ def _descend(
 
 
 @kernel
-def _estimate(model: int, positions: Floats, first: Ints, second: Ints, out: Floats) -> None:
+def _estimate(
+    geometry: int, positions: Floats, first: Ints, second: Ints, out: Floats, slopes: Floats
+) -> None:
     width = positions.shape[1]
-    slopes = np.empty((width - 1, LANES), np.float32)
     for pair in range(len(out)):
-        estimate, _ = _rtt(model, positions, first[pair] * width, second[pair] * width, slopes)
+        estimate, _ = _rtt(geometry, positions, first[pair] * width, second[pair] * width, slopes)
         store(out, pair, estimate)
 
 
@@ -164,24 +195,25 @@ def _shorten(positions: Floats, one: int, other: int, amount: Lanes) -> None:
 
 @kernel
 def _rtt(
-    model: int, positions: Floats, one: int, other: int, slopes: Floats
+    geometry: int, positions: Floats, one: int, other: int, slopes: Floats
 ) -> tuple[Lanes, Lanes]:
-    """The RTT between the hosts whose rows start at `one` and `other`, and a scale.
+    """The RTT between two hosts, and a scale.
 
+    `one` and `other` are the hosts' first rows in `positions`, seen as (hosts * (axes + 1), LANES).
     The scale times `slopes`, which this fills, is the gradient in the first host's coordinates.
     """
     axes = len(slopes)
     heights = load(positions, one + axes) + load(positions, other + axes)
-    if model == HUBS:
+    if geometry == HUBS:
         length, scale = _through_hubs(positions, one, other, slopes)
         return heights + length, scale
     total = filled(SHORTEST_DELAY**2)
     for axis in range(axes):
         gap = load(positions, one + axis) - load(positions, other + axis)
-        slope = gap if model == STRAIGHT else copysign(1, gap)
+        slope = gap if geometry == EUCLIDEAN else copysign(1, gap)
         total += slope * gap
         store(slopes, axis, slope)
-    length = sqrt(total) if model == STRAIGHT else total
+    length = sqrt(total) if geometry == EUCLIDEAN else total
     return heights + length, length / total
 
 

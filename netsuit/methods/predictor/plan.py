@@ -6,31 +6,43 @@ most doubtful ones would spend the budget on one corner of the network, and rais
 
 import numpy as np
 
-from netsuit.methods.predictor.prediction import Prediction
+from netsuit.methods.predictor.ensembles import HUBS
+from netsuit.methods.predictor.model import Predictor
 from netsuit.network.arrays import Floats, Ints
-from netsuit.network.links import LinkList, LinkMatrix, Links
+from netsuit.network.links import LinkList, Links
+from netsuit.numerics.sampling import sample_gaps
 
-CANDIDATES = 500_000
+# The plan is chosen from a sample of the unmeasured pairs: this many, or a multiple of the budget.
+CANDIDATES, CANDIDATES_PER_PROBE = 150_000, 3
 
 
-def plan_probes(links: Links, prediction: Prediction, budget: int, seed: int) -> tuple[Ints, Ints]:
+def plan_probes(links: Links, predictor: Predictor, budget: int, seed: int) -> tuple[Ints, Ints]:
     """Up to `budget` unmeasured pairs, the most useful first."""
-    hosts, rng = links.hosts, np.random.default_rng(seed)
-    gaps = LinkMatrix(np.where(links.matrix > 0, np.nan, 1)).thinned(
-        2 * max(CANDIDATES, 2 * budget) // hosts, rng
-    )
-    first, second = gaps.first, gaps.second
-    estimate, low, high = prediction.intervals(first, second)
-    # A wide interval may be noise, which no other probe explains. Disagreement is ignorance.
-    disagreement = prediction.evidence[0].disagreement(first, second)
-    odds = np.log(high / low) * disagreement * np.sqrt(estimate)
+    rng = np.random.default_rng(seed)
+    first, second = sample_gaps(links, max(CANDIDATES, CANDIDATES_PER_PROBE * budget), rng)
+    estimate, low, high = predictor.intervals(first, second)
+    width = np.log(high / low)
+    odds = width * _reducible_doubt(predictor, first, second, width) * np.sqrt(estimate)
     priority = odds / rng.exponential(size=len(odds))
 
     order = np.argsort(-priority, kind="stable")
-    queue = LinkList(hosts, first, second, estimate).only(order)
-    priority = priority[order] / _crowding(queue, prediction.links.degrees)
+    queue = LinkList(links.hosts, first, second, estimate).only(order)
+    priority = priority[order] / _crowding(queue, links.degrees)
     chosen = queue.only(np.argsort(-priority, kind="stable")[:budget])
     return chosen.first, chosen.second
+
+
+def _reducible_doubt(predictor: Predictor, first: Ints, second: Ints, width: Floats) -> Floats:
+    """The part of each pair's doubt that more probes would remove, as a deviation in log RTT.
+
+    An interval may be wide from noise that belongs to that pair alone. Where the members of an
+    ensemble disagree, or a host is a newcomer, it is wide for lack of measurements.
+    """
+    ends, doubt = predictor.numbers[[first, second]], width / 4
+    in_core = (ends < predictor.core_size).all(axis=0) & predictor.joins(first, second)
+    members = predictor.core.embedding.ensembles.members(HUBS, *ends[:, in_core])
+    doubt[in_core] = np.log(members).std(axis=0)
+    return doubt
 
 
 def _crowding(queue: LinkList, measured: Ints) -> Floats:

@@ -1,0 +1,111 @@
+"""The model of the well-measured hosts, and the cross-validation that trains its blender.
+
+In each fold some links are hidden and the rest embedded. The features of the hidden links are then
+as fallible as those of pairs that nobody measured.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netsuit.methods.predictor import layout
+from netsuit.methods.predictor.blender import Blend, Examples
+from netsuit.methods.predictor.calibration import Calibrated, train_calibrated
+from netsuit.methods.predictor.features import Embedding, embed, with_residuals
+from netsuit.network.arrays import Bools, Ints
+from netsuit.network.links import LinkList
+from netsuit.numerics.parallel import in_parallel
+
+# Steps of gradient descent for each host, in the final fit and in a fold.
+FINAL_UPDATES, FOLD_UPDATES = 1800, 1200
+# Each fold hides this share of the links. There are folds enough for WANTED_EXAMPLES.
+HIDDEN_SHARE, WANTED_EXAMPLES, MIN_FOLDS, MAX_FOLDS = 0.2, 16_000, 2, 4
+# With this many links, the final fit can spare the examples, and so serves as the only fold.
+AMPLE_LINKS, SPARED_LINKS = 100_000, 10_000
+# From this many links to AMPLE_LINKS, intervals hold without cross-fitting: the blender overfits
+# about as much as the final fit gains on the folds.
+CROSS_FIT_LINKS = 3000
+# Under landmark rows, the folds use this many of the other hosts, and hide this share at random.
+LANDMARK_FOLDS, LANDMARK_FOLD_HOSTS, LANDMARK_HIDDEN_SHARE = 8, 1000, 0.03
+
+
+class Core(NamedTuple):
+    embedding: Embedding
+    blender: Calibrated
+
+    def blend(self, first: Ints, second: Ints) -> Blend:
+        return self.blender.blend(self.embedding.features(first, second))
+
+
+class Fold(NamedTuple):
+    hidden: Bools  # (links,)
+    groups: Ints  # (links,): see `Examples`
+
+
+def fit_core(links: LinkList, calibrate: bool, rng: np.random.Generator) -> Core:
+    """`links` must be in random order. To `calibrate` changes the intervals alone."""
+    landmarks, own_rng = layout.landmarks(links), rng.spawn(1)[0]
+    final_fit: Callable[[], Embedding] = partial(embed, links, FINAL_UPDATES, own_rng)
+    if landmarks.any():
+        examples = _cross_validate(*_landmark_folds(links, landmarks, rng), rng)
+    elif len(links) < AMPLE_LINKS:
+        examples = _cross_validate(links, _random_folds(len(links)), rng)
+    else:
+        numbers = np.arange(len(links))
+        only_fold = Fold(numbers < SPARED_LINKS, numbers)
+        embedding, examples = _run_fold(links, only_fold, FINAL_UPDATES, own_rng)
+        final_fit = partial(with_residuals, links, embedding.ensembles, embedding.neighbours)
+    cross_fit = bool(landmarks.any()) or not CROSS_FIT_LINKS <= len(links) < AMPLE_LINKS
+    training = partial(train_calibrated, examples, calibrate and cross_fit, rng)
+    jobs: list[Callable[[], Any]] = [final_fit, training]
+    return Core(*in_parallel(operator.call, jobs))
+
+
+def _random_folds(links: int) -> list[Fold]:
+    numbers, size = np.arange(links), math.ceil(HIDDEN_SHARE * links)
+    folds = int(np.clip(2 * math.ceil(WANTED_EXAMPLES / size / 2), MIN_FOLDS, MAX_FOLDS))
+    return [Fold((numbers - k * links // folds) % links < size, numbers) for k in range(folds)]
+
+
+def _landmark_folds(
+    links: LinkList, landmarks: Bools, rng: np.random.Generator
+) -> tuple[LinkList, list[Fold]]:
+    """The links to use, and folds that each turn some landmarks into ordinary hosts.
+
+    The pairs to estimate are between ordinary hosts, and no link is like them. But a landmark that
+    keeps only its links to other landmarks is an ordinary host whose RTTs to the rest are known.
+    """
+    count, others = int(landmarks.sum()), rng.permutation(np.flatnonzero(~landmarks))
+    links = links.among(np.concatenate([np.flatnonzero(landmarks), others[:LANDMARK_FOLD_HOSTS]]))
+    # The landmarks now have the lowest numbers, so they are the first ends of their links.
+    in_a_row, folds = (links.first < count) & (links.second >= count), []
+    for fold in range(LANDMARK_FOLDS):
+        demoted = in_a_row & (links.first % LANDMARK_FOLDS == fold)
+        hidden = demoted | (rng.random(len(links)) < LANDMARK_HIDDEN_SHARE)
+        folds.append(Fold(hidden, links.first))
+    return links, folds
+
+
+def _cross_validate(links: LinkList, folds: list[Fold], rng: np.random.Generator) -> Examples:
+    def examples_of(job: tuple[Fold, np.random.Generator]) -> Examples:
+        fold, own_rng = job
+        _, examples = _run_fold(links, fold, FOLD_UPDATES, own_rng)
+        return examples
+
+    jobs = zip(folds, rng.spawn(len(folds)), strict=True)
+    return Examples.joined(in_parallel(examples_of, jobs))
+
+
+def _run_fold(
+    links: LinkList, fold: Fold, updates: int, rng: np.random.Generator
+) -> tuple[Embedding, Examples]:
+    shown, hidden = links.only(~fold.hidden), np.flatnonzero(fold.hidden)[:WANTED_EXAMPLES]
+    hidden = hidden[shown.joins(*links.ends(hidden))]
+    hidden = hidden[links.first[hidden].argsort(kind="stable")]
+    embedding = embed(shown, updates, rng)
+    features = embedding.features(*links.ends(hidden))
+    return embedding, Examples(features, np.log(links.rtt[hidden]), fold.groups[hidden])

@@ -1,0 +1,122 @@
+"""What a set of links says about any pair: candidate RTTs, and features by which to weigh them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from netsuit.methods.predictor.blender import Features
+from netsuit.methods.predictor.ensembles import (
+    EUCLIDEAN,
+    HUBS,
+    MANHATTAN,
+    Ensembles,
+    consensus_of,
+    fit_ensembles,
+    interquartile_mean,
+)
+from netsuit.methods.predictor.neighbours import Neighbours, find_neighbours
+from netsuit.methods.predictor.residuals import (
+    Residuals,
+    between_neighbourhoods,
+    find_residuals,
+    near_target,
+)
+from netsuit.network.arrays import Floats, Ints
+from netsuit.network.links import LinkList
+
+# The ranks, among the sixteen members of an ensemble, that serve as candidates.
+OUTER_RANKS, HUB_RANKS = [1, 14], [0, 2, 5, 8, 10, 13, 15]
+# A correction keeps at least this share of the root of the consensus.
+MIN_ROOT_SHARE = 0.3
+# In a host's mean |log error|, no link counts for more than this.
+MAX_LOG_ERROR = 0.3
+HOST_FEATURES = 6
+# How many rows `Embedding.features` gives the blender: candidates, and all inputs.
+CANDIDATES, INPUTS = 42, 73
+# A kind of pair is the class of its lesser degree, and whether the other is twice that or more.
+DEGREE_CLASSES = (2, 3, 5, 9, 17)
+
+
+class Embedding(NamedTuple):
+    """All that is fitted to one set of links."""
+
+    ensembles: Ensembles
+    neighbours: Neighbours
+    residuals: Residuals
+    host_features: Floats  # (HOST_FEATURES, hosts)
+
+    def features(self, first: Ints, second: Ints) -> Features:
+        """Two views of each pair: one from its first host, and one from its second."""
+        first, second = first.astype(int), second.astype(int)
+        euclidean, manhattan, hubs = (
+            self.ensembles.members(each, first, second) for each in (EUCLIDEAN, MANHATTAN, HUBS)
+        )
+        means = np.array([interquartile_mean(each) for each in (euclidean, manhattan, hubs)])
+        consensus = consensus_of(means[MANHATTAN], means[HUBS])
+        roots = np.sqrt([consensus, means[EUCLIDEAN]])
+
+        def corrected(residuals: Floats) -> Floats:
+            """Each base plus each of its residuals: (BASES, k, pairs) to (BASES * k, pairs)."""
+            sums = np.maximum(roots[:, None] + residuals, MIN_ROOT_SHARE * np.sqrt(consensus))
+            return np.concatenate(sums**2)
+
+        profiles = self.neighbours.profiles
+        between = between_neighbourhoods(self.residuals, self.neighbours, first, second)
+        ranked = euclidean[OUTER_RANKS], manhattan[OUTER_RANKS], hubs[HUB_RANKS]
+        shared_candidates = [means, *ranked, corrected(between.mean[:, None])]
+        shared_context = [
+            consensus,
+            np.linalg.norm(profiles[first] - profiles[second], axis=1),
+            (hubs[-3] - hubs[2]) / consensus,
+            np.sqrt(between.weight),
+            between.spread,
+        ]
+        own_candidates, own_context = [], []
+        for host, target in (first, second), (second, first):
+            near = near_target(self.residuals, profiles, host, target, host.argsort())
+            own_candidates.append([corrected(near.residuals), corrected(near.smoothed), near.rtt])
+            own_context.append(
+                [near.distances, near.sizes, near.weights, self.host_features[:, host]]
+            )
+        views = (0, 1), (1, 0)
+        return Features.of(
+            consensus,
+            [[*shared_candidates, *own_candidates[a], *own_candidates[b]] for a, b in views],
+            [[*shared_context, *own_context[a], *own_context[b]] for a, b in views],
+            self._kinds(first, second),
+        )
+
+    def _kinds(self, first: Ints, second: Ints) -> Ints:
+        starts, ends = self.residuals.starts, np.array([first, second])
+        degrees = starts[ends + 1] - starts[ends]
+        lesser, greater = degrees.min(axis=0), degrees.max(axis=0)
+        return 2 * np.digitize(lesser, DEGREE_CLASSES) + (greater >= 2 * lesser)
+
+
+def embed(links: LinkList, updates_per_host: int, rng: np.random.Generator) -> Embedding:
+    ensembles = fit_ensembles(links, updates_per_host, rng)
+    return with_residuals(links, ensembles, find_neighbours(ensembles, rng))
+
+
+def with_residuals(links: LinkList, ensembles: Ensembles, neighbours: Neighbours) -> Embedding:
+    """`links` may hold more than the ensembles were fitted to."""
+    residuals = find_residuals(links, ensembles)
+    return Embedding(ensembles, neighbours, residuals, _host_features(residuals, ensembles))
+
+
+def _host_features(residuals: Residuals, ensembles: Ensembles) -> Floats:
+    degrees, rtt = np.diff(residuals.starts), residuals.rtt
+
+    def per_host(reduce: np.ufunc, values: Floats) -> Floats:
+        reduced = np.zeros(len(degrees))
+        reduced[degrees > 0] = reduce.reduceat(values, residuals.starts[:-1][degrees > 0])
+        return reduced
+
+    def mean(values: Floats) -> Floats:
+        return per_host(np.add, values) / np.maximum(degrees, 1)
+
+    log_errors = -2 * np.log(np.maximum(1 - residuals.values[0] / np.sqrt(rtt), 1e-6))
+    roughness, bias = mean(np.minimum(np.abs(log_errors), MAX_LOG_ERROR)), np.exp(mean(log_errors))
+    heights = ensembles.euclidean[:, -1].mean(axis=1)
+    rows = [roughness, bias, mean(rtt), per_host(np.minimum, rtt), heights, degrees]
+    return np.array(rows, np.float32)

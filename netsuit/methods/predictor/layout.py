@@ -1,0 +1,58 @@
+"""How the links are spread over the hosts, which decides what can be learnt from them."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from netsuit.network.arrays import Bools, Ints
+from netsuit.network.links import LinkList
+
+# A host has few links if it has at most one of these numbers, and the other hosts typically have
+# CORE_RATIO times as many among themselves.
+FEW_LINKS, CORE_RATIO = (16, 12, 8, 6, 4, 2, 1), 3
+# Landmarks have this many times the lower quartile of the degrees, and this share of all links.
+LANDMARK_RATIO, LANDMARK_SHARE = 1.5, 0.95
+# Landmarks that have fewer links than this to each other count as the servers of a rectangle.
+MIN_MESH_DEGREE = 3
+
+
+def core_hosts(links: LinkList) -> Bools:
+    """The hosts to fit the models to. The others have few links, and are placed afterwards."""
+    for few in FEW_LINKS:
+        core = links.degrees > few
+        if core.all():
+            break
+        if core.any() and np.median(_links_into(core, links)[core]) >= CORE_RATIO * few:
+            # A host with no link into the core cannot be placed. It joins, with its partners.
+            stranded = ~core & (_links_into(core, links) == 0)
+            core |= stranded | (_links_into(stranded, links) > 0)
+            islands = links.among(np.flatnonzero(core)).islands
+            if len(np.unique(islands)) == len(np.unique(links.islands)):
+                return core
+    return np.ones(links.hosts, bool)
+
+
+def landmarks(links: LinkList) -> Bools:
+    """The hosts that all others probe instead of each other. Most networks have none."""
+    busy = links.degrees > LANDMARK_RATIO * np.quantile(links.degrees, 0.25)
+    rows = links.pairwise(np.logical_or, busy).mean() >= LANDMARK_SHARE and busy.mean() < 0.5
+    return busy & rows
+
+
+def sides(links: LinkList) -> Ints:
+    """1 and -1 for the two sides of a clients-by-servers rectangle, and 0 in other networks."""
+    servers = landmarks(links)
+    if servers.any() and np.median(_links_into(servers, links)[servers]) < MIN_MESH_DEGREE:
+        return np.where(servers, 1, -1).astype(np.int8)
+    # Give each host a twin, and let each link lead from a host to its partner's twin. A host then
+    # reaches its own twin only by a cycle of odd length, which a rectangle does not have.
+    hosts, ends = links.hosts, np.array([links.first, links.second], np.int32)
+    edges = np.ones(ends.size, bool), (ends.ravel(), ends[::-1].ravel() + hosts)
+    _, labels = connected_components(coo_array(edges, shape=(2 * hosts,) * 2), directed=False)
+    return np.sign(labels[:hosts] - labels[hosts:]).astype(np.int8)
+
+
+def _links_into(chosen: Bools, links: LinkList) -> Ints:
+    """For each host, how many of its partners are `chosen`."""
+    ends = links.first[chosen[links.second]], links.second[chosen[links.first]]
+    return np.bincount(np.concatenate(ends), minlength=links.hosts)

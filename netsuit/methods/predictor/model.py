@@ -1,0 +1,182 @@
+"""The fitted predictor: it answers for any pairs, and takes in new hosts."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from netsuit.methods.predictor import layout
+from netsuit.methods.predictor.blender import COVERAGE, Blend
+from netsuit.methods.predictor.core import Core, fit_core
+from netsuit.methods.predictor.look_alikes import MIN_SHARE, Newcomers
+from netsuit.methods.predictor.placing import REFERENCES, Placer, batches_alike
+from netsuit.methods.predictor.residuals import MAX_PARTNERS
+from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.network.errors import NotApplicableError
+from netsuit.network.links import LinkList, Links
+from netsuit.numerics.models import Hosts, Intervals
+from netsuit.numerics.parallel import in_parallel
+
+# Dense networks are thinned to about this many links, but no host to fewer than MIN_PARTNERS.
+MAX_LINKS, MIN_PARTNERS = 400_000, 96
+PAIRS_PER_TASK = 2048
+# The number and the island of a new host that has no link to a core host.
+UNPLACED = -1
+# For a pair of two newcomers, this many look-alikes of one stand in for it.
+STAND_INS = 8
+INTERVAL_ENDS = (1 - COVERAGE) / 2, (1 + COVERAGE) / 2
+# No link can test the interval of two hosts on one side of a rectangle. It gets this much more
+# doubt, in units of the median RTT.
+SAME_SIDE_DOUBT = 0.04
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """The model's RTT for every pair, measured or not, in ms.
+
+    Its parts count in units of the median RTT. They number the core hosts from 0, and give the
+    newcomers the numbers that follow.
+    """
+
+    unit_ms: float
+    core: Core
+    placer: Placer
+    newcomers: Newcomers
+    numbers: Ints  # (hosts,): what the parts call each host
+    islands: Ints  # (hosts,): equal for hosts that a chain of links joins
+    sides: Ints  # (hosts,): see `layout.sides`
+    unjoined: Floats  # (3,): the answer across islands, the median and middle 80% of all RTTs
+
+    @property
+    def core_size(self) -> int:
+        return len(self.placer.islands)
+
+    def joins(self, first: Ints, second: Ints) -> Bools:
+        return (self.islands[first] == self.islands[second]) & (self.islands[first] != UNPLACED)
+
+    def intervals(self, first: Ints, second: Ints) -> Intervals:
+        joined = self.joins(first, second)
+        first, second = first[joined], second[joined]
+        estimate, *margins = self._blend(self.numbers[first], self.numbers[second])
+        same_side = self.sides[first] * self.sides[second] > 0
+        below, above = np.hypot(margins, same_side * np.log1p(SAME_SIDE_DOUBT / np.exp(estimate)))
+        answers = np.repeat(self.unjoined[:, None], len(joined), axis=1)
+        answers[:, joined] = np.exp([estimate, estimate - below, estimate + above])
+        return Intervals(*self.unit_ms * answers)
+
+    def pairs(self, first: Ints, second: Ints) -> Floats:
+        return self.intervals(first, second).estimate
+
+    def rows(self, hosts: Hosts) -> Floats:
+        everyone = np.arange(len(self.numbers))
+        sources = everyone[hosts]
+        first, second = sources.repeat(len(everyone)), np.tile(everyone, len(sources))
+        return self.pairs(first, second).reshape(len(sources), len(everyone))
+
+    def _blend(self, first: Ints, second: Ints) -> Blend:
+        # One order for the ends makes the answers symmetric. Pairs that share one share some work.
+        lower, higher = np.minimum(first, second), np.maximum(first, second)
+        newcomers_in_pair = (lower >= self.core_size).astype(int) + (higher >= self.core_size)
+        if newcomers_in_pair.any():
+            _ = self.placer.blender  # Train it once, ahead of the threads that share it.
+        ways, blend = (
+            [self.core.blend, self._to_newcomer, self._of_newcomers],
+            np.empty((3, len(lower))),
+        )
+
+        def answer(pairs: Ints) -> None:
+            blend[:, pairs] = ways[newcomers_in_pair[pairs[0]]](lower[pairs], higher[pairs])
+
+        order = np.lexsort((lower, newcomers_in_pair))
+        in_parallel(answer, batches_alike(order, newcomers_in_pair, PAIRS_PER_TASK))
+        return Blend(*blend)
+
+    def _to_newcomer(self, core_hosts: Ints, newcomers: Ints) -> Blend:
+        own = self.newcomers.only(newcomers - self.core_size)
+        return self.placer.blend(own, core_hosts)
+
+    def _of_newcomers(self, first: Ints, second: Ints) -> Blend:
+        """The mixture of one newcomer's RTTs to look-alikes of the other, drawn by weight."""
+        own, levels = (
+            self.newcomers.only(first - self.core_size),
+            np.arange(0.5, STAND_INS) / STAND_INS,
+        )
+        ranks = (own.weights.cumsum(axis=1)[:, :-1] < levels[:, None, None]).sum(axis=2)
+        drawn = np.arange(len(first)), ranks  # Gives (STAND_INS, pairs).
+        blend = self._to_newcomer(own.look_alikes[drawn].ravel(), np.tile(second, STAND_INS))
+        estimates, below, above = np.reshape(blend, (3, *ranks.shape))
+        rtt = np.exp(estimates)
+        estimates = np.log(np.maximum(rtt + own.shifts[drawn], MIN_SHARE * rtt))
+        middle = np.median(estimates, axis=0)
+        lowest, highest = np.quantile(estimates, INTERVAL_ENDS, axis=0)
+        below = np.hypot(np.median(below, axis=0), middle - lowest)
+        return Blend(middle, below, np.hypot(np.median(above, axis=0), highest - middle))
+
+    def place(self, links: Links) -> "Predictor":
+        """Take in the hosts of `links` that are not in the core, by their links to those that are.
+
+        `links` numbers this model's hosts first. An earlier newcomer keeps its earlier probes.
+        """
+        added = 0, links.hosts - len(self.numbers)
+        numbers, islands = (
+            np.pad(x, added, constant_values=UNPLACED) for x in (self.numbers, self.islands)
+        )
+        sides, in_core = np.pad(self.sides, added), (numbers >= 0) & (numbers < self.core_size)
+        listed = links.listed()
+        partners = listed.only(listed.pairwise(np.not_equal, in_core)).partners
+        placed, probes = np.flatnonzero(~in_core & (np.diff(partners.starts) > 0)), []
+        for host in placed:
+            own = slice(partners.starts[host], partners.starts[host + 1])
+            probed, rtt = partners.hosts[own], partners.rtt[own] / self.unit_ms
+            # The core knows nothing across its islands, so a newcomer joins the nearest.
+            nearest = probed[rtt.argmin()]
+            usable, earlier = islands[probed] == islands[nearest], {}
+            if islands[host] == islands[nearest]:
+                earlier = self.newcomers.probes(numbers[host] - self.core_size)
+            probes.append(earlier | dict(zip(numbers[probed[usable]], rtt[usable], strict=True)))
+            islands[host], sides[host] = islands[nearest], -sides[nearest]
+        numbers[placed] = self.core_size + len(self.newcomers.rtt) + np.arange(len(placed))
+        newcomers = Newcomers.joined([self.newcomers, self.placer.place(probes)])
+        return replace(self, newcomers=newcomers, numbers=numbers, islands=islands, sides=sides)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        from netsuit.methods.predictor.storage import to_arrays
+
+        return to_arrays(self)
+
+    def next_probes(self, host: int) -> Ints:
+        """Hosts for a newcomer to ping, the most telling first. There are none for a core host."""
+        row = self.numbers[host] - self.core_size
+        if row < 0:
+            return np.arange(0)
+        chosen = self.placer.next_probes(self.newcomers.only(np.array([row])))
+        chosen = chosen[self.placer.islands[chosen] == self.islands[host]]
+        return np.flatnonzero((self.numbers >= 0) & (self.numbers < self.core_size))[chosen]
+
+
+def predict(links: Links, seed: int, *, calibrate: bool = True) -> Predictor:
+    """Fit the core hosts, and place the others among them.
+
+    Without `calibrate` the estimates are the same and come sooner, but intervals are too narrow.
+    """
+    rng, hosts = np.random.default_rng(seed), links.hosts
+    kept = links.thinned(np.clip(2 * MAX_LINKS // hosts, MIN_PARTNERS, MAX_PARTNERS), rng)
+    if not len(kept):
+        raise NotApplicableError("There is no measured pair to predict from.")
+    unit_ms = float(np.median(kept.rtt))
+    core_hosts = np.flatnonzero(layout.core_hosts(kept))
+    core_links = kept if len(core_hosts) == hosts else kept.among(core_hosts)
+    core_links = core_links.carrying((core_links.rtt / unit_ms).astype(np.float32))
+    core = fit_core(core_links, calibrate, rng)
+
+    references = rng.permutation(np.flatnonzero(core_links.degrees))[:REFERENCES]
+    placer = Placer(core.embedding, core_links.islands, references)
+    unjoined = np.quantile(core_links.rtt, [0.5, *INTERVAL_ENDS]).astype(float)
+    numbers, islands, sides = (
+        np.full(hosts, UNPLACED),
+        np.full(hosts, UNPLACED),
+        np.zeros(hosts, np.int8),
+    )
+    numbers[core_hosts] = np.arange(len(core_hosts))
+    islands[core_hosts], sides[core_hosts] = core_links.islands, layout.sides(core_links)
+    fitted = Predictor(unit_ms, core, placer, placer.place([]), numbers, islands, sides, unjoined)
+    return fitted.place(kept) if len(core_hosts) < hosts else fitted
