@@ -9,7 +9,7 @@ from uuid import UUID
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Field, File, Form, NinjaAPI, Query, Schema, Status, UploadedFile
 from ninja.security import HttpBearer
@@ -23,13 +23,14 @@ from analyses.models.reports import NETWORK_HELP, NETWORK_LENGTH, NETWORK_NAME
 from analyses.progress import JobStatus, report_state
 from analyses.quotas import QuotaError
 from analyses.results import Compared, Results, for_listing
+from analyses.views.downloads import model_attachment
 from analyses.views.notices import public_url
 from netsuit.network.errors import InputError
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
 from netsuit.report.changes import Changes
 from netsuit.report.contents import CHANGES, NO_SERIES, OWN_INPUTS
-from netsuit.report.lookup import Lookup
+from netsuit.report.exports import named_columns
 from netsuit.report.verdict import Verdict
 
 TEXT = r"^[^\x00]*$"
@@ -106,6 +107,25 @@ class PairOut(Schema):
     coordinates_ms: float | None
     relay: str | None
     relay_ms: float | None
+
+
+class Pings(Schema):
+    model_config = {"extra": "forbid"}
+
+    pings: dict[str, float] = Field(description="The new host's RTT in ms to hosts of the report.")
+
+
+class RttOut(Schema):
+    host: str
+    measured_ms: float | None
+    estimate_ms: float | None
+    low_ms: float | None
+    high_ms: float | None
+
+
+class NewHostOut(Schema):
+    next_ping: str | None = Field(description="The host whose RTT would tell most.")
+    rtts: list[RttOut] = Field(description="Nearest first.")
 
 
 class NewLink(Schema):
@@ -260,9 +280,32 @@ def get_pair(request: SignedInRequest, report_id: UUID, source: str, target: str
     names = results.naming.hosts
     if source == target or not {source, target} <= set(names):
         raise InputError("Give the exact names of two different hosts.")
-    (pair,) = Lookup(results.arrays).pairs(names.index(source), [names.index(target)])
+    (pair,) = results.lookup.pairs(names.index(source), [names.index(target)])
     relay = results.naming.value("host", pair.relay)
     return pair.model_dump() | {"source": source, "target": target, "relay": relay}
+
+
+@api.post("/reports/{report_id}/new-host", response=NewHostOut)
+def place_host(request: SignedInRequest, report_id: UUID, new: Pings) -> dict[str, Any]:
+    """Estimate a new host's RTTs to all hosts from a few pings. The report does not change."""
+    results = _read_results(request, report_id)
+    naming = results.naming
+    found = results.new_host(
+        dict(zip(results.model.numbers(new.pings).tolist(), new.pings.values(), strict=True))
+    )
+    columns = named_columns(found.table(), naming).values()
+    return {
+        "next_ping": naming.value("host", found.next_ping),
+        "rtts": [
+            dict(zip(RttOut.model_fields, row, strict=True)) for row in zip(*columns, strict=True)
+        ],
+    }
+
+
+@api.get("/reports/{report_id}/model")
+def get_model(request: SignedInRequest, report_id: UUID) -> FileResponse:
+    """The fitted predictor, as a file for `netsuit predict --model`."""
+    return model_attachment(access.grant(request.user, report_id, Level.VIEW))
 
 
 @api.post("/reports/{report_id}/links", response={201: LinkOut})

@@ -8,13 +8,15 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from django.db.models import Prefetch, QuerySet
 
 from analyses import files
 from analyses.models import READ, Job, Report
+from netsuit.network.errors import InputError
+from netsuit.network.estimates import MODEL_PREFIX, Estimates, from_matrices, no_estimates, of_gaps
 from netsuit.network.findings import Findings, Reading
 from netsuit.network.links import LinkMatrix, Links
 from netsuit.network.network import Network
@@ -25,8 +27,18 @@ from netsuit.pipeline import Result
 from netsuit.report import whole
 from netsuit.report.contents import ANALYSES, merged
 from netsuit.report.document import Section
+from netsuit.report.lookup import Lookup
 from netsuit.report.naming import Naming
+from netsuit.report.new_host import NewHost
 from netsuit.report.verdict import Verdict
+
+if TYPE_CHECKING:
+    from netsuit.predicting import NamedModel
+
+NO_MODEL = (
+    "This report has no model to add a host to. Wait for its Gaps analysis, or if that has "
+    "finished, analyse the data again."
+)
 
 
 @dataclass(frozen=True)
@@ -161,8 +173,40 @@ class Results:
     def series(self) -> Series | None:
         return Series.from_arrays(self.findings.hosts, self.arrays)
 
-    def layer(self, name: str) -> Links:
+    @property
+    def has_model(self) -> bool:
+        """Reports of format 1 have none."""
+        return f"{MODEL_PREFIX}version" in self.arrays
+
+    @cached_property
+    def model(self) -> "NamedModel":
+        """This imports numba and SciPy, so only requests that need the model may ask for it."""
+        from netsuit.predicting import stored_model
+
+        if not self.has_model:
+            raise InputError(NO_MODEL)
+        return stored_model(self._hosts["names"], self.arrays)
+
+    @property
+    def estimates(self) -> Estimates:
+        """From stored matrices, or in a large sparse network, which has none, from the model."""
+        if "estimates" in self.arrays:
+            return from_matrices(self.arrays)
+        return self.model.estimates if self.has_model and "first" in self.arrays else no_estimates
+
+    @property
+    def lookup(self) -> Lookup:
+        return Lookup(self.network.links, self.estimates, self.arrays.get("points-least_squares"))
+
+    def new_host(self, pings: Mapping[int, float]) -> NewHost:
+        from netsuit.predicting import new_host
+
+        return new_host(self.model, pings)
+
+    def layer(self, name: str) -> Links | Estimates:
         """A stored array, on the links that it belongs to."""
+        if name not in self.arrays:
+            return of_gaps(self.estimates, self.network.links)
         values = self.arrays[name]
         return LinkMatrix(values) if values.ndim == 2 else self.network.links.carrying(values)
 

@@ -10,7 +10,16 @@ from typing import TYPE_CHECKING, Any
 from netsuit.network.errors import AmbiguousInputError, InputError
 
 if TYPE_CHECKING:
-    from netsuit.library import Report, analyze, changes, generate, predict, read, to_html
+    from netsuit.library import (
+        Report,
+        analyze,
+        changes,
+        generate,
+        load_model,
+        predict,
+        read,
+        to_html,
+    )
 
 __all__ = [
     "AmbiguousInputError",
@@ -19,6 +28,7 @@ __all__ = [
     "analyze",
     "changes",
     "generate",
+    "load_model",
     "predict",
     "read",
     "to_html",

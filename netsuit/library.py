@@ -1,10 +1,10 @@
 """netsuit for notebooks and scripts."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -15,12 +15,15 @@ from netsuit.network.findings import Reading
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
 from netsuit.report.changes import Changes
-from netsuit.report.completed import Completed
 from netsuit.report.contents import GRADES, NO_SERIES, OWN_INPUTS, Analysis, plan
 from netsuit.report.first_look import first_look
 from netsuit.report.naming import Naming
 from netsuit.report.verdict import verdict
 from netsuit.report.whole import Report
+
+if TYPE_CHECKING:
+    from netsuit.methods.named_model import NamedModel
+    from netsuit.predicting import Prediction
 
 Model = TypeVar("Model", bound=BaseModel)
 PathLike = str | os.PathLike[str]
@@ -38,11 +41,20 @@ def read(
     `hosts` is a file of host names and groups, and `names` names the rows of an array. The other
     keywords are the fields of `ReadOptions`. Raises `InputError` for input that cannot be used.
     """
-    read_options = _validated(ReadOptions, options)
+    return _read(data, hosts, names, _validated(ReadOptions, options))
+
+
+def _read(
+    data: Any,
+    hosts: PathLike | None,
+    names: Sequence[str] | None,
+    read_options: ReadOptions,
+    mesh: bool = True,
+) -> Reading:
     paths = [data] if isinstance(data, str | os.PathLike) else data
     if isinstance(paths, list | tuple) and all(isinstance(p, str | os.PathLike) for p in paths):
         sources = _sources(paths)
-        return readers.read(sources, read_options, _source(hosts) if hosts else None)
+        return readers.read(sources, read_options, _source(hosts) if hosts else None, mesh=mesh)
     return readers.read_array(data, names, read_options)
 
 
@@ -88,20 +100,42 @@ def changes(data: Any, *, hosts: PathLike | None = None, **options: Any) -> Chan
 
 
 def predict(
-    data: Any,
+    data: Any = None,
     *,
     method: str = "netsuit",
+    model: "NamedModel | PathLike | None" = None,
+    ask: PathLike | Iterable[Sequence[str]] | None = None,
     hosts: PathLike | None = None,
     names: Sequence[str] | None = None,
     **options: Any,
-) -> Completed:
-    """Estimate every pair that was not measured, in anything that `read` takes."""
-    from netsuit.methods.filling import fill_gaps, find_method
+) -> "Prediction":
+    """Estimate the pairs that were not measured, in anything that `read` takes.
+
+    With a `model` nothing is fitted, and `data`, if any, holds the pings of new hosts. `ask` names
+    the pairs to list: a file of sources and targets, or pairs of names.
+    """
+    from netsuit import predicting
 
     cleaning, settings = _split(options)
-    chosen = find_method(method)
-    matrix = read(data, hosts=hosts, names=names, **cleaning).network
-    return Completed(matrix.names, matrix.rtt, vars(fill_gaps(matrix.links, chosen, settings)))
+    read_options = _validated(ReadOptions, cleaning)
+    wanted = _source(ask) if isinstance(ask, str | os.PathLike) else ask
+    if model is None:
+        if data is None:
+            raise InputError("Give measurements to fit, or a model.")
+        network = _read(data, hosts, names, read_options).network
+        return predicting.by_fitting(network, method, settings, wanted)
+    if method != "netsuit":
+        raise InputError("A model has its own method, so leave out one of the two.")
+    model = load_model(model) if isinstance(model, str | os.PathLike) else model
+    pings = None if data is None else _read(data, hosts, names, read_options, mesh=False).network
+    return predicting.by_placing(model, pings, wanted)
+
+
+def load_model(path: PathLike) -> "NamedModel":
+    """A model that was saved by `predict(...).model.save(path)`, or by the dashboard."""
+    from netsuit.methods.named_model import NamedModel
+
+    return NamedModel.load(_source(path).path)
 
 
 def to_html(report: Report, title: str = "RTT report") -> str:

@@ -58,8 +58,9 @@ def run_all(
     arrays: dict[str, np.ndarray] = {}
     for position, analysis in enumerate(analyses, 1):
         own_input = own_inputs.get(analysis.key)
+        report = partial(progress, analysis)
         result = run(
-            analysis, Context(network, options, arrays, partial(progress, analysis), own_input)
+            analysis, Context(network, options, arrays, report, own_input, is_stored=False)
         )
         progress(analysis, 1, "Done")
         arrays, section = {**arrays, **result.arrays}, result.section

@@ -1,8 +1,17 @@
 from collections.abc import Iterable
 from itertools import chain
+from tempfile import TemporaryFile
 
+from django.conf import settings
 from django.core.files.storage import default_storage
-from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase, StreamingHttpResponse
+from django.http import (
+    FileResponse,
+    Http404,
+    HttpRequest,
+    HttpResponseBadRequest,
+    HttpResponseBase,
+    StreamingHttpResponse,
+)
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
@@ -10,6 +19,7 @@ from django.views.decorators.http import require_safe
 
 from analyses.access import Grant, Level, needs
 from analyses.results import Results
+from netsuit.network.errors import InputError
 from netsuit.report import exports, offline
 from netsuit.report.completed import Completed
 from netsuit.report.contents import ANALYSES, GAPS
@@ -28,6 +38,10 @@ def find_block(results: Results, section: str, block: str, *, preview: bool = Fa
         raise Http404 from None
 
 
+def _file_name(grant: Grant, name: str) -> str:
+    return f"{slugify(grant.title.replace('.', ' '))[:60] or 'netsuit'}-{name}"
+
+
 def attachment(grant: Grant, name: str, parts: Iterable[str]) -> StreamingHttpResponse:
     extension = name.rpartition(".")[2]
     # Without a byte order mark, Excel takes a CSV file for the local code page.
@@ -35,8 +49,9 @@ def attachment(grant: Grant, name: str, parts: Iterable[str]) -> StreamingHttpRe
     response = StreamingHttpResponse(
         parts, content_type=f"{CONTENT_TYPES[extension]}; charset=utf-8"
     )
-    file_name = f"{slugify(grant.title.replace('.', ' '))[:60] or 'netsuit'}-{name}"
-    response["Content-Disposition"] = content_disposition_header(True, file_name) or ""
+    response["Content-Disposition"] = (
+        content_disposition_header(True, _file_name(grant, name)) or ""
+    )
     return response
 
 
@@ -75,10 +90,28 @@ def completed(request: HttpRequest, grant: Grant, form: str) -> HttpResponseBase
     results = grant.results
     if GAPS not in results.finished:
         raise Http404
-    full = Completed(results.naming.hosts, results.arrays["rtt"], results.arrays)
-    return attachment(
-        grant, f"{form}.csv", full.matrix_csv() if form == "matrix" else full.pairs_csv()
-    )
+    full = Completed(results.naming.hosts, results.network.links, results.estimates)
+    try:
+        lines = full.matrix_csv() if form == "matrix" else full.pairs_csv()
+    except InputError as error:
+        advice = f"{error} Download the model, and give it to netsuit predict as --model."
+        return HttpResponseBadRequest(advice, content_type="text/plain; charset=utf-8")
+    return attachment(grant, f"{form}.csv", lines)
+
+
+@needs(Level.VIEW)
+@require_safe
+def model(request: HttpRequest, grant: Grant) -> HttpResponseBase:
+    return model_attachment(grant)
+
+
+def model_attachment(grant: Grant) -> FileResponse:
+    if not grant.results.has_model:
+        raise Http404
+    file = TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115 (the response closes it)
+    grant.results.model.save(file)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=_file_name(grant, "model.npz"))
 
 
 @needs(Level.VIEW)

@@ -8,7 +8,6 @@ from netsuit.network.errors import AmbiguousInputError
 from netsuit.report import display
 from netsuit.report.consul_estimate import with_consul
 from netsuit.report.history import with_history
-from netsuit.report.lookup import Lookup
 from netsuit.report.naming import Naming
 
 FIELDS = ("host", "other")
@@ -45,9 +44,9 @@ def lookup(request: HttpRequest, grant: Grant) -> HttpResponse:
     except AmbiguousInputError as error:
         context |= {"problem": error, "typed": [request.GET.get(f) for f in FIELDS]}
     else:
-        known = Lookup(results.arrays)
         context["typed"] = [naming.hosts[host] for host in hosts]
         if hosts:
+            known = results.lookup
             section = known.pair_section(*hosts) if hosts[1:] else known.host_section(*hosts)
             section = with_consul(section, results.arrays, hosts, len(naming.hosts))
             context["shown"] = display.show(with_history(section, results.series, hosts), naming)

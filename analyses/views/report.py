@@ -12,6 +12,7 @@ from analyses.networks import NamedNetwork
 from analyses.views.downloads import find_block
 from analyses.views.draft import draft_page
 from analyses.views.status import status_context
+from netsuit.network.limits import MAX_MATRIX_HOSTS
 from netsuit.report import display, figures
 from netsuit.report.contents import ANALYSES, CORE, GAPS
 from netsuit.report.document import Heatmap, Window
@@ -46,6 +47,8 @@ def frame_context(grant: Grant, page: str) -> dict[str, Any]:
         "network": NamedNetwork.of(grant.report)
         if grant.report.network and grant.is_member
         else None,
+        "has_all_pairs": results.findings.hosts <= MAX_MATRIX_HOSTS,
+        "has_model": results.has_model,
         "base": grant.url,
     }
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,7 +10,7 @@ import click
 from pydantic import BaseModel
 
 import netsuit
-from netsuit.cli.outputs import Output, write
+from netsuit.cli.outputs import Output, write, write_with
 from netsuit.network.errors import AmbiguousInputError, InputError
 from netsuit.network.option_fields import flag, option_fields
 from netsuit.network.options import Options
@@ -59,9 +60,9 @@ def flags_of(model: type[BaseModel], only: Collection[str] = ()) -> Callable[[Co
     return decorate
 
 
-def reads_files(command: Command) -> Command:
+def reads_files(command: Command, required: bool = True) -> Command:
     hosts = click.option("--hosts", type=INPUT, is_eager=True, help="File of names and groups.")
-    files = click.argument("files", nargs=-1, required=True, type=INPUT, is_eager=True)
+    files = click.argument("files", nargs=-1, required=required, type=INPUT, is_eager=True)
     return files(hosts(flags_of(ReadOptions)(command)))
 
 
@@ -144,20 +145,43 @@ def inspect(files: tuple[Path, ...], **options: Any) -> None:
 
 
 @main.command()
-@reads_files
+@partial(reads_files, required=False)
 @flags_of(Options, only=("dimension", "landmarks", "seed"))
-@click.option("--out", type=Output(), required=True, help="The full matrix, as CSV; - is stdout.")
-@click.option("--pairs", type=Output(), help="Also list each pair, its kind and its interval.")
 @click.option("--method", default="netsuit", show_default=True, help="Such as vivaldi or phoenix.")
-def predict(files: tuple[Path, ...], out: Path, pairs: Path | None, **options: Any) -> None:
-    """Fill in the RTTs that were not measured."""
+@click.option("--model", type=INPUT, is_eager=True, help="Place the hosts of FILES in this model.")
+@click.option("--ask", type=INPUT, is_eager=True, help="List only these sources and targets.")
+@click.option("--out", type=Output(), help="Write the full matrix, as CSV; - is stdout.")
+@click.option("--pairs", type=Output(), help="List each pair, its kind and its interval.")
+@click.option("--save-model", type=Output(), help="Keep the model, for --model.")
+def predict(
+    files: tuple[Path, ...],
+    out: Path | None,
+    pairs: Path | None,
+    save_model: Path | None,
+    **options: Any,
+) -> None:
+    """Fill in the RTTs that were not measured, or place new hosts in a saved model."""
     from netsuit.cli import terminal
 
-    completed = netsuit.predict(files, **options)
-    write(out, completed.matrix_csv())
-    if pairs:
-        write(pairs, completed.pairs_csv())
-    click.echo(terminal.describe_completed(completed), err=True)
+    if options["ask"] and out:
+        raise click.UsageError("--ask gives a list of pairs, so use --pairs in place of --out.")
+    if options["ask"] or (options["model"] and files and not (out or save_model)):
+        pairs = pairs or Path("-")
+    if not (out or pairs or save_model):
+        raise click.UsageError("Say what to write: --out, --pairs or --save-model.")
+    prediction = netsuit.predict(files or None, **options)
+    # Whatever is refused is refused before anything is written.
+    tables = [
+        (path, lines())
+        for path, lines in ((out, prediction.matrix_csv), (pairs, prediction.pairs_csv))
+        if path
+    ]
+    if save_model:
+        write_with(save_model, prediction.model.save)
+    for path, table in tables:
+        write(path, table)
+    all_pairs = bool(tables) and prediction.asked is None
+    click.echo(terminal.describe_prediction(prediction, all_pairs), err=True)
 
 
 @main.command()

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -50,9 +50,13 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def write(path: Path, parts: Iterable[str]) -> None:
+    write_with(path, lambda file: file.writelines(part.encode() for part in parts))
+
+
+def write_with(path: Path, save: Callable[[IO[bytes]], None]) -> None:
     try:
         with _replacing(path) as file:
-            file.writelines(part.encode() for part in parts)
+            save(file)
     except BrokenPipeError:
         raise  # Click ends quietly on this.
     except OSError as error:

@@ -5,12 +5,17 @@ import sys
 import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from netsuit.report.completed import Completed
 from netsuit.report.contents import ANALYSES, Analysis
 from netsuit.report.overview import Grid, overview
 from netsuit.report.whole import Report
 from netsuit.report.words import count, percent
+
+if TYPE_CHECKING:
+    from netsuit.predicting import Prediction
+
+MOST_ADVICE = 20
 
 
 @contextmanager
@@ -82,10 +87,20 @@ def _aligned(rows: list[list[str]]) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
-def describe_completed(completed: Completed) -> str:
-    hosts, measured, estimated = len(completed.names), *completed.counts()
-    left = hosts * (hosts - 1) // 2 - measured - estimated
-    text = (
-        f"{count(hosts, 'host')}: kept {count(measured, 'measured pair')}, estimated {estimated:,}."
-    )
-    return f"{text} The other {left:,} have no estimate, and stay blank." if left else text
+def describe_prediction(prediction: "Prediction", all_pairs: bool) -> str:
+    """With `all_pairs`, every gap was estimated."""
+    hosts, placed = len(prediction.names), prediction.placed
+    if all_pairs:
+        measured, estimated = prediction.counts()
+        line = f"kept {count(measured, 'measured pair')}, estimated {estimated:,}."
+        if left := hosts * (hosts - 1) // 2 - measured - estimated:
+            line += f" The other {left:,} have no estimate, and stay blank."
+    else:
+        line = f"read {count(len(prediction.links), 'measured pair')}."
+    lines = [f"{count(hosts, 'host')}: {line}"]
+    for name in placed[:MOST_ADVICE]:
+        advice = f" Ping {best} next." if (best := prediction.model.next_ping(name)) else ""
+        lines.append(f"Placed {name}.{advice}")
+    if len(placed) > MOST_ADVICE:
+        lines.append(f"Placed {len(placed) - MOST_ADVICE:,} more.")
+    return "\n".join(lines)

@@ -1,17 +1,18 @@
-"""Running a method over a whole matrix."""
+"""Running a method over the pairs that were not measured."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from netsuit.methods import METHODS
 from netsuit.methods.landmarks import random_landmarks
 from netsuit.methods.lat import with_lat
 from netsuit.methods.method import Method, Settings
-from netsuit.network.arrays import Bools, Floats, row_blocks
+from netsuit.network.arrays import Bools, Floats, Ints, row_blocks
 from netsuit.network.errors import InputError, NotApplicableError
+from netsuit.network.estimates import Estimates, Intervals
 from netsuit.network.links import Links
 from netsuit.network.options import Options
 from netsuit.numerics.models import HasIntervals, Model
@@ -19,18 +20,8 @@ from netsuit.numerics.models import HasIntervals, Model
 PAIRS_AT_A_TIME = 1_000_000
 # Half-precision ratios keep three digits at any scale, in a quarter of the memory.
 MAX_RATIO = 1e4
-
-
-@dataclass(frozen=True, eq=False)
-class Filled:
-    """Symmetric arrays, NaN where there is no estimate.
-
-    The 80% interval runs from `estimates / below` to `estimates * above`.
-    """
-
-    estimates: Floats
-    below: Floats
-    above: Floats
+# Kernels use all cores already, and BLAS threads would fight them.
+one_blas_thread = ThreadpoolController().wrap(limits=1)
 
 
 def find_method(key: str) -> Method[Model]:
@@ -42,49 +33,50 @@ def find_method(key: str) -> Method[Model]:
     return methods[key]
 
 
-def estimable_gaps(links: Links) -> Bools:
-    """The unmeasured pairs that some chain of measurements joins. Of others, nothing is known."""
-    everyone = np.arange(links.hosts)
-    gaps = np.isnan(links.matrix) & links.joins(everyone[:, None], everyone)
-    np.fill_diagonal(gaps, False)
-    return gaps
-
-
-def fill_gaps(links: Links, method: Method[Model], options: Options) -> Filled:
-    hosts, gaps = links.hosts, estimable_gaps(links)
-    if not gaps.any():
-        return _empty(hosts)
-    rng = np.random.default_rng(options.seed)
+@one_blas_thread
+def fit(links: Links, method: Method[Model], options: Options) -> Model:
+    rng, hosts = np.random.default_rng(options.seed), links.hosts
     landmarks = random_landmarks(links.degrees, options.landmarks_for(hosts), rng)
-    settings = Settings(options.dimension_for(hosts), landmarks, options.seed)
+    settings = Settings(options.dimension_for(hosts), landmarks, options.seed, intervals=True)
     try:
-        with threadpool_limits(1):
-            return fill(method.fit(links, settings), gaps)
+        return method.fit(links, settings)
     except NotApplicableError as reason:
         raise InputError(f"{method.label} cannot apply here: {reason}.") from None
 
 
-def _empty(hosts: int) -> Filled:
-    return Filled(*(np.full((hosts, hosts), np.nan, kind) for kind in ("f4", "f2", "f2")))
+def estimates_by(model: Model, joins: Callable[[Ints, Ints], Bools]) -> Estimates:
+    """Of two different hosts that a chain of links `joins`. Of others, nothing is known."""
+
+    @one_blas_thread
+    def answer(first: Ints, second: Ints) -> Intervals:
+        known, answers = joins(first, second) & (first != second), np.full((3, len(first)), np.nan)
+        if isinstance(model, HasIntervals):
+            answers[:, known] = model.intervals(first[known], second[known])
+        else:
+            answers[0, known] = model.pairs(first[known], second[known])
+        return Intervals(*answers)
+
+    return answer
 
 
 def fill(
-    estimate: Model, wanted: Bools, progress: Callable[[float], None] = lambda _: None
-) -> Filled:
-    """Estimates of the `wanted` pairs. Only netsuit's predictor gives intervals."""
+    estimates: Estimates, wanted: Bools, progress: Callable[[float], None] = lambda _: None
+) -> dict[str, Floats]:
+    """The `wanted` pairs as the symmetric matrices that `from_matrices` reads."""
     hosts = len(wanted)
-    filled = _empty(hosts)
+    middles, below, above = (np.full((hosts, hosts), np.nan, kind) for kind in ("f4", "f2", "f2"))
     for rows in row_blocks(hosts, max(1, PAIRS_AT_A_TIME // hosts)):
         progress(1 - (1 - rows.start / hosts) ** 2)
         first, second = np.nonzero(np.triu(wanted[rows], rows.start + 1))
         first += rows.start
-        if not len(first):
-            continue
-        if isinstance(estimate, HasIntervals):
-            middle, low, high = estimate.intervals(first, second)
-            for ratios, values in ((filled.below, middle / low), (filled.above, high / middle)):
-                ratios[first, second] = ratios[second, first] = np.minimum(values, MAX_RATIO)
-        else:
-            middle = estimate.pairs(first, second)
-        filled.estimates[first, second] = filled.estimates[second, first] = middle
-    return filled
+        middle, low, high = estimates(first, second)
+        middles[first, second] = middles[second, first] = middle
+        for ratios, values in (below, middle / low), (above, high / middle):
+            ratios[first, second] = ratios[second, first] = _rounded_up(values)
+    return {"estimates": middles, "below": below, "above": above}
+
+
+def _rounded_up(ratios: Floats) -> Floats:
+    """In half precision. Rounding to the nearest would shrink a tight interval to a point."""
+    rounded = np.minimum(ratios, MAX_RATIO).astype(np.float16)
+    return np.where(rounded < ratios, np.nextafter(rounded, np.float16(np.inf)), rounded)

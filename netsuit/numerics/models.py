@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.network.estimates import Intervals
 from netsuit.network.links import Links, Rows
 from netsuit.numerics.parallel import kernel
 
@@ -21,14 +22,6 @@ class Model(Protocol):
     def rows(self, hosts: Hosts) -> Floats:
         """(hosts, all hosts), which most models compute far faster than as many pairs."""
         ...
-
-
-class Intervals(NamedTuple):
-    """For each pair, the estimate and the ends of its 80% interval."""
-
-    estimate: Floats
-    low: Floats
-    high: Floats
 
 
 @runtime_checkable
@@ -46,6 +39,10 @@ class PlacesHosts(Model, HasIntervals, Protocol):
 
     def place(self, links: Links) -> "PlacesHosts":
         """With the further hosts of `links`, which numbers this model's hosts first."""
+        ...
+
+    def was_placed(self, host: int) -> bool:
+        """Whether it has few links, so that `place` would learn from more."""
         ...
 
     def next_probes(self, host: int) -> Ints:

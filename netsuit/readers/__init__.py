@@ -28,11 +28,16 @@ _DEFAULTS = ReadOptions()
 
 
 def read(
-    sources: Sequence[Source], options: ReadOptions = _DEFAULTS, hosts: Source | None = None
+    sources: Sequence[Source],
+    options: ReadOptions = _DEFAULTS,
+    hosts: Source | None = None,
+    *,
+    mesh: bool = True,
 ) -> Reading:
     """Read one or more files as one data set. `hosts` is a file of host names and groups.
 
     Raises `InputError`, or `AmbiguousInputError` where one of `options` would settle the matter.
+    If it need not be a `mesh`, the pings of one host will do, even a single one.
     """
     with closing(Unpacker()) as unpacker:
         parts: list[Measurements] = []
@@ -56,7 +61,7 @@ def read(
         named = identify(ids, parts[0].labelled, host_files, options)
         notes += unpacker.notes + silent + matched
         date_by_name(parts)
-        return clean(parts, named, options, unpacker.sha256, notes)
+        return clean(parts, named, options, unpacker.sha256, notes, mesh=mesh)
 
 
 @contextmanager

@@ -35,11 +35,13 @@ def clean(
     options: ReadOptions,
     sha256: str,
     notes: Sequence[Note] = (),
+    *,
+    mesh: bool = True,
 ) -> Reading:
     """Make one data set of `parts`, which number `hosts`. Their arrays are changed in place."""
     notes = [*notes, *_notes_of(parts), *hosts.notes, *_drop_unusable(parts)]
     check_resolution(parts)
-    _check_mesh(parts, len(hosts.ids))
+    _check_mesh(parts, several_ends=mesh and len(hosts.ids) >= MIN_HOSTS)
     excluded = _exclude(parts, hosts, options.exclude)
     notes += to_milliseconds(parts, options)
     notes += _drop_slow(parts, options.max_rtt)
@@ -52,6 +54,8 @@ def clean(
     notes += counted(
         "Hosts with no measurement, dropped", _picked(hosts.names, ~measured & ~excluded)
     )
+    if mesh and (left := measured.sum()) < MIN_HOSTS:
+        raise InputError(f"Only {left} hosts have RTTs, and at least {MIN_HOSTS} are needed.")
     network = _network(combined.links, hosts, measured)
     pairs = combined.pairs
     snapshots = find_snapshots(parts, len(hosts.ids), options.snapshots)
@@ -122,7 +126,7 @@ def _drop_unusable(parts: Sequence[Measurements]) -> list[Note]:
     ]
 
 
-def _check_mesh(parts: Sequence[Measurements], size: int) -> None:
+def _check_mesh(parts: Sequence[Measurements], several_ends: bool) -> None:
     masks = [(part, part.values > 0) for part in parts]
     if not any(measured.any() for _, measured in masks):
         failed = sum(part.failed_pings for part in parts)
@@ -136,7 +140,7 @@ def _check_mesh(parts: Sequence[Measurements], size: int) -> None:
         )
     for role in "target", "source":
         ends = [(getattr(part, f"{role}s"), measured) for part, measured in masks]
-        if size >= MIN_HOSTS and _all_the_same(ends):
+        if several_ends and _all_the_same(ends):
             raise InputError(
                 f"All RTTs have the same {role}, so they do not form a mesh. "
                 f"Add the measurements of other {role}s."
@@ -206,7 +210,5 @@ def _picked(names: list[str], mask: Bools) -> list[str]:
 
 def _network(links: Links, hosts: Hosts, measured: Bools) -> Network:
     names = _picked(hosts.names, measured)
-    if len(names) < MIN_HOSTS:
-        raise InputError(f"Only {len(names)} hosts have RTTs, and at least {MIN_HOSTS} are needed.")
     links = links if measured.all() else links.among(np.flatnonzero(measured))
     return Network(tuple(names), links.in_best_form(), tuple(_picked(hosts.groups, measured)))

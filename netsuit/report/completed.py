@@ -1,71 +1,117 @@
-"""A matrix with its gaps estimated, and its two CSV forms."""
+"""A network with its gaps estimated, and its two CSV forms."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from netsuit.network.arrays import Floats
+from netsuit.network.arrays import Floats, Ints, row_blocks
+from netsuit.network.errors import InputError
+from netsuit.network.estimates import Estimates, Intervals
+from netsuit.network.limits import MAX_MATRIX_HOSTS
+from netsuit.network.links import Links
 from netsuit.report import exports
 from netsuit.report.document import rounded
 
 DIGITS = 4
 PAIR_HEADINGS = ("source", "target", "rtt_ms", "kind", "low_ms", "high_ms")
+PAIRS_AT_A_TIME = 500_000
+TOO_MANY_PAIRS = (
+    f"Above {MAX_MATRIX_HOSTS:,} hosts there are too many pairs to write out. List those that you "
+    "need in a file of sources and targets, and pass it as --ask (in Python, ask=)."
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Completed:
-    """`measured` is NaN where a value is an estimate. All times are in ms."""
+    """All times are in ms. `pairs_csv` lists the `asked` pairs, or else all that are known."""
 
     names: Sequence[str]
-    measured: Floats
-    _arrays: Mapping[str, np.ndarray]
+    links: Links
+    estimates: Estimates
+    asked: tuple[Ints, Ints] | None = None
+
+    @property
+    def measured(self) -> Floats:
+        """NaN where a value is an estimate."""
+        self._check_size()
+        return self.links.matrix
 
     @cached_property
     def rtt(self) -> Floats:
         """Every pair, with measured values kept and a zero diagonal."""
-        return self[:]
+        return np.vstack([self[rows] for rows in self._row_batches()])
 
     @property
     def interval(self) -> tuple[Floats, Floats]:
         """The low and high ends of each estimate's 80% interval, and NaN elsewhere."""
-        return self._interval(slice(None))
+        ends = np.full((2, *self.measured.shape), np.nan)
+        for first, second in self._all_pairs():
+            _, *found = self._answers(first, second, self.links.between(first, second))
+            ends[:, first, second] = ends[:, second, first] = found
+        return ends[0], ends[1]
 
     def counts(self) -> tuple[int, int]:
         """How many pairs were measured, and how many estimated."""
-        estimates = self._arrays.get("estimates", np.zeros(0))
-        return int((self.measured > 0).sum()) // 2, int((estimates >= 0).sum()) // 2
+        known = sum(np.count_nonzero(self[rows] > 0) for rows in self._row_batches())
+        return len(self.links), int(known) // 2 - len(self.links)
 
     def __getitem__(self, rows: slice) -> Floats:
-        block = np.array(self.measured[rows])
-        gaps = np.isnan(block)
-        if "estimates" in self._arrays:
-            block[gaps] = rounded(self._arrays["estimates"][rows][gaps], DIGITS)
-        np.fill_diagonal(block[:, rows], 0)
+        sources = np.arange(len(self.names))[rows]
+        block = self.links.to(sources).T.copy()
+        block[np.arange(len(sources)), sources] = 0
+        gaps = offsets, targets = np.nonzero(np.isnan(block))
+        block[gaps] = rounded(self.estimates(sources[offsets], targets).estimate, DIGITS)
         return block
 
-    def _interval(self, rows: slice) -> tuple[Floats, Floats]:
-        if "estimates" not in self._arrays:
-            return self.measured[rows] * np.nan, self.measured[rows] * np.nan
-        estimates, below, above = (self._arrays[k][rows] for k in ("estimates", "below", "above"))
-        return rounded(estimates / below, DIGITS), rounded(estimates * above, DIGITS)
-
     def matrix_csv(self) -> Iterator[str]:
+        self._check_size()
         return exports.matrix_csv(self.names, self)
 
     def pairs_csv(self) -> Iterator[str]:
         """One line a pair, which says whether it is measured or estimated."""
+        if self.asked is None:
+            return self._lines(self._all_pairs())
+        first, second = self.asked
+        parts = row_blocks(max(len(first), 1), PAIRS_AT_A_TIME)
+        return self._lines((first[part], second[part]) for part in parts)
+
+    def _lines(self, batches: Iterator[tuple[Ints, Ints]]) -> Iterator[str]:
         import polars as pl
 
         yield exports.csv_text([PAIR_HEADINGS])
         names = pl.Series([exports.spreadsheet_text(name) for name in self.names])
-        for rows in exports.row_batches(len(names)):
-            values = self[rows]
-            pairs = offsets, targets = np.nonzero(np.triu(values > 0, rows.start + 1))
-            is_estimate = np.isnan(self.measured[rows][pairs])
-            kinds = pl.Series(["measured", "estimated"])[is_estimate.astype(int)]
-            low, high = (end[pairs] for end in self._interval(rows))
-            columns = names[offsets + rows.start], names[targets], values[pairs], kinds, low, high
+        for first, second in batches:
+            measured = self.links.between(first, second)
+            rtt, low, high = self._answers(first, second, measured)
+            kind = np.isnan(measured).astype(int) + np.isnan(rtt)
+            kinds = pl.Series(["measured", "estimated", "unknown"])[kind]
+            columns = names[first], names[second], rtt, kinds, low, high
             frame = pl.DataFrame(dict(zip(PAIR_HEADINGS, columns, strict=True)), nan_to_null=True)
-            yield frame.write_csv(include_header=False, line_terminator="\r\n")
+            shown = frame.drop_nulls("rtt_ms") if self.asked is None else frame
+            yield shown.write_csv(include_header=False, line_terminator="\r\n")
+
+    def _answers(self, first: Ints, second: Ints, measured: Floats) -> Intervals:
+        """The measured RTT, which has no interval, or else the estimate."""
+        answers, gaps = np.full((3, len(first)), np.nan), np.isnan(measured)
+        answers[0] = measured
+        answers[:, gaps] = rounded(np.array(self.estimates(first[gaps], second[gaps])), DIGITS)
+        return Intervals(*answers)
+
+    def _all_pairs(self) -> Iterator[tuple[Ints, Ints]]:
+        everyone = np.arange(len(self.names))
+
+        def from_rows(rows: slice) -> tuple[Ints, Ints]:
+            offsets, targets = np.nonzero(everyone[rows, None] < everyone)
+            return offsets + rows.start, targets
+
+        return map(from_rows, self._row_batches())
+
+    def _row_batches(self) -> list[slice]:
+        self._check_size()
+        return exports.row_batches(len(self.names))
+
+    def _check_size(self) -> None:
+        if len(self.names) > MAX_MATRIX_HOSTS:
+            raise InputError(TOO_MANY_PAIRS)

@@ -67,7 +67,7 @@ _ALL = (
     Analysis("hurting", "answer", "Bad routes", "What is hurting?",
              needs=("suitability", "embedding")),
     Analysis(GAPS, "answer", "Gaps", "What was not measured, and what next?",
-             needs=("clustering",), gives=("estimates", "below", "above", "refitted")),
+             needs=("clustering",), gives=("estimates", "below", "above", "refitted", "model-*")),
     Analysis("staleness", "answer", "Staleness", "How often should I measure?", over_time=True),
     Analysis("consul", "verdict", "Consul", "Are my coordinates right?",
              needs=(GRADES, "embedding"), gives=("consul-*",), takes=_DUMP, graded=True),

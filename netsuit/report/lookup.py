@@ -1,11 +1,12 @@
-"""What is known of one host or pair. It reads rows of stored arrays, and fits nothing."""
+"""What is known of one host or pair. It reads stored results, and fits nothing."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from netsuit.network.arrays import Floats
+from netsuit.network.estimates import Estimates
+from netsuit.network.links import Links
 from netsuit.report.document import Column, Data, KeyFigure, Kind, Section, Table
 from netsuit.report.words import NONE, count, duration, host
 
@@ -32,69 +33,55 @@ class Pair(Data):
     relay_ms: float | None
 
 
-def best_relay(rtt: Floats, source: int, target: int) -> int | None:
-    """The host with the fastest two measured legs, unless the direct path is as fast."""
-    routes = np.nan_to_num(rtt[source] + rtt[target], nan=np.inf)
-    via = int(routes.argmin())
-    return via if routes[via] < np.fmin(rtt[source, target] * (1 - TIE), np.inf) else None
-
-
-def are_joined(rtt: Floats, source: int, target: int) -> bool:
-    """Whether a chain of measurements leads from one to the other. Reads rows until it does."""
-    unseen, frontier = np.arange(len(rtt)) != source, [source]
-    while frontier and unseen[target]:
-        reached = np.flatnonzero(unseen & (rtt[frontier.pop()] > 0))
-        unseen[reached] = False
-        frontier += reached.tolist()
-    return not unseen[target]
-
-
 @dataclass(frozen=True)
 class Lookup:
-    """`arrays` holds "rtt", and whatever the finished analyses have left."""
+    """`points` are the hosts' coordinates, once they are known."""
 
-    arrays: Mapping[str, np.ndarray]
-
-    def _row(self, name: str, source: int) -> Floats:
-        if name in self.arrays:
-            return self.arrays[name][source].astype(float)
-        return np.full(len(self.arrays["rtt"]), np.nan)
+    links: Links
+    estimates: Estimates
+    points: Floats | None
 
     def pairs(self, source: int, targets: list[int]) -> list[Pair]:
-        rtt, points = self.arrays["rtt"], self.arrays.get("points-least_squares")
-        estimates = np.fmax(self._row("estimates", source), self._row("refitted", source))
-        low, high = estimates / self._row("below", source), estimates * self._row("above", source)
+        sources, links = np.full(len(targets), source), self.links
+        measured = links.between(sources, np.array(targets))
+        found = self.estimates(sources, np.array(targets))
 
-        def pair(target: int) -> Pair:
-            via = best_relay(rtt, source, target)
-            joined = bool(estimates[target] > 0) or are_joined(rtt, source, target)
+        def pair(target: int, rtt: float, estimate: float, low: float, high: float) -> Pair:
+            relay = links.best_relay(source, target)
+            is_faster = relay.rtt < np.fmin(rtt * (1 - TIE), np.inf)
+            joined = bool(rtt > 0 or estimate > 0 or is_faster or links.joins(source, target))
             # Coordinates place every host, but the distance between two islands is arbitrary.
             distance = np.nan
-            if joined and points is not None:
-                distance = float(np.linalg.norm(points[source] - points[target]))
+            if joined and self.points is not None:
+                distance = float(np.linalg.norm(self.points[source] - self.points[target]))
             return Pair(
                 source=source,
                 target=target,
                 joined=joined,
-                measured_ms=_known(rtt[source, target], 15),
-                estimate_ms=_known(estimates[target]),
-                low_ms=_known(low[target]),
-                high_ms=_known(high[target]),
+                measured_ms=_known(rtt, 15),
+                estimate_ms=_known(estimate),
+                low_ms=_known(low),
+                high_ms=_known(high),
                 coordinates_ms=_known(distance),
-                relay=via,
-                relay_ms=None if via is None else _known(rtt[source, via] + rtt[via, target], 12),
+                relay=relay.via if is_faster else None,
+                relay_ms=_known(relay.rtt, 12) if is_faster else None,
             )
 
-        return [pair(target) for target in targets]
+        return list(map(pair, targets, measured, *found))
 
     def nearest(self, source: int) -> list[Pair]:
         """By the measured RTT where there is one, and otherwise by the estimate."""
-        best = np.fmax(self._row("rtt", source), self._row("estimates", source))
+        best = self._measured(source)
+        gaps = np.flatnonzero(np.isnan(best))
+        best[gaps] = self.estimates(np.full(len(gaps), source), gaps).estimate
         order = np.argsort(best, kind="stable")[: min(NEAREST, np.count_nonzero(best > 0))]
         return self.pairs(source, order.tolist())
 
+    def _measured(self, source: int) -> Floats:
+        return self.links.to(np.array([source]))[:, 0].copy()
+
     def host_section(self, source: int) -> Section:
-        row = self._row("rtt", source)
+        row = self._measured(source)
         measured, nearest = row[row > 0], self._nearest_table(source, "nearest")
         return Section(
             finding=f"{host(source)} was measured to {count(len(measured), 'host')}.",
@@ -147,7 +134,7 @@ class Lookup:
             finding=f"The nearest to {host(source)} is {host(pairs[0].target)}"
             f"{'' if pairs[0].measured_ms else ', by estimate'}.",
             method="Low and high bound an 80% interval. An estimate of a measured pair may have "
-            "seen that measurement. Above 1,000 hosts, only unmeasured pairs are estimated.",
+            "seen that measurement. Above 1,000 hosts, a measured pair may have no estimate.",
             columns=columns,
             rows=len(pairs),
         )

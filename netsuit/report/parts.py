@@ -8,6 +8,7 @@ import numpy as np
 
 from netsuit.evaluation.claims import Holds
 from netsuit.network.arrays import Floats, Ints
+from netsuit.network.estimates import Estimates
 from netsuit.network.links import Links
 from netsuit.numerics.clusters import OUTLIER
 from netsuit.numerics.percentiles import PERCENTS
@@ -131,7 +132,7 @@ def heatmap(
     finding: str,
     method: str,
     *,
-    layer: tuple[str, Links],
+    layer: tuple[str, Links | Estimates],
     scale: Axis,
     clusters: Clusters,
 ) -> Heatmap:

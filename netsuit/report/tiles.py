@@ -1,27 +1,37 @@
 """Any part of a network as a heatmap of bounded size."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.network.estimates import Estimates
 from netsuit.network.links import LinkList, Links
 from netsuit.report.document import Tile, Window, significant
 
 MAX_CELLS_A_SIDE = 170
-SAMPLES_A_SIDE = 4
+# A larger cell reads so many evenly spaced pairs a side: of a matrix, or from a model.
+SAMPLES_A_SIDE, ESTIMATES_A_SIDE = 4, 2
 
 
-def tile(layer: Links, order: Sequence[int] | Ints, window: Window) -> Tile:
+def tile(layer: Links | Estimates, order: Sequence[int] | Ints, window: Window) -> Tile:
     """A cell is the mean of the values that its links carry."""
     order = np.asarray(order)
     rows, columns = order[window.top : window.bottom], order[window.left : window.right]
     step = math.ceil(max(len(rows), len(columns)) / MAX_CELLS_A_SIDE)
     if isinstance(layer, LinkList):
         totals, counts = _sums_of_list(layer, rows, columns, step)
+    elif isinstance(layer, Links):
+        totals, counts = _sums_of_samples(layer.between, SAMPLES_A_SIDE, rows, columns, step)
     else:
-        totals, counts = _sums_of_matrix(layer.matrix, rows, columns, step)
+        totals, counts = _sums_of_samples(
+            lambda first, second: layer(first, second).estimate,
+            ESTIMATES_A_SIDE,
+            rows,
+            columns,
+            step,
+        )
     means = totals / np.where(counts > 0, counts, np.nan)
     return Tile(window=window, step=step, cells=significant(means, 3))
 
@@ -39,16 +49,18 @@ def _sums_of_list(links: LinkList, rows: Ints, columns: Ints, step: int) -> Floa
     return sums.reshape(2, *shape)
 
 
-def _sums_of_matrix(square: Floats, rows: Ints, columns: Ints, step: int) -> Floats:
-    """A cell of more than 4 by 4 pairs reads so many evenly spaced ones."""
-    samples = min(step, SAMPLES_A_SIDE)
+def _sums_of_samples(
+    read: Callable[[Ints, Ints], Floats], most: int, rows: Ints, columns: Ints, step: int
+) -> Floats:
+    samples = min(step, most)
 
     def spaced(hosts: Ints) -> tuple[Ints, Bools]:
         places = np.arange(0, len(hosts), step)[:, None] + np.arange(samples) * step // samples
         return hosts[np.minimum(places.ravel(), len(hosts) - 1)], places.ravel() < len(hosts)
 
     (rows, real_rows), (columns, real_columns) = spaced(rows), spaced(columns)
-    values = square[np.ix_(rows, columns)].astype(float)
+    pairs = rows.repeat(len(columns)), np.tile(columns, len(rows))
+    values = read(*pairs).astype(float).reshape(len(rows), len(columns))
     known = ~np.isnan(values) & real_rows[:, None] & real_columns
     shape = (2, len(rows) // samples, samples, len(columns) // samples, samples)
     return np.reshape([np.where(known, values, 0), known], shape).sum(axis=(2, 4))

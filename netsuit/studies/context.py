@@ -46,7 +46,8 @@ class Clusters:
 class Context:
     """`arrays` holds what the analyses that this one needs have given.
 
-    `own_input` is what the analysis made of its own file, if it takes one.
+    `own_input` is what the analysis made of its own file, if it takes one. Unless the report
+    `is_stored`, no page will read the arrays that a study gives.
     """
 
     network: Network
@@ -54,6 +55,7 @@ class Context:
     arrays: Arrays
     progress: Progress
     own_input: Any = None
+    is_stored: bool = True
 
     @property
     def links(self) -> Links:

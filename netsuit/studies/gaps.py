@@ -5,17 +5,19 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from netsuit.methods import predictor
-from netsuit.methods.filling import estimable_gaps, fill
-from netsuit.network.arrays import Floats, Ints, pairs_of
+from netsuit.methods.filling import estimates_by, fill
+from netsuit.network.arrays import Floats, Ints
+from netsuit.network.estimates import MODEL_PREFIX, Estimates, Intervals, of_gaps
 from netsuit.network.links import LinkMatrix, Links
-from netsuit.numerics.models import Intervals
-from netsuit.numerics.pair_statistics import rtt_percentiles
 from netsuit.numerics.percentiles import percentiles
+from netsuit.numerics.sampling import sample_gaps
 from netsuit.studies.context import Arrays, Clusters, Context
 
-# Up to this size measured pairs get an estimate too, for lookups.
+# Up to this size measured pairs get a stored estimate too, for lookups.
 ESTIMATE_ALL_HOSTS = 1000
 PLANNED_FOR_EACH_HOST = 2
+# The widths of the intervals are judged on at most this many pairs, from the largest islands.
+SAMPLED_GAPS, SAMPLED_ISLANDS = 50_000, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +27,8 @@ class Estimated:
     The plan asks for the pairs of `first` and `second`, of which `planned` is known so far.
     """
 
-    estimates: Links
+    estimates: Links | Estimates
+    gaps_by_host: Ints
     p95_ms: float
     below: Floats
     above: Floats
@@ -48,32 +51,54 @@ class Gaps:
 
 def compute(context: Context) -> Gaps:
     links, hosts = context.links, context.hosts
-    gaps, measured = estimable_gaps(links), links.matrix > 0
-    pairs, missing = hosts * (hosts - 1) // 2, int(gaps.sum()) // 2
+    gaps_by_host = np.bincount(links.islands)[links.islands] - 1 - links.degrees
+    pairs, missing = hosts * (hosts - 1) // 2, int(gaps_by_host.sum()) // 2
     counts = context.clusters, pairs, missing, pairs - missing - len(links)
-    if not missing and hosts > ESTIMATE_ALL_HOSTS:
+    if not missing and not context.is_stored:
         return Gaps(*counts)
 
     context.progress(0, "Fitting the predictor")
-    prediction = predictor.predict(links, context.options.seed)
-    wanted = gaps | measured if hosts <= ESTIMATE_ALL_HOSTS else gaps
-    filled = fill(prediction, wanted, lambda done: context.progress(0.3 + done / 2, "Estimating"))
-    arrays = {"estimates": filled.estimates, "below": filled.below, "above": filled.above}
-    if hosts <= ESTIMATE_ALL_HOSTS:
-        arrays["refitted"] = np.where(measured, filled.estimates, np.nan)
-        filled.estimates[measured] = np.nan
+    model = predictor.predict(links, context.options.seed)
+    estimates = estimates_by(model, links.joins)
+    arrays = _matrices(context, estimates, missing)
+    if context.is_stored:
+        arrays |= {MODEL_PREFIX + name: array for name, array in model.arrays().items()}
     if not missing:
         return Gaps(*counts, arrays=arrays)
 
     context.progress(0.85, "Planning measurements")
     budget = min(missing, context.options.plan_budget or PLANNED_FOR_EACH_HOST * hosts)
-    plan = predictor.plan_probes(links, prediction, budget, context.options.seed)
     # Pairs with no estimate may be among them: they would join two islands.
-    middle = filled.estimates[plan].astype(float)
-    planned = Intervals(middle, middle / filled.below[plan], middle * filled.above[plan])
-    in_gaps, estimates = pairs_of(gaps), LinkMatrix(filled.estimates)
-    below, above = (
-        percentiles(pairs_of(r)[in_gaps].astype("f4")) for r in (filled.below, filled.above)
-    )
-    p95_ms = float(rtt_percentiles(estimates)[95])
-    return Gaps(*counts, Estimated(estimates, p95_ms, below, above, *plan, planned), arrays)
+    plan = predictor.plan_probes(links, model, budget, context.options.seed)
+    middle, low, high = estimates(*_joined_gaps(links, gaps_by_host, context.rng("gaps")))
+    layer = LinkMatrix(arrays["estimates"]) if "estimates" in arrays else of_gaps(estimates, links)
+    widths = percentiles(middle / low), percentiles(high / middle)
+    p95_ms = float(percentiles(middle)[95])
+    found = Estimated(layer, gaps_by_host, p95_ms, *widths, *plan, estimates(*plan))
+    return Gaps(*counts, found, arrays)
+
+
+def _matrices(context: Context, estimates: Estimates, missing: int) -> dict[str, np.ndarray]:
+    """What spares most lookups the model. A large sparse network has none."""
+    links = context.links
+    with_measured = context.is_stored and links.hosts <= ESTIMATE_ALL_HOSTS
+    if not links.suits_matrix or not (missing or with_measured):
+        return {}
+    measured = links.matrix > 0
+    arrays = fill(estimates, ~measured, lambda done: context.progress(0.3 + done / 2, "Estimating"))
+    if with_measured:
+        refitted = fill(estimates, measured)
+        arrays["refitted"] = refitted.pop("estimates")
+        arrays |= {name: np.fmax(arrays[name], ratios) for name, ratios in refitted.items()}
+    return arrays
+
+
+def _joined_gaps(links: Links, gaps_by_host: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """A sample of the pairs that have an estimate. Each island gives its share."""
+    shares = np.bincount(links.islands, gaps_by_host) / gaps_by_host.sum()
+    counts, samples = rng.multinomial(SAMPLED_GAPS, shares), []
+    for island in np.argsort(-counts)[: min(SAMPLED_ISLANDS, np.count_nonzero(counts))]:
+        hosts = np.flatnonzero(links.islands == island)
+        samples.append(hosts[np.array(sample_gaps(links.among(hosts), counts[island], rng))])
+    first, second = np.hstack(samples)
+    return first, second

@@ -12,8 +12,9 @@ from netsuit.methods.predictor.placing import REFERENCES, Placer, batches_alike
 from netsuit.methods.predictor.residuals import MAX_PARTNERS
 from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.network.errors import NotApplicableError
-from netsuit.network.links import LinkList, Links
-from netsuit.numerics.models import Hosts, Intervals
+from netsuit.network.estimates import Intervals
+from netsuit.network.links import Links
+from netsuit.numerics.models import Hosts
 from netsuit.numerics.parallel import in_parallel
 
 # Dense networks are thinned to about this many links, but no host to fewer than MIN_PARTNERS.
@@ -143,12 +144,14 @@ class Predictor:
 
         return to_arrays(self)
 
+    def was_placed(self, host: int) -> bool:
+        return bool(self.numbers[host] >= self.core_size)
+
     def next_probes(self, host: int) -> Ints:
         """Hosts for a newcomer to ping, the most telling first. There are none for a core host."""
-        row = self.numbers[host] - self.core_size
-        if row < 0:
+        if not self.was_placed(host):
             return np.arange(0)
-        chosen = self.placer.next_probes(self.newcomers.only(np.array([row])))
+        chosen = self.placer.next_probes(self.newcomers.only(self.numbers[[host]] - self.core_size))
         chosen = chosen[self.placer.islands[chosen] == self.islands[host]]
         return np.flatnonzero((self.numbers >= 0) & (self.numbers < self.core_size))[chosen]
 

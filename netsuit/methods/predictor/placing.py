@@ -83,7 +83,7 @@ class Placer:
         """For each newcomer, its RTT to the core host in the same place of `targets`."""
         features = newcomer_features(newcomers, targets, self.rtts)
         estimate, below, above = self.blender.blend(features)
-        # Seen from afar, two places may be mirror images: Sydney and Seoul, from America and Europe.
+        # Seen from afar, two places may be mirror images: Sydney and Seoul are, from America.
         # So if no probe vouches for a short RTT, and no host matches the probes closely, the
         # interval reaches up to what the triangle inequality allows.
         shortest_probe = newcomers.rtt.min(axis=1, where=newcomers.rtt > 0, initial=np.inf)

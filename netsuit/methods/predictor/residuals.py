@@ -140,9 +140,7 @@ def near_target(
             continue
         if hosts[pair] != gathered:
             gathered = hosts[pair]
-            for partner in range(count):
-                for axis in range(PROFILE_AXES):
-                    columns[axis, partner] = profiles[residuals.partners[start + partner], axis]
+            _gather(profiles, residuals.partners[start : start + count], columns)
         squares[:count] = 0
         for axis in range(PROFILE_AXES):
             own, others = profiles[targets[pair], axis], columns[axis]
@@ -150,9 +148,10 @@ def near_target(
                 squares[partner] += (own - others[partner]) * (own - others[partner])
         nearest = _three_smallest(squares, count)
         for rank in range(NEAREST):
-            for base in range(BASES):
-                found.residuals[base, rank, pair] = residuals.values[base, start + nearest[rank]]
-            found.rtt[rank, pair] = residuals.rtt[start + nearest[rank]]
+            entry = start + nearest[rank]
+            found.residuals[0, rank, pair] = residuals.values[0, entry]
+            found.residuals[1, rank, pair] = residuals.values[1, entry]
+            found.rtt[rank, pair] = residuals.rtt[entry]
             found.distances[rank, pair] = np.sqrt(squares[nearest[rank]])
         of_consensus, of_euclidean = residuals.values[0, start:], residuals.values[1, start:]
         for band in range(bandwidths):
@@ -170,6 +169,13 @@ def near_target(
             found.smoothed[1, band, pair] = euclidean / total
             found.sizes[band, pair], found.weights[band, pair] = size / total, total
     return found
+
+
+@kernel
+def _gather(profiles: Floats, hosts: Ints, columns: Floats) -> None:
+    for column in range(len(hosts)):
+        for axis in range(PROFILE_AXES):
+            columns[axis, column] = profiles[hosts[column], axis]
 
 
 @kernel

@@ -109,7 +109,7 @@ def _blender_arrays(calibrated: Calibrated) -> dict[str, np.ndarray]:
 
 
 def from_arrays(stored: Mapping[str, np.ndarray]) -> Predictor:
-    """Raises InputError, with a message that continues "The model ..."."""
+    """Raises InputError."""
     arrays = _checked(stored)
 
     def part(name: str, fields: tuple[str, ...]) -> list[np.ndarray]:
@@ -142,7 +142,7 @@ def from_arrays(stored: Mapping[str, np.ndarray]) -> Predictor:
 def _checked(stored: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     def require(holds: object, name: str) -> None:
         if not holds:
-            raise InputError(f"is damaged: its array “{name}” is missing or does not fit the rest")
+            raise InputError(f"The model is damaged: its array “{name}” is missing or wrong.")
 
     arrays: dict[str, np.ndarray] = {}
     sizes: dict[str, int] = {}
@@ -160,12 +160,12 @@ def _checked(stored: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         require(not spec.index or 0 <= lowest <= highest < sizes[spec.index], name)
         if name == "version" and array != VERSION:
             raise InputError(
-                f"has format {array}, and this release of netsuit reads format {VERSION}"
+                f"The model has format {array}, and this release of netsuit reads format {VERSION}."
             )
 
     core, starts, numbers = sizes["core"], arrays["residuals-starts"], arrays["numbers"]
     require(sizes["core + 1"] == core + 1 and (np.diff(starts) >= 0).all(), "residuals-starts")
-    require(0 == starts.min() and starts.max() == sizes["entries"], "residuals-starts")
+    require(starts.min() == 0 and starts.max() == sizes["entries"], "residuals-starts")
     require(
         UNPLACED <= numbers.min(initial=0) <= numbers.max(initial=0) < core + sizes["newcomers"],
         "numbers",

@@ -58,7 +58,7 @@ def _plan(found: Estimated) -> Table:
 
 
 def _heatmap(found: Estimated, clusters: Clusters) -> Block:
-    unmeasured = found.estimates.degrees
+    unmeasured = found.gaps_by_host
     most = int(unmeasured.argmax())
     return parts.heatmap(
         "estimate-heatmap",

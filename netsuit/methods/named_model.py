@@ -1,0 +1,138 @@
+"""A fitted model with the names of its hosts: what users keep, ask and add hosts to."""
+
+import math
+import os
+import zipfile
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import IO, NamedTuple
+
+import numpy as np
+
+from netsuit.methods import predictor
+from netsuit.methods.filling import estimates_by, one_blas_thread
+from netsuit.network.arrays import Ints
+from netsuit.network.errors import InputError
+from netsuit.network.estimates import Estimates
+from netsuit.network.limits import MAX_HOSTS, MAX_UNPACKED_BYTES
+from netsuit.network.links import LinkList
+from netsuit.network.network import Network
+from netsuit.numerics.models import PlacesHosts
+
+File = str | os.PathLike[str] | IO[bytes]
+# What NumPy and zipfile raise on bytes that are not what they claim to be.
+_UNREADABLE = (
+    ValueError,
+    OSError,
+    EOFError,
+    MemoryError,
+    RuntimeError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
+
+
+class Estimate(NamedTuple):
+    """With its 80% interval. All are NaN if no chain of measurements joins the two hosts."""
+
+    rtt_ms: float
+    low_ms: float
+    high_ms: float
+
+
+@dataclass(frozen=True, eq=False)
+class NamedModel:
+    names: Sequence[str]
+    fitted: PlacesHosts
+
+    @cached_property
+    def estimates(self) -> Estimates:
+        return estimates_by(self.fitted, self.fitted.joins)
+
+    def estimate(self, source: str, target: str) -> Estimate:
+        ends = self.numbers([source, target])
+        return Estimate(*(float(end[0]) for end in self.estimates(ends[:1], ends[1:])))
+
+    def next_ping(self, host: str) -> str | None:
+        """The host whose RTT would tell most about this one, unless this one is well measured."""
+        best = self.fitted.next_probes(int(self.numbers([host])[0]))
+        return self.names[best[0]] if len(best) else None
+
+    def with_host(self, name: str, pings: Mapping[str, float]) -> "NamedModel":
+        """A new model with one more host, placed by its RTTs in ms to some of the others."""
+        if name in pings or not pings or not all(0 < ms < math.inf for ms in pings.values()):
+            raise InputError("Give a positive RTT to at least one other host.")
+        self.numbers(pings)
+        others, rtt = np.arange(1, len(pings) + 1), np.array([*pings.values()], float)
+        star = LinkList(len(pings) + 1, np.zeros_like(others), others, rtt)
+        return self.with_hosts(Network((name, *pings), star))
+
+    @one_blas_thread
+    def with_hosts(self, pings: Network) -> "NamedModel":
+        """A new model with the hosts of `pings` that this one lacks."""
+        added = [name for name in pings.names if name not in self._numbers]
+        if len(self.names) + len(added) > MAX_HOSTS:
+            raise InputError(f"The model would have more than {MAX_HOSTS:,} hosts, the limit.")
+        grown = NamedModel((*self.names, *added), self.fitted)
+        fitted = self.fitted.place(grown.links_of(pings))
+        new = np.arange(len(self.names), len(grown.names))
+        if len(lost := new[~fitted.joins(new, new)]):
+            example = self.names[0] if len(lost) == len(pings) else None
+            raise InputError(
+                f"“{grown.names[lost[0]]}” has no RTT to a host that the model knows well, so it "
+                "cannot be placed. Ping one, and spell its name as the model does"
+                + (f", such as “{example}”." if example else ".")
+            )
+        return NamedModel(grown.names, fitted)
+
+    def links_of(self, network: Network) -> LinkList:
+        """In this model's numbering."""
+        links, numbers = network.links.listed(), self.numbers(network.names)
+        ends = links.pairwise(np.minimum, numbers), links.pairwise(np.maximum, numbers)
+        return LinkList(len(self.names), *ends, links.rtt)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.names)}
+
+    def numbers(self, names: Iterable[str]) -> Ints:
+        try:
+            return np.array([self._numbers[name] for name in names], int)
+        except KeyError as unknown:
+            raise InputError(f"The model has no host called “{unknown.args[0]}”.") from None
+
+    @one_blas_thread
+    def save(self, file: File) -> None:
+        """As an .npz file of plain arrays, whatever its name."""
+        with zipfile.ZipFile(file, "w") as archive:
+            for key, array in {"names": np.array(self.names), **self.fitted.arrays()}.items():
+                with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array, allow_pickle=False)
+
+    @classmethod
+    def load(cls, file: File) -> "NamedModel":
+        foreign = InputError("The model file is damaged, or was not saved by netsuit.")
+        try:
+            with zipfile.ZipFile(file) as archive:
+                members = {each.filename.removesuffix(".npy"): each for each in archive.infolist()}
+                size = sum(member.file_size for member in members.values())
+                if not {"names", "version"} <= members.keys() or size > MAX_UNPACKED_BYTES:
+                    raise foreign
+                arrays = {
+                    key: np.lib.format.read_array(archive.open(member), allow_pickle=False)
+                    for key, member in members.items()
+                }
+        except _UNREADABLE:
+            raise foreign from None
+        if (names := arrays["names"]).dtype.kind != "U" or names.ndim != 1:
+            raise foreign
+        return cls.from_arrays(names.tolist(), arrays)
+
+    @classmethod
+    def from_arrays(cls, names: Sequence[str], arrays: Mapping[str, np.ndarray]) -> "NamedModel":
+        fitted = predictor.from_arrays(arrays)
+        if not len(names) == len(set(names)) == len(fitted.numbers):
+            raise InputError("The model is damaged: its names do not fit its hosts.")
+        return cls(tuple(names), fitted)

@@ -1,0 +1,57 @@
+"""Reads what users ask of a model: the pairs that they want, and the pings of a new host."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from statistics import median
+
+import numpy as np
+
+from netsuit.network.arrays import Ints
+from netsuit.network.errors import InputError
+from netsuit.readers.documents import Source, Unpacker, blaming
+from netsuit.readers.names import finder, tidy
+from netsuit.readers.tables.table import Table
+from netsuit.readers.text import unix_lines
+
+_PING = re.compile(r"(.*[^\s,;:=])[\s,;:=]+(\d+\.?\d*|\.\d+) ?(?:ms)?")
+_MAX_PING_LINE = 300
+
+
+def read_pairs(source: Source, names: Sequence[str]) -> tuple[Ints, Ints]:
+    """The hosts in the first two columns of a table, which may have a header."""
+    find, pairs = finder(names), []
+    with closing(Unpacker()) as unpacker:
+        for document in unpacker.unpack([source]):
+            with blaming(document.name):
+                rows = Table.from_text(unix_lines(document.text())).rows()
+                cells = [row.cells[:2] for row in rows if row.filled_width and not row.is_comment]
+            has_header = len(cells) > 1 and all(find(tidy(cell)) is None for cell in cells[0])
+            pairs += cells[has_header:]
+    return find_pairs(pairs, names)
+
+
+def find_pairs(pairs: Iterable[Sequence[str]], names: Sequence[str]) -> tuple[Ints, Ints]:
+    find = finder(names)
+
+    def number(name: str) -> int:
+        if (found := find(tidy(str(name)))) is None:
+            raise InputError(f"A wanted pair has the host “{tidy(str(name))}”, which has no RTT.")
+        return found
+
+    found = [[number(name) for name in pair] for pair in pairs]
+    if not found or any(len(pair) != 2 for pair in found):
+        raise InputError("Give the wanted pairs one to a row, each as a source and a target.")
+    first, second = np.array(found).T.copy()
+    return first, second
+
+
+def parse_pings(text: str) -> dict[str, float]:
+    """Lines of a host and its RTT in ms. A host on several lines gets their median."""
+    samples = defaultdict(list)
+    for line in filter(None, map(str.strip, text.splitlines())):
+        if len(line) > _MAX_PING_LINE or not (ping := _PING.fullmatch(line)):
+            raise InputError(f"“{tidy(line)}” is not a host followed by its RTT in ms.")
+        samples[tidy(ping[1].strip('"'))].append(float(ping[2]))
+    return {name: median(times) for name, times in samples.items()}
