@@ -86,6 +86,20 @@ def total(_: Any, value: Any) -> Any:
     return types.float32(_lanes), generate
 
 
+@intrinsic
+def prefetch(_: Any, array: Any, row: Any) -> Any:
+    """Start to bring a row into the cache, for writing."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        address = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t)
+        arguments = [address, *map(ir.IntType(32), (1, 3, 1))]  # Write, keep close, data.
+        signature = ir.FunctionType(ir.VoidType(), [each.type for each in arguments])
+        function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+        builder.call(function, arguments)
+
+    return (types.void(array, types.intp), generate) if _holds_lanes(array) else None
+
+
 def _as_vector(context: Any, builder: Any, value: Any, numba_type: Any) -> ir.Value:
     if numba_type == _lanes:
         return value

@@ -25,14 +25,19 @@ CORES: int = numba.config.NUMBA_DEFAULT_NUM_THREADS
 THREAD_NAME = "netsuit-kernels"
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: bool) -> Function:
     """Compile `function`. Sums may be reordered, which vectorises them; NaN keeps its meaning."""
     fastmath = {"reassoc", "contract", "nsz"}
     # A callee that is not inlined is optimised again for the cache, and then rounds differently.
     compiler = numba.njit(
-        nogil=True, cache=True, forceinline=True, error_model="numpy", fastmath=fastmath
+        nogil=True, cache=True, forceinline=True, error_model="numpy", fastmath=fastmath, **options
     )
     return cast(Function, compiler(function))
+
+
+def bare_kernel(function: Function) -> Function:
+    """For one that allocates nothing. It then counts no references, which would stall its loops."""
+    return kernel(function, _nrt=False)
 
 
 @cache

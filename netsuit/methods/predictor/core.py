@@ -15,7 +15,7 @@ import numpy as np
 from netsuit.methods.predictor import layout
 from netsuit.methods.predictor.blender import Blend, Examples
 from netsuit.methods.predictor.calibration import Calibrated, train_calibrated
-from netsuit.methods.predictor.features import Embedding, embed, with_residuals
+from netsuit.methods.predictor.features import Embedding, embed
 from netsuit.network.arrays import Bools, Ints
 from netsuit.network.links import LinkList
 from netsuit.numerics.parallel import in_parallel
@@ -26,8 +26,7 @@ FINAL_UPDATES, FOLD_UPDATES = 1800, 1200
 HIDDEN_SHARE, WANTED_EXAMPLES, MIN_FOLDS, MAX_FOLDS = 0.2, 16_000, 2, 4
 # With this many links, the final fit can spare the examples, and so serves as the only fold.
 AMPLE_LINKS, SPARED_LINKS = 100_000, 10_000
-# From this many links to AMPLE_LINKS, intervals hold without cross-fitting: the blender overfits
-# about as much as the final fit gains on the folds.
+# With this many links in random folds, the blender overfits too little to need cross-fitting.
 CROSS_FIT_LINKS = 3000
 # Under landmark rows, the folds use this many of the other hosts, and hide this share at random.
 LANDMARK_FOLDS, LANDMARK_FOLD_HOSTS, LANDMARK_HIDDEN_SHARE = 8, 1000, 0.03
@@ -48,21 +47,29 @@ class Fold(NamedTuple):
 
 def fit_core(links: LinkList, calibrate: bool, rng: np.random.Generator) -> Core:
     """`links` must be in random order. To `calibrate` changes the intervals alone."""
-    landmarks, own_rng = layout.landmarks(links), rng.spawn(1)[0]
-    final_fit: Callable[[], Embedding] = partial(embed, links, FINAL_UPDATES, own_rng)
+    landmarks, final_rng = layout.landmarks(links), rng.spawn(1)[0]
     if landmarks.any():
         examples = _cross_validate(*_landmark_folds(links, landmarks, rng), rng)
     elif len(links) < AMPLE_LINKS:
         examples = _cross_validate(links, _random_folds(len(links)), rng)
     else:
-        numbers = np.arange(len(links))
-        only_fold = Fold(numbers < SPARED_LINKS, numbers)
-        embedding, examples = _run_fold(links, only_fold, FINAL_UPDATES, own_rng)
-        final_fit = partial(with_residuals, links, embedding.ensembles, embedding.neighbours)
-    cross_fit = bool(landmarks.any()) or not CROSS_FIT_LINKS <= len(links) < AMPLE_LINKS
-    training = partial(train_calibrated, examples, calibrate and cross_fit, rng)
-    jobs: list[Callable[[], Any]] = [final_fit, training]
-    return Core(*in_parallel(operator.call, jobs))
+        embedding, examples = _run_fold(links, _spared(links), FINAL_UPDATES, final_rng)
+        return Core(embedding, train_calibrated(examples, calibrate, rng))
+    cross_fit = calibrate and (bool(landmarks.any()) or len(links) < CROSS_FIT_LINKS)
+    jobs: list[Callable[[], Any]] = [
+        partial(embed, links, FINAL_UPDATES, final_rng),
+        partial(train_calibrated, examples, cross_fit, rng),
+    ]
+    # A large fit needs all cores to itself.
+    run = in_parallel if len(links) < AMPLE_LINKS else map
+    return Core(*run(operator.call, jobs))
+
+
+def _spared(links: LinkList) -> Fold:
+    """Some links without which all hosts stay joined."""
+    numbers = np.arange(len(links))
+    drawn = numbers < SPARED_LINKS
+    return Fold(drawn & links.only(~drawn).joins(links.first, links.second), numbers)
 
 
 def _random_folds(links: int) -> list[Fold]:
@@ -105,7 +112,6 @@ def _run_fold(
 ) -> tuple[Embedding, Examples]:
     shown, hidden = links.only(~fold.hidden), np.flatnonzero(fold.hidden)[:WANTED_EXAMPLES]
     hidden = hidden[shown.joins(*links.ends(hidden))]
-    hidden = hidden[links.first[hidden].argsort(kind="stable")]
     embedding = embed(shown, updates, rng)
     features = embedding.features(*links.ends(hidden))
     return embedding, Examples(features, np.log(links.rtt[hidden]), fold.groups[hidden])

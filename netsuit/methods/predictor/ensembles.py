@@ -27,15 +27,21 @@ from netsuit.numerics.lanes import (
     filled,
     load,
     maximum,
+    prefetch,
     sqrt,
     store,
 )
-from netsuit.numerics.parallel import in_parallel, kernel
+from netsuit.numerics.parallel import bare_kernel, in_parallel
 
 EUCLIDEAN, MANHATTAN, HUBS = range(3)
 MIN_EPOCHS, MAX_EPOCHS = 12, 400
+# Beyond this many hosts, each gets fewer updates, by hosts ** -THRIFT. Updates get dearer as the
+# positions outgrow the cache, and the residuals of so many links make up for a rougher fit.
+LARGE_HOSTS, THRIFT = 2500, 0.3
 START_SPREAD, START_HEIGHT = 0.03, 0.02
 SHORTEST_DELAY = 1e-5
+# With more hosts than the cache holds, positions are fetched this many links ahead.
+CACHED_HOSTS, LOOK_AHEAD = 2000, 4
 
 
 class Recipe(NamedTuple):
@@ -95,7 +101,8 @@ def consensus_of(manhattan: Floats, hubs: Floats) -> Floats:
 def fit_ensembles(links: LinkList, updates_per_host: int, rng: np.random.Generator) -> Ensembles:
     """EUCLIDEAN finds the overall shape from a random start, and the other two start from it."""
     rounds = schedule_links(links, rng)
-    epochs = updates_per_host * links.hosts // max(len(links), 1)
+    updates = updates_per_host * links.hosts * min(1, LARGE_HOSTS / links.hosts) ** THRIFT
+    epochs = int(updates / max(len(links), 1))
     decay = np.linspace(1, 0.005, np.clip(epochs, MIN_EPOCHS, MAX_EPOCHS)) ** 1.5
     ensembles = Ensembles(*(aligned_zeros(links.hosts, recipe.axes + 1) for recipe in RECIPES))
     for positions in ensembles:
@@ -140,7 +147,7 @@ def _fit(recipe: Recipe, positions: Floats, rounds: list[Round], decay: Floats) 
             in_parallel(partial(descend, epochs), batches)
 
 
-@kernel
+@bare_kernel
 def _descend(
     recipe: Recipe,
     positions: Floats,
@@ -158,6 +165,10 @@ def _descend(
     for epoch in epochs:
         order = epoch % len(rtt)
         for turn in range(rtt.shape[1]):
+            if len(positions) > CACHED_HOSTS and turn + LOOK_AHEAD < rtt.shape[1]:
+                for row in range(axes + 1):
+                    prefetch(positions, first[order, turn + LOOK_AHEAD] * (axes + 1) + row)
+                    prefetch(positions, second[order, turn + LOOK_AHEAD] * (axes + 1) + row)
             link = order, turn
             one, other = first[link] * (axes + 1), second[link] * (axes + 1)
             estimate, scale = _rtt(recipe.geometry, positions, one, other, slopes)
@@ -177,7 +188,7 @@ def _descend(
                     store(positions, other + axis, load(positions, other + axis) + move)
 
 
-@kernel
+@bare_kernel
 def _estimate(
     geometry: int, positions: Floats, first: Ints, second: Ints, out: Floats, slopes: Floats
 ) -> None:
@@ -187,13 +198,13 @@ def _estimate(
         store(out, pair, estimate)
 
 
-@kernel
+@bare_kernel
 def _shorten(positions: Floats, one: int, other: int, amount: Lanes) -> None:
     store(positions, one, maximum(load(positions, one) - amount, SHORTEST_DELAY))
     store(positions, other, maximum(load(positions, other) - amount, SHORTEST_DELAY))
 
 
-@kernel
+@bare_kernel
 def _rtt(
     geometry: int, positions: Floats, one: int, other: int, slopes: Floats
 ) -> tuple[Lanes, Lanes]:
@@ -217,7 +228,7 @@ def _rtt(
     return heights + length, length / total
 
 
-@kernel
+@bare_kernel
 def _through_hubs(positions: Floats, one: int, other: int, slopes: Floats) -> tuple[Lanes, Lanes]:
     """A soft minimum, (Σ route⁻¹⁶)^(-1/16), so that the runners-up learn too."""
     fastest = total = filled(0)

@@ -14,12 +14,14 @@ from netsuit.methods.predictor.ensembles import (
     fit_ensembles,
     interquartile_mean,
 )
-from netsuit.methods.predictor.neighbours import Neighbours, find_neighbours
+from netsuit.methods.predictor.neighbours import find_neighbours
 from netsuit.methods.predictor.residuals import (
+    BetweenCells,
     Residuals,
-    between_neighbourhoods,
+    between_cells,
     find_residuals,
     near_target,
+    with_better_cells,
 )
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import LinkList
@@ -41,8 +43,10 @@ class Embedding(NamedTuple):
     """All that is fitted to one set of links."""
 
     ensembles: Ensembles
-    neighbours: Neighbours
+    profiles: Floats  # (hosts, PROFILE_AXES)
+    cells: Ints  # (hosts,)
     residuals: Residuals
+    between: BetweenCells
     host_features: Floats  # (HOST_FEATURES, hosts)
 
     def features(self, first: Ints, second: Ints) -> Features:
@@ -60,8 +64,8 @@ class Embedding(NamedTuple):
             sums = np.maximum(roots[:, None] + residuals, MIN_ROOT_SHARE * np.sqrt(consensus))
             return np.concatenate(sums**2)
 
-        profiles = self.neighbours.profiles
-        between = between_neighbourhoods(self.residuals, self.neighbours, first, second)
+        profiles, cells = self.profiles, self.cells
+        between = BetweenCells(*(table[..., cells[first], cells[second]] for table in self.between))
         ranked = euclidean[OUTER_RANKS], manhattan[OUTER_RANKS], hubs[HUB_RANKS]
         shared_candidates = [means, *ranked, corrected(between.mean[:, None])]
         shared_context = [
@@ -95,13 +99,10 @@ class Embedding(NamedTuple):
 
 def embed(links: LinkList, updates_per_host: int, rng: np.random.Generator) -> Embedding:
     ensembles = fit_ensembles(links, updates_per_host, rng)
-    return with_residuals(links, ensembles, find_neighbours(ensembles, rng))
-
-
-def with_residuals(links: LinkList, ensembles: Ensembles, neighbours: Neighbours) -> Embedding:
-    """`links` may hold more than the ensembles were fitted to."""
-    residuals = find_residuals(links, ensembles)
-    return Embedding(ensembles, neighbours, residuals, _host_features(residuals, ensembles))
+    neighbours, residuals = find_neighbours(ensembles, rng), find_residuals(links, ensembles)
+    neighbours = with_better_cells(residuals, neighbours)
+    between, of_hosts = between_cells(residuals, neighbours), _host_features(residuals, ensembles)
+    return Embedding(ensembles, neighbours.profiles, neighbours.cells, residuals, between, of_hosts)
 
 
 def _host_features(residuals: Residuals, ensembles: Ensembles) -> Floats:

@@ -1,44 +1,53 @@
 """Which hosts have the same routes.
 
-A host's *profile* is its estimated RTTs to some random hosts, reduced to their principal axes. Its
-*neighbours* are the hosts with the nearest profiles, itself among them.
+A host's *profile* is its estimated RTTs to some random hosts, reduced to their principal axes.
+Hosts with like profiles form a *cell*: in a small network each host is one, and in a large one
+each joins the nearest of MAX_CELLS random hosts. So cells have more links as the network grows,
+although its links get sparser. A cell's *nearest neighbours* are cells too, itself among them.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
+from scipy.sparse import csr_array
 
 from netsuit.methods.predictor.ensembles import Ensembles
 from netsuit.network.arrays import Floats, Ints, row_blocks
 from netsuit.numerics.parallel import in_parallel
 
 PROFILE_TARGETS, PROFILE_AXES, PROFILE_POWER = 96, 16, 0.6
-NEIGHBOURS = 24
-# A neighbour's weight falls to a quarter at this distance. Two random hosts are about 1 apart.
-WEIGHT_RADIUS = 0.1
-# An exact search in 16-D is close to quadratic. In a network larger than this, a neighbour may be
-# up to 1 + SEARCH_SLACK times as far as the true one.
-EXACT_HOSTS, SEARCH_SLACK = 2000, 0.5
+MAX_CELLS, NEIGHBOURS = 1000, 24
+# A neighbour's weight falls to a quarter at this distance, where two random hosts are about 1
+# apart. Cells that hosts share have more links, and so need less from their neighbours.
+OWN_CELL_RADIUS, SHARED_CELL_RADIUS = 0.1, 0.05
 HOSTS_PER_TASK = 1024
 
 
 class Neighbours(NamedTuple):
     profiles: Floats  # (hosts, PROFILE_AXES)
-    hosts: Ints  # (hosts, NEIGHBOURS), nearest first
-    weights: Floats  # (hosts, NEIGHBOURS)
+    cells: Ints  # (hosts,)
+    weights: csr_array  # (cells, cells): a row has the weights of that cell's neighbours
 
 
 def find_neighbours(ensembles: Ensembles, rng: np.random.Generator) -> Neighbours:
     profiles = _profiles(ensembles, rng)
-    tree, count = KDTree(profiles), len(profiles)
-    ranks, slack = np.arange(min(NEIGHBOURS, count)) + 1, SEARCH_SLACK * (count > EXACT_HOSTS)
-    found = in_parallel(
-        lambda rows: tree.query(profiles[rows], ranks, slack), row_blocks(count, HOSTS_PER_TASK)
-    )
-    distances, hosts = map(np.vstack, zip(*found, strict=True))
-    weights = (1 + (distances / WEIGHT_RADIUS) ** 2) ** -2
-    return Neighbours(profiles, hosts.astype(np.int32), weights.astype(np.float32))
+    hosts = len(profiles)
+    centres, cells, radius = profiles, np.arange(hosts), OWN_CELL_RADIUS
+    if hosts > MAX_CELLS:
+        centres, radius = rng.permutation(profiles)[:MAX_CELLS], SHARED_CELL_RADIUS
+        blocks = row_blocks(hosts, HOSTS_PER_TASK)
+        cells = np.concatenate(
+            [_squared_distances(profiles[rows], centres).argmin(1) for rows in blocks]
+        )
+    squares, count = _squared_distances(centres, centres), min(NEIGHBOURS, hosts)
+    nearest = squares.argpartition(count - 1)[:, :count]
+    weights = (1 + np.take_along_axis(squares, nearest, 1) / radius**2) ** -2
+    rows = weights.ravel(), nearest.ravel(), count * np.arange(len(centres) + 1)
+    return Neighbours(profiles, cells, csr_array(rows, shape=squares.shape))
+
+
+def _squared_distances(some: Floats, others: Floats) -> Floats:
+    return (some**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * some @ others.T
 
 
 def _profiles(ensembles: Ensembles, rng: np.random.Generator) -> Floats:

@@ -107,7 +107,7 @@ class Placer:
         return choices[np.argsort(-explained, kind="stable")]
 
     def _train(self, rng: np.random.Generator) -> Calibrated:
-        hosts = len(self.embedding.neighbours.hosts)
+        hosts = len(self.embedding.profiles)
         rtts: CoreRtts = self.rtts
         if hosts <= REFERENCES:  # Then the simulation asks for each pair several times.
             table = self.rtts(np.arange(hosts)[:, None], np.arange(hosts))

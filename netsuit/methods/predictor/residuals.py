@@ -19,11 +19,11 @@ from netsuit.numerics.parallel import in_parallel, kernel
 BASES = 2
 # Where two neighbourhoods have next to no links between them, their mean residual shrinks to zero.
 PRIOR_WEIGHT = 1e-4
-NEAREST = 3
+NEAREST, REASSIGNMENTS = 3, 2
 # Of a narrow and a wide smoothing kernel, over distances between profiles.
 SQUARED_BANDWIDTHS = (0.003, 0.08)
-# Bounds on the work for one pair.
-MAX_PARTNERS, MAX_NEIGHBOUR_PARTNERS = 512, 96
+# A bound on the work for one pair.
+MAX_PARTNERS = 512
 LINKS_PER_TASK = 16_384
 
 
@@ -36,12 +36,12 @@ class Residuals(NamedTuple):
     values: Floats  # (BASES, entries)
 
 
-class BetweenNeighbourhoods(NamedTuple):
-    """Of the links from the neighbours of one host to those of the other."""
+class BetweenCells(NamedTuple):
+    """For each pair of cells, of the links from the neighbours of one to those of the other."""
 
-    mean: Floats  # (BASES, pairs): their weighted mean residual
-    weight: Floats  # (pairs,): their total weight
-    spread: Floats  # (pairs,): the standard deviation of their Euclidean residuals
+    mean: Floats  # (BASES, cells, cells): their weighted mean residual
+    weight: Floats  # (cells, cells): their total weight
+    spread: Floats  # (cells, cells): the standard deviation of their Euclidean residuals
 
 
 class NearTarget(NamedTuple):
@@ -71,49 +71,49 @@ def find_residuals(links: LinkList, ensembles: Ensembles) -> Residuals:
     )
 
 
-@kernel
-def between_neighbourhoods(
-    residuals: Residuals, neighbours: Neighbours, first: Ints, second: Ints
-) -> BetweenNeighbourhoods:
-    """Fastest when pairs with the same first host follow each other."""
-    mean = np.empty((BASES, len(first)), np.float32)
-    weights, spread = np.empty(len(first), np.float32), np.empty(len(first), np.float32)
-    # For each host, over its links to the neighbours of `summed`: Σ weight, Σ weight · residual
-    # for each base, and Σ weight · (Euclidean residual)².
-    sums, summed = np.zeros((len(neighbours.hosts), BASES + 2), np.float32), -1
-    for pair in range(len(first)):
-        if first[pair] != summed:
-            if summed >= 0:
-                _scatter(residuals, neighbours, summed, sums, np.float32(0))
-            summed = first[pair]
-            _scatter(residuals, neighbours, summed, sums, np.float32(1))
-        total, consensus, euclidean, squares = PRIOR_WEIGHT, 0.0, 0.0, 0.0
-        for rank in range(neighbours.hosts.shape[1]):
-            other = neighbours.hosts[second[pair], rank]
-            weight = neighbours.weights[second[pair], rank]
-            total += weight * sums[other, 0]
-            consensus += weight * sums[other, 1]
-            euclidean += weight * sums[other, 2]
-            squares += weight * sums[other, 3]
-        mean[0, pair], mean[1, pair] = consensus / total, euclidean / total
-        weights[pair] = total
-        spread[pair] = np.sqrt(max(0.0, squares / total - (euclidean / total) ** 2))
-    return BetweenNeighbourhoods(mean, weights, spread)
+def between_cells(residuals: Residuals, neighbours: Neighbours) -> BetweenCells:
+    cells, weights = neighbours.cells, neighbours.weights
+    count = weights.shape[0]
+    # The place of each entry in a flattened (cells, cells).
+    places = cells.repeat(np.diff(residuals.starts)) * count + cells[residuals.partners]
+
+    def weighted_sums(values: Floats | None) -> Floats:
+        sums = np.bincount(places, values, count**2).reshape(count, count).astype(np.float32)
+        return weights @ (weights @ sums).T
+
+    consensus, euclidean = residuals.values
+    total = weighted_sums(None) + PRIOR_WEIGHT
+    mean = np.array([weighted_sums(consensus), weighted_sums(euclidean)]) / total
+    variance = weighted_sums(euclidean**2) / total - mean[1] ** 2
+    return BetweenCells(mean, total, np.sqrt(np.maximum(variance, 0)))
+
+
+def with_better_cells(residuals: Residuals, neighbours: Neighbours) -> Neighbours:
+    """Move each host to the neighbouring cell whose mean residuals are most like its own.
+
+    Profiles come from the geometric models, which blur sites that are near but routed differently.
+    """
+    hosts, count = len(neighbours.cells), neighbours.weights.shape[0]
+    choices = neighbours.weights.indices.reshape(count, -1)[neighbours.cells]
+    for _ in range(REASSIGNMENTS if hosts > count else 0):
+        _, euclidean = between_cells(residuals, neighbours).mean
+        cells = _best_cells(residuals, neighbours.cells, choices, euclidean)
+        neighbours = neighbours._replace(cells=cells)
+    return neighbours
 
 
 @kernel
-def _scatter(
-    residuals: Residuals, neighbours: Neighbours, host: int, sums: Floats, keep: np.float32
-) -> None:
-    """Add the links of the host's neighbours to their far ends' sums, and multiply by `keep`."""
-    for rank in range(neighbours.hosts.shape[1]):
-        neighbour, weight = neighbours.hosts[host, rank], neighbours.weights[host, rank]
-        start, stop = residuals.starts[neighbour], residuals.starts[neighbour + 1]
-        for entry in range(start, min(stop, start + MAX_NEIGHBOUR_PARTNERS)):
-            other, euclidean = residuals.partners[entry], residuals.values[1, entry]
-            terms = np.float32(1), residuals.values[0, entry], euclidean, euclidean * euclidean
-            for term in range(len(terms)):
-                sums[other, term] = keep * (sums[other, term] + weight * terms[term])
+def _best_cells(residuals: Residuals, cells: Ints, choices: Ints, means: Floats) -> Ints:
+    """`choices` is (hosts, NEIGHBOURS), and `means` is symmetric, as (cells, cells)."""
+    best, misfits = cells.copy(), np.empty(choices.shape[1], np.float32)
+    for host in range(len(cells)):
+        misfits[:] = 0
+        for entry in range(residuals.starts[host], residuals.starts[host + 1]):
+            own, typical = residuals.values[1, entry], means[cells[residuals.partners[entry]]]
+            for choice in range(len(misfits)):
+                misfits[choice] += abs(own - typical[choices[host, choice]])
+        best[host] = choices[host, misfits.argmin()]
+    return best
 
 
 @kernel

@@ -12,7 +12,7 @@ import numpy as np
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import LinkList
 
-MIN_BLOCKED_LINKS, MIN_BLOCKS, BLOCK_HOSTS = 50_000, 4, 4000
+MIN_BLOCKED_LINKS, MIN_BLOCKS, BLOCK_HOSTS = 50_000, 4, 6000
 # Epochs take turns among this many orders of the links.
 ORDERS = 5
 
@@ -40,7 +40,7 @@ def schedule_links(links: LinkList, rng: np.random.Generator) -> list[Round]:
     if len(links) < MIN_BLOCKED_LINKS:
         return [[batch(np.arange(len(links)))]]
     blocks = max(MIN_BLOCKS, links.hosts // BLOCK_HOSTS)
-    block_of = (np.arange(links.hosts) % blocks).astype(np.uint8)
+    block_of = (np.arange(links.hosts) * blocks // links.hosts).astype(np.uint8)
     # Within a round the two blocks have a fixed sum, so either of them determines the other.
     round_of, lower = (
         links.pairwise(np.add, block_of) % blocks,

@@ -17,9 +17,9 @@ from netsuit.methods.predictor.ensembles import RECIPES, Ensembles
 from netsuit.methods.predictor.features import HOST_FEATURES, Embedding
 from netsuit.methods.predictor.look_alikes import MAX_PROBES, Newcomers
 from netsuit.methods.predictor.model import UNPLACED, Predictor
-from netsuit.methods.predictor.neighbours import PROFILE_AXES, Neighbours
+from netsuit.methods.predictor.neighbours import PROFILE_AXES
 from netsuit.methods.predictor.placing import Placer
-from netsuit.methods.predictor.residuals import BASES, Residuals
+from netsuit.methods.predictor.residuals import BASES, BetweenCells, Residuals
 from netsuit.network.errors import InputError
 from netsuit.numerics.lanes import LANES
 
@@ -57,9 +57,11 @@ LAYOUT = {
         f"ensembles-{name}": Spec("f4", ("core", recipe.axes + 1, LANES))
         for name, recipe in zip(Ensembles._fields, RECIPES, strict=True)
     },
-    "neighbours-profiles": Spec("f4", ("core", PROFILE_AXES)),
-    "neighbours-hosts": Spec("i4", ("core", "neighbours"), index="core"),
-    "neighbours-weights": Spec("f4", ("core", "neighbours")),
+    "profiles": Spec("f4", ("core", PROFILE_AXES)),
+    "between-mean": Spec("f4", (BASES, "cells", "cells")),
+    "between-weight": Spec("f4", ("cells", "cells")),
+    "between-spread": Spec("f4", ("cells", "cells")),
+    "cells": Spec("i8", ("core",), index="cells"),
     "residuals-starts": Spec("i8", ("core + 1",)),
     "residuals-partners": Spec("i4", ("entries",), index="core"),
     "residuals-rtt": Spec("f4", ("entries",)),
@@ -83,7 +85,7 @@ def to_arrays(predictor: Predictor) -> dict[str, np.ndarray]:
     embedding = predictor.core.embedding
     parts = {
         "ensembles": embedding.ensembles._asdict(),
-        "neighbours": embedding.neighbours._asdict(),
+        "between": embedding.between._asdict(),
         "residuals": embedding.residuals._asdict(),
         "newcomers": predictor.newcomers._asdict(),
         "core": _blender_arrays(predictor.core.blender),
@@ -96,6 +98,8 @@ def to_arrays(predictor: Predictor) -> dict[str, np.ndarray]:
         "numbers": predictor.numbers,
         "islands": predictor.islands,
         "sides": predictor.sides,
+        "profiles": embedding.profiles,
+        "cells": embedding.cells,
         "host_features": embedding.host_features,
         "references": predictor.placer.references,
         **{f"{part}-{name}": parts[part][name] for part in parts for name in parts[part]},
@@ -121,12 +125,14 @@ def from_arrays(stored: Mapping[str, np.ndarray]) -> Predictor:
 
     embedding = Embedding(
         Ensembles(*part("ensembles", Ensembles._fields)),
-        Neighbours(*part("neighbours", Neighbours._fields)),
+        arrays["profiles"],
+        arrays["cells"],
         Residuals(*part("residuals", Residuals._fields)),
+        BetweenCells(*part("between", BetweenCells._fields)),
         arrays["host_features"],
     )
     numbers, islands = arrays["numbers"], arrays["islands"]
-    core_islands = islands[(numbers >= 0) & (numbers < len(embedding.neighbours.hosts))]
+    core_islands = islands[(numbers >= 0) & (numbers < len(embedding.profiles))]
     return Predictor(
         float(arrays["unit_ms"]),
         Core(embedding, blender("core")),
