@@ -1,6 +1,5 @@
 """A fitted model with the names of its hosts: what users keep, ask and add hosts to."""
 
-import math
 import os
 import zipfile
 import zlib
@@ -21,6 +20,7 @@ from netsuit.network.links import LinkList
 from netsuit.network.network import Network
 from netsuit.numerics.models import PlacesHosts
 
+MIN_PING_MS, MAX_PING_MS = 1e-9, 3.6e6
 File = str | os.PathLike[str] | IO[bytes]
 # What NumPy and zipfile raise on bytes that are not what they claim to be.
 _UNREADABLE = (
@@ -62,8 +62,14 @@ class NamedModel:
 
     def with_host(self, name: str, pings: Mapping[str, float]) -> "NamedModel":
         """A new model with one more host, placed by its RTTs in ms to some of the others."""
-        if name in pings or not pings or not all(0 < ms < math.inf for ms in pings.values()):
-            raise InputError("Give a positive RTT to at least one other host.")
+        if (
+            name in pings
+            or not pings
+            or not all(MIN_PING_MS <= ms <= MAX_PING_MS for ms in pings.values())
+        ):
+            raise InputError(
+                "Give a positive RTT in ms, under an hour, to at least one other host."
+            )
         self.numbers(pings)
         others, rtt = np.arange(1, len(pings) + 1), np.array([*pings.values()], float)
         star = LinkList(len(pings) + 1, np.zeros_like(others), others, rtt)
@@ -79,11 +85,10 @@ class NamedModel:
         fitted = self.fitted.place(grown.links_of(pings))
         new = np.arange(len(self.names), len(grown.names))
         if len(lost := new[~fitted.joins(new, new)]):
-            example = self.names[0] if len(lost) == len(pings) else None
+            example = next(name for n, name in enumerate(self.names) if not fitted.was_placed(n))
             raise InputError(
                 f"“{grown.names[lost[0]]}” has no RTT to a host that the model knows well, so it "
-                "cannot be placed. Ping one, and spell its name as the model does"
-                + (f", such as “{example}”." if example else ".")
+                f"cannot be placed. Ping one, under its name in the model, such as “{example}”."
             )
         return NamedModel(grown.names, fitted)
 

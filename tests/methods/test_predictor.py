@@ -7,10 +7,26 @@ import pytest
 from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
 
-from netsuit.methods.predictor import blender, ensembles, evidence, plan_probes, predict
+import netsuit
+from netsuit.methods.method import Landmarks, Settings
+from netsuit.methods.predictor import (
+    METHOD,
+    blender,
+    core,
+    ensembles,
+    from_arrays,
+    layout,
+    neighbours,
+    plan_probes,
+    predict,
+    residuals,
+    schedule,
+)
 from netsuit.network.errors import NotApplicableError
-from netsuit.network.links import LinkMatrix
+from netsuit.network.links import LinkList, LinkMatrix
 from netsuit.numerics import parallel
+from netsuit.numerics.models import HasIntervals
+from netsuit.numerics.sampling import sample_gaps
 from netsuit.numerics.scores import error_percentiles
 from tests.networks import as_rtt, everything, from_points, internet, only, with_gaps
 
@@ -32,8 +48,8 @@ def network():
 
 
 @pytest.fixture(scope="module")
-def gathered(network):
-    return network[2].links, network[2].evidence[0]
+def embedding(network):
+    return network[2].core.embedding
 
 
 def coverage(rtt, probed, prediction):
@@ -54,8 +70,8 @@ def without_pairs(rtt, some, others):
 @pytest.mark.parametrize(
     ("model", "formula"),
     [
-        (ensembles.STRAIGHT, lambda a, b: np.linalg.norm(a - b, axis=1)),
-        (ensembles.GRID, lambda a, b: np.abs(a - b).sum(axis=1)),
+        (ensembles.EUCLIDEAN, lambda a, b: np.linalg.norm(a - b, axis=1)),
+        (ensembles.MANHATTAN, lambda a, b: np.abs(a - b).sum(axis=1)),
         (ensembles.HUBS, lambda a, b: ((a + b) ** -16).sum(axis=1) ** (-1 / 16)),
     ],
 )
@@ -65,51 +81,62 @@ def test_each_member_follows_its_formula(model, formula):
     one, other = positions[first], positions[second]
     expected = formula(one[:, :-1], other[:, :-1]) + one[:, -1] + other[:, -1]
 
-    estimates = ensembles.Ensemble(model, positions.astype(np.float32)).estimates(first, second)
+    estimates = ensembles.Ensembles(*[positions.astype(np.float32)] * 3).members(
+        model, first, second
+    )
 
-    np.testing.assert_allclose(estimates, np.sort(expected), rtol=1e-4)
+    np.testing.assert_allclose(estimates.T, np.sort(expected), rtol=1e-4)
 
 
-def test_the_nearest_partners_are_those_of_brute_force(gathered):
-    links, found = gathered
+def test_the_nearest_partners_are_those_of_brute_force(embedding):
     first, second = np.random.default_rng(1).integers(HOSTS, size=(2, 50))
+    links, profiles = embedding.residuals, embedding.profiles
 
-    _, measured, _ = evidence._around_target(found.misses, found.profiles, first, second)
+    found = residuals.near_target(links, profiles, first, second, first.argsort())
 
-    for host, target, nearest in zip(first, second, measured.T, strict=True):
-        own = links.owners == host
-        gaps = found.profiles[links.partners.hosts[own]] - found.profiles[target]
-        order = np.linalg.norm(gaps, axis=1).argsort()
-        assert nearest == pytest.approx(links.partners.rtt[own][order[: evidence.NEAREST]])
+    for host, target, nearest in zip(first, second, found.rtt.T, strict=True):
+        own = slice(*links.starts[host : host + 2])
+        order = np.linalg.norm(profiles[links.partners[own]] - profiles[target], axis=1).argsort()
+        assert nearest == pytest.approx(links.rtt[own][order[: residuals.NEAREST]])
 
 
-def test_misses_between_lookalikes_are_those_of_a_matrix_product(gathered):
-    links, found = gathered
-    likeness, misses = np.zeros((2, HOSTS, HOSTS))
-    np.put_along_axis(likeness, found.lookalikes, found.likeness, axis=1)
-    misses[links.owners, links.partners.hosts] = found.misses.roots[0]
-    weights = likeness @ (misses != 0) @ likeness.T + evidence.WEIGHT_OF_NO_MISS
-    pairs = np.divmod(np.arange(HOSTS**2), HOSTS)
+def test_residuals_between_cells_are_weighted_means_over_their_links(embedding, monkeypatch):
+    monkeypatch.setattr(neighbours, "MAX_CELLS", 40)
+    found = neighbours.find_neighbours(embedding.ensembles, np.random.default_rng(0))
+    links, weights = embedding.residuals, found.weights.toarray()
+    sources = found.cells.repeat(np.diff(links.starts))
 
-    means, _ = evidence._around_both(found.misses, found.lookalikes, found.likeness, *pairs)
+    means, _ = residuals.between_cells(links, found).mean
 
-    expected = likeness @ misses @ likeness.T / weights
-    np.testing.assert_allclose(means[0, 0], expected.ravel(), atol=1e-6)
+    for one, other in product(range(0, 40, 7), repeat=2):
+        own = weights[one, sources] * weights[other, found.cells[links.partners]]
+        expected = own @ links.values[0] / (own.sum() + residuals.PRIOR_WEIGHT)
+        assert means[one, other] == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_schedule_has_each_link_once_and_no_host_twice_in_a_round(monkeypatch):
+    monkeypatch.setattr(schedule, "MIN_BLOCKED_LINKS", 0)
+    monkeypatch.setattr(schedule, "BLOCK_HOSTS", 9)
+    links, seen = LinkMatrix(internet(63)).listed(), []
+    for batches in schedule.schedule_links(links, np.random.default_rng(0)):
+        hosts = np.concatenate([np.union1d(batch.first, batch.second) for batch in batches])
+        assert len(hosts) == len(set(hosts))
+        seen += [pair for b in batches for pair in zip(b.first[-1], b.second[-1], strict=True)]
+    assert sorted(seen) == list(zip(links.first, links.second, strict=True))
 
 
 def test_the_blenders_gradients_match_finite_differences(monkeypatch):
-    monkeypatch.setattr(blender, "MARGIN_WEIGHT", 0)
+    monkeypatch.setattr(blender, "QUANTILE_WEIGHT", 0)
     rng = np.random.default_rng(0)
-    layers = [rng.normal(size=shape) for shape in [(5, 5), (4, 6), (6, 5)]]
-    network = blender.Blender(np.zeros(1), np.ones(1), layers, 1)
+    layers = blender.Layers(*(rng.normal(size=shape) for shape in [(5, 5), (4, 6), (6, 5)]))
     features, candidates, targets = (rng.normal(size=shape) for shape in [(4, 9), (3, 9), 9])
 
     def loss():
-        estimates = blender._mix(blender._forward(layers, features)[-1], candidates)[0]
+        estimates = blender._mix(blender._forward(layers, features)[-1], candidates).estimate
         sizes = np.hypot(estimates - targets, blender.SMOOTHING)
         return blender.OUTLIER * np.log1p(sizes / blender.OUTLIER).sum()
 
-    slopes, before = blender._gradients(network, features, candidates, targets), loss()
+    slopes, before = blender._gradients(layers, features, candidates, targets), loss()
     for layer, slope in zip(layers, slopes, strict=True):
         for cell in product(*map(range, layer.shape)):
             layer[cell] += 1e-7
@@ -135,11 +162,121 @@ def test_neither_the_unit_nor_the_cores_change_the_answer(network, monkeypatch):
     with ThreadPoolExecutor(parallel.CORES + 1) as pool:
         monkeypatch.setattr(parallel, "_pool", lambda _: pool)
         scaled = predict(LinkMatrix(probed * 1e-6), 0)
-    np.testing.assert_allclose(everything(scaled, HOSTS) * 1e6, everything(prediction, HOSTS))
+        answers = everything(scaled, HOSTS) * 1e6
+    monkeypatch.undo()
+    np.testing.assert_allclose(answers, everything(prediction, HOSTS))
 
 
 def test_the_interval_holds_about_four_unseen_pairs_in_five(network):
     assert 0.75 <= coverage(*network) <= 0.85
+
+
+@pytest.mark.parametrize("shape", ["landmark rows", "rectangle"])
+def test_the_interval_holds_where_no_link_is_like_the_gaps(shape):
+    held, combine = [], np.not_equal if shape == "rectangle" else np.logical_or
+    for seed in range(3):
+        rtt, chosen = internet(150, seed), np.random.default_rng(seed).permutation(150) < 15
+        probed = only(rtt, combine.outer(chosen, chosen))
+        links = LinkMatrix(probed).listed()
+        assert (layout.landmarks(links) == chosen).all()
+        assert layout.sides(links).all() == (shape == "rectangle")
+        held.append(coverage(rtt, probed, predict(links, 0)))
+    assert 0.72 <= np.mean(held) <= 0.92
+
+
+def test_a_fit_without_intervals_has_the_same_estimates(network):
+    _, probed, prediction = network
+    quick = METHOD.fit(LinkMatrix(probed), Settings(8, Landmarks(np.arange(0)), seed=0))
+    assert not isinstance(quick, HasIntervals)
+    np.testing.assert_array_equal(everything(quick, HOSTS), everything(prediction, HOSTS))
+
+
+def test_a_large_sparse_network_is_learnt_from_one_fit(monkeypatch):
+    """Forty sites whose routes no geometry fits, in the cells and blocks of a large network."""
+    monkeypatch.setattr(core, "AMPLE_LINKS", 50_000)
+    rng, hosts = np.random.default_rng(0), 2500
+    places, site = rng.uniform(0, 100, (40, 3)), rng.integers(40, size=hosts)
+    detours = rng.lognormal(0, 0.2, (40, 40))
+    paths = np.linalg.norm(places[:, None] - places, axis=2) * (detours + detours.T) + 10
+    first, second = sample_gaps(LinkList(hosts, *np.zeros((3, 0), int)), 90_000, rng)
+    rtt = paths[site[first], site[second]] * rng.lognormal(0, 0.02, len(first))
+    shown = rng.random(len(rtt)) < 0.9
+
+    prediction = predict(LinkList(hosts, first, second, rtt).only(shown), 0)
+
+    (estimate, low, high), truth = prediction.intervals(first[~shown], second[~shown]), rtt[~shown]
+    assert np.median(np.abs(estimate / truth - 1)) < 0.035
+    assert np.mean((low <= truth) & (truth <= high)) == pytest.approx(0.8, abs=0.04)
+
+
+def with_newcomers(rtt, count, probes):
+    """The last `count` hosts keep only so many links to the others."""
+    rng, old = np.random.default_rng(0), len(rtt) - count
+    kept = np.zeros(rtt.shape, bool)
+    kept[:old, :old] = True
+    for host in range(old, len(rtt)):
+        kept[host, rng.choice(old, probes, replace=False)] = True
+    return only(rtt, kept | kept.T)
+
+
+@pytest.fixture(scope="module")
+def mesh():
+    """All RTTs of 200 hosts, and the model of the first 120."""
+    order = np.random.default_rng(0).permutation(200)
+    rtt = internet(200)[np.ix_(order, order)]
+    return rtt, predict(LinkMatrix(rtt[:120, :120]), 0)
+
+
+@pytest.mark.parametrize(("probes", "most_error"), [(1, 0.3), (4, 0.08), (12, 0.06)])
+def test_newcomers_get_close_estimates_and_honest_intervals(mesh, probes, most_error):
+    rtt, model = mesh
+    probed = with_newcomers(rtt, 80, probes)
+    grown = model.place(LinkMatrix(probed))
+    assert unseen_errors(rtt, probed, grown)[0] < most_error
+    assert 0.72 <= coverage(rtt, probed, grown) <= 0.88
+    np.testing.assert_allclose(everything(grown, 120)[:, :120], everything(model, 120), rtol=1e-5)
+
+
+def test_every_fit_places_the_hosts_with_few_links(mesh):
+    probed = with_newcomers(mesh[0], 80, 4)
+    prediction = predict(LinkMatrix(probed), 0)
+    assert [prediction.was_placed(host) for host in range(200)] == [False] * 120 + [True] * 80
+    assert unseen_errors(mesh[0], probed, prediction)[0] < 0.08
+
+
+def test_the_advised_pings_beat_random_ones_and_add_to_earlier_ones(mesh):
+    rtt, model = mesh
+    probed, rng, errors = with_newcomers(rtt, 80, 1), np.random.default_rng(1), []
+    new = np.arange(120, 200)
+    for choose in (lambda ranked: ranked[0]), rng.choice:
+        grown = model.place(LinkMatrix(probed))
+        for _ in range(2):
+            chosen = np.array([choose(grown.next_probes(host)) for host in new])
+            grown = grown.place(LinkList(200, chosen, new, rtt[chosen, new]))
+        assert len(grown.newcomers.probes(grown.numbers[199] - grown.core_size)) == 3
+        errors.append(unseen_errors(rtt, probed, grown)[1])
+    assert errors[0] < errors[1]
+
+
+def test_sydney_is_not_taken_for_seoul_with_confidence(shared):
+    network = netsuit.read(shared / "data/aws.csv").network
+    sydney, seoul, *pinged = (
+        next(host for host, name in enumerate(network.names) if place in name)
+        for place in ("Sydney", "Seoul", "Virginia", "Oregon", "Frankfurt", "Singapore")
+    )
+    unpinged = np.setdiff1d(np.arange(len(network)), pinged)
+    prediction = predict(LinkMatrix(without_pairs(network.rtt.copy(), sydney, unpinged)), 0)
+    _, low, high = prediction.intervals(np.array([sydney]), np.array([seoul]))
+    assert low < network.rtt[sydney, seoul] < high
+
+
+def test_gaps_are_sampled_evenly_and_once():
+    links = LinkMatrix(with_gaps(internet(60), 0.5))
+    first, second = sample_gaps(links, 400, np.random.default_rng(0))
+    assert len(set(zip(first, second, strict=True))) == len(first) == pytest.approx(400, rel=0.15)
+    assert (first < second).all()
+    assert np.isnan(links.between(first, second)).all()
+    assert np.mean([first, second]) == pytest.approx(29.5, rel=0.1)
 
 
 def test_an_exact_geometry_is_recovered():
@@ -163,6 +300,9 @@ AWKWARD = {
     "a star": without_pairs(internet(14), slice(1, None), slice(1, None)),
     "two islands": without_pairs(internet(24), slice(12), slice(12, None)),
     "an unmeasured host": without_pairs(internet(12), 4, slice(None)),
+    "a leaf on a leaf": without_pairs(
+        without_pairs(internet(16), 0, slice(2, None)), 1, slice(3, None)
+    ),
     "twelve orders of magnitude": internet(20) ** 6,
 }
 
@@ -174,6 +314,10 @@ def test_any_network_gets_positive_estimates_inside_their_intervals(name):
     estimate, low, high = prediction.intervals(*np.triu_indices(len(rtt)))
 
     assert np.all((low > 0) & (low <= estimate) & (estimate <= high) & np.isfinite(high))
+    measured = int(np.argmax(LinkMatrix(rtt).degrees))
+    ping = LinkList(len(rtt) + 1, np.array([measured]), np.array([len(rtt)]), np.array([5.0]))
+    kept = from_arrays(prediction.place(ping).arrays())
+    assert (kept.rows(np.array([len(rtt)])) > 0).all()
     assert (
         len(plan_probes(LinkMatrix(rtt), prediction, 10**6, 0)[0])
         == np.triu(np.isnan(rtt), 1).sum()

@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 
 import netsuit
+from netsuit.methods.filling import fill
+from netsuit.network.estimates import Intervals, from_matrices, no_estimates
+from netsuit.network.links import LinkMatrix
 from netsuit.report.lookup import Lookup
 from tests.networks import from_points, internet, with_gaps
 
@@ -59,11 +62,19 @@ def test_predict_keeps_measurements_and_marks_estimates(method):
             assert row["low_ms"] == ""
 
 
+def test_storing_never_narrows_an_interval():
+    ratios = 1 + np.geomspace(1e-6, 5, 45)
+    exact = Intervals(np.full(45, 8.0), 8 / ratios, 8 * ratios)
+    stored = from_matrices(fill(lambda *_: exact, np.ones((10, 10), bool)))(*np.triu_indices(10, 1))
+    assert np.all((stored.low <= exact.low) & (stored.high >= exact.high))
+    np.testing.assert_allclose(stored, exact, rtol=1e-3)
+
+
 def test_a_tie_is_no_relay():
     rtt = np.array([[np.nan, 0.1, 0.8], [0.1, np.nan, 0.7], [0.8, 0.7, np.nan]])
-    assert Lookup({"rtt": rtt}).pairs(0, [2])[0].relay is None
+    assert Lookup(LinkMatrix(rtt), no_estimates, None).pairs(0, [2])[0].relay is None
     rtt[0, 2] = rtt[2, 0] = np.nan
-    assert Lookup({"rtt": rtt}).pairs(0, [2])[0].relay_ms == 0.8
+    assert Lookup(LinkMatrix(rtt), no_estimates, None).pairs(0, [2])[0].relay_ms == 0.8
 
 
 @pytest.mark.parametrize("gaps", [0.5, 0.9])

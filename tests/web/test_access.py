@@ -39,6 +39,9 @@ REPORT = {
     **{f"GET {path}": MEMBERS for path in RESULTS},
     "GET full-matrix.csv": MEMBERS,
     "GET full-pairs.csv": MEMBERS,
+    "GET model.npz": MEMBERS,
+    "GET add-host/": MEMBERS,
+    "POST add-host/": MEMBERS,
     "GET files/{upload}/": MEMBERS,
     "GET manage/": MEMBERS,
     "GET compare/": MEMBERS,
@@ -100,6 +103,8 @@ SITE = {
     "GET /api/v1/reports/{earlier}/changes": MEMBERS,
     "GET /api/v1/networks/mesh?team=Core": MEMBERS,
     "GET /api/v1/reports/{report}/pair?source=asia-01&target=asia-02": MEMBERS,
+    "POST /api/v1/reports/{report}/new-host": MEMBERS,
+    "GET /api/v1/reports/{report}/model": MEMBERS,
     "POST /api/v1/reports/{report}/links": EDITORS,
     "DELETE /api/v1/reports/{report}/links/{link}": EDITORS,
 }
@@ -167,7 +172,8 @@ def gets_in(world, who, line):
         elif path.endswith("/reports") and method == "POST":
             request["data"] = {"files": SimpleUploadedFile("rtt.csv", csv_bytes())}
         elif method == "POST":
-            request |= {"data": {}, "content_type": "application/json"}
+            body = {"pings": {"asia-01": 9}} if path.endswith("/new-host") else {}
+            request |= {"data": body, "content_type": "application/json"}
         if path.startswith("/api/") and who in world.tokens:
             request["headers"] = {"Authorization": f"Bearer {world.tokens[who]}"}
         response = getattr(client, method.lower())(path, **request)

@@ -8,6 +8,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 import netsuit
 from analyses import reports
+from analyses.results import NO_MODEL, Results
+from netsuit.network import links
 from netsuit.report.contents import plan
 from netsuit.report.exports import matrix_csv
 from tests.needs import ROOT
@@ -70,6 +72,77 @@ def test_the_filled_matrix_is_that_of_the_library(client, start, work):
     completed = netsuit.predict(rtt, names=names)
     for name, lines in {"matrix": completed.matrix_csv(), "pairs": completed.pairs_csv()}.items():
         assert client.get(f"{url}full-{name}.csv").getvalue().decode("utf-8-sig") == "".join(lines)
+
+
+def test_a_new_host_gets_the_same_answer_from_page_api_and_downloaded_model(
+    client, api, finished, tmp_path
+):
+    url, pings = finished.get_absolute_url(), {"asia-01": 12.0, "us-east-02": 180.5}
+    answer = api.post(f"/api/v1{url}new-host", {"pings": pings}, "application/json").json()
+    for source, path in (client, f"{url}model.npz"), (api, f"/api/v1{url}model"):
+        (tmp_path / "model").write_bytes(source.get(path).getvalue())
+        model = netsuit.load_model(tmp_path / "model").with_host("new", pings)
+        assert answer["next_ping"] == model.next_ping("new")
+    assert len(answer["rtts"]) == 24
+    for row in answer["rtts"]:
+        assert row["measured_ms"] == pings.get(row["host"])
+        if row["host"] not in pings:
+            found = [row[key] for key in ("estimate_ms", "low_ms", "high_ms")]
+            assert found == pytest.approx(model.estimate("new", row["host"]), rel=1e-3)
+
+    typed = {"pings": "ASIA-01, 12 ms\r\n\r\nus-east-02\t180.5\r\n"}
+    assert f"ping {answer['next_ping']} next" in client.post(f"{url}add-host/", typed).text
+    table = client.post(f"{url}add-host/", typed | {"download": ""}).getvalue().decode()
+    assert [line.split(",")[0] for line in table.splitlines()[1:]] == [
+        row["host"] for row in answer["rtts"]
+    ]
+
+
+def test_pings_that_cannot_be_used_are_refused_with_the_cause(client, api, finished):
+    url = finished.get_absolute_url()
+    for typed, cause in {
+        "asia-01 fast": "not a host followed by its RTT",
+        "asia-01 -4": "not a host followed by its RTT",
+        "asia 12": "5 hosts have",
+        "<b>x 12": "No host has “&lt;b&gt;x”",
+        "asia-01 0": "positive RTT",
+        "": "positive RTT",
+    }.items():
+        assert cause in client.post(f"{url}add-host/", {"pings": typed}).text
+    for pings in {}, {"oslo": 4}, {"asia-01": -1}, {"asia-01": 1e300}:
+        assert (
+            api.post(f"/api/v1{url}new-host", {"pings": pings}, "application/json").status_code
+            == 400
+        )
+    finished.jobs.filter(key="gaps").update(arrays=["estimates", "below", "above"])
+    assert NO_MODEL in client.get(f"{url}add-host/").text
+    assert client.get(f"{url}model.npz").status_code == 404
+
+
+def test_a_large_sparse_report_answers_from_its_model(client, api, start, work, monkeypatch):
+    monkeypatch.setattr(links, "SMALL_HOSTS", 10)
+    monkeypatch.setattr(links, "DENSE_SHARE", 0.9)
+    rtt = with_gaps(internet(40), 0.6)
+    pairs = "".join(f"h{a},h{b},{rtt[a, b]}\n" for a, b in np.argwhere(rtt > 0))
+    report = start(f"source,target,rtt_ms\n{pairs}".encode())
+    work()
+    url, results = report.get_absolute_url(), Results(report)
+    assert "estimates" not in results.arrays
+
+    lines = client.get(f"{url}full-pairs.csv").getvalue().decode().splitlines()
+    assert len(lines) == 1 + 40 * 39 // 2
+    source, target, estimate, _, low, _ = next(x for x in lines if "estimated" in x).split(",")
+    pair = api.get(f"/api/v1{url}pair", {"source": source, "target": target}).json()
+    assert (pair["estimate_ms"], pair["low_ms"]) == pytest.approx(
+        (float(estimate), float(low)), rel=1e-3
+    )
+    assert "Nearest hosts" in client.get(f"{url}lookup/?a=0").text
+    zoom = client.get(f"{url}gaps/estimate-heatmap/zoom.json?top=0&bottom=40&left=0&right=40")
+    cells = np.array(zoom.json()["data"][0]["z"], float)
+    assert np.isnan(cells).sum() == 40 + (rtt > 0).sum()
+
+    monkeypatch.setattr("netsuit.report.completed.MAX_MATRIX_HOSTS", 39)
+    assert "--ask" in client.get(f"{url}full-matrix.csv").text
 
 
 def test_a_consul_dump_is_added_to_a_finished_report_and_a_wrong_file_replaces_nothing(

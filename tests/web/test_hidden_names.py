@@ -61,6 +61,8 @@ def crawl(link):
         f"{base}status.json",
         f"{base}lookup/?host=n{MARK[:3]}",
         f"{base}lookup/?a=0&b=1",
+        f"{base}model.npz",
+        f"{base}add-host/",
     ]
     served = {}
     while waiting:

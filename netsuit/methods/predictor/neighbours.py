@@ -35,10 +35,8 @@ def find_neighbours(ensembles: Ensembles, rng: np.random.Generator) -> Neighbour
     centres, cells, radius = profiles, np.arange(hosts), OWN_CELL_RADIUS
     if hosts > MAX_CELLS:
         centres, radius = rng.permutation(profiles)[:MAX_CELLS], SHARED_CELL_RADIUS
-        blocks = row_blocks(hosts, HOSTS_PER_TASK)
-        cells = np.concatenate(
-            [_squared_distances(profiles[rows], centres).argmin(1) for rows in blocks]
-        )
+        for rows in row_blocks(hosts, HOSTS_PER_TASK):
+            cells[rows] = _squared_distances(profiles[rows], centres).argmin(axis=1)
     squares, count = _squared_distances(centres, centres), min(NEIGHBOURS, hosts)
     nearest = squares.argpartition(count - 1)[:, :count]
     weights = (1 + np.take_along_axis(squares, nearest, 1) / radius**2) ** -2

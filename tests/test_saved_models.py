@@ -1,0 +1,140 @@
+"""Keeping a model, asking it and adding hosts to it, as users do."""
+
+import csv
+import io
+import pickle
+
+import numpy as np
+import pytest
+
+import netsuit
+from netsuit.methods.predictor.storage import LAYOUT
+from tests.networks import csv_bytes
+from tests.test_cli import run
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """With a complete mesh of 24 hosts and its model."""
+    folder = tmp_path_factory.mktemp("models")
+    (folder / "mesh.csv").write_bytes(csv_bytes())
+    assert run("predict", folder / "mesh.csv", "--save-model", folder / "model").exit_code == 0
+    return folder
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(content, name="given.csv"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return write
+
+
+def rows_of(result):
+    assert result.exit_code == 0, result.stderr
+    return list(csv.DictReader(io.StringIO(result.stdout)))
+
+
+def test_a_saved_model_answers_as_the_fit_did(folder):
+    fitted, loaded = (
+        netsuit.predict(folder / "mesh.csv").model,
+        netsuit.load_model(folder / "model"),
+    )
+    assert loaded.estimate("asia-01", "brazil-01") == fitted.estimate("asia-01", "brazil-01")
+    one, other = (m.with_host("new", {"asia-02": 9}) for m in (fitted, loaded))
+    assert one.estimate("new", "brazil-01") == other.estimate("brazil-01", "new")
+
+
+@pytest.mark.parametrize("pings", ["new,asia-01,9\n", "new,asia-01,9\nnew,us-east-01,190\n"])
+def test_one_hosts_pings_place_it(folder, file, tmp_path, pings):
+    given = file(f"source,target,rtt_ms\n{pings}")
+    result = run("predict", given, "--model", folder / "model")
+    rows = rows_of(result)
+    assert [row["source"] for row in rows] == ["new"] * 24
+    assert sum(row["kind"] == "measured" for row in rows) == pings.count("\n")
+    assert min(rows, key=lambda row: float(row["rtt_ms"]))["target"].startswith("asia")
+    assert "Placed new. Ping " in result.stderr
+
+    run("predict", given, "--model", folder / "model", "--save-model", tmp_path / "grown")
+    asked = run("predict", "--model", tmp_path / "grown", "--ask", file("new,brazil-01\n"))
+    assert rows_of(asked) == [row for row in rows if row["target"] == "brazil-01"]
+
+
+@pytest.mark.parametrize(
+    "wanted",
+    [
+        "source,target\nbrazil-01,asia-02\nasia-01,us-east-01\n",
+        '\N{BOM}From;To;Why\r\nBRAZIL-01;asia-02;x\r\n\r\n"asia-01";us-east-01;y\r\n',
+        "brazil-01 asia-02\nasia-01 us-east-01",
+    ],
+)
+def test_ask_lists_the_wanted_pairs_in_their_order(folder, file, wanted):
+    rows = rows_of(run("predict", folder / "mesh.csv", "--ask", file(wanted)))
+    assert [(row["source"], row["target"], row["kind"]) for row in rows] == [
+        ("brazil-01", "asia-02", "measured"),
+        ("asia-01", "us-east-01", "measured"),
+    ]
+
+
+def test_what_cannot_be_done_is_refused_with_the_cause(folder, file, tmp_path, monkeypatch):
+    mesh, model, out = folder / "mesh.csv", folder / "model", tmp_path / "out"
+    strangers = file("source,target,rtt_ms\noslo,lima,180\n")
+    monkeypatch.setattr("netsuit.report.completed.MAX_MATRIX_HOSTS", 23)
+    for cause, arguments in {
+        "Say what to write": [mesh],
+        "Give measurements": ["--out", out],
+        "pass it as --ask": [mesh, "--out", out],
+        "too many pairs": [mesh, "--pairs", out],
+        "“oslo”, which has no RTT": [mesh, "--ask", strangers],
+        "“oslo” has no RTT to a host": [strangers, "--model", model],
+        "none to place": [mesh, "--model", model],
+        "Only the method netsuit": [mesh, "--method", "vivaldi", "--save-model", out],
+        "is an input file": ["--model", model, "--save-model", model],
+    }.items():
+        result = run("predict", *arguments)
+        assert (result.exit_code, cause in result.stderr) == (2, True), result.stderr
+        assert not out.exists()
+
+
+def as_npz(arrays):
+    np.savez(content := io.BytesIO(), **arrays)
+    return content.getvalue()
+
+
+def test_a_foreign_or_broken_file_is_no_model(folder, file):
+    whole = (folder / "model").read_bytes()
+    flipped = bytearray(whole)
+    flipped[len(whole) // 3] ^= 1
+    pickled = as_npz({"names": np.array([{}]), "version": np.array(1)})
+    foreign = as_npz({"weights": np.ones(3)})
+    for content in (
+        b"",
+        csv_bytes(),
+        pickle.dumps({}),
+        foreign,
+        pickled,
+        whole[:-99],
+        bytes(flipped),
+    ):
+        with pytest.raises(netsuit.InputError, match="damaged, or was not saved by netsuit"):
+            netsuit.load_model(file(content))
+
+
+def test_every_array_is_checked_before_it_is_used(folder, file):
+    netsuit.load_model(folder / "model").with_host("new", {"asia-01": 9}).save(path := file(""))
+    arrays = dict(np.load(path))
+    assert arrays.keys() == {"names", *LAYOUT}
+    with pytest.raises(netsuit.InputError, match="has format 2"):
+        netsuit.load_model(file(as_npz(arrays | {"version": np.array(2)})))
+    for name, array in arrays.items():
+        wrong = [array[None], array.astype("S")]
+        if array.ndim and name != "references":
+            wrong.append(array[..., 1:])
+        if array.dtype.kind == "f":
+            wrong.append(array * np.nan)
+        if name in ("numbers", "residuals-starts") or (name in LAYOUT and LAYOUT[name].index):
+            wrong += [array + 10**6, array - 10**6]
+        for damaged in wrong:
+            with pytest.raises(netsuit.InputError, match="damaged"):
+                netsuit.load_model(file(as_npz(arrays | {name: damaged})))
