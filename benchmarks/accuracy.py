@@ -6,6 +6,7 @@ peers.json with the errors of the peers' own code on the same probes.
 
 import json
 import time
+import timeit
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -17,13 +18,13 @@ from threadpoolctl import threadpool_limits
 from netsuit.methods import dmfsgd, phoenix, predictor, vivaldi
 from netsuit.methods.method import Landmarks, Settings
 from netsuit.network.arrays import Bools, Floats, Ints
-from netsuit.network.links import LinkMatrix
+from netsuit.network.links import LinkList, LinkMatrix
 from netsuit.numerics.models import Model
 from netsuit.numerics.scores import error_percentiles
 from tests.networks import only
 
 PEERS = {"serf": vivaldi.METHOD, "phoenix": phoenix.METHOD, "dmfsgd": dmfsgd.METHOD}
-PLANNED_PER_HOST = 8
+PLANNED_PER_HOST, LANDMARKS, NEWCOMER_PROBES = 8, 20, (1, 4, 8)
 
 
 def errors(rtt: Floats, probed: Bools, estimate: Model) -> Floats:
@@ -42,7 +43,7 @@ def with_pairs(probed: Bools, first: Ints, second: Ints) -> Bools:
 
 
 def plan_against_random(
-    rtt: Floats, probed: Bools, prediction: predictor.Prediction, seed: int
+    rtt: Floats, probed: Bools, prediction: predictor.Predictor, seed: int
 ) -> list[Floats]:
     """The errors after random and after planned probes, on the pairs that neither took."""
     budget = PLANNED_PER_HOST * len(rtt)
@@ -52,22 +53,71 @@ def plan_against_random(
     plan = predictor.plan_probes(LinkMatrix(only(rtt, probed)), prediction, budget, seed)
     planned = with_pairs(probed, *plan)
     return [
-        errors(rtt, random | planned, predictor.predict(only(rtt, probes), seed))
+        errors(rtt, random | planned, predictor.predict(LinkMatrix(only(rtt, probes)), seed))
         for probes in (random, planned)
     ]
+
+
+def errors_and_coverage(rtt: Floats, asked: Bools, model: predictor.Predictor) -> str:
+    pairs = np.nonzero(np.triu((asked | asked.T) & (rtt > 0)))
+    (estimate, low, high), truth = model.intervals(*pairs), rtt[pairs]
+    relative = np.abs(truth - estimate) / np.minimum(truth, estimate)
+    inside = np.mean((low <= truth) & (truth <= high))
+    return f"{shown(np.quantile(relative, [0.5, 0.9]))}, {inside:.0%}"
+
+
+def layouts(rtt: Floats, seed: int) -> dict[str, str]:
+    """All hosts probe the same few, which either probe each other too or do not."""
+    usable = np.flatnonzero((rtt > 0).mean(axis=1) > 0.5)
+    few = np.isin(np.arange(len(rtt)), np.random.default_rng(seed).permutation(usable)[:LANDMARKS])
+    masks = {"landmarks": few[:, None] | few, "servers by their clients": few[:, None] != few}
+    rows = {}
+    for title, probed in masks.items():
+        model = predictor.predict(LinkMatrix(only(rtt, probed)), seed)
+        rows[f"{LANDMARKS} {title}"] = errors_and_coverage(rtt, ~probed, model)
+    return rows
+
+
+def newcomers(rtt: Floats, seed: int) -> dict[str, str]:
+    """A random tenth of the hosts are placed in a saved model of all pairs of the others."""
+    rng, hosts = np.random.default_rng(seed), len(rtt)
+    new = rng.choice(np.flatnonzero((rtt > 0).mean(axis=1) > 0.5), hosts // 10, replace=False)
+    order = np.concatenate([np.setdiff1d(np.arange(hosts), new), new])
+    rtt, old, rows = rtt[np.ix_(order, order)], hosts - len(new), {}
+    model = predictor.from_arrays(predictor.predict(LinkMatrix(rtt[:old, :old]), seed).arrays())
+    is_old = np.arange(hosts) < old
+    for count in NEWCOMER_PROBES:
+        probed = np.zeros(rtt.shape, bool)
+        for host in range(old, hosts):
+            probed[rng.choice(np.flatnonzero(rtt[host, :old] > 0), count, False), host] = True
+        pings = LinkList(hosts, *np.nonzero(probed), rtt[probed])
+        asked = np.outer(is_old, ~is_old) & ~probed
+        rows[f"New hosts, probes: {count}"] = errors_and_coverage(rtt, asked, model.place(pings))
+
+    one = pings.among(np.arange(old + 1))
+    with_one = LinkMatrix(only(rtt, np.outer(is_old, is_old) | probed | probed.T)).among(
+        np.arange(old + 1)
+    )
+    placing, refit = (
+        min(timeit.repeat(lambda grow=grow: grow().rows(np.array([old])), number=1, repeat=repeat))
+        for grow, repeat in (
+            (lambda: model.place(one), 20),
+            (lambda: predictor.predict(with_one, seed), 2),
+        )
+    )
+    times = f"{placing * 1000:.1f} ms / {refit:.1f} s, {refit / placing:.0f}x"
+    return rows | {"One new host and its row: placed / refitted": times}
 
 
 def measure(
     rtt: Floats, probed: Bools, published: dict[str, Floats], seed: int
 ) -> tuple[dict[str, str], Floats]:
     """One column of the table, and netsuit's errors."""
-    given, column = only(rtt, probed), {}
+    given, column = LinkMatrix(only(rtt, probed)), {}
     settings = Settings(dimension=8, landmarks=Landmarks(np.arange(0)), seed=seed)
     for key, method in PEERS.items():
         column[f"{method.label}, own code"] = shown(published[key])
-        column[f"{method.label}, here"] = shown(
-            errors(rtt, probed, method.fit(LinkMatrix(given), settings))
-        )
+        column[f"{method.label}, here"] = shown(errors(rtt, probed, method.fit(given, settings)))
 
     first, second = np.triu_indices(len(rtt), 1)
     start = time.perf_counter()
@@ -93,13 +143,14 @@ def measure(
 @threadpool_limits.wrap(1)
 def main(folder: Path, seed: int) -> None:
     # Keep compilation out of the times.
-    predictor.predict(np.where(np.eye(9), np.nan, 1), seed)
+    predictor.predict(LinkMatrix(np.where(np.eye(9), np.nan, 1)), seed).arrays()
     columns, over_serf, over_best = {}, [], []
     for name, peers in json.loads((folder / "peers.json").read_text()).items():
         published = {key: np.array([peer["median"], peer["p90"]]) for key, peer in peers.items()}
         with np.load(folder / f"{name}.npz") as data:
             rtt, probed = data["rtt_ms"].astype(float), data["probed"]
         columns[name], ours = measure(rtt, probed, published, seed)
+        columns[name] |= layouts(rtt, seed) | newcomers(rtt, seed)
         over_serf.append(published["serf"] / ours)
         over_best.append(np.min(list(published.values()), axis=0) / ours)
 

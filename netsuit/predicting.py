@@ -61,7 +61,8 @@ def by_fitting(network: Network, method: str, options: Options, wanted: Wanted) 
 def by_placing(model: NamedModel, pings: Network | None, wanted: Wanted) -> Prediction:
     """Unless others are `wanted`, the pairs to list are those with a host that was placed."""
     if pings is None:
-        links, placed = LinkList(len(model.names), *np.zeros((2, 0), int), np.zeros(0)), []
+        nobody = np.arange(0)
+        links, placed = LinkList(len(model.names), nobody, nobody, np.zeros(0)), []
     else:
         model = model.with_hosts(pings)
         links = model.links_of(pings)

@@ -133,7 +133,7 @@ def test_every_array_is_checked_before_it_is_used(folder, file):
             wrong.append(array[..., 1:])
         if array.dtype.kind == "f":
             wrong.append(array * np.nan)
-        if name in ("numbers", "residuals-starts") or (name in LAYOUT and LAYOUT[name].index):
+        if name in ("numbers", "residuals-starts") or (name in LAYOUT and LAYOUT[name].below):
             wrong += [array + 10**6, array - 10**6]
         for damaged in wrong:
             with pytest.raises(netsuit.InputError, match="damaged"):

@@ -11,7 +11,7 @@ median RTT, is both heights plus:
 The sixteen members of an ensemble lie side by side in the lanes of a vector register.
 """
 
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -90,7 +90,7 @@ class Ensembles(NamedTuple):
 
 
 def interquartile_mean(members: Floats) -> Floats:
-    return sum(members[LANES // 4 : -LANES // 4]) / np.float32(LANES // 2)
+    return reduce(np.add, members[LANES // 4 : -LANES // 4]) / (LANES // 2)
 
 
 def consensus_of(manhattan: Floats, hubs: Floats) -> Floats:

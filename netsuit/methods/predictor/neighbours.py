@@ -40,8 +40,8 @@ def find_neighbours(ensembles: Ensembles, rng: np.random.Generator) -> Neighbour
     squares, count = _squared_distances(centres, centres), min(NEIGHBOURS, hosts)
     nearest = squares.argpartition(count - 1)[:, :count]
     weights = (1 + np.take_along_axis(squares, nearest, 1) / radius**2) ** -2
-    rows = weights.ravel(), nearest.ravel(), count * np.arange(len(centres) + 1)
-    return Neighbours(profiles, cells, csr_array(rows, shape=squares.shape))
+    by_row = weights.ravel(), nearest.ravel(), count * np.arange(len(centres) + 1)
+    return Neighbours(profiles, cells, csr_array(by_row, shape=squares.shape))
 
 
 def _squared_distances(some: Floats, others: Floats) -> Floats:

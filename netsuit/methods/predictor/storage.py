@@ -27,11 +27,11 @@ VERSION = 1
 
 
 class Spec(NamedTuple):
-    """A named size is the same wherever it stands. Values that `index` one lie below it."""
+    """A named size is the same wherever it stands. Indices lie from 0 to `below` one of them."""
 
     dtype: str
     shape: tuple[int | str, ...]
-    index: str | None = None
+    below: str | None = None
 
 
 def _blender_layout(name: str, candidates: int, inputs: int) -> dict[str, Spec]:
@@ -61,17 +61,17 @@ LAYOUT = {
     "between-mean": Spec("f4", (BASES, "cells", "cells")),
     "between-weight": Spec("f4", ("cells", "cells")),
     "between-spread": Spec("f4", ("cells", "cells")),
-    "cells": Spec("i8", ("core",), index="cells"),
+    "cells": Spec("i8", ("core",), below="cells"),
     "residuals-starts": Spec("i8", ("core + 1",)),
-    "residuals-partners": Spec("i4", ("entries",), index="core"),
+    "residuals-partners": Spec("i4", ("entries",), below="core"),
     "residuals-rtt": Spec("f4", ("entries",)),
     "residuals-values": Spec("f4", (BASES, "entries")),
     "host_features": Spec("f4", (HOST_FEATURES, "core")),
-    "references": Spec("i8", ("references",), index="core"),
-    "newcomers-probed": Spec("i4", ("newcomers", MAX_PROBES), index="core"),
+    "references": Spec("i8", ("references",), below="core"),
+    "newcomers-probed": Spec("i4", ("newcomers", MAX_PROBES), below="core"),
     "newcomers-rtt": Spec("f4", ("newcomers", MAX_PROBES)),
     "newcomers-residuals": Spec("f4", ("newcomers", MAX_PROBES)),
-    "newcomers-look_alikes": Spec("i8", ("newcomers", "look-alikes"), index="core"),
+    "newcomers-look_alikes": Spec("i8", ("newcomers", "look-alikes"), below="core"),
     **{
         f"newcomers-{name}": Spec("f4", ("newcomers", "look-alikes"))
         for name in ("shifts", "mismatches", "weights", "coefficients")
@@ -163,7 +163,7 @@ def _checked(stored: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
             )
         lowest, highest = array.min(initial=0), array.max(initial=0)
         require(np.isfinite([lowest, highest]).all(), name)
-        require(not spec.index or 0 <= lowest <= highest < sizes[spec.index], name)
+        require(not spec.below or 0 <= lowest <= highest < sizes[spec.below], name)
         if name == "version" and array != VERSION:
             raise InputError(
                 f"The model has format {array}, and this release of netsuit reads format {VERSION}."
