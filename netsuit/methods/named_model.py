@@ -70,7 +70,9 @@ class NamedModel:
             raise InputError(
                 "Give a positive RTT in ms, under an hour, to at least one other host."
             )
-        self.numbers(pings)
+        if name in self._numbers and not self.fitted.was_placed(self._numbers[name]):
+            raise InputError(f"The model knows “{name}” well already. To update it, fit again.")
+        self.numbers(pings)  # Refuses hosts that the model lacks.
         others, rtt = np.arange(1, len(pings) + 1), np.array([*pings.values()], float)
         star = LinkList(len(pings) + 1, np.zeros_like(others), others, rtt)
         return self.with_hosts(Network((name, *pings), star))

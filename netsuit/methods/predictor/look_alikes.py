@@ -50,7 +50,7 @@ class Newcomers(NamedTuple):
     coefficients: Floats  # (newcomers, look-alikes): weights that also reproduce the probes
 
     def only(self, rows: Ints | slice) -> "Newcomers":
-        return Newcomers(*(field[rows] for field in self))
+        return self._make(field[rows] for field in self)
 
     @classmethod
     def joined(cls, parts: list["Newcomers"]) -> "Newcomers":
@@ -76,12 +76,10 @@ def match(probed: Ints, rtt: Floats, references: Ints, theirs: Floats) -> Newcom
     mismatches += SHIFT_COST * np.abs(shifts) / scale.mean(axis=1)
 
     best = mismatches.argsort(axis=1)[:, :LOOK_ALIKES]
-    hosts, shifts, mismatches = (
-        np.take_along_axis(x, best, 1) for x in (references, shifts, mismatches)
-    )
-    weights = ((mismatches[:, :1] + MISMATCH_FLOOR) / (mismatches + MISMATCH_FLOOR)) ** (
-        SHARPNESS * probes**0.5
-    )
+    hosts = np.take_along_axis(references, best, 1)
+    shifts, mismatches = (np.take_along_axis(values, best, 1) for values in (shifts, mismatches))
+    floored = mismatches + MISMATCH_FLOOR
+    weights = (floored[:, :1] / floored) ** (SHARPNESS * probes**0.5)
     weights /= weights.sum(axis=1, keepdims=True)
     shifted = np.take_along_axis(theirs, best[:, None], 2) + shifts[:, None]
     means = shifted @ weights[..., None]
