@@ -32,7 +32,7 @@ def test_no_page_has_a_serious_fault_in_light_dark_or_phone_width(page, server):
     page.get_by_role("button", name="Analyse", exact=True).click()
     wait_until_drawn(page)
     report = page.url
-    further = [f"analysis/{a.key}/" for a in ANALYSES.values()]
+    further = ["add-host/", *(f"analysis/{a.key}/" for a in ANALYSES.values())]
     for path in ("", *further, "input/", "lookup/?a=0&b=1", "share/", "manage/", "compare/"):
         page.goto(report + path)
         check()

@@ -60,7 +60,7 @@ class Features(NamedTuple):
         return cls(np.log(baseline), np.log(ratios, out=ratios), np.log(values, out=values), kinds)
 
     def only(self, pairs: Bools | Ints) -> "Features":
-        return self._make(field[..., pairs] for field in self)
+        return Features._make(field[..., pairs] for field in self)
 
     def inputs(self) -> Floats:
         """(views, inputs, pairs)"""

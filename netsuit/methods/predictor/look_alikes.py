@@ -50,7 +50,7 @@ class Newcomers(NamedTuple):
     coefficients: Floats  # (newcomers, look-alikes): weights that also reproduce the probes
 
     def only(self, rows: Ints | slice) -> "Newcomers":
-        return self._make(field[rows] for field in self)
+        return Newcomers._make(field[rows] for field in self)
 
     @classmethod
     def joined(cls, parts: list["Newcomers"]) -> "Newcomers":
