@@ -20,10 +20,10 @@ def _chosen(request: HttpRequest, naming: Naming) -> list[int]:
     positions = {str(index): index for index in range(len(naming.hosts))}
     linked = [positions[value] for end in "ab" if (value := request.GET.get(end)) in positions]
     typed = {field: name for field in FIELDS if (name := request.GET.get(field, "").strip())}
-    return list(dict.fromkeys(linked or (_find(naming, *each) for each in typed.items())))
+    return list(dict.fromkeys(linked or (find_host(naming, *each) for each in typed.items())))
 
 
-def _find(naming: Naming, field: str, typed: str) -> int:
+def find_host(naming: Naming, field: str, typed: str) -> int:
     if len(found := naming.matches(typed)) == 1:
         return found[0]
     subject = f"{len(found):,} hosts have" if found else "No host has"

@@ -5,6 +5,7 @@ from django.views.decorators.http import require_http_methods
 from analyses.access import Grant, Level, needs
 from analyses.results import NO_MODEL
 from analyses.views.downloads import table_attachment
+from analyses.views.lookup import find_host
 from analyses.views.report import frame_context
 from netsuit.network.errors import InputError
 from netsuit.report import display
@@ -24,9 +25,8 @@ def add_host(request: HttpRequest, grant: Grant) -> HttpResponseBase:
         from netsuit.readers.requests import parse_pings
 
         try:
-            new = results.new_host(
-                {naming.find(name): ms for name, ms in parse_pings(typed).items()}
-            )
+            pings = parse_pings(typed).items()
+            new = results.new_host({find_host(naming, "pings", name): ms for name, ms in pings})
         except InputError as error:
             context["problem"] = error
         else:

@@ -16,7 +16,7 @@ from netsuit.readers.tables.table import Table
 from netsuit.readers.text import unix_lines
 
 _PING = re.compile(r"(.*[^\s,;:=])[\s,;:=]+(\d+\.?\d*|\.\d+) ?(?:ms)?")
-_MAX_PING_LINE = 300
+_MAX_PING_LINE, _MAX_PINGED = 300, 100
 
 
 def read_pairs(source: Source, names: Sequence[str]) -> tuple[Ints, Ints]:
@@ -54,4 +54,9 @@ def parse_pings(text: str) -> dict[str, float]:
         if len(line) > _MAX_PING_LINE or not (ping := _PING.fullmatch(line)):
             raise InputError(f"“{tidy(line)}” is not a host followed by its RTT in ms.")
         samples[tidy(ping[1].strip('"'))].append(float(ping[2]))
+    if len(samples) > _MAX_PINGED:
+        raise InputError(
+            f"Paste pings to at most {_MAX_PINGED} hosts. With more, upload them as a file "
+            "together with the other measurements."
+        )
     return {name: median(times) for name, times in samples.items()}

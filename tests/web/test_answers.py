@@ -107,6 +107,7 @@ def test_pings_that_cannot_be_used_are_refused_with_the_cause(client, api, finis
         "<b>x 12": "No host has “&lt;b&gt;x”",
         "asia-01 0": "positive RTT",
         "": "positive RTT",
+        "".join(f"h{host} 5\n" for host in range(101)): "at most 100 hosts",
     }.items():
         assert cause in client.post(f"{url}add-host/", {"pings": typed}).text
     for pings in {}, {"oslo": 4}, {"asia-01": -1}, {"asia-01": 1e300}:
