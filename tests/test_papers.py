@@ -3,6 +3,7 @@
 S is the suitability paper, and C the clustering paper.
 """
 
+import re
 from statistics import mode
 
 import numpy as np
@@ -10,21 +11,25 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 import netsuit
+from netsuit.evaluation.landmark_draws import unseen_errors
 from netsuit.methods import gnp, virtual_landmarks
-from netsuit.methods.landmarks import choose_landmarks, proportional_quotas
+from netsuit.methods.landmarks import choose_landmarks, proportional_turns
 from netsuit.methods.method import Landmarks, Settings
 from netsuit.network import synthetic
 from netsuit.network.links import LinkMatrix
 from netsuit.numerics.scores import error_percentiles, stress
 from netsuit.numerics.spectrum import magnitude_changes, spectrum_of
-from netsuit.studies.landmarks import run_trial
-from tests.networks import as_rtt, from_points, internet
+from tests.networks import as_rtt, from_points, internet, only, with_gaps
 
 each_seed = pytest.mark.parametrize("seed", range(4))
 
 
 def network(**recipe):
     return as_rtt(netsuit.generate(**recipe)[1])
+
+
+def proportional_quotas(sizes, count):
+    return np.bincount(proportional_turns(sizes, count))
 
 
 def peak(rtt, leading=24):
@@ -107,7 +112,8 @@ def test_c_figure_4_cluster_landmarks_are_better_and_steadier_until_random_ones_
 
     def p90s(strategy, count):
         draws = [choose_landmarks(strategy, degrees, labels, count, rng) for _ in range(20)]
-        return run_trial(LinkMatrix(rtt), strategy, draws, 6).errors[:, 90]
+        method = virtual_landmarks.METHOD
+        return np.array([unseen_errors(LinkMatrix(rtt), method, draw, 6)[90] for draw in draws])
 
     per_cluster, few, many = p90s("per-cluster", 6), p90s("random", 6), p90s("random", 30)
     assert per_cluster.mean() < few.mean()
@@ -119,6 +125,15 @@ def test_quotas_follow_size_but_leave_no_cluster_out():
     assert list(proportional_quotas(np.array([60, 30, 10]), 10)) == [6, 3, 1]
     assert list(proportional_quotas(np.array([200, 3, 2]), 5)) == [3, 1, 1]
     assert list(proportional_quotas(np.array([3, 2]), 9)) == [3, 2]
+
+
+def test_the_first_proportional_landmarks_are_one_per_cluster_and_then_by_size():
+    labels = np.repeat([0, 1, 2], [60, 30, 10])
+    hosts = choose_landmarks(
+        "proportional", np.ones(100), labels, 20, np.random.default_rng(0)
+    ).hosts
+    assert len(set(hosts)) == 20
+    assert [list(np.bincount(labels[hosts[:n]])) for n in (3, 10)] == [[1, 1, 1], [6, 3, 1]]
 
 
 def test_the_studies_can_say_yes_and_no():
@@ -134,6 +149,72 @@ def test_the_studies_can_say_yes_and_no():
     blocks = as_rtt(squareform(pdist(np.random.default_rng(0).random((80, 2)) * 99, "cityblock")))
     summary = netsuit.analyze(blocks, only="dimensions", dimension=2).summary
     assert summary["other_norms_do_not_help"] is False
+
+
+STUDIES = "lat,tiv-free,locality,dimensions,landmarks"
+
+
+def test_no_mark_swaps_with_the_seed_and_the_advice_overlaps():
+    runs = [netsuit.analyze(internet(130), only=STUDIES, seed=seed).summary for seed in range(3)]
+    marks = [{run[key] for run in runs} for key in runs[0] if isinstance(runs[0][key], bool | str)]
+    assert len(marks) >= 12
+    assert not any({True, False} <= each for each in marks)
+    for least, most in [
+        ("least_useful_dimension", "useful_dimension"),
+        ("least_lat_probes", "enough_lat_probes"),
+        ("least_landmarks", "recommended_landmarks"),
+    ]:
+        assert max(run[least] for run in runs) <= min(run[most] for run in runs)
+
+
+def test_s_4_1_noise_inside_clusters_makes_them_the_less_euclidean_part():
+    rng, labels = np.random.default_rng(0), np.arange(80) // 20
+    exact = from_points(np.eye(4)[labels] * 100 + rng.normal(0, 5, (80, 4)))
+    noisy = exact * np.where(labels[:, None] == labels, squareform(rng.lognormal(0, 0.5, 3160)), 1)
+    report = netsuit.analyze(noisy, only="locality")
+    assert list(report.sections["locality"].summary.values()) == [True] * 3
+    assert report.figure("vl-error-heatmap")
+    assert (
+        netsuit.analyze(exact, only="locality").summary["clusters_are_less_euclidean"] is not True
+    )
+
+
+@pytest.mark.parametrize("access", [np.full(30, 0.5), np.geomspace(1, 40, 30)], ids=["1ms", "star"])
+def test_where_heights_are_exact_the_advice_agrees_with_the_grades(access):
+    report = netsuit.analyze(as_rtt(access[:, None] + access), only=f"grades,{STUDIES}", unit="ms")
+    assert [use.coordinates for use in report.verdict.uses] == [("good",)] * 3
+    assert "use 1 dimension and a height. The paper" in report.sections["dimensions"].finding
+
+
+HOSTS = np.arange(120)
+TOO_LITTLE = {
+    "a chain": only(internet(120), np.abs(HOSTS[:, None] - HOSTS) == 1),
+    "one hub": only(internet(120), HOSTS[:, None] * HOSTS == 0),
+    "few probes": with_gaps(internet(120), 0.88),
+}
+
+
+@pytest.mark.parametrize("name", TOO_LITTLE)
+def test_too_little_to_judge_is_too_little_for_advice_or_marks(name):
+    report = netsuit.analyze(TOO_LITTLE[name], only=f"grades,{STUDIES}")
+    assert report.verdict.level == "unknown"
+    for key in STUDIES.split(","):
+        assert report.sections[key].finding.endswith("that cannot be tested.")
+        assert not re.search(r"\b[Uu]se \d", report.sections[key].finding)
+
+
+@pytest.mark.parametrize(
+    ("first", "measured", "has_landmarks"),
+    [(24, np.logical_or, True), (24, np.not_equal, False), (60, np.equal, False)],
+    ids=["landmark rows", "clients by servers", "two islands"],
+)
+def test_blocks_of_gaps_get_advice_but_no_marks_for_filled_matrices(first, measured, has_landmarks):
+    rtt, side = from_points(np.random.default_rng(0).random((120, 3)) * 99), first > HOSTS
+    summary = netsuit.analyze(only(rtt, measured(side[:, None], side)), only=STUDIES).summary
+    assert summary["least_useful_dimension"] == 3
+    assert ("recommended_landmarks" in summary) == has_landmarks
+    for key in ("four_dimensions_suffice", "within_clusters_is_worse", "lat_2d_beats_plain_7d"):
+        assert summary[key] is None
 
 
 def test_hierarchical_routing_violates_triangles_only_across_ases():

@@ -31,7 +31,10 @@ def fit(links: Links, settings: Settings) -> Adjusted:
 
 
 def fit_dimensions(
-    links: LinkList, dimensions: Iterable[int], rng: np.random.Generator
+    links: LinkList,
+    dimensions: Iterable[int],
+    rng: np.random.Generator,
+    weights: Floats | None = None,
 ) -> dict[int, Adjusted]:
     """Each fit starts from the principal axes of the next higher one."""
     wanted, median = sorted(dimensions), np.median(links.rtt)
@@ -44,7 +47,8 @@ def fit_dimensions(
     for dimension in sorted({highest, *wanted}, reverse=True):
         points = points - points.mean(axis=0)
         axes = np.linalg.eigh(points.T @ points).eigenvectors[:, -dimension:]
-        points, heights, _ = descend(links, points @ axes, np.fmax(heights, LEAST_HEIGHT * median))
+        heights = np.fmax(heights, LEAST_HEIGHT * median)
+        points, heights, _ = descend(links, points @ axes, heights, weights=weights)
         placed = np.where(links.degrees[:, None] > 0, points, np.nan)
         fits[dimension] = Adjusted(Coordinates(placed), heights)
     return {dimension: fits[dimension] for dimension in wanted}

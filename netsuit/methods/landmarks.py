@@ -23,23 +23,27 @@ def random_landmarks(degrees: Ints, count: int, rng: np.random.Generator) -> Lan
 def choose_landmarks(
     strategy: LandmarkStrategy, degrees: Ints, labels: Ints, count: int, rng: np.random.Generator
 ) -> Landmarks:
-    """The strategies of the clustering paper, section 4. One per cluster ignores `count`."""
+    """The strategies of the clustering paper, section 4. One per cluster ignores `count`.
+
+    The first few of a proportional choice are themselves one.
+    """
     if strategy == "random":
         return random_landmarks(degrees, count, rng)
     clusters = members(labels)
     sizes = np.array([len(hosts) for hosts in clusters])
-    quotas = proportional_quotas(sizes, count) if strategy == "proportional" else np.sign(sizes)
-    drawn = [_draw(hosts, degrees, k, rng) for hosts, k in zip(clusters, quotas, strict=True) if k]
-    return Landmarks(np.concatenate(drawn), sizes.astype(float) if strategy == "weighted" else None)
+    turns = (
+        proportional_turns(sizes, count) if strategy == "proportional" else np.arange(len(sizes))
+    )
+    chosen = np.empty(len(turns), np.intp)
+    for label, quota in zip(*np.unique(turns, return_counts=True), strict=True):
+        chosen[turns == label] = _draw(clusters[label], degrees, quota, rng)
+    return Landmarks(chosen, sizes.astype(float) if strategy == "weighted" else None)
 
 
-def proportional_quotas(sizes: Ints, count: int) -> Ints:
-    """Share out `count` by size (Sainte-Laguë), after one for each cluster while they last."""
-    quotas = np.zeros_like(sizes)
-    for _ in range(min(count, sizes.sum())):
-        claims = np.where(quotas < sizes, sizes / (2 * quotas + 1), 0)
-        quotas[np.argmax(claims + sizes.sum() * (quotas == 0))] += 1
-    return quotas
+def proportional_turns(sizes: Ints, count: int) -> Ints:
+    """The cluster of each landmark in turn: one for each, and then by size (Sainte-Laguë)."""
+    clusters, taken = np.nonzero(np.arange(count) < sizes[:, None])
+    return clusters[np.lexsort((-sizes[clusters] / (2 * taken + 1), taken > 0))[:count]]
 
 
 def _draw(hosts: Ints, degrees: Ints, count: int, rng: np.random.Generator) -> Ints:

@@ -56,7 +56,7 @@ _ALL = (
     Analysis("suitability", "core", "Suitability", "Can any coordinates fit this network?",
              gives=(*_CENSUS, "eigenvalues")),
     Analysis("clustering", "core", "Clustering", "Which hosts lie together?",
-             gives=("labels", "order")),
+             gives=("labels", "order", "cluster-negative-ratios")),
     Analysis("embedding", "core", "Embedding", "How wrong are coordinates?",
              needs=("clustering",), gives=("points-*", "map", "errors")),
     Analysis("lat", "core", "LAT", "Does a term for each host help?",
@@ -73,6 +73,8 @@ _ALL = (
              needs=(GRADES, "embedding"), gives=("consul-*",), takes=_DUMP, graded=True),
     Analysis("tiv-free", "study", "TIV-free sets", "Are violations the cause?",
              needs=("suitability",)),
+    Analysis("locality", "study", "Inside clusters", "Are near hosts harder to place?",
+             needs=("suitability", "clustering", "embedding"), gives=("errors-vl",)),
     Analysis("dimensions", "study", "Dimensions", "How many are enough?", needs=("clustering",)),
     Analysis("landmarks", "study", "Landmarks", "How many, and which?", needs=("clustering",)),
 )

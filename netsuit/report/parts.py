@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from netsuit.evaluation.claims import Holds
+from netsuit.evaluation.claims import Enough, Holds
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.estimates import Estimates
 from netsuit.network.links import Links
@@ -28,7 +28,7 @@ from netsuit.report.document import (
 )
 from netsuit.report.tiles import tile
 from netsuit.studies.context import Clusters
-from netsuit.studies.sample import Sample
+from netsuit.studies.sample import Draws
 
 SCREE_VALUES = 20
 # With a smaller share of the pairs, many detours go unseen.
@@ -39,6 +39,10 @@ RELATIVE_ERROR = (
 )
 STRESS = "Stress is the root of the squared errors over the squared RTTs; 0 is a perfect fit."
 NO_LOCALITY = "The measured pairs do not cover both RTTs within clusters and between them."
+ENOUGH = (
+    "Fewer than advised surely leave the error a tenth above the lowest, and the advised number, "
+    "or the top of a range, surely does not."
+)
 SHARE = (0.0, 1.0)
 
 
@@ -173,10 +177,16 @@ def complete_part(used: int, hosts: int) -> str:
     return note if used < hosts else ""
 
 
-def sampled(sample: Sample) -> str:
-    """For the end of a finding that rests on a sample."""
-    note = f" This uses a random {len(sample):,} of the {sample.total:,} hosts."
-    return note if len(sample) < sample.total else ""
+def sampled(draws: Draws) -> str:
+    """For the end of a text that rests on samples."""
+    note = f" Each draw takes about {draws.hosts:,} of the {draws.total:,} hosts at random."
+    return note if draws.hosts < draws.total else ""
+
+
+def span(enough: Enough, noun: str = "") -> str:
+    """As in "3 to 5 probes"."""
+    most = words.count(enough.most, noun) if noun else words.whole(enough.most)
+    return f"{enough.least:,} to {most}" if enough.least < enough.most else most
 
 
 def claim(statement: str, holds: Holds) -> str:
@@ -184,7 +194,7 @@ def claim(statement: str, holds: Holds) -> str:
     outcomes: dict[Holds, str] = {
         True: "that holds",
         False: "that does not hold",
-        "unclear": "the difference is too small to tell",
+        "unclear": "it is too close to tell",
         None: "that cannot be tested",
     }
     return f"The paper found that {statement}; here, {outcomes[holds]}."

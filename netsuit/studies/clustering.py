@@ -89,7 +89,12 @@ class Clustering:
 
     @property
     def arrays(self) -> Arrays:
-        return {"labels": self.clusters.labels, "order": self.clusters.order}
+        ratios = [c.spectrum.largest_negative_ratio if c.spectrum else np.nan for c in self.insides]
+        return {
+            "labels": self.clusters.labels,
+            "order": self.clusters.order,
+            "cluster-negative-ratios": np.array(ratios),
+        }
 
     @property
     def outliers(self) -> int:

@@ -1,121 +1,132 @@
-"""Do more dimensions, other norms or more probes help? (Suitability paper, 4.2 and 5.2.)"""
+"""Do more dimensions, other norms or more probes help? (Suitability paper, 4.2 and 5.2.)
 
-from contextlib import suppress
+Arrays of figures start with an axis of draws.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
+from typing import NamedTuple
 
 import numpy as np
 
-from netsuit.evaluation.claims import NEGLIGIBLE, USELESS, WORTHWHILE, Holds, is_lower
-from netsuit.evaluation.landmark_draws import fit_draws, unseen_errors
-from netsuit.methods import gnp, least_squares, virtual_landmarks
-from netsuit.methods.landmarks import random_landmarks
+from netsuit.evaluation.claims import USELESS, Enough, Holds, all_hold, is_as_good, is_lower
+from netsuit.methods import classical, heights, virtual_landmarks
 from netsuit.methods.lat import with_lat, with_sampled_lat
-from netsuit.network.arrays import Floats, Ints
-from netsuit.network.errors import NotApplicableError
-from netsuit.network.links import Links, Rows
+from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.network.links import LinkList
 from netsuit.numerics import scores
+from netsuit.numerics.clusters import OUTLIER
 from netsuit.numerics.minkowski import fit_minkowski
-from netsuit.numerics.models import Coordinates
+from netsuit.numerics.models import Model
+from netsuit.numerics.percentiles import percentiles
 from netsuit.numerics.sampling import sample_partners
-from netsuit.studies.context import Context, Inapplicable, attempt
-from netsuit.studies.sample import Sample
+from netsuit.studies.context import Clusters, Context, Inapplicable, attempt
+from netsuit.studies.sample import Draws, Sample, suits_all_hosts_method
 
-METHOD_LABEL = virtual_landmarks.ALL_HOSTS_METHOD.label
-MIN_HOSTS, PAIRS, MAX_DIMENSION = 9, 300_000, 10
-LANDMARK_DRAWS = 3
-GOOD_ERROR = 0.15
-NORMS, NORM_PAIRS, HELD_OUT, MIN_HELD_OUT = (0.5, 1, 1.5, 2, 3, 4), 11_000, 0.2, 50
-SAMPLE_SIZES, SAMPLE_DRAWS, CLOSE_STRESS = (1, 2, 3, 5, 10, 20, 50, 100), 5, 0.05
+METHOD_LABEL, UNSEEN_LABEL = virtual_landmarks.ALL_HOSTS_METHOD.label, heights.METHOD.label
+DRAWS, HOSTS, MAX_DIMENSION = 16, 100, 10
+GOOD_ERROR, HELD_OUT = 0.15, 0.25
+NORMS, NORM_DRAWS = (0.5, 1, 1.5, 2, 3, 4), 6
+PROBES, PAPER_PROBES = (1, 2, 3, 5, 10, 20, 50, 100), 10
 
 
 @dataclass(frozen=True, eq=False)
 class ByDimension:
-    """Percentiles of relative error in each dimension."""
+    """(draws, 101) for each dimension: percentiles of relative error."""
 
-    errors: dict[int, Floats]
-
-    @property
-    def enough(self) -> int:
-        """The first dimension that no higher one clearly beats, on median and p90 together."""
-        typical = {d: np.sqrt(each[50] * each[90]) for d, each in self.errors.items()}
-        best = min(typical.values())
-        return min(d for d, e in typical.items() if e * (1 - WORTHWHILE) <= best + NEGLIGIBLE)
+    runs: dict[int, Floats]
 
     @property
-    def advice(self) -> int | None:
-        return self.enough if self.errors[self.enough][90] < USELESS else None
+    def errors(self) -> dict[int, Floats]:
+        return {dimension: np.median(runs, axis=0) for dimension, runs in self.runs.items()}
+
+    @property
+    def enough(self) -> Enough | None:
+        """On median and p90 together. None if the method fails in every dimension."""
+        if min(errors[90] for errors in self.errors.values()) >= USELESS:
+            return None
+        return Enough.of({d: np.sqrt(runs[:, 50] * runs[:, 90]) for d, runs in self.runs.items()})
 
 
 @dataclass(frozen=True, eq=False)
 class GoodShares:
-    """The share of good estimates in each dimension, overall and for each pair of clusters."""
+    """The share of good estimates: from 2-D up in each draw, and by dimension for two clusters."""
 
     within: Floats
     between: Floats
     by_clusters: dict[tuple[int, int], Floats]
-
-    @property
-    def holds(self) -> Holds:
-        return is_lower(self.within[1:].mean(), self.between[1:].mean())
 
 
 @dataclass(frozen=True, eq=False)
 class Norms:
     """Stress on unseen pairs, by the p of the norm."""
 
-    sample: Sample
-    dimension: int
-    stress: dict[float, float]
+    stress: dict[float, Floats]
 
     @property
     def best_other(self) -> float:
-        return min((p for p in self.stress if p != 2), key=self.stress.__getitem__)
+        return min((p for p in self.stress if p != 2), key=lambda p: self.stress[p].mean())
 
     @property
     def holds(self) -> Holds:
-        return self.stress[self.best_other] + NEGLIGIBLE >= self.stress[2] * (1 - WORTHWHILE)
+        return all_hold(is_as_good(self.stress[2], other) for other in self.stress.values())
 
 
 @dataclass(frozen=True, eq=False)
 class LatSamples:
-    """`stress` is (sizes, draws) for sampled LAT, beside that with no LAT and with full LAT."""
+    """Stress with no LAT, with full LAT, and with LAT from each number of probes."""
 
-    sizes: list[int]
-    stress: Floats
-    plain: float
-    full: float
-
-    @property
-    def _close(self) -> list[int]:
-        close = self.stress.mean(axis=1) <= self.full * (1 + CLOSE_STRESS) + 1e-6
-        return [size for size, is_close in zip(self.sizes, close, strict=True) if is_close]
+    plain: Floats
+    full: Floats
+    sampled: dict[int, Floats]
 
     @property
-    def enough(self) -> int | None:
-        return min(self._close, default=None)
+    def enough(self) -> Enough:
+        return Enough.of(self.sampled)
 
     @property
     def holds(self) -> Holds:
-        return 10 in self._close if self.sizes[-1] > 10 else None
+        return is_as_good(self.sampled[PAPER_PROBES], self.full)
 
 
 @dataclass(frozen=True, eq=False)
 class Dimensions:
-    """`paper` is the paper's method on pairs that it saw, and `unseen` is GNP, if it applies."""
+    """`paper` is the paper's method on pairs that it saw. With too many gaps it is not testable.
 
-    sample: Sample
+    `unseen` is least squares with heights, given `partners` links a host. It and the norms are
+    scored on other pairs. The norms and LAT have `dimension` dimensions.
+    """
+
+    draws: Draws
+    clusters: Clusters
+    dimension: int
+    partners: int
+    is_testable: bool
     paper: ByDimension
-    unseen: ByDimension | None
-    landmarks: int
+    unseen: ByDimension
     good_shares: GoodShares | None
-    norms: Norms | Inapplicable
+    norms: Norms
     lat_samples: LatSamples
 
     @property
     def holds(self) -> Holds:
-        needed = self.paper.advice
-        return needed <= 4 if needed and max(self.paper.errors) >= 6 else None
+        needed = self.paper.enough if self.is_testable else None
+        return needed.is_at_most(4) if needed and max(self.paper.runs) >= 6 else None
+
+    @property
+    def within_is_worse(self) -> Holds:
+        shares = self.good_shares if self.is_testable else None
+        return is_lower(shares.within, shares.between) if shares else None
+
+
+class _PaperRun(NamedTuple):
+    """`good` is (dimensions, clusters, clusters), and `pairs` has the count that it is out of."""
+
+    errors: list[Floats]
+    good: Ints
+    pairs: Ints
+    lat_stress: list[float]
 
 
 def compute(context: Context) -> Dimensions | Inapplicable:
@@ -123,77 +134,92 @@ def compute(context: Context) -> Dimensions | Inapplicable:
 
 
 def _compare(context: Context) -> Dimensions:
-    if context.hosts < MIN_HOSTS:
-        raise NotApplicableError(f"it needs at least {MIN_HOSTS} hosts")
-    sample = Sample.of(context, PAIRS, "dimensions")
-    links, dimensions = sample.links, range(1, min(MAX_DIMENSION, len(sample) // 2) + 1)
+    draws, labels = Draws.of(context, DRAWS, HOSTS, "dimensions"), context.clusters.labels
+    dimensions = range(1, min(MAX_DIMENSION, draws.hosts // 2) + 1)
+    dimension, degrees = min(context.dimension, dimensions[-1]), draws.samples[0].links.degrees
+    probes = sorted({min(count, int(degrees.max())) for count in PROBES} | {PAPER_PROBES})
+
+    def by_dimension(runs: list[list[Floats]]) -> ByDimension:
+        return ByDimension(dict(zip(dimensions, np.swapaxes(runs, 0, 1), strict=True)))
+
     context.progress(0, "Fitting each dimension")
-    fits = virtual_landmarks.fit_dimensions(links, dimensions)
-    landmarks = context.options.landmarks_for(len(sample))
-    unseen = _by_gnp(context, links, landmarks, dimensions)
-    context.progress(0.5, "Trying other norms")
+    runs = draws.each(lambda sample: _as_the_paper(sample, labels, dimensions, dimension, probes))
+    unseen = draws.each(lambda sample: _with_heights(sample, dimensions))
+    context.progress(0.6, "Trying other norms")
+    norms = Draws(draws.samples[:NORM_DRAWS], draws.total).each(lambda s: _by_norm(s, dimension))
+    plain, full, *sampled = np.transpose([run.lat_stress for run in runs])
     return Dimensions(
-        sample=sample,
-        paper=ByDimension({d: scores.error_percentiles(links, fit) for d, fit in fits.items()}),
-        unseen=unseen,
-        landmarks=landmarks,
-        good_shares=_good_shares(links, fits, context.clusters.labels[sample.hosts]),
-        norms=attempt(_norms, context),
-        lat_samples=_lat_samples(context, links, fits[min(context.dimension, max(fits))]),
+        draws=draws,
+        clusters=context.clusters,
+        dimension=dimension,
+        partners=round((1 - HELD_OUT) * np.median(degrees)),
+        is_testable=suits_all_hosts_method(context.links),
+        paper=by_dimension([run.errors for run in runs]),
+        unseen=by_dimension(unseen),
+        good_shares=_good_shares(runs),
+        norms=Norms(dict(zip(NORMS, np.transpose(norms), strict=True))),
+        lat_samples=LatSamples(plain, full, dict(zip(probes, sampled, strict=True))),
     )
 
 
-def _by_gnp(context: Context, links: Links, count: int, dimensions: range) -> ByDimension | None:
-    rng, errors = context.rng("dimension landmarks"), {}
-    draws = [random_landmarks(links.degrees, count, rng) for _ in range(LANDMARK_DRAWS)]
-    with suppress(NotApplicableError):
-        for dimension in dimensions:
-            fits = fit_draws(links, gnp.METHOD, draws, dimension, context.options.seed)
-            errors[dimension] = np.median(unseen_errors(links, fits, draws), axis=0)
-        if not np.isnan(list(errors.values())).any():
-            return ByDimension(errors)
-    return None
+def _as_the_paper(
+    sample: Sample, labels: Ints, dimensions: range, dimension: int, probes: list[int]
+) -> _PaperRun:
+    links, listed = sample.links, sample.links.listed()
+    fits = virtual_landmarks.fit_dimensions(links, dimensions)
+    errors = [scores.pair_errors(listed, fit) for fit in fits.values()]
+    count = _counter(listed, labels[sample.hosts], labels.max() + 1)
+    plain, probed = fits[dimension], sample_partners(links, probes[-1], sample.rng)
+    models: list[Model] = [plain, with_lat(links, plain)]
+    models += [with_sampled_lat(probed.first_columns(each), plain) for each in probes]
+    return _PaperRun(
+        errors=[percentiles(each) for each in errors],
+        good=np.array([count(each < GOOD_ERROR) for each in errors]),
+        pairs=count(errors[0] >= 0),
+        lat_stress=[scores.stress(links, model) for model in models],
+    )
 
 
-def _good_shares(links: Links, fits: dict[int, Coordinates], labels: Ints) -> GoodShares | None:
-    member = (labels[:, None] == np.arange(labels.max() + 1)).astype(np.float32)
+def _counter(links: LinkList, labels: Ints, clusters: int) -> Callable[[Bools], Ints]:
+    """Counts marked links for each two clusters, in the upper triangle. Outliers are in none."""
+    low, high = (links.pairwise(end, labels) for end in (np.minimum, np.maximum))
+    inside = low != OUTLIER
+    cells = (low * clusters + high)[inside]
+    return lambda marked: np.bincount(cells[marked[inside]], None, clusters**2).reshape(
+        clusters, -1
+    )
 
-    def counts(fit: Coordinates) -> list[Floats]:
-        """(clusters, clusters) twice: the good estimates, and all."""
-        errors = scores.error_layer(links, fit)
-        return [member.T @ (errors < limit) @ member for limit in (GOOD_ERROR, np.inf)]
 
-    good, (total, *_) = np.swapaxes([counts(fit) for fit in fits.values()], 0, 1)
-    same = np.eye(len(total), dtype=bool)
-    if not (total[same].sum() and total[~same].sum()):
+def _good_shares(runs: list[_PaperRun]) -> GoodShares | None:
+    good, pairs = np.array([run.good for run in runs]), np.array([run.pairs for run in runs])
+    same, from_2d = np.eye(pairs.shape[1], dtype=bool), good[:, 1:].mean(axis=1)
+    totals = [(from_2d[:, at].sum(axis=1), pairs[:, at].sum(axis=1)) for at in (same, ~same)]
+    if not all(total.all() for _, total in totals):
         return None
-    within, between = (good[:, where].sum(axis=1) / total[where].sum() for where in (same, ~same))
-    pairs = combinations_with_replacement(range(len(total)), 2)
-    by_clusters = {(a, b): good[:, a, b] / total[a, b] for a, b in pairs if total[a, b]}
+    within, between = (count / total for count, total in totals)
+    good, pairs = good.sum(axis=0), pairs.sum(axis=0)
+    cells = combinations_with_replacement(range(len(pairs)), 2)
+    by_clusters = {(a, b): good[:, a, b] / pairs[a, b] for a, b in cells if pairs[a, b]}
     return GoodShares(within, between, by_clusters)
 
 
-def _norms(context: Context) -> Norms:
-    sample = Sample.of(context, NORM_PAIRS, "norms")
+def _hold_out(sample: Sample) -> tuple[LinkList, LinkList]:
+    """The links to fit, and those to score."""
     links = sample.links.listed()
-    held_out = context.rng("norms held out").random(len(links)) < HELD_OUT
-    given, unseen = links.only(~held_out), links.only(held_out)
-    if len(unseen) < MIN_HELD_OUT:
-        raise NotApplicableError("too few pairs can be held out")
-    start = least_squares.embed(given, min(context.dimension, len(sample) - 1)).points
-    stress = {p: scores.stress(unseen, fit_minkowski(given, start, p)) for p in NORMS}
-    return Norms(sample, start.shape[1], stress)
+    held_out = sample.rng.permutation(len(links)) < HELD_OUT * len(links)
+    return links.only(~held_out), links.only(held_out)
 
 
-def _lat_samples(context: Context, links: Links, plain: Coordinates) -> LatSamples:
-    rng = context.rng("lat sizes")
-    sizes = sorted({min(size, int(links.degrees.max())) for size in SAMPLE_SIZES})
-    draws = [sample_partners(links, sizes[-1], rng) for _ in range(SAMPLE_DRAWS)]
+def _with_heights(sample: Sample, dimensions: range) -> list[Floats]:
+    given, unseen = _hold_out(sample)
+    # Long RTTs would otherwise drown the short ones, on which relative error turns.
+    fits = heights.fit_dimensions(given, dimensions, sample.rng, weights=1 / given.rtt)
+    return [scores.error_percentiles(unseen, fit) for fit in fits.values()]
 
-    def stress(draw: Rows, size: int) -> float:
-        return scores.stress(links, with_sampled_lat(draw.first_columns(size), plain))
 
-    runs = np.array([[stress(draw, size) for draw in draws] for size in sizes])
-    return LatSamples(
-        sizes, runs, *(scores.stress(links, m) for m in (plain, with_lat(links, plain)))
-    )
+def _by_norm(sample: Sample, dimension: int) -> list[float]:
+    given, unseen = _hold_out(sample)
+    start = classical.embed(given, dimension).points
+    shaken = start + sample.rng.normal(0, start.std() / 100, start.shape)
+    euclidean = fit_minkowski(given, shaken, 2).points
+    return [scores.stress(unseen, fit_minkowski(given, euclidean, p)) for p in NORMS]

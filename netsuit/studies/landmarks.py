@@ -1,98 +1,98 @@
-"""How many landmarks, and which? (Clustering paper, section 4 and Figs. 4 and 5.)"""
+"""How many landmarks, and which? (Clustering paper, section 4 and Figs. 4 and 5.)
 
+Arrays of figures start with an axis of draws. In one draw, more landmarks include the fewer.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.evaluation.claims import NEGLIGIBLE, USELESS, Holds, is_lower
-from netsuit.evaluation.landmark_draws import fit_draws, unseen_errors
+from netsuit.evaluation.claims import USELESS, Enough, Holds, is_as_good, is_lower
+from netsuit.evaluation.landmark_draws import unseen_errors
+from netsuit.evaluation.splits import LANDMARK_REACH
 from netsuit.methods import gnp, virtual_landmarks
 from netsuit.methods.landmarks import choose_landmarks
-from netsuit.methods.method import Landmarks
+from netsuit.methods.method import Landmarks, Settings
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.errors import NotApplicableError
 from netsuit.network.links import Links
 from netsuit.network.options import LandmarkStrategy
 from netsuit.numerics import scores
-from netsuit.numerics.clusters import cluster, members
+from netsuit.numerics.clusters import OUTLIER, cluster, members
+from netsuit.numerics.parallel import in_parallel
 from netsuit.studies.context import Clusters, Context, Inapplicable, attempt
-from netsuit.studies.sample import Sample
+from netsuit.studies.sample import Draws, Sample, could_be_landmarks
 
-RUNS = 20
-MIN_HOSTS, PAIRS = 12, 125_000
+DRAWS, HOSTS, MIN_CANDIDATES = 20, 80, 8
 # The paper studies 6 to 18 clusters, and splits its real network into 10.
 MIN_CLUSTERS, SPLIT_INTO, MAX_CLUSTERS = 6, 10, 20
 MULTIPLES = (1, 1.5, 2, 3, 5)
-CLOSE, GNP_RUNS = 0.1, 6
-
-
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """RUNS draws of one strategy and count. `errors` is (draws, 101), on unseen pairs."""
-
-    strategy: LandmarkStrategy
-    draws: list[Landmarks]
-    errors: Floats
-    stress: Floats
-
-    @property
-    def size(self) -> int:
-        return len(self.draws[0].hosts)
-
-    @property
-    def p90(self) -> float:
-        return float(self.errors[:, 90].mean())
+STRATEGIES: tuple[LandmarkStrategy, ...] = ("random", "proportional")
+FINALISTS = 6
 
 
 @dataclass(frozen=True, eq=False)
 class Recommendation:
-    """By GNP, the method to deploy. `p90` is (sizes, draws), on pairs that played no part in it.
+    """By GNP, the method to deploy. `p90` is on unseen pairs, for each number of landmarks.
 
-    `hosts` are the landmarks of the cell `chosen`.
+    `hosts` are a good set of enough landmarks, and `hosts_p90` is on pairs that did not pick it.
     """
 
-    sizes: list[int]
-    p90: Floats
-    chosen: tuple[int, int]
+    p90: dict[int, Floats]
+    enough: Enough
     hosts: Ints
+    hosts_p90: float
 
 
 @dataclass(frozen=True, eq=False)
 class LandmarkStudy:
-    """`random` and `proportional` have a trial for each count. `unweighted` repeats `weighted`."""
+    """`random` and `proportional` have Virtual Landmarks' (draws, 101) errors on unseen pairs.
 
-    sample: Sample
+    They go by the number of landmarks, of which the lowest is one for each of `parts` clusters.
+    `weighted` and `unweighted` have GNP's stress with that many, in `weighted_dimension`.
+    """
+
+    draws: Draws
     clusters: Clusters
-    per_cluster: Trial
-    weighted: Trial
-    unweighted: Trial
-    random: list[Trial]
-    proportional: list[Trial]
+    parts: int
+    random: dict[int, Floats]
+    proportional: dict[int, Floats]
+    weighted_dimension: int
+    weighted: Floats
+    unweighted: Floats
     recommendation: Recommendation
 
     @property
     def clusters_beat_random(self) -> Holds:
-        return is_lower(self.per_cluster.p90, self.random[0].p90)
+        return is_lower(self.proportional[self.parts][:, 90], self.random[self.parts][:, 90])
 
     @property
     def random_converges(self) -> Holds:
-        close = self.random[-1].p90 <= (1 + CLOSE) * self.proportional[-1].p90
-        return close if len(self.random) > 1 else None
+        most = max(self.random)
+        return is_as_good(self.random[most][:, 90], self.proportional[most][:, 90])
 
     @property
     def weights_help(self) -> Holds:
-        return is_lower(self.weighted.stress.mean(), self.unweighted.stress.mean())
+        return is_lower(self.weighted, self.unweighted)
 
 
-def run_trial(
-    links: Links, strategy: LandmarkStrategy, draws: list[Landmarks], dimension: int
-) -> Trial:
-    method = gnp.METHOD if strategy == "weighted" else virtual_landmarks.METHOD
-    fits = fit_draws(links, method, draws, dimension, seed=0)
-    errors = unseen_errors(links, fits, draws)
-    if np.isnan(errors).any():
-        raise NotApplicableError("no measured pair is left to score")
-    return Trial(strategy, draws, errors, np.array([scores.stress(links, fit) for fit in fits]))
+@dataclass(frozen=True, eq=False)
+class _Draw:
+    """A sample with the landmarks of each strategy added. `landmarks` are numbered as `links`."""
+
+    hosts: Ints
+    links: Links
+    landmarks: Mapping[LandmarkStrategy, Ints]
+
+    @classmethod
+    def of(cls, links: Links, sample: Sample, chosen: dict[LandmarkStrategy, Ints]) -> "_Draw":
+        hosts = np.unique(np.concatenate([sample.hosts, *chosen.values()]))
+        landmarks = {strategy: hosts.searchsorted(each) for strategy, each in chosen.items()}
+        return cls(hosts, links.among(hosts).in_best_form(), landmarks)
+
+    def first(self, count: int, strategy: LandmarkStrategy = "proportional") -> Landmarks:
+        return Landmarks(self.landmarks[strategy][:count])
 
 
 def compute(context: Context) -> LandmarkStudy | Inapplicable:
@@ -100,55 +100,104 @@ def compute(context: Context) -> LandmarkStudy | Inapplicable:
 
 
 def _experiment(context: Context) -> LandmarkStudy:
-    if context.hosts < MIN_HOSTS:
-        raise NotApplicableError(f"it needs at least {MIN_HOSTS} hosts")
-    sample, rng = Sample.of(context, PAIRS, "landmark study"), context.rng("landmark draws")
-    links, found = sample.links, len(members(context.clusters.labels))
-    wanted = min(found, MAX_CLUSTERS) if found >= MIN_CLUSTERS else SPLIT_INTO
-    labels = cluster(links, max(2, min(wanted, len(sample) // 4))).labels
-    clusters = len(members(labels))
-    counts = sorted({max(clusters, min(int(m * clusters), len(sample) // 2)) for m in MULTIPLES})
+    links, samples = context.links, Draws.of(context, DRAWS, HOSTS, "landmark study")
+    candidates, labels = _candidates(context)
+    sizes = np.array([len(hosts) for hosts in members(labels)], float)
+    parts, most = len(sizes), min(len(candidates) // 2, int(np.sum(labels != OUTLIER)))
+    counts = sorted({max(parts, min(int(each * parts), most)) for each in MULTIPLES})
+    # Weights matter only where the fit has to compromise.
+    flat = max(1, min(context.dimension, parts // 2))
 
-    def trial(strategy: LandmarkStrategy, size: int) -> Trial:
-        """As in the paper, the dimension is the number of clusters."""
-        context.progress(0.7 * counts.index(size) / len(counts), f"Trying {size} landmarks")
-        draws = [choose_landmarks(strategy, links.degrees, labels, size, rng) for _ in range(RUNS)]
-        return run_trial(links, strategy, draws, clusters)
+    def draw(sample: Sample) -> _Draw:
+        degrees, rng = links.degrees[candidates], sample.rng
+        chosen = {
+            s: choose_landmarks(s, degrees, labels, counts[-1], rng).hosts for s in STRATEGIES
+        }
+        chosen["random"] = rng.permutation(chosen["random"])
+        return _Draw.of(links, sample, {s: candidates[hosts] for s, hosts in chosen.items()})
 
-    per_cluster, weighted = trial("per-cluster", clusters), trial("weighted", clusters)
-    equal = [Landmarks(draw.hosts, np.ones(len(draw.hosts))) for draw in weighted.draws]
-    swept = [(trial("random", size), trial("proportional", size)) for size in counts]
-    random, proportional = map(list, zip(*swept, strict=True))
-    context.progress(0.7, "Choosing hosts")
+    def as_the_paper(strategy: LandmarkStrategy) -> dict[int, Floats]:
+        """The dimension is the number of clusters."""
+        method = virtual_landmarks.METHOD
+        runs = [
+            [
+                unseen_errors(each.links, method, each.first(count, strategy), parts)
+                for each in draws
+            ]
+            for count in counts
+        ]
+        return dict(zip(counts, _scored(np.array(runs)), strict=True))
+
+    def stress_with(weights: Floats) -> Floats:
+        def stress(draw: _Draw) -> float:
+            settings = Settings(flat, Landmarks(draw.first(parts).hosts, weights), seed=0)
+            return scores.stress(draw.links, gnp.fit(draw.links, settings))
+
+        return np.array([stress(each) for each in draws])
+
+    draws = [draw(sample) for sample in samples.samples]
+    context.progress(0.1, "Trying each number of landmarks")
+    recommendation = _recommend(context, draws, counts)
+    context.progress(0.6, "Repeating the paper's experiment")
     return LandmarkStudy(
-        sample=sample,
+        draws=samples,
         clusters=context.clusters,
-        per_cluster=per_cluster,
-        weighted=weighted,
-        unweighted=run_trial(links, "weighted", equal, weighted.size),
-        random=random,
-        proportional=proportional,
-        recommendation=_recommend(context, sample, proportional),
+        parts=parts,
+        random=as_the_paper("random"),
+        proportional=as_the_paper("proportional"),
+        weighted_dimension=flat,
+        weighted=stress_with(sizes),
+        unweighted=stress_with(np.ones(parts)),
+        recommendation=recommendation,
     )
 
 
-def _recommend(context: Context, sample: Sample, trials: list[Trial]) -> Recommendation:
-    """Choices rest on half of the pairs, and figures on the other."""
-    links = sample.links.listed()
+def _candidates(context: Context) -> tuple[Ints, Ints]:
+    """The hosts that could be landmarks, and their clusters."""
+    links, found = context.links, len(members(context.clusters.labels))
+    hosts = could_be_landmarks(links)
+    if len(hosts) < MIN_CANDIDATES or (among := links.among(hosts)).share < LANDMARK_REACH:
+        raise NotApplicableError(
+            f"it needs {MIN_CANDIDATES} hosts that were measured by most others, and by each other"
+        )
+    wanted = min(found if found >= MIN_CLUSTERS else SPLIT_INTO, MAX_CLUSTERS, len(hosts) // 4)
+    if wanted == found and len(hosts) == links.hosts:
+        return hosts, context.clusters.labels
+    return hosts, cluster(among.in_best_form(), wanted).labels
+
+
+def _scored(errors: Floats) -> Floats:
+    if np.isnan(errors).any():
+        raise NotApplicableError("too few measured pairs are left to score")
+    return errors
+
+
+def _recommend(context: Context, draws: list[_Draw], counts: list[int]) -> Recommendation:
+    def p90(links: Links, landmarks: Landmarks, scored: list[Links]) -> list[float]:
+        dimension = min(context.dimension, len(landmarks.hosts) - 1)
+        fit = gnp.fit(links, Settings(dimension, landmarks, seed=0))
+        return [scores.error_percentiles(each, fit)[90] for each in scored]
+
+    def by_count(draw: _Draw) -> list[float]:
+        unseen = draw.links.apart_from(draw.first(counts[-1]).hosts)
+        return [p90(draw.links, draw.first(count), [unseen])[0] for count in counts]
+
+    runs = _scored(np.transpose(in_parallel(by_count, draws)))
+    if np.median(runs, axis=1).min() > USELESS:
+        raise NotApplicableError("GNP fails on this network, however many landmarks it has")
+    errors = dict(zip(counts, runs, strict=True))
+    enough = Enough.of(errors)
+
+    # The sets of several draws meet on the hosts of one. Half of the pairs pick, and half score.
+    finalists = [draw.hosts[draw.first(enough.most).hosts] for draw in draws[:FINALISTS]]
+    hosts = np.unique(np.concatenate([draws[-1].hosts, *finalists]))
+    links = context.links.among(hosts).listed()
     half = context.rng("landmark halves").random(len(links)) < 0.5
 
-    def p90_on_each_half(trial: Trial) -> list[Floats]:
-        draws, dimension = trial.draws[:GNP_RUNS], min(context.dimension, trial.size - 1)
-        fits = fit_draws(sample.links, gnp.METHOD, draws, dimension, context.options.seed)
-        return [unseen_errors(links.only(each), fits, draws)[:, 90] for each in (half, ~half)]
+    def on_each_half(landmarks: Ints) -> list[float]:
+        unseen = ~links.touching(own := hosts.searchsorted(landmarks))
+        return p90(links, Landmarks(own), [links.only(unseen & each) for each in (half, ~half)])
 
-    choosing, scoring = p90 = np.swapaxes([p90_on_each_half(trial) for trial in trials], 0, 1)
-    if np.isnan(p90).any():
-        raise NotApplicableError("too few measured pairs are left to score")
-    if np.median(p90, axis=-1).min() > USELESS:
-        raise NotApplicableError("no number of landmarks gives usable errors")
-    means = choosing.mean(axis=1)
-    enough = int(np.argmax(means <= (1 + CLOSE) * means.min() + NEGLIGIBLE))
-    best = int(choosing[enough].argmin())
-    hosts = np.sort(sample.hosts[trials[enough].draws[best].hosts])
-    return Recommendation([trial.size for trial in trials], scoring, (enough, best), hosts)
+    picking, scoring = _scored(np.transpose(in_parallel(on_each_half, finalists)))
+    best = int(picking.argmin())
+    return Recommendation(errors, enough, np.sort(finalists[best]), float(scoring[best]))

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from netsuit.evaluation.claims import Holds, is_lower
+import numpy as np
+
+from netsuit.evaluation.claims import USELESS, Holds, is_lower
 from netsuit.methods import EMBEDDINGS, least_squares, virtual_landmarks
 from netsuit.methods.lat import Adjusted, with_lat, with_sampled_lat
 from netsuit.network.arrays import Floats, Ints
@@ -15,9 +17,11 @@ from netsuit.numerics.clusters import by_locality
 from netsuit.numerics.models import Coordinates, Model
 from netsuit.numerics.percentiles import percentiles
 from netsuit.numerics.sampling import sample_partners
-from netsuit.studies.context import Context
+from netsuit.studies.context import Context, Inapplicable, attempt
+from netsuit.studies.sample import Draws, Sample, suits_all_hosts_method
 
 PAPER_METHOD = virtual_landmarks.ALL_HOSTS_METHOD
+CLAIM_DRAWS, CLAIM_HOSTS = 10, 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,23 +59,21 @@ class FlatAgainstDeep:
     flat_sampled: Errors
     deep_sampled: Errors
 
-    @property
-    def flat_is_better(self) -> Holds:
-        return is_lower(self.flat_full.stress, self.deep.stress)
-
 
 @dataclass(frozen=True, eq=False)
 class Lat:
     """`main` is the paper's method, or least squares where that cannot apply.
 
-    `contests` starts with it, and is empty for too few hosts. `by_dimension` is for the paper's
-    method alone. `medians_before` and `medians_after` are errors within and between clusters.
+    `contests` starts with it, and is empty for too few hosts. `flat_is_better` and
+    `by_dimension` are for the paper's method alone. `medians_before` and `medians_after` are errors
+    within and between clusters.
     """
 
     probes: int
     methods: list[Adjustment]
     main: Adjustment
     contests: list[FlatAgainstDeep]
+    flat_is_better: Holds
     by_dimension: dict[int, Stresses]
     medians_before: list[float]
     medians_after: list[float]
@@ -156,10 +158,30 @@ def compute(context: Context) -> Lat:
         methods=list(methods.values()),
         main=methods[main],
         contests=contests,
+        flat_is_better=_flat_is_better(context, by_dimension),
         by_dimension={dimension: fit.stresses for dimension, fit in by_dimension.items()},
         medians_before=_medians(links, fits[main].fit, labels),
         medians_after=_medians(links, fits[main].with_full, labels),
     )
+
+
+def _flat_is_better(context: Context, fits: dict[int, _Variants]) -> Holds:
+    """The paper's Fig. 16: the 90th percentile in 2-D with sampled LAT, against plain 7-D."""
+    if PAPER_DIMENSION not in fits or not suits_all_hosts_method(context.links):
+        return None
+    if isinstance(
+        draws := attempt(Draws.of, context, CLAIM_DRAWS, CLAIM_HOSTS, "lat"), Inapplicable
+    ):
+        return None
+
+    def p90s(sample: Sample) -> list[float]:
+        flat, deep = (Coordinates(fits[d].fit.points[sample.hosts]) for d in (2, PAPER_DIMENSION))
+        probed = sample_partners(sample.links, context.options.lat_sample, sample.rng)
+        models = with_sampled_lat(probed, flat), deep
+        return [scores.error_percentiles(sample.links, model)[90] for model in models]
+
+    runs = np.transpose([p90s(sample) for sample in draws.samples])
+    return is_lower(runs[0], runs[1]) if np.median(runs, axis=1).min() < USELESS else None
 
 
 def _medians(links: Links, model: Model, labels: Ints) -> list[float]:

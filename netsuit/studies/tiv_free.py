@@ -1,62 +1,92 @@
 """Are triangle violations what makes coordinates wrong? (Suitability paper, Figs. 6 to 8.)"""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import spearmanr
 
-from netsuit.evaluation.claims import Holds, is_lower
-from netsuit.evaluation.landmark_draws import fit_draws, unseen_errors
+from netsuit.evaluation.claims import Holds, all_hold, is_lower
+from netsuit.evaluation.landmark_draws import unseen_errors
 from netsuit.methods import gnp
 from netsuit.methods.landmarks import random_landmarks
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.errors import NotApplicableError
 from netsuit.network.links import Links
 from netsuit.numerics import tiv_free
+from netsuit.numerics.parallel import in_parallel
 from netsuit.numerics.sampling import sample_hosts
 from netsuit.numerics.spectrum import Spectrum, complete_hosts, spectrum_of
 from netsuit.numerics.triangles import census, to_ticks
 from netsuit.studies.context import Context, Inapplicable, attempt
 
 MIN_HOSTS, MAX_SHARE = 12, 0.9
-LANDMARK_DRAWS = 5
-SUBSETS, MIN_SUBSETS, SUBSET_CANDIDATES, MAX_SUBSET_HOSTS = 6, 4, 40, 200
-MIN_CORRELATION = 0.5
+DRAWS, HOSTS = 16, 100
+# Of a free set, the shares that are swapped for hosts with violations.
+SWAPPED, MIN_VIOLATORS = (0, 0.1, 0.25, 0.5, 0.75), 4
 
 
-@dataclass(frozen=True, eq=False)
-class Embedded:
-    """`errors` are GNP's percentiles on unseen pairs."""
-
+class _Run(NamedTuple):
+    tiv_fraction: float
     spectrum: Spectrum
     errors: Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Rise:
-    """Subsets of one `size`, by their share of violating triples, and its rank correlations."""
+class Embedded:
+    """A set of hosts in each draw, with GNP's percentiles of error on unseen pairs."""
 
-    size: int
-    subsets: dict[float, Embedded]
-    with_eigenvalues: float
-    with_errors: float
+    runs: tuple[_Run, ...]
 
     @property
-    def holds(self) -> Holds:
-        return min(self.with_eigenvalues, self.with_errors) >= MIN_CORRELATION
+    def p90s(self) -> Floats:
+        return np.array([run.errors[90] for run in self.runs])
+
+    @property
+    def negative_shares(self) -> Floats:
+        return np.array([run.spectrum.negative_share for run in self.runs])
+
+    @property
+    def tiv_fraction(self) -> float:
+        return float(np.median([run.tiv_fraction for run in self.runs]))
+
+    @property
+    def errors(self) -> Floats:
+        return np.median([run.errors for run in self.runs], axis=0)
+
+    @property
+    def spectrum(self) -> Spectrum:
+        """That of the middle draw."""
+        return self.runs[self.negative_shares.argsort()[len(self.runs) // 2]].spectrum
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`rise` is None if too few hosts cause violations."""
+    """`subsets` are of one size, with ever more violations, and start with the free set.
 
-    part: Embedded
-    whole: Embedded
-    rise: Rise | None
+    That is the only one if too few hosts cause violations. `whole_errors`, which is (draws, 101),
+    and `spectrum` are the whole network's.
+    """
+
+    subsets: list[Embedded]
+    whole_errors: Floats
+    spectrum: Spectrum
+
+    @property
+    def errors(self) -> Floats:
+        return np.median(self.whole_errors, axis=0)
 
     @property
     def holds(self) -> Holds:
-        return is_lower(self.part.errors[90], self.whole.errors[90])
+        return is_lower(self.subsets[0].p90s, self.whole_errors[:, 90])
+
+    @property
+    def rises(self) -> Holds:
+        """The two subsets with the fewest violations against the two with the most."""
+        if len(self.subsets) == 1:
+            return None
+        figures = np.array([(each.negative_shares, each.p90s) for each in self.subsets])
+        return all_hold(map(is_lower, figures[:2].mean(axis=0), figures[-2:].mean(axis=0)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,52 +133,54 @@ def _search(context: Context) -> TivFree:
     free, comparison = sets[winner], None
     if MIN_HOSTS <= len(free) <= MAX_SHARE * len(hosts):
         context.progress(0.6, "Embedding the sets")
-        errors = _gnp_errors(context, links, as_for=len(free))
-        comparison = Comparison(
-            part=_embed(context, links.among(free)),
-            whole=Embedded(Spectrum(context.arrays["eigenvalues"]), errors),
-            rise=_rise(context, links, free, links.host_sums(violations)),
-        )
+
+        def search_again(rng: np.random.Generator) -> Ints:
+            """Algo 2 owes nothing to chance. A large set is slow to find, so it is sampled."""
+            if len(free) > HOSTS:
+                return free[sample_hosts(len(free), HOSTS, rng)]
+            return max(sets[2], tiv_free.random_order(ticks, rng), key=len)
+
+        comparison = _compare(context, links, search_again, links.host_sums(violations))
     return TivFree(context.hosts, len(hosts), sizes, winner, hosts[free], comparison)
 
 
-def _gnp_errors(context: Context, links: Links, as_for: int) -> Floats:
-    """With the landmark count and dimension that suit `as_for` hosts, to compare like with like."""
-    options, rng = context.options, context.rng("tiv-free landmarks")
-    # Half of the hosts stay for scoring, whatever was asked for.
-    count = min(options.landmarks_for(as_for), as_for // 2)
-    draws = [random_landmarks(links.degrees, count, rng) for _ in range(LANDMARK_DRAWS)]
-    fits = fit_draws(links, gnp.METHOD, draws, options.dimension_for(as_for), options.seed)
-    return np.median(unseen_errors(links, fits, draws), axis=0)
+def _compare(
+    context: Context,
+    links: Links,
+    search: Callable[[np.random.Generator], Ints],
+    host_violations: Floats,
+) -> Comparison:
+    options = context.options
+
+    def draw(rng: np.random.Generator) -> tuple[Floats, list[_Run]]:
+        free = search(rng)
+        # All sets get the landmarks and dimension that suit the free one, half of which is scored.
+        count = min(options.landmarks_for(len(free)), len(free) // 2)
+
+        def errors(part: Links) -> Floats:
+            landmarks = random_landmarks(part.degrees, count, rng)
+            return unseen_errors(part, gnp.METHOD, landmarks, options.dimension_for(len(free)))
+
+        parts = map(links.among, _swapped(free, host_violations, rng))
+        runs = [_Run(census(p).tiv_fraction or 0.0, spectrum_of(p), errors(p)) for p in parts]
+        whole = links.among(sample_hosts(links.hosts, HOSTS + count, rng))
+        return errors(whole), sorted(runs, key=lambda run: run.tiv_fraction)
+
+    whole, runs = zip(*in_parallel(draw, context.rng("tiv-free draws").spawn(DRAWS)), strict=True)
+    # As many subsets as every draw has.
+    subsets = [Embedded(each) for each in zip(*runs, strict=False)]
+    return Comparison(subsets, np.array(whole), Spectrum(context.arrays["eigenvalues"]))
 
 
-def _embed(context: Context, links: Links) -> Embedded:
-    return Embedded(spectrum_of(links), _gnp_errors(context, links, as_for=links.hosts))
-
-
-def rising_subsets(
-    links: Links, free: Ints, host_violations: Floats, rng: np.random.Generator
-) -> dict[float, Ints]:
-    """Subsets of one size by their TIV share: the free set, with ever more of it swapped out."""
-    free = free[sample_hosts(len(free), MAX_SUBSET_HOSTS, rng)]
+def _swapped(free: Ints, host_violations: Floats, rng: np.random.Generator) -> list[Ints]:
+    """The free set, with ever more of it swapped out. Hosts with many violations come in first."""
     others = np.setdiff1d(np.flatnonzero(host_violations), free)
-    odds = (host_violations[others] / host_violations.max()) ** 2
-    candidates = {}
-    for swapped in np.linspace(0, min(len(free), len(others)), SUBSET_CANDIDATES).astype(int):
-        added = rng.choice(others, swapped, replace=False, p=odds / odds.sum())
-        hosts = np.union1d(rng.permutation(free)[swapped:], added)
-        candidates[census(links.among(hosts)).tiv_fraction or 0.0] = hosts
-    shares = np.array(list(candidates))
-    nearest = np.abs(shares[:, None] - np.linspace(0, shares.max(), SUBSETS)).argmin(axis=0)
-    return {float(share): candidates[share] for share in np.unique(shares[nearest])}
-
-
-def _rise(context: Context, links: Links, free: Ints, host_violations: Floats) -> Rise | None:
-    subsets = rising_subsets(links, free, host_violations, context.rng("tiv-free subsets"))
-    if len(subsets) < MIN_SUBSETS:
-        return None
-    found = {share: _embed(context, links.among(hosts)) for share, hosts in subsets.items()}
-    negative = [each.spectrum.negative_share for each in found.values()]
-    p90 = [each.errors[90] for each in found.values()]
-    correlations = (float(spearmanr(list(found), values).statistic) for values in (negative, p90))
-    return Rise(len(subsets[0]), found, *correlations)
+    if len(others) < MIN_VIOLATORS:
+        return [free]
+    odds, most = host_violations[others] ** 2, min(len(free), len(others))
+    added, kept = (
+        rng.choice(others, most, replace=False, p=odds / odds.sum()),
+        rng.permutation(free),
+    )
+    counts = np.ceil(np.multiply(SWAPPED, most)).astype(int)
+    return [np.union1d(kept[count:], added[:count]) for count in counts]

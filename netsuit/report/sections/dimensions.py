@@ -1,21 +1,13 @@
 """Do more dimensions, other norms or more probes help? (Suitability paper, 4.2 and 5.2.)"""
 
+import numpy as np
+
 from netsuit.report import parts
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section
-from netsuit.report.parts import claim
-from netsuit.report.words import NONE, count, number, percent
+from netsuit.report.parts import claim, span
+from netsuit.report.words import NONE, number, percent
 from netsuit.studies.context import Inapplicable
-from netsuit.studies.dimensions import (
-    CLOSE_STRESS,
-    GOOD_ERROR,
-    HELD_OUT,
-    METHOD_LABEL,
-    SAMPLE_DRAWS,
-    SAMPLE_SIZES,
-    Dimensions,
-    LatSamples,
-    Norms,
-)
+from netsuit.studies.dimensions import GOOD_ERROR, HELD_OUT, METHOD_LABEL, UNSEEN_LABEL, Dimensions
 
 CLAIM = "three or four dimensions suffice for Virtual Landmarks"
 LOCAL_CLAIM = "estimates within clusters are worse than between them"
@@ -23,60 +15,73 @@ NORM_CLAIM = "other norms do not help"
 SAMPLE_CLAIM = "10 probes are as good as all"
 SHOWN_DIMENSIONS = (2, 3, 4, 5, 7, 10)
 PLOTTED_CLUSTERS = 4
+# With fewer measurements a host, more of them might be worth more dimensions.
+MANY_PARTNERS = 30
 
 
 def present(study: Dimensions | Inapplicable) -> Section:
     if isinstance(study, Inapplicable):
         return parts.untestable("dimensions", CLAIM, f"This cannot apply here: {study.reason}.")
-    worth, probes = (study.unseen or study.paper).advice, study.lat_samples.enough
-    enough_probes = count(probes, "probe") if probes else f"over {SAMPLE_SIZES[-1]}"
-    advice = f"Use {count(worth, 'dimension')}." if worth else "No dimension gives usable errors."
-    instead = f" That method needs {study.paper.enough}." if study.holds is False else ""
+    worth, needed, probes = study.unseen.enough, study.paper.enough, study.lat_samples.enough
+    advice = "These fits are too far off to tell how many dimensions to use."
+    if worth:
+        few = study.partners < MANY_PARTNERS
+        use = f"With {study.partners} measurements a host, use" if few else "Use"
+        advice = f"{use} {span(worth, 'dimension')} and a height."
+        if (p90 := study.unseen.errors[worth.most][90]) > 1:
+            advice += f" Even so, one estimate in ten is off by over {percent(p90)}."
+    in_doubt = study.holds in (False, "unclear")
+    instead = f" That method needs {span(needed)}." if needed and in_doubt else ""
+    if not study.is_testable:
+        instead = " That method needs most pairs measured."
     return Section(
         finding=f"{advice} {claim(CLAIM, study.holds)}{instead}",
         figures=(
             KeyFigure(
-                label="Dimensions worth using", value=str(worth or NONE), hint="more gain under 10%"
+                label="Dimensions worth using",
+                value=span(worth) if worth else NONE,
+                hint="more gain under 10%",
             ),
-            KeyFigure(label="Enough for LAT", value=enough_probes, hint="for each host"),
+            KeyFigure(label="Enough for LAT", value=span(probes, "probe"), hint="for each host"),
         ),
         blocks=(
             _worth_using(study),
             _cdfs(study),
             *_good_shares(study),
-            _norms(study.norms),
-            _lat_samples(study.lat_samples, parts.sampled(study.sample)),
+            _norms(study),
+            _lat_samples(study),
         ),
         summary={
-            "useful_dimension": worth,
+            "useful_dimension": worth.most if worth else None,
+            "least_useful_dimension": worth.least if worth else None,
             "four_dimensions_suffice": study.holds,
-            "within_clusters_is_worse": study.good_shares.holds if study.good_shares else None,
-            "other_norms_do_not_help": study.norms.holds
-            if isinstance(study.norms, Norms)
-            else None,
-            "enough_lat_probes": probes,
+            "within_clusters_is_worse": study.within_is_worse,
+            "other_norms_do_not_help": study.norms.holds,
+            "enough_lat_probes": probes.most,
+            "least_lat_probes": probes.least,
             "ten_lat_probes_suffice": study.lat_samples.holds,
         },
     )
 
 
+def _drawn(study: Dimensions) -> str:
+    return f"{len(study.draws)} draws.{parts.sampled(study.draws)}"
+
+
 def _worth_using(study: Dimensions) -> Plot:
-    judged, scored = study.paper, f"{METHOD_LABEL}, on pairs that it saw, as GNP cannot apply."
-    if study.unseen:
-        judged = study.unseen
-        scored = (
-            f"GNP with {study.landmarks} landmarks on pairs that it never saw, over three draws."
-        )
-    worth = judged.enough
+    worth, errors = study.unseen.enough, study.unseen.errors
+    shown = worth.most if worth else max(errors)
     # One dimension is usually so bad that it would flatten the rest of the chart.
-    errors = {d: each for d, each in judged.errors.items() if d >= min(2, worth)}
+    errors = {d: each for d, each in errors.items() if d >= min(2, worth.least if worth else 2)}
+    enough = " No higher dimension cuts them by a further tenth." if worth else ""
     return Plot(
         key="dimension-worth",
         title="The smallest dimension worth using",
-        finding=f"In {worth}-D the median error is {percent(errors[worth][50])} and the 90th "
-        f"percentile {percent(errors[worth][90])}. No higher dimension cuts them by a further "
-        f"tenth.{parts.sampled(study.sample)}",
-        method=f"{scored} Dimensions are compared on the geometric mean of the two errors.",
+        finding=f"In {shown}-D the median error is {percent(errors[shown][50])} and the 90th "
+        f"percentile {percent(errors[shown][90])}.{enough}",
+        method=f"{UNSEEN_LABEL}, in which short RTTs weigh more, on {percent(HELD_OUT)} of the "
+        "pairs, which it never saw. Dimensions are compared on the geometric mean of the two "
+        f"errors. {parts.ENOUGH} Medians of {_drawn(study)}",
         mark="line",
         x=Axis(title="Dimensions", kind="count"),
         y=Axis(title="Relative error (%)", kind="share"),
@@ -93,9 +98,9 @@ def _cdfs(study: Dimensions) -> Plot:
         "dimension-cdfs",
         "Error by dimension",
         f"The median error is {percent(errors[2][50])} in 2-D, {percent(errors[3][50])} in 3-D and "
-        f"{percent(errors[highest][50])} in {highest}-D.{parts.sampled(study.sample)}",
+        f"{percent(errors[highest][50])} in {highest}-D.",
         {f"{d}-D": errors[d] for d in sorted({*SHOWN_DIMENSIONS, highest} & set(errors))},
-        f"{METHOD_LABEL}, on pairs that it saw.",
+        f"{METHOD_LABEL}, on pairs that it saw.{parts.sampled(study.draws)}",
     )
 
 
@@ -105,17 +110,19 @@ def _good_shares(study: Dimensions) -> list[Block]:
     if not found:
         return [Remark(key="good-share", title=title, finding=parts.NO_LOCALITY)]
     shares, dimensions = found.by_clusters, list(study.paper.errors)
-    names = {(a, b): f"Within {a + 1}" if a == b else f"{a + 1} to {b + 1}" for a, b in shares}
+    called = parts.cluster_names(study.clusters, range(study.clusters.labels.max() + 1))
+    names = {(a, b): f"{called[a]} ↔ {'itself' if a == b else called[b]}" for a, b in shares}
     method = (
         f"A good estimate is within {percent(GOOD_ERROR)}. {METHOD_LABEL}, on pairs that it saw."
+        f"{parts.sampled(study.draws)}"
     )
     plotted = [pair for pair in shares if pair[1] < PLOTTED_CLUSTERS]
     plot = Plot(
         key="good-share",
         title=title,
-        finding=f"From 2-D up, on average {percent(found.within[1:].mean())} of estimates are good "
-        f"within clusters and {percent(found.between[1:].mean())} between them. "
-        f"{claim(LOCAL_CLAIM, found.holds)}{parts.sampled(study.sample)}",
+        finding=f"From 2-D up, on average {percent(found.within.mean())} of estimates are good "
+        f"within clusters and {percent(found.between.mean())} between them. "
+        f"{claim(LOCAL_CLAIM, study.within_is_worse)}",
         method=f"{method} Dashed lines are within a cluster; up to {PLOTTED_CLUSTERS} are drawn.",
         mark="line",
         x=Axis(title="Dimensions", kind="count"),
@@ -144,44 +151,43 @@ def _good_shares(study: Dimensions) -> list[Block]:
     return [plot, table]
 
 
-def _norms(norms: Norms | Inapplicable) -> Block:
-    title = "Other ways to measure distance"
-    if isinstance(norms, Inapplicable):
-        finding = f"Norms cannot be compared here: {norms.reason}. {claim(NORM_CLAIM, None)}"
-        return Remark(key="norms", title=title, finding=finding)
-    stress, best = norms.stress, norms.best_other
+def _norms(study: Dimensions) -> Plot:
+    stress, best = study.norms.stress, study.norms.best_other
+    runs = np.array(list(stress.values()))
     return Plot(
         key="norms",
-        title=title,
-        finding=f"The best other norm, p = {best:g}, has stress {number(stress[best])}, against "
-        f"{number(stress[2])} for Euclidean distance. {claim(NORM_CLAIM, norms.holds)}"
-        f"{parts.sampled(norms.sample)}",
-        method=f"Least-squares fits in {norms.dimension}-D under the Minkowski norm (Σ|x|ᵖ)^(1/p), "
+        title="Other ways to measure distance",
+        finding=f"The best other norm, p = {best:g}, has stress {number(stress[best].mean())}, "
+        f"against {number(stress[2].mean())} for Euclidean distance. "
+        f"{claim(NORM_CLAIM, study.norms.holds)}",
+        method=f"Least-squares fits in {study.dimension}-D under the Minkowski norm (Σ|x|ᵖ)^(1/p), "
         f"scored on {percent(HELD_OUT)} of the pairs, which they never saw. p = 2 is Euclidean, "
-        "and p below 1 can itself violate triangles. A norm helps if it cuts stress by a tenth.",
+        "and p below 1 can itself violate triangles. A norm helps if it cuts stress by a tenth. "
+        f"Mean and range of {runs.shape[1]} draws.{parts.sampled(study.draws)}",
         mark="bar",
         x=Axis(title="Norm", kind="text"),
         y=Axis(title="Stress on unseen pairs"),
-        series=(parts.series("Stress", [f"p = {p:g}" for p in stress], list(stress.values()), 0),),
+        series=(parts.spread("Stress", [f"p = {p:g}" for p in stress], runs, 0),),
     )
 
 
-def _lat_samples(found: LatSamples, note: str) -> Plot:
-    enough = found.enough
-    reach = f"With {count(enough, 'probe')} a host, stress is" if enough else "No sample size comes"
+def _lat_samples(study: Dimensions) -> Plot:
+    found = study.lat_samples
+    probes, enough = list(found.sampled), found.enough
     return Plot(
         key="lat-sample-size",
         title="How many probes the adjustment term needs",
-        finding=f"{reach} within {percent(CLOSE_STRESS)} of that with full LAT, "
-        f"{number(found.full)}. {claim(SAMPLE_CLAIM, found.holds)}{note}",
-        method=f"{METHOD_LABEL}, scored on all measured pairs. Mean and range of {SAMPLE_DRAWS} "
-        "draws.",
+        finding=f"Each host needs {span(enough, 'probe')}. With {enough.most} the stress is "
+        f"{number(found.sampled[enough.most].mean())}, against {number(found.full.mean())} with "
+        f"full LAT. {claim(SAMPLE_CLAIM, found.holds)}",
+        method=f"{METHOD_LABEL} in {study.dimension}-D, scored on all measured pairs. "
+        f"{parts.ENOUGH} Mean and range of {_drawn(study)}",
         mark="line",
         x=Axis(title="Extra probes for each host", kind="count", log=True),
         y=Axis(title="Stress"),
         series=(
-            parts.spread("Sampled LAT", found.sizes, found.stress, 0),
-            parts.level("Full LAT", found.sizes, found.full, 1),
-            parts.level("No LAT", found.sizes, found.plain, -1),
+            parts.spread("Sampled LAT", probes, np.array(list(found.sampled.values())), 0),
+            parts.level("Full LAT", probes, found.full.mean(), 1),
+            parts.level("No LAT", probes, found.plain.mean(), -1),
         ),
     )

@@ -1,85 +1,54 @@
 """How many landmarks, and which? (Clustering paper, section 4 and Figs. 4 and 5.)"""
 
 from collections.abc import Callable
-from itertools import chain
 
 import numpy as np
 
 from netsuit.network.arrays import Floats
-from netsuit.network.options import LandmarkStrategy
-from netsuit.report import parts, words
-from netsuit.report.document import (
-    Axis,
-    Block,
-    KeyFigure,
-    Kind,
-    Plot,
-    Section,
-    Table,
-)
-from netsuit.report.parts import claim
-from netsuit.report.words import count, number, percent
-from netsuit.studies.context import Clusters, Inapplicable
-from netsuit.studies.landmarks import CLOSE, GNP_RUNS, RUNS, LandmarkStudy, Recommendation, Trial
+from netsuit.report import parts
+from netsuit.report.document import Axis, Block, KeyFigure, Kind, Plot, Section, Table
+from netsuit.report.parts import claim, span
+from netsuit.report.words import count, listing, number, percent
+from netsuit.studies.context import Inapplicable
+from netsuit.studies.landmarks import FINALISTS, LandmarkStudy
 
 CLAIM = "one landmark from each cluster beats as many random ones"
 CONVERGENCE_CLAIM = "enough random landmarks catch up"
 WEIGHT_CLAIM = "weighting landmarks by cluster size lowers stress"
-LABELS: dict[LandmarkStrategy, str] = {
-    "random": "Random",
-    "proportional": "By cluster size",
-    "per-cluster": "One per cluster",
-    "weighted": "One per cluster, weighted",
-}
 PERCENTILES = (50, 70, 90)
-NAMED = 3
+STATISTICS: dict[str, Callable[[Floats], float]] = {"mean": np.mean, "min": np.min, "max": np.max}
 
 
 def present(study: LandmarkStudy | Inapplicable) -> Section:
     if isinstance(study, Inapplicable):
-        return parts.untestable("landmarks", CLAIM, f"Landmarks cannot apply here: {study.reason}.")
-    per_cluster, weighted, unweighted = study.per_cluster, study.weighted, study.unweighted
-    random, proportional, hosts = study.random, study.proportional, study.recommendation.hosts
-    holds, converges = study.clusters_beat_random, study.random_converges
-    trials = [per_cluster, weighted, *chain(*zip(random, proportional, strict=True))]
-    others = [f"{len(hosts) - NAMED} more"] if len(hosts) > NAMED else []
-    named = words.listing([*map(words.host, hosts[:NAMED]), *others])
-    findings = {
-        50: f"With the hosts split {per_cluster.size} ways, the median error averages "
-        f"{percent(per_cluster.errors[:, 50].mean())} with one per cluster and "
-        f"{percent(random[0].errors[:, 50].mean())} with as many at random.",
-        70: f"At random it goes from {percent(random[0].errors[:, 70].mean())} with "
-        f"{random[0].size} landmarks to {percent(random[-1].errors[:, 70].mean())} with "
-        f"{random[-1].size}.",
-        90: f"With {random[-1].size} landmarks it is {percent(random[-1].p90)} at random and "
-        f"{percent(proportional[-1].p90)} by cluster size. {claim(CONVERGENCE_CLAIM, converges)}",
-    }
-    plots = [_plot(trials, percentile, finding) for percentile, finding in findings.items()]
-    table = _table(
-        trials,
-        f"With one landmark per cluster, stress averages {number(weighted.stress.mean())} with "
-        f"weights and {number(unweighted.stress.mean())} without. "
-        f"{claim(WEIGHT_CLAIM, study.weights_help)}",
+        return parts.untestable("landmarks", CLAIM, f"This cannot apply here: {study.reason}.")
+    random, spread = (
+        {size: [percent(error) for error in np.median(runs, axis=0)] for size, runs in each.items()}
+        for each in _strategies(study).values()
     )
+    few, most, enough = study.parts, max(random), study.recommendation.enough
+    holds, converges = study.clusters_beat_random, study.random_converges
+    findings = {
+        50: f"With the hosts split {few} ways, the median error is typically {spread[few][50]} "
+        f"with one landmark per cluster and {random[few][50]} with as many at random.",
+        70: f"At random it typically goes from {random[few][70]} with {few} landmarks to "
+        f"{random[most][70]} with {most}.",
+        90: f"With {most} landmarks it is typically {random[most][90]} at random and "
+        f"{spread[most][90]} by cluster. {claim(CONVERGENCE_CLAIM, converges)}",
+    }
+    plots = [_plot(study, percentile, finding) for percentile, finding in findings.items()]
+    hint = "Virtual Landmarks p90"
     return Section(
-        finding=f"Use {count(len(hosts), 'landmark')}: {named}. {claim(CLAIM, holds)}"
-        f"{parts.sampled(study.sample)}",
+        finding=f"For GNP, use {span(enough, 'landmark')}. {claim(CLAIM, holds)}",
         figures=(
-            KeyFigure(label="Landmarks to use", value=str(len(hosts)), hint="spread over clusters"),
-            KeyFigure(
-                label="One per cluster",
-                value=percent(per_cluster.p90),
-                hint="Virtual Landmarks p90",
-            ),
-            KeyFigure(
-                label="As many at random",
-                value=percent(random[0].p90),
-                hint="Virtual Landmarks p90",
-            ),
+            KeyFigure(label="Landmarks to use", value=span(enough), hint="spread over clusters"),
+            KeyFigure(label="One per cluster", value=spread[few][90], hint=hint),
+            KeyFigure(label="As many at random", value=random[few][90], hint=hint),
         ),
-        blocks=(*_recommendation(study.recommendation, study.clusters), *plots, table),
+        blocks=(*_recommendation(study), *plots, _table(study), _weights(study)),
         summary={
-            "recommended_landmarks": len(hosts),
+            "recommended_landmarks": enough.most,
+            "least_landmarks": enough.least,
             "cluster_landmarks_beat_random": holds,
             "random_landmarks_converge": converges,
             "landmark_weights_help": study.weights_help,
@@ -87,29 +56,36 @@ def present(study: LandmarkStudy | Inapplicable) -> Section:
     )
 
 
-def _recommendation(advice: Recommendation, clusters: Clusters) -> list[Block]:
-    sizes, scoring, hosts, (enough, best) = advice.sizes, advice.p90, advice.hosts, advice.chosen
-    beyond = f"With {sizes[-1]} it is {percent(scoring[-1].mean())}."
-    if enough == len(sizes) - 1:
-        beyond = "That is the most that were tried, so more may help."
+def _strategies(study: LandmarkStudy) -> dict[str, dict[int, Floats]]:
+    return {"Random": study.random, "By cluster": study.proportional}
+
+
+def _drawn(study: LandmarkStudy) -> str:
+    return f"Mean and range of {len(study.draws)} draws.{parts.sampled(study.draws)}"
+
+
+def _recommendation(study: LandmarkStudy) -> list[Block]:
+    advice, clusters = study.recommendation, study.clusters
+    p90, hosts, most = advice.p90, advice.hosts, max(advice.p90)
+    ends = dict.fromkeys([*advice.enough, most])
+    means = listing(f"{percent(p90[size].mean())} with {size}" for size in ends)
+    more = " That is the most that were tried, so more may help." * (len(hosts) == most)
     plot = Plot(
         key="landmarks-enough",
         title="How many landmarks are enough",
-        finding=f"With {len(hosts)} landmarks, GNP's 90th percentile error averages "
-        f"{percent(scoring[enough].mean())}. {beyond}",
-        method=f"Mean and range of {GNP_RUNS} draws by cluster size, on pairs without a landmark. "
-        f"The advice is the smallest count within {percent(CLOSE)} of the best. It is chosen on "
-        "half of those pairs, and the figures are from the other half.",
+        finding=f"GNP's 90th percentile error averages {means} landmarks.{more}",
+        method="Landmarks are drawn by cluster size, and pairs without one are scored. "
+        f"{parts.ENOUGH} {_drawn(study)}",
         mark="line",
         x=Axis(title="Landmarks", kind="count"),
         y=Axis(title="90th percentile error (%)", kind="share"),
-        series=(parts.spread("GNP", sizes, scoring, 0),),
+        series=(parts.spread("GNP", list(p90), np.array(list(p90.values())), 0),),
     )
     table = parts.table(
         "recommended-landmarks",
-        "Recommended landmarks",
+        "A good set of landmarks",
         f"With these {count(len(hosts), 'host')}, the 90th percentile error is "
-        f"{percent(scoring[enough, best])}.",
+        f"{percent(advice.hosts_p90)}.",
         [
             ("Host", "host", hosts),
             (
@@ -118,30 +94,30 @@ def _recommendation(advice: Recommendation, clusters: Clusters) -> list[Block]:
                 parts.cluster_names(clusters, clusters.labels[hosts]),
             ),
         ],
-        "This draw did best on half of the unseen pairs. The figure is from the other half.",
+        f"Of {FINALISTS} draws, this did best on half of the unseen pairs of a sample. The figure "
+        "is from the other half. Many other sets would do as well.",
     )
     return [plot, table]
 
 
-def _method(trials: list[Trial]) -> str:
+def _method(study: LandmarkStudy) -> str:
     return (
-        f"Mean and range of {RUNS} runs, on pairs without a landmark. The hosts are split into "
-        f"{trials[0].size} clusters and embedded in as many dimensions by Virtual Landmarks. The "
-        "weighted strategy needs an objective to weight, so it uses GNP's two steps instead."
+        f"Virtual Landmarks, on pairs without a landmark. The hosts are split into {study.parts} "
+        "clusters and embedded in as many dimensions. “By cluster” takes one landmark from each, "
+        f"and any more by cluster size. {_drawn(study)}"
     )
 
 
-def _plot(trials: list[Trial], percentile: int, finding: str) -> Plot:
+def _plot(study: LandmarkStudy, percentile: int, finding: str) -> Plot:
     series = []
-    for colour, (strategy, label) in enumerate(LABELS.items()):
-        own = [trial for trial in trials if trial.strategy == strategy]
-        errors = np.array([trial.errors[:, percentile] for trial in own])
-        series.append(parts.spread(label, [str(trial.size) for trial in own], errors, colour))
+    for colour, (label, trials) in enumerate(_strategies(study).items()):
+        errors = np.array([runs[:, percentile] for runs in trials.values()])
+        series.append(parts.spread(label, [str(size) for size in trials], errors, colour))
     return Plot(
         key=f"landmark-p{percentile}",
         title=f"The paper's experiment: {percentile}th percentile error",
         finding=finding,
-        method=_method(trials),
+        method=_method(study),
         mark="bar",
         x=Axis(title="Landmarks", kind="text"),
         y=Axis(title="Relative error (%)", kind="share"),
@@ -149,18 +125,43 @@ def _plot(trials: list[Trial], percentile: int, finding: str) -> Plot:
     )
 
 
-def _table(trials: list[Trial], finding: str) -> Table:
-    statistics: dict[str, Callable[[Floats], float]] = {
-        "mean": np.mean,
-        "min": np.min,
-        "max": np.max,
-    }
+def _table(study: LandmarkStudy) -> Table:
+    strategies = _strategies(study).items()
+    rows = [(label, size, trials[size]) for size in study.random for label, trials in strategies]
+    labels, sizes, runs = zip(*rows, strict=True)
     columns: list[tuple[str, Kind, object]] = [
-        ("Strategy", "text", [LABELS[trial.strategy] for trial in trials]),
-        ("Landmarks", "count", [trial.size for trial in trials]),
+        ("Strategy", "text", labels),
+        ("Landmarks", "count", sizes),
     ]
     for percentile in PERCENTILES:
-        for name, statistic in statistics.items():
-            values = [statistic(trial.errors[:, percentile]) for trial in trials]
+        for name, statistic in STATISTICS.items():
+            values = [statistic(errors[:, percentile]) for errors in runs]
             columns.append((f"p{percentile} {name}", "share", values))
-    return parts.table("landmark-runs", "All runs", finding, columns, _method(trials))
+    random, spread = (
+        f"{percent(errors[:, 90].min())} to {percent(errors[:, 90].max())}" for errors in runs[:2]
+    )
+    finding = (
+        f"With {study.parts} landmarks, the 90th percentile ranges from {random} at random, and "
+        f"from {spread} with one per cluster."
+    )
+    return parts.table("landmark-runs", "All runs", finding, columns, _method(study))
+
+
+def _weights(study: LandmarkStudy) -> Table:
+    runs = study.unweighted, study.weighted
+    return parts.table(
+        "landmark-weights",
+        "Weighting the landmarks",
+        f"With one landmark per cluster, stress averages {number(study.weighted.mean())} with "
+        f"weights and {number(study.unweighted.mean())} without. "
+        f"{claim(WEIGHT_CLAIM, study.weights_help)}",
+        [
+            ("Weights", "text", ["Equal", "By cluster size"]),
+            *(
+                (f"Stress, {name}", "number", list(map(of, runs)))
+                for name, of in STATISTICS.items()
+            ),
+        ],
+        f"Weights need an objective, so both rows use GNP's two steps on squared error, in "
+        f"{study.weighted_dimension}-D. All measured pairs are scored. {_drawn(study)}",
+    )

@@ -16,9 +16,10 @@ from netsuit.report.document import (
     Table,
 )
 from netsuit.report.words import count, duration, host, number, percent
-from netsuit.studies.lat import Adjustment, Errors, FlatAgainstDeep, Lat
+from netsuit.studies.lat import CLAIM_DRAWS, Adjustment, Errors, FlatAgainstDeep, Lat
 
 PLAIN, FULL, SAMPLED = "Plain", "LAT", "Sampled LAT"
+CLAIM = "2-D with sampled LAT has a lower 90th percentile error than plain 7-D"
 LAT = (
     "The localised adjustment term (LAT) is half of a host's mean signed error. An estimate "
     "becomes the distance plus both hosts' terms, or stays as it was if that is not positive."
@@ -28,16 +29,11 @@ LAT = (
 def present(study: Lat) -> Section:
     main, contests = study.main, study.contests
     before, after = main.plain.stress, main.full.stress
-    holds = contests[0].flat_is_better is not False if contests and study.by_dimension else None
     finding = (
         f"With one extra number for each host, the stress of {main.label.partition(' (')[0]} "
-        f"{words.change(before, after)} {number(before)} to {number(after)}."
+        f"{words.change(before, after)} {number(before)} to {number(after)} on the measured pairs. "
+        f"{parts.claim(CLAIM, study.flat_is_better)}"
     )
-    if holds is not None:
-        finding += (
-            " On stress, the paper's claim that 2-D + LAT matches plain 7-D "
-            f"{'holds' if holds else 'does not hold'} for that method on this network."
-        )
     return Section(
         finding=finding,
         figures=(
@@ -56,7 +52,7 @@ def present(study: Lat) -> Section:
             _gain_by_locality(study),
             _terms(study.methods, main),
         ),
-        summary={"lat_2d_beats_plain_7d": holds}
+        summary={"lat_2d_beats_plain_7d": study.flat_is_better}
         | {f"stress_{each.key}_lat": each.full.stress for each in study.methods},
     )
 
@@ -133,24 +129,25 @@ def _models(contest: FlatAgainstDeep) -> dict[str, Errors]:
 
 
 def _headline(contests: list[FlatAgainstDeep]) -> list[Block]:
-    key, title = "lat-headline", "Is 2-D + LAT as good as plain 7-D?"
+    key, title = "lat-headline", "Does 2-D + LAT beat plain 7-D?"
     if not contests:
         finding = "Seven dimensions fit so few hosts trivially. This needs at least 9 hosts."
         return [Remark(key=key, title=title, finding=finding)]
-    answers = {True: "Yes", False: "No", "unclear": "About as good", None: "Unknown"}
     rows = [(each.label, *model) for each in contests for model in _models(each).items()]
     labels, names, errors = map(list, zip(*rows, strict=True))
     table = parts.table(
         key,
         title,
         " ".join(
-            f"{answers[each.flat_is_better]} for {each.label}: stress "
-            f"{number(each.flat_full.stress)} against {number(each.deep.stress)}."
+            f"For {each.label}, nine pairs in ten are within "
+            f"{percent(each.flat_sampled.percentiles[90])} in 2-D with sampled LAT, and within "
+            f"{percent(each.deep.percentiles[90])} in plain 7-D."
             for each in contests
         ),
         [("Method", "text", labels), ("Model", "text", names), *_error_columns(errors)],
-        "The paper made this claim for Virtual Landmarks. Least squares is the harder test, as it "
-        "makes the most of seven dimensions. Both are scored on pairs that they saw.",
+        "The paper made this claim for Virtual Landmarks, and it is judged on new probes and hosts "
+        f"in each of {CLAIM_DRAWS} draws. The table has one draw. Least squares is the harder "
+        "test, as it makes the most of seven dimensions. Both are scored on pairs that they saw.",
     )
     main = contests[0]
     cdfs = parts.error_cdfs(

@@ -12,21 +12,17 @@ from netsuit.report.document import (
     Summary,
 )
 from netsuit.report.parts import claim
-from netsuit.report.words import count, number, percent
+from netsuit.report.words import count, percent
 from netsuit.studies.context import Inapplicable
-from netsuit.studies.tiv_free import (
-    LANDMARK_DRAWS,
-    MIN_CORRELATION,
-    MIN_HOSTS,
-    Embedded,
-    Rise,
-    TivFree,
-)
+from netsuit.studies.tiv_free import DRAWS, MIN_HOSTS, Comparison, TivFree
 
 CLAIM = "hosts without triangle violations embed better"
 RISE_CLAIM = "eigenvalues and error worsen as violations rise"
 HEURISTICS = ("Random subsets (Algo 0)", "Random order (Algo 1)", "Fewest conflicts (Algo 2)")
-GNP_METHOD = f"GNP on pairs that it never saw, the median of {LANDMARK_DRAWS} draws of landmarks."
+GNP_METHOD = (
+    f"GNP on pairs that it never saw. Figures are medians of {DRAWS} draws, each with its own "
+    "search, hosts and landmarks."
+)
 
 
 def present(study: TivFree | Inapplicable) -> Section:
@@ -49,13 +45,13 @@ def present(study: TivFree | Inapplicable) -> Section:
         extent = "too few to embed" if size < MIN_HOSTS else "nearly all of them"
         finding = f"The largest set has {count(size, 'host')}, {extent}. {claim(CLAIM, None)}"
     else:
-        part, whole, rise = comparison.part, comparison.whole, comparison.rise
-        rises = rise.holds if rise else None
-        blocks += [*_beside_the_whole(part, whole), *_rising(rise)]
-        summary |= {"tiv_free_embeds_better": comparison.holds, "error_rises_with_tivs": rises}
-        hint = f"against {percent(whole.errors[90])} overall"
-        figures.append(KeyFigure(label="Its p90 error", value=percent(part.errors[90]), hint=hint))
-        finding = f"{claim(CLAIM, comparison.holds)} {claim(RISE_CLAIM, rises)}"
+        part, whole = comparison.subsets[0].errors[90], comparison.errors[90]
+        holds, rises = comparison.holds, comparison.rises
+        blocks += [*_beside_the_whole(comparison), *_rising(comparison)]
+        summary |= {"tiv_free_embeds_better": holds, "error_rises_with_tivs": rises}
+        hint = f"against {percent(whole)} overall"
+        figures.append(KeyFigure(label="Its p90 error", value=percent(part), hint=hint))
+        finding = f"{claim(CLAIM, holds)} {claim(RISE_CLAIM, rises)}"
         finding += parts.complete_part(study.searched, study.hosts)
     return Section(finding=finding, figures=tuple(figures), blocks=tuple(blocks), summary=summary)
 
@@ -78,51 +74,50 @@ def _sizes(study: TivFree) -> Plot:
     )
 
 
-def _beside_the_whole(part: Embedded, whole: Embedded) -> list[Block]:
-    both = {"Whole network": whole, "TIV-free set": part}
+def _beside_the_whole(whole: Comparison) -> list[Block]:
+    part = whole.subsets[0]
     return [
         parts.screes(
             "tiv-free-scree",
             "Scree plot of the set",
             f"Negative eigenvalues make up {percent(part.spectrum.negative_share)} of the set's "
             f"total, against {percent(whole.spectrum.negative_share)} of the whole network's.",
-            {name: each.spectrum for name, each in both.items()},
+            {"Whole network": whole.spectrum, "TIV-free set": part.spectrum},
         ),
         parts.error_cdfs(
             "tiv-free-cdf",
             "Errors in the set",
             f"Nine pairs in ten are within {percent(part.errors[90])} in the set, and within "
             f"{percent(whole.errors[90])} in the whole network.",
-            {name: each.errors for name, each in both.items()},
+            {"Whole network": whole.errors, "TIV-free set": part.errors},
             GNP_METHOD,
         ),
     ]
 
 
-def _rising(rise: Rise | None) -> list[Block]:
-    title = "Subsets with more and more violations"
-    if not rise:
+def _rising(comparison: Comparison) -> list[Block]:
+    title, subsets = "Subsets with more and more violations", comparison.subsets
+    if comparison.rises is None:
         finding = "Too few hosts cause violations to build a series of subsets."
         return [Remark(key="tiv-rise", title=title, finding=finding)]
-    found = rise.subsets
-    negative = [each.spectrum.negative_share for each in found.values()]
-    p90 = [each.errors[90] for each in found.values()]
-    named = {f"{percent(share)} TIVs": each for share, each in found.items()}
-    span = f"From no violations to {percent(max(found))}"
+    shares = [each.tiv_fraction for each in subsets]
+    negative = [each.spectrum.negative_share for each in subsets]
+    p90 = [each.errors[90] for each in subsets]
+    named = {f"{percent(each.tiv_fraction)} TIVs": each for each in subsets}
+    span = f"From no violations to {percent(shares[-1])}"
     trend = Plot(
         key="tiv-rise",
         title=title,
-        finding=f"Over {len(found)} subsets of {count(rise.size, 'host')}, the share of "
-        f"violations has a rank correlation of {number(rise.with_eigenvalues, 2)} with the "
-        f"negative eigenvalues and of {number(rise.with_errors, 2)} with the error.",
+        finding=claim(RISE_CLAIM, comparison.rises),
         method="Hosts of the TIV-free set are swapped for others, those with many violations "
-        f"first. The finding holds if both correlations reach {MIN_CORRELATION}. {GNP_METHOD}",
+        "first. The finding holds if both figures are higher in the last two subsets than in the "
+        f"first two. {GNP_METHOD}",
         mark="line",
         x=Axis(title="Violating triples (%)", kind="share"),
         y=Axis(title="Share or error (%)", kind="share"),
         series=(
-            parts.series("Negative eigenvalues", list(found), negative, 0),
-            parts.series("p90 error", list(found), p90, 1),
+            parts.series("Negative eigenvalues", shares, negative, 0),
+            parts.series("p90 error", shares, p90, 1),
         ),
     )
     screes = parts.screes(

@@ -1,0 +1,64 @@
+"""Is the network less Euclidean inside its clusters? (Suitability paper, 4.1.)"""
+
+from netsuit.report import parts
+from netsuit.report.document import Axis, KeyFigure, Remark, Section
+from netsuit.report.parts import claim
+from netsuit.report.words import duration, percent
+from netsuit.studies.context import Inapplicable
+from netsuit.studies.locality import LAYER, METHOD, Findings, Locality
+
+CLAIM = "Virtual Landmarks errs more inside clusters than between them"
+RTT_CLAIM = "RTTs inside clusters are under half of those between them"
+NEGATIVE_CLAIM = "clusters have larger negative eigenvalues than the whole network"
+
+
+def present(study: Locality) -> Section:
+    found = study.found
+    if isinstance(found, Inapplicable):
+        return parts.untestable("locality", CLAIM, f"This cannot apply here: {found.reason}.")
+    if found.errors_are_larger is None:
+        return parts.untestable("locality", CLAIM, parts.NO_LOCALITY)
+    inside, between = map(percent, found.error)
+    heatmap = parts.heatmap(
+        "vl-error-heatmap",
+        "Where Virtual Landmarks fails",
+        f"The median error is {inside} inside clusters and {between} between them.",
+        f"{METHOD.label} in {found.dimension}-D, on pairs that it saw. {parts.RELATIVE_ERROR}",
+        layer=(LAYER, found.errors),
+        scale=Axis(title="Relative error (%)", kind="share", limits=parts.SHARE),
+        clusters=found.clusters,
+    )
+    return Section(
+        finding=claim(CLAIM, found.errors_are_larger),
+        figures=(
+            KeyFigure(label="Inside clusters", value=inside, hint="median error"),
+            KeyFigure(label="Between clusters", value=between, hint="median error"),
+        ),
+        blocks=(heatmap, _rtts(found), _eigenvalues(found)),
+        summary={
+            "cluster_rtts_are_shorter": found.rtts_are_shorter,
+            "clusters_are_less_euclidean": found.is_less_euclidean,
+            "cluster_errors_are_larger": found.errors_are_larger,
+        },
+    )
+
+
+def _rtts(found: Findings) -> Remark:
+    return Remark(
+        key="locality-rtts",
+        title="RTTs inside clusters",
+        finding=f"The median RTT is {duration(found.rtt.inside)} inside clusters and "
+        f"{duration(found.rtt.outside)} between them. {claim(RTT_CLAIM, found.rtts_are_shorter)}",
+    )
+
+
+def _eigenvalues(found: Findings) -> Remark:
+    figures = "Eigenvalues need hosts that all measured each other, and there are too few."
+    if found.is_less_euclidean is not None:
+        figures = (
+            f"The strongest negative eigenvalue is {percent(found.negative.inside)} of the largest "
+            f"in the average host's cluster, and {percent(found.negative.outside)} in the whole "
+            "network."
+        )
+    finding = f"{figures} {claim(NEGATIVE_CLAIM, found.is_less_euclidean)}"
+    return Remark(key="locality-eigenvalues", title="Eigenvalues inside clusters", finding=finding)

@@ -1,0 +1,103 @@
+"""Is the network less Euclidean inside its clusters? (Suitability paper, 4.1.)
+
+Nothing here is drawn at random.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from netsuit.evaluation.claims import Holds, is_lower
+from netsuit.methods import virtual_landmarks
+from netsuit.network.errors import NotApplicableError
+from netsuit.network.links import Links
+from netsuit.numerics import scores
+from netsuit.numerics.clusters import by_locality, members
+from netsuit.numerics.models import Coordinates
+from netsuit.numerics.percentiles import percentiles
+from netsuit.numerics.spectrum import Spectrum
+from netsuit.studies.context import Arrays, Clusters, Context, Inapplicable, attempt
+from netsuit.studies.sample import suits_all_hosts_method
+
+METHOD, LAYER = virtual_landmarks.ALL_HOSTS_METHOD, "errors-vl"
+# The paper's clusters have RTTs of at most 40% of those between them.
+MUCH_SHORTER = 0.5
+
+
+class Contrast(NamedTuple):
+    """A figure inside the clusters, and the one to compare it with. Either may be NaN."""
+
+    inside: float
+    outside: float
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """`rtt` and `error` are medians, and `errors` carries the error of each link.
+
+    `negative` is the largest negative eigenvalue's ratio, against the whole network's.
+    """
+
+    clusters: Clusters
+    dimension: int
+    rtt: Contrast
+    negative: Contrast
+    error: Contrast
+    errors: Links
+
+    @property
+    def rtts_are_shorter(self) -> Holds:
+        return is_lower(self.rtt.inside / self.rtt.outside, 1, by=MUCH_SHORTER)
+
+    @property
+    def is_less_euclidean(self) -> Holds:
+        return is_lower(self.negative.outside, self.negative.inside)
+
+    @property
+    def errors_are_larger(self) -> Holds:
+        return is_lower(self.error.outside, self.error.inside)
+
+
+@dataclass(frozen=True, eq=False)
+class Locality:
+    found: Findings | Inapplicable
+
+    @property
+    def arrays(self) -> Arrays:
+        return {LAYER: self.found.errors.layer} if isinstance(self.found, Findings) else {}
+
+
+def compute(context: Context) -> Locality:
+    return Locality(attempt(_contrast, context))
+
+
+def _contrast(context: Context) -> Findings:
+    links, labels = context.links, context.clusters.labels
+    points = context.arrays.get(f"points-{METHOD.key}")
+    if points is None or not suits_all_hosts_method(links):
+        raise NotApplicableError("the paper's method needs a dozen hosts, and most of their pairs")
+
+    def medians(values: Links) -> Contrast:
+        within, between = by_locality(links, values.pair_rtts(), labels)
+        return Contrast(percentiles(within)[50], percentiles(between)[50])
+
+    errors = scores.error_layer(links, Coordinates(points))
+    return Findings(
+        clusters=context.clusters,
+        dimension=points.shape[1],
+        rtt=medians(links),
+        negative=_negative(context),
+        error=medians(links.carrying(errors)),
+        errors=links.carrying(errors.clip(max=np.finfo(np.float16).max).astype(np.float16)),
+    )
+
+
+def _negative(context: Context) -> Contrast:
+    """Clusters count by their size."""
+    ratios = context.arrays.get("cluster-negative-ratios", np.empty(0))
+    if "eigenvalues" not in context.arrays or not (known := np.flatnonzero(ratios >= 0)).size:
+        return Contrast(np.nan, np.nan)
+    sizes = np.array([len(hosts) for hosts in members(context.clusters.labels)])
+    whole = Spectrum(context.arrays["eigenvalues"]).largest_negative_ratio
+    return Contrast(float(np.average(ratios[known], weights=sizes[known])), whole)
