@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from netsuit.evaluation.grading import margin_of_error
 from netsuit.evaluation.outcomes import Outcome, outcome
 from netsuit.evaluation.splits import MAX_RESERVED, Split
 from netsuit.methods.lat import with_lat
@@ -53,6 +54,11 @@ class Entry:
         """What ranks it: the geometric mean of the median and the 90th percentile."""
         errors = self.runs.mean.errors
         return float(np.sqrt(errors[50] * errors[90])) * self.handicap
+
+    def is_clearly_ahead_of(self, other: "Entry") -> bool:
+        """By the paired differences of their errors, draw by draw."""
+        own, others = (np.sqrt(e.runs.errors[:, 50] * e.runs.errors[:, 90]) for e in (self, other))
+        return len(own) > 1 and bool(np.mean(others - own) > margin_of_error(others - own))
 
 
 class Standings(NamedTuple):

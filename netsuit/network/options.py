@@ -53,6 +53,13 @@ class Options(BaseModel):
         title="Probes",
         description="From each host, when methods are graded, or as many as the network has.",
     )
+    draws: int = Field(
+        default=3,
+        ge=2,
+        le=100,
+        title="Draws",
+        description="Of probes, for the leaderboard. More give narrower confidence intervals.",
+    )
     tolerance_ms: float | None = Field(
         default=None,
         gt=0,

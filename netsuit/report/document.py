@@ -37,8 +37,10 @@ def significant(values: Any, digits: int = 6) -> Any:
 
 def _plain(values: Any) -> Any:
     """Turn NumPy's results into JSON's types. Stored text is parsed without this cost."""
-    if isinstance(values, tuple) or (isinstance(values, list) and None in values):
+    if isinstance(values, tuple):
         return values
+    if isinstance(values, list) and None in values:
+        return [significant(value) if isinstance(value, float) else value for value in values]
     array = np.asarray(values)
     return significant(array) if array.dtype.kind == "f" else array.tolist()
 

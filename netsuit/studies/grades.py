@@ -21,8 +21,8 @@ from netsuit.studies.context import Arrays, Context
 
 SERF = Contestant(vivaldi.METHOD)
 CONTESTANTS = with_and_without_lat(COORDINATES)
-# Draws that rank the methods, and the fewest that grade a winner. Large samples vary little.
-DRAWS, LARGE_HOSTS = 3, 2000
+# A sparse network may not shrink to this many hosts. It is dear, varies little, and gets one draw.
+LARGE_HOSTS = 2000
 # The draws for a grade hold between so many hosts in all, as a few hosts can be lucky together.
 MIN_DRAWN_HOSTS, MAX_DRAWN_HOSTS = 400, 6000
 MAX_SERF_DRAWS, MAX_WINNER_DRAWS = 60, 12
@@ -56,8 +56,8 @@ class Design:
         )
 
     @property
-    def draws(self) -> int:
-        return DRAWS if self.hosts <= LARGE_HOSTS else 1
+    def is_large(self) -> bool:
+        return self.hosts > LARGE_HOSTS
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +104,7 @@ def set_up(context: Context) -> tuple[Contest, Grader, list[Split]]:
     degree = float(np.median(context.links.degrees))
     grader = grader_for(context, few_probes=_is_too_few(degree, context.hosts))
     contest = Contest(context.links, context.options, grader.scale.near_ms)
-    draws = Design.of(first := contest.split(0)).draws
+    draws = 1 if Design.of(first := contest.split(0)).is_large else context.options.draws
     return contest, grader, [first, *contest.splits(range(1, draws))]
 
 
@@ -159,16 +159,15 @@ def _draw_until_settled(
     grader: Grader,
 ) -> dict[Contestant, Outcome]:
     """Serf was not picked, so the draws that ranked the methods count for it too."""
-    runs, drawn = {SERF: serf_runs}, design.draws
+    runs = {SERF: serf_runs}
+    ranked = drawn = len(serf_runs.table)
     to_grade = [(SERF, use) for use in USES] + [(winners[use], use) for use in USES]
 
     def needs_more(contestant: Contestant, use: Use) -> bool:
         if contestant not in runs:
-            return drawn == design.draws
+            return drawn == ranked
         draws = len(runs[contestant].table)
-        if design.draws == 1 or draws >= (
-            MAX_SERF_DRAWS if contestant == SERF else MAX_WINNER_DRAWS
-        ):
+        if design.is_large or draws >= (MAX_SERF_DRAWS if contestant == SERF else MAX_WINNER_DRAWS):
             return False
         if not MIN_DRAWN_HOSTS <= draws * design.hosts < MAX_DRAWN_HOSTS:
             return draws * design.hosts < MIN_DRAWN_HOSTS
@@ -176,7 +175,7 @@ def _draw_until_settled(
 
     while unsettled := list(dict.fromkeys(c for c, use in to_grade if needs_more(c, use))):
         context.progress(0.9 - 1 / (2 + drawn), "Drawing until the grades are settled")
-        batch = range(drawn, drawn + (max(4, drawn // 4) if design.draws > 1 else 1))
+        batch = range(drawn, drawn + (1 if design.is_large else max(4, drawn // 4)))
         for entry in contest.run(unsettled, contest.splits(batch)).entries:
             earlier = [runs[entry.contestant].table] if entry.contestant in runs else []
             runs[entry.contestant] = Outcome(np.concatenate([*earlier, entry.runs.table]))

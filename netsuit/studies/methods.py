@@ -8,9 +8,11 @@ from netsuit.evaluation.claims import NEGLIGIBLE, USELESS
 from netsuit.evaluation.contest import Contest, Contestant, Entry, with_and_without_lat
 from netsuit.evaluation.grading import Card, Grader
 from netsuit.evaluation.outcomes import Outcome
+from netsuit.evaluation.own_methods import own_method
 from netsuit.evaluation.splits import Split
 from netsuit.methods import COORDINATES, METHODS, gnp, phoenix, predictor, vivaldi
 from netsuit.network.arrays import Floats
+from netsuit.network.errors import InputError
 from netsuit.numerics import scores
 from netsuit.numerics.parallel import in_parallel
 from netsuit.studies import grades
@@ -64,7 +66,9 @@ class Methods:
     design: grades.Design
     grader: Grader
     entries: list[Entry]
+    plotted: list[Entry]
     absent: dict[str, list[str]]
+    own_failures: dict[str, str]
     left_out: list[str]
     predictor: Card
     budgets: Budgets | None
@@ -74,18 +78,19 @@ class Methods:
     def serf(self) -> Entry:
         return next(entry for entry in self.entries if entry.contestant == grades.SERF)
 
-    @property
-    def plotted(self) -> list[Entry]:
-        return [entry for each in PLOTTED for entry in self.entries if entry.contestant == each]
-
 
 def compute(context: Context) -> Methods | None:
-    """None where too few pairs can be held out."""
+    """None where too few pairs can be held out. `own_input` has the user's methods, by name."""
     if grades.table_name(grades.SERF) not in context.arrays:
         return None
     contest, grader, splits = grades.set_up(context)
     design = grades.Design.of(splits[0])
-    is_large = design.hosts > grades.LARGE_HOSTS
+    is_large, own_fits = design.is_large, context.own_input or {}
+    own = [Contestant(own_method(label, fit)) for label, fit in own_fits.items()]
+    for label in own_fits.keys() & {
+        each.label for each in (PREDICTOR, *RIVALS, *grades.CONTESTANTS)
+    }:
+        raise InputError(f"netsuit has a method called {label!r}. Give yours another name.")
     known = {
         each: Entry(each, Outcome(np.array(context.arrays[name])))
         for each in grades.CONTESTANTS
@@ -95,15 +100,18 @@ def compute(context: Context) -> Methods | None:
     # Those that could not apply are asked again, for their reasons.
     failed = [each for each in grades.CONTESTANTS if each not in known]
     entries, absent = contest.run([PREDICTOR, *([] if is_large else RIVALS), *failed], splits)
-    known |= {entry.contestant: entry for entry in entries}
-    plotted = [known[each] for each in PLOTTED if each in known]
+    own_entries, failures = contest.run(own, splits)
+    known |= {entry.contestant: entry for entry in (*entries, *own_entries)}
+    plotted = [known[each] for each in (*PLOTTED, *own) if each in known]
     context.progress(0.5, "Varying the number of probes")
     return Methods(
         hosts=context.hosts,
         design=design,
         grader=grader,
         entries=sorted(known.values(), key=lambda entry: entry.error),
+        plotted=plotted,
         absent=absent,
+        own_failures={label: why for why, labels in failures.items() for label in labels},
         left_out=[each.label for each in RIVALS if is_large and not each.lat],
         predictor=grader.card(PREDICTOR.label, known[PREDICTOR].runs),
         budgets=None if is_large else _budgets(contest, plotted, design.probes),
@@ -122,7 +130,9 @@ def _budgets(contest: Contest, entries: list[Entry], probes: int) -> Budgets:
     for budget, standings in zip(budgets, results, strict=True):
         for entry in standings.entries:
             curves[entry.label][budget] = float(entry.runs.mean.errors[90])
-    leader = min(entries, key=lambda entry: entry.error).label
+    leader = min(
+        (e for e in entries if e.contestant in PLOTTED), key=lambda entry: entry.error
+    ).label
     as_good = (1 + AS_GOOD) * min(curves[leader].values()) + NEGLIGIBLE
     enough = min(budget for budget, error in curves[leader].items() if error <= as_good)
     return Budgets({label: dict(sorted(c.items())) for label, c in curves.items()}, leader, enough)

@@ -1,6 +1,8 @@
 """Which method to use, for what, and how much to measure: all judged on unseen pairs."""
 
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +10,17 @@ from netsuit.evaluation.claims import NEGLIGIBLE
 from netsuit.evaluation.contest import Entry
 from netsuit.evaluation.grading import margin_of_error
 from netsuit.report import cards, parts
-from netsuit.report.document import Action, Axis, Block, KeyFigure, Plot, Remark, Section, Table
+from netsuit.report.document import (
+    Action,
+    Axis,
+    Block,
+    KeyFigure,
+    Kind,
+    Plot,
+    Remark,
+    Section,
+    Table,
+)
 from netsuit.report.verdict import CLEARLY_BETTER
 from netsuit.report.words import NONE, count, duration, listing, percent
 from netsuit.studies.methods import AS_GOOD, ROUNDS, Budgets, Methods, VivaldiRun
@@ -34,6 +46,9 @@ def present(study: Methods | None) -> Section:
     enough = budgets.advice if budgets else None
     is_most = budgets and enough == max(budgets.curves[budgets.leader])
     caveat = f" This uses a random {design.hosts:,} hosts." * (design.hosts < study.hosts)
+    rival = next((e for e in study.entries if e.contestant.method != best.contestant.method), None)
+    if rival and not best.is_clearly_ahead_of(rival) and not design.is_large:
+        caveat = f" Its lead over {rival.label} could be chance.{caveat}"
     if study.grader.few_probes:
         caveat += " With so few probes, all methods do worse than they could."
     return Section(
@@ -82,37 +97,48 @@ def _leaderboard(study: Methods) -> Table:
     entries, design, scale = study.entries, study.design, study.grader.scale
     means = [entry.runs.mean for entry in entries]
     margins = np.array([margin_of_error(entry.runs.errors) for entry in entries])
-    if design.draws == 1:
+    if (draws := len(study.serf.runs.table)) == 1:
         margins[:] = np.nan
+    leads = ["clearly" if a.is_clearly_ahead_of(b) else "not clearly" for a, b in pairwise(entries)]
     remarks = [f"{listing(labels)} cannot apply: {why}." for why, labels in study.absent.items()]
     if study.left_out:
         remarks.append(f"{listing(study.left_out)} would take too long on so many hosts.")
     if scale.mean_ms < 10 * SERF_MIN_HEIGHT_MS:
         remarks.append("Serf's least height of 10 µs is too coarse for this network.")
     instead = f" Landmark methods get {design.landmarks} landmarks." * bool(design.landmarks)
+    columns: list[tuple[str, Kind, Any]] = [
+        ("Method", "text", [entry.label for entry in entries]),
+        ("Median error", "share", [mean.errors[50] for mean in means]),
+        ("± median", "share", margins[:, 50]),
+        ("p90 error", "share", [mean.errors[90] for mean in means]),
+        ("± p90", "share", margins[:, 90]),
+        ("Beats the next", "text", [*leads, None]),
+        ("Near, median", "share", [mean.near_errors[50] for mean in means]),
+        ("Near, p90", "share", [mean.near_errors[90] for mean in means]),
+        ("Far, median", "share", [mean.far_errors[50] for mean in means]),
+        ("Far, p90", "share", [mean.far_errors[90] for mean in means]),
+        ("Median", "ms", [mean.errors_ms[50] for mean in means]),
+    ]
+    if failures := study.own_failures:
+        columns = [
+            (label, kind, [*values, *[None] * len(failures)]) for label, kind, values in columns
+        ]
+        columns[0] = "Method", "text", [*(entry.label for entry in entries), *failures]
+        columns.append(("Failure", "text", [*[None] * len(entries), *failures.values()]))
+        remarks.append(f"{listing(failures)} failed, as the last column says.")
     return parts.table(
         "leaderboard",
         "Leaderboard",
         f"Vivaldi, as Serf and Consul run it, comes {entries.index(study.serf) + 1} of "
         f"{len(entries)}. Near pairs are the shortest fifth, up to {duration(scale.near_ms)}. "
         f"{' '.join(remarks)}".rstrip(),
-        [
-            ("Method", "text", [entry.label for entry in entries]),
-            ("Median error", "share", [mean.errors[50] for mean in means]),
-            ("± median", "share", margins[:, 50]),
-            ("p90 error", "share", [mean.errors[90] for mean in means]),
-            ("± p90", "share", margins[:, 90]),
-            ("Near, median", "share", [mean.near_errors[50] for mean in means]),
-            ("Near, p90", "share", [mean.near_errors[90] for mean in means]),
-            ("Far, median", "share", [mean.far_errors[50] for mean in means]),
-            ("Far, p90", "share", [mean.far_errors[90] for mean in means]),
-            ("Median", "ms", [mean.errors_ms[50] for mean in means]),
-        ],
+        columns,
         f"Each host probes about {count(design.probes, 'random host')}.{instead} LAT uses no "
         "further probes. All are scored on measured pairs that none of them saw, and ranked on the "
         "geometric mean of median and p90; LAT must gain 2% to rank above its plain method. "
-        f"Figures are means of {count(design.draws, 'draw')}, and ± is half of their 95% "
-        f"confidence interval. The grades rest on further draws. {parts.RELATIVE_ERROR}",
+        f"Figures are means of {count(draws, 'draw')}, and ± is half of their 95% "
+        f"confidence interval. A method clearly beats the next if that interval excludes zero for "
+        f"their difference, draw by draw. The grades rest on further draws. {parts.RELATIVE_ERROR}",
     )
 
 
