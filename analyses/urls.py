@@ -14,6 +14,7 @@ from analyses.views import (
     new_host,
     report,
     sharing,
+    side_by_side,
     status,
     teams,
 )
@@ -46,6 +47,8 @@ members_only = [
     path("compare/", compare.choose, name="compare"),
     path("compare/<uuid:other_id>/", compare.comparison, name="comparison"),
     path("compare/<uuid:other_id>/<slug:block>.csv", compare.table, name="comparison-table"),
+    path("side-by-side/", side_by_side.side_by_side, name="side-by-side"),
+    path("side-by-side/<slug:block>.csv", side_by_side.side_by_side),
     path("share/", sharing.share, name="share"),
     path("share/<int:link_id>/revoke/", sharing.revoke, name="revoke"),
 ]

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
         load_model,
         predict,
         read,
+        side_by_side,
+        splits,
         to_html,
     )
 
@@ -31,6 +33,8 @@ __all__ = [
     "load_model",
     "predict",
     "read",
+    "side_by_side",
+    "splits",
     "to_html",
 ]
 

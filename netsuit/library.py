@@ -1,7 +1,7 @@
 """netsuit for notebooks and scripts."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from netsuit import pipeline, readers
 from netsuit.network import synthetic
+from netsuit.network.arrays import Floats
 from netsuit.network.errors import InputError
 from netsuit.network.findings import Reading
 from netsuit.network.options import Options
@@ -18,10 +19,13 @@ from netsuit.report.changes import Changes
 from netsuit.report.contents import GRADES, NO_SERIES, OWN_INPUTS, Analysis, plan
 from netsuit.report.first_look import first_look
 from netsuit.report.naming import Naming
+from netsuit.report.side_by_side import SideBySide
 from netsuit.report.verdict import verdict
 from netsuit.report.whole import Report
+from netsuit.studies.context import Context
 
 if TYPE_CHECKING:
+    from netsuit.evaluation.own_methods import OwnFit
     from netsuit.methods.named_model import NamedModel
     from netsuit.predicting import Prediction
 
@@ -64,11 +68,14 @@ def analyze(
     only: str | Collection[str] | None = None,
     hosts: PathLike | None = None,
     names: Sequence[str] | None = None,
+    methods: Mapping[str, "OwnFit"] | None = None,
     progress: Callable[[Analysis, float, str], None] = lambda *_: None,
     **options: Any,
 ) -> Report:
     """Analyse anything that `read` takes, with all analyses or `only` some.
 
+    `methods` join the leaderboard under their names. Each takes a square array with NaN for the
+    pairs that it may not see, and returns one of estimates.
     An analysis that takes a file of its own gets it by its name, as in `consul="dump.json"`. The
     other keywords are the fields of `ReadOptions` and `Options`.
     """
@@ -76,6 +83,8 @@ def analyze(
     paths = {key: path for key in OWN_INPUTS if (path := options.pop(key, None))}
     plan(wanted, paths, series=True)  # A mistake shows before a long reading.
     own_inputs = {key: OWN_INPUTS[key].read_path(_source(path).path) for key, path in paths.items()}
+    if methods:
+        own_inputs["methods"], wanted = methods, wanted and [*wanted, "methods"]
     cleaning, settings = _split(options)
     reading = read(data, hosts=hosts, names=names, **cleaning)
     analyses = plan(wanted, paths, series=bool(reading.network.series))
@@ -89,6 +98,20 @@ def analyze(
         verdict({key: section.summary for key, section in sections.items()}),
     )
     return replace(report, verdict=report.verdict or first_look(report.summary))
+
+
+def splits(data: Any, *, hosts: PathLike | None = None, **options: Any) -> dict[str, Floats]:
+    """What a method on the leaderboard may see in each draw, by the name of its file."""
+    from netsuit.studies.methods import given_matrices
+
+    cleaning, settings = _split(options)
+    network = read(data, hosts=hosts, **cleaning).network
+    return given_matrices(Context(network, settings, {}, lambda *_: None))
+
+
+def side_by_side(reports: Mapping[str, Report]) -> SideBySide:
+    """The scree plots, error tables and error CDFs of several reports together, by title."""
+    return SideBySide.of(list(reports), list(reports.values()))
 
 
 def changes(data: Any, *, hosts: PathLike | None = None, **options: Any) -> Changes:

@@ -26,7 +26,7 @@ __all__ = ["NamedModel", "Prediction", "by_fitting", "by_placing", "new_host", "
 Wanted = Source | Iterable[Sequence[str]] | None
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Prediction(Completed):
     """`placed` names the hosts that were added to a model."""
 

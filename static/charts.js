@@ -2,6 +2,7 @@
 "use strict";
 
 const TOUCH = matchMedia("(pointer: coarse)").matches;
+const SVG_BUTTON = { name: "svg", title: "Download as SVG", icon: Plotly.Icons.disk, click: saveSvg };
 const CONFIG = {
   // Plotly counts a tap and the mouse event that follows it as a double click.
   doubleClick: TOUCH ? false : "reset+autosize",
@@ -9,7 +10,7 @@ const CONFIG = {
   responsive: true,
   showSendToCloud: false,
   showTips: false,
-  modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]],
+  modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", SVG_BUTTON]],
 };
 const PRINT_WIDTH = 640;
 const NARROW = 420;
@@ -77,8 +78,8 @@ function fitTicks(layout, trace, width, height) {
   layout.margin = margin;
 }
 
-function draw(chart, figure = zooms.get(chart) ?? storedFigure(chart), printing = false) {
-  const { data, layout } = structuredClone(figure);
+function dressed(chart, printing) {
+  const { data, layout } = structuredClone(zooms.get(chart) ?? storedFigure(chart));
   layout.template = { layout: theme(chart, printing) };
   if (printing) {
     // The page is printed before Plotly would get round to making room for the legend.
@@ -91,6 +92,17 @@ function draw(chart, figure = zooms.get(chart) ?? storedFigure(chart), printing 
     layout.xaxis.visible = zooms.has(chart) || !chart.closest("#panels");
     fitTicks(layout, data[0], layout.width ?? chart.clientWidth, chart.clientHeight);
   }
+  return { data, layout };
+}
+
+// In the colours of paper, whatever those of the page.
+function saveSvg(chart) {
+  const filename = chart.dataset.figure.replace("figure-", "");
+  Plotly.downloadImage(dressed(chart, true), { format: "svg", filename, width: PRINT_WIDTH, height: chart.clientHeight });
+}
+
+function draw(chart, printing = false) {
+  const { data, layout } = dressed(chart, printing);
   const first = !chart.dataset.drawn;
   chart.dataset.drawn = "yes";
   const drawing = Plotly.react(chart, data, layout, CONFIG);
@@ -162,7 +174,7 @@ async function drawWaiting() {
   }
 }
 
-const redraw = (printing) => charts().forEach((chart) => draw(chart, undefined, printing));
+const redraw = (printing) => charts().forEach((chart) => draw(chart, printing));
 
 drawWaiting();
 document.addEventListener("netsuit:changed", drawWaiting);

@@ -18,7 +18,7 @@ from analyses.views.notices import refusals
 from analyses.views.status import lacks_worker
 from netsuit.report import display
 from netsuit.report.document import Block
-from netsuit.report.side_by_side import key_figures
+from netsuit.report.key_figures import key_figures
 
 OFFERED = 50
 

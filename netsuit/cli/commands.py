@@ -20,6 +20,7 @@ from netsuit.report.contents import GRADES, OWN_INPUTS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 PORT = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
 # An unknown verdict fails, or a job whose measurements had dried up would pass for ever.
 PASSING = {"poor": ("good", "mixed"), "mixed": ("good",)}
@@ -84,6 +85,12 @@ def main() -> None:
 @flags_of(Options)
 @click.option("--only", metavar="A,B", help="Run these analyses, such as suitability,lat.")
 @takes_own_inputs
+@click.option(
+    "--estimates",
+    type=FOLDER,
+    multiple=True,
+    help="Score a folder of your own estimates for `netsuit splits`. Repeat for several.",
+)
 @click.option("--json", "json_path", type=Output(), help="Write the report as JSON; - is stdout.")
 @click.option("--html", "html_path", type=Output(), help="Write the report as one offline page.")
 @click.option(
@@ -96,6 +103,7 @@ def analyze(
     json_path: Path | None,
     html_path: Path | None,
     fail_on: str | None,
+    estimates: tuple[Path, ...],
     **options: Any,
 ) -> None:
     """Analyse RTT files and print the overview."""
@@ -103,6 +111,10 @@ def analyze(
 
     if fail_on and options["only"]:
         options["only"] += f",{GRADES}" + ",consul" * bool(options["consul"])
+    if estimates:
+        from netsuit.evaluation.own_methods import from_files
+
+        options["methods"] = {str(folder): from_files(folder) for folder in estimates}
     with terminal.progress() as progress:
         report = netsuit.analyze(files, progress=progress, **options)
     if json_path:
@@ -182,6 +194,31 @@ def predict(
         write(path, table)
     all_pairs = bool(tables) and prediction.asked is None
     click.echo(terminal.describe_prediction(prediction, all_pairs), err=True)
+
+
+@main.command()
+@reads_files
+@flags_of(Options, only=("probes", "draws", "seed"))
+@click.option("--out", type=FOLDER, required=True, help="An existing folder.")
+def splits(files: tuple[Path, ...], out: Path, **options: Any) -> None:
+    """Write what a method of your own may see in each draw of the leaderboard."""
+    from netsuit.report.exports import csv_text
+
+    for name, given in netsuit.splits(files, **options).items():
+        write(out / name, [csv_text(given.tolist()).replace("nan", "NaN")])
+        click.echo(out / name)
+
+
+@main.command()
+@click.argument("report", type=INPUT, is_eager=True)
+@click.argument("key")
+@click.option("--out", type=Output(), required=True, help="Ends in .csv, .tex, .svg, .pdf or .png.")
+def export(report: Path, key: str, out: Path) -> None:
+    """Write one table or chart of a JSON report."""
+    from netsuit.report import publishing
+
+    content = publishing.export(report, key, out.suffix[1:].lower())
+    write_with(out, lambda file: file.write(content))
 
 
 @main.command()

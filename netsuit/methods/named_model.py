@@ -42,10 +42,13 @@ class Estimate(NamedTuple):
     high_ms: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class NamedModel:
     names: Sequence[str]
     fitted: PlacesHosts
+
+    def __repr__(self) -> str:
+        return f"<Model of {len(self.names):,} hosts>"
 
     @cached_property
     def estimates(self) -> Estimates:

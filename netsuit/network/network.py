@@ -16,7 +16,7 @@ def distinct_groups(groups: Sequence[str]) -> list[str]:
     return [name for name in dict.fromkeys(groups) if name]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Network:
     """Hosts, each of which has a link.
 
@@ -28,6 +28,9 @@ class Network:
     links: Links
     groups: tuple[str, ...] = ()
     series: Series | None = None
+
+    def __repr__(self) -> str:
+        return f"<Network of {len(self):,} hosts and {len(self.links):,} links>"
 
     def __len__(self) -> int:
         return len(self.names)

@@ -13,8 +13,11 @@ from netsuit.network.limits import MAX_MATRIX_HOSTS
 from netsuit.network.links import Links
 from netsuit.report import exports
 from netsuit.report.document import rounded
+from netsuit.report.notebook import summary_html
+from netsuit.report.words import count, number
 
 DIGITS = 4
+CORNER = 6
 PAIR_HEADINGS = ("source", "target", "rtt_ms", "kind", "low_ms", "high_ms")
 PAIRS_AT_A_TIME = 500_000
 TOO_MANY_PAIRS = (
@@ -23,7 +26,7 @@ TOO_MANY_PAIRS = (
 )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Completed:
     """All times are in ms. `pairs_csv` lists the `asked` pairs, or else all that are known."""
 
@@ -64,6 +67,22 @@ class Completed:
         gaps = offsets, targets = np.nonzero(np.isnan(block))
         block[gaps] = rounded(self.estimates(sources[offsets], targets).estimate, DIGITS)
         return block
+
+    def __repr__(self) -> str:
+        measured = count(len(self.links), "measured pair")
+        return f"<Prediction for {count(len(self.names), 'host')}, with {measured}>"
+
+    def _repr_html_(self) -> str:
+        names = self.names[:CORNER]
+        cells = np.zeros((len(names), len(names)), object)
+        first, second = np.triu_indices(len(names), 1)
+        measured = self.links.between(first, second)
+        marks = np.where(np.isnan(measured), "≈", "")
+        shown = np.char.add(marks, [number(v) for v in self._answers(first, second, measured)[0]])
+        cells[first, second] = cells[second, first] = shown
+        rows = [[name, *map(str, row)] for name, row in zip(names, cells, strict=True)]
+        hint = "These are the first hosts, and ≈ marks an estimate. See .rtt and .interval."
+        return summary_html(repr(self)[1:-1], [["RTT (ms)", *names], *rows], [hint])
 
     def matrix_csv(self) -> Iterator[str]:
         self._check_size()

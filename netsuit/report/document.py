@@ -191,7 +191,7 @@ class Events(Item):
 
 Block = Annotated[Remark | Table | Plot | Heatmap | Events, Field(discriminator="type")]
 # What can be written as CSV.
-Tabular = Table | Plot | Events
+Tabular = Table | Plot | Heatmap | Events
 
 
 class Action(Data):

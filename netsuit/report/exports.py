@@ -3,11 +3,12 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 from netsuit.network.arrays import Floats
 from netsuit.network.findings import Findings
+from netsuit.report import figures
 from netsuit.report.changes import NamedEvent
 from netsuit.report.document import Block, Column, Events, Heatmap, Plot, Section, Table, Tabular
 from netsuit.report.naming import Naming
@@ -29,7 +30,9 @@ def csv_text(rows: Iterable[Sequence[Any]]) -> str:
 
 
 def named_columns(block: Tabular, naming: Naming) -> dict[str, list[Any]]:
-    """A table's columns, or the points of a plot, by heading."""
+    """By heading."""
+    if isinstance(block, Heatmap):
+        return _cells(block, naming)
     if isinstance(block, Events):
         rows = _named_events(block, naming)
         rows = [row | {"hosts": "; ".join(row["hosts"])} for row in rows]
@@ -40,6 +43,14 @@ def named_columns(block: Tabular, naming: Naming) -> dict[str, list[Any]]:
         ]
         for column in (block.columns if isinstance(block, Table) else _points(block))
     }
+
+
+def _cells(chart: Heatmap, naming: Naming) -> dict[str, list[Any]]:
+    """As it is drawn, so a row or column of a large network stands for several hosts."""
+    tile = chart.overview
+    labels = figures.cell_labels(chart, 0, len(chart.order), tile.step, naming)
+    corner = chart.scale.title.replace(" (%)", UNITS["share"])
+    return {corner: labels} | dict(zip(labels, map(list, tile.cells), strict=True))
 
 
 def _named_events(block: Events, naming: Naming) -> list[dict[str, Any]]:
@@ -63,7 +74,10 @@ def _points(plot: Plot) -> list[Column]:
 
 
 def block_csv(block: Tabular, naming: Naming) -> str:
-    columns = named_columns(block, naming)
+    return columns_csv(named_columns(block, naming))
+
+
+def columns_csv(columns: Mapping[str, Sequence[Any]]) -> str:
     return csv_text([list(columns), *zip(*columns.values(), strict=True)])
 
 
@@ -91,11 +105,13 @@ def _block_json(block: Block, naming: Naming) -> dict[str, Any]:
         "finding": naming.text(block.finding),
         "method": block.method,
     }
-    if isinstance(block, Table | Plot):
-        described["columns"] = named_columns(block, naming)
-    elif isinstance(block, Events):
+    if isinstance(block, Events):
         described["events"] = _named_events(block, naming)
-    elif isinstance(block, Heatmap):
+    elif isinstance(block, Tabular):
+        described["columns"] = named_columns(block, naming)
+    if isinstance(block, Plot | Heatmap):
+        described["figure"] = figures.standalone(block, naming)
+    if isinstance(block, Heatmap):
         described["hosts"] = [naming.hosts[host] for host in block.order]
     return described
 

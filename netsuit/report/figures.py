@@ -49,6 +49,17 @@ def figure(chart: Plot | Heatmap, naming: Naming) -> Json:
     return {"data": [_trace(chart, series, naming) for series in chart.series], "layout": layout}
 
 
+def standalone(chart: Plot | Heatmap, naming: Naming) -> Json:
+    """For paper or a notebook, where no page's script gives it colours and margins."""
+    drawn = figure(chart, naming)
+    for trace in drawn["data"]:
+        trace.pop("meta", None)
+    axis = {"automargin": True, "gridcolor": "#e6e8ec", "zerolinecolor": GREY}
+    style = {"xaxis": axis, "yaxis": axis, "margin": {"t": 16, "r": 16, "b": 16, "l": 16}}
+    drawn["layout"]["template"] = {"layout": style | {"font": {"color": "#222", "size": 13}}}
+    return drawn
+
+
 def inert(text: str) -> str:
     """Plotly reads text as HTML, and what lies between dollar signs as TeX."""
     return html.escape(text, quote=False).replace("$", "&#36;")
@@ -198,6 +209,14 @@ def heatmap_figure(chart: Heatmap, tile: Tile, naming: Naming) -> Json:
     return {"data": [trace], "layout": layout}
 
 
+def cell_labels(chart: Heatmap, start: int, stop: int, step: int, naming: Naming) -> list[str]:
+    labels = []
+    for first in range(start, stop, step):
+        others = min(step, stop - first) - 1
+        labels.append(naming.hosts[chart.order[first]] + f" and {others} more" * bool(others))
+    return labels
+
+
 class _Side:
     """The rows or the columns of a tile."""
 
@@ -207,12 +226,9 @@ class _Side:
         self.edges = [*range(start, stop, step), stop]
 
     def cells(self) -> list[Json]:
-        cells = []
-        for start, stop in zip(self.edges, self.edges[1:], strict=False):
-            host = self.chart.order[start]
-            more = f" and {stop - start - 1} more" if stop - start > 1 else ""
-            cells.append({"host": host, "label": inert(self.naming.hosts[host]) + more})
-        return cells
+        labels = cell_labels(self.chart, self.edges[0], self.edges[-1], self.step, self.naming)
+        starts = zip(self.edges, labels, strict=False)
+        return [{"host": self.chart.order[at], "label": inert(label)} for at, label in starts]
 
     def band_ticks(self) -> Json:
         start, stop, first, names = self.edges[0], self.edges[-1], 0, {}

@@ -3,22 +3,22 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic_core import to_json
 
 from netsuit.network.findings import Findings
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
-from netsuit.report import exports, figures
+from netsuit.report import exports
 from netsuit.report.advice import Advice, advice
+from netsuit.report.blocks import Blocks
 from netsuit.report.contents import merged
-from netsuit.report.document import FORMAT, Block, Heatmap, Plot, Section, Tabular
+from netsuit.report.document import FORMAT, Section
 from netsuit.report.naming import Naming
+from netsuit.report.notebook import summary_html
+from netsuit.report.rules import grade_words
 from netsuit.report.verdict import Verdict
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
 
 
 def input_summary(findings: Findings) -> dict[str, Any]:
@@ -26,7 +26,7 @@ def input_summary(findings: Findings) -> dict[str, Any]:
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
+class Report(Blocks):
     """`unfinished` names the analyses that were asked for, and are running or have stopped."""
 
     findings: Findings
@@ -48,25 +48,6 @@ class Report:
     def actions(self) -> list[Advice]:
         """What to do, the greatest gain first."""
         return advice(self.sections, self.naming)
-
-    def block(self, key: str) -> Block:
-        blocks = {block.key: block for each in self.sections.values() for block in each.blocks}
-        if key not in blocks:
-            raise KeyError(f"{key!r} is none of {', '.join(blocks)}")
-        return blocks[key]
-
-    def table(self, key: str) -> dict[str, list[Any]]:
-        """The columns of a table or the points of a plot, ready for a data frame."""
-        if not isinstance(block := self.block(key), Tabular):
-            raise KeyError(f"{key!r} has no table: {self.naming.text(block.finding)}")
-        return exports.named_columns(block, self.naming)
-
-    def figure(self, key: str) -> "Figure":
-        from plotly.graph_objects import Figure
-
-        if not isinstance(block := self.block(key), Plot | Heatmap):
-            raise KeyError(f"{key!r} has no chart: {self.naming.text(block.finding)}")
-        return Figure(figures.figure(block, self.naming)).update_layout(title=block.title)
 
     def to_dict(self) -> dict[str, Any]:
         naming, answer = self.naming, self.verdict
@@ -93,3 +74,15 @@ class Report:
     def __repr__(self) -> str:
         answer = self.verdict
         return f"<Report of {self.findings.hosts:,} hosts{f'. {answer}' if answer else ''}>"
+
+    def _repr_html_(self) -> str:
+        judged = {"serf": "Consul", "coordinates": "Best coordinates"}
+        if "methods" in self.sections:
+            judged["predictor"] = "netsuit's predictor"
+        rows = [
+            [use.name, *(grade_words(getattr(use, who)) for who in judged)]
+            for use in (self.verdict.uses if self.verdict else ())
+        ]
+        keys = f"Keys for table(), frame() and figure(): {', '.join(self.blocks)}."
+        lines = [*(action.text for action in self.actions), keys]
+        return summary_html(repr(self)[1:-1], rows and [["", *judged.values()], *rows], lines)

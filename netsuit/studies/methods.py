@@ -8,7 +8,7 @@ from netsuit.evaluation.claims import NEGLIGIBLE, USELESS
 from netsuit.evaluation.contest import Contest, Contestant, Entry, with_and_without_lat
 from netsuit.evaluation.grading import Card, Grader
 from netsuit.evaluation.outcomes import Outcome
-from netsuit.evaluation.own_methods import own_method
+from netsuit.evaluation.own_methods import file_name, own_method
 from netsuit.evaluation.splits import Split
 from netsuit.methods import COORDINATES, METHODS, gnp, phoenix, predictor, vivaldi
 from netsuit.network.arrays import Floats
@@ -117,6 +117,15 @@ def compute(context: Context) -> Methods | None:
         budgets=None if is_large else _budgets(contest, plotted, design.probes),
         vivaldi_runs=[] if is_large else _vivaldi_runs(contest, splits[0]),
     )
+
+
+def given_matrices(context: Context) -> dict[str, Floats]:
+    _, _, splits = grades.set_up(context)
+    if not all(len(split.unseen) >= grades.MIN_UNSEEN_PAIRS for split in splits):
+        raise InputError("Too few pairs were measured to hold any back.")
+    if not splits[0].probed.suits_matrix:
+        raise InputError("This network is too large and sparse to be handed on as a matrix.")
+    return {file_name(split.probed.matrix): split.probed.matrix for split in splits}
 
 
 def _budgets(contest: Contest, entries: list[Entry], probes: int) -> Budgets:

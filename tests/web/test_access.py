@@ -45,6 +45,8 @@ REPORT = {
     "GET files/{upload}/": MEMBERS,
     "GET manage/": MEMBERS,
     "GET compare/": MEMBERS,
+    "GET side-by-side/?with={report}": MEMBERS,
+    "GET side-by-side/errors.csv?with={report}": MEMBERS,
     "GET compare/{earlier}/": MEMBERS,
     "POST compare/{earlier}/": MEMBERS,
     "GET compare/{earlier}/key-figures.csv": MEMBERS,
