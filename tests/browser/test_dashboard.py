@@ -11,6 +11,11 @@ def test_upload_report_share_and_revoke(page, new_page):
     analyse(page, csv_bytes(40))
     assert page.locator("#panels .chart:has(.main-svg)").count() == 3
     verdict = page.locator("#verdict h2").inner_text()
+    page.locator("#overview-scree .chart").hover()
+    with page.expect_download() as download:
+        page.locator("#overview-scree [data-title='Download as SVG']").click()
+    assert download.value.suggested_filename == "overview-scree.svg"
+    assert "Strength" in download.value.path().read_text()
 
     page.get_by_role("link", name="Share").click()
     page.get_by_role("button", name="Create a link").click()

@@ -114,3 +114,19 @@ def test_a_viewer_is_told_whose_limit_stops_a_comparison(client, compared, finis
     page = client.post(f"{finished.get_absolute_url()}compare/{later.pk}/", follow=True).text
     assert "the limits of owner" in page
     assert "You store" not in page
+
+
+def test_reports_side_by_side_are_those_that_the_user_may_see(client, finished, start, work):
+    other = start(name="<i>other.csv")
+    url = f"{finished.get_absolute_url()}side-by-side/"
+    assert "has not been read" in client.get(url, {"with": other.pk}, follow=True).text
+    assert "Choose from 2 to 10" in client.get(url, follow=True).text
+    work(6)
+
+    page = client.get(url, {"with": other.pk}).text
+    assert "Scree plots" in page
+    assert "<i>" not in page
+    table = client.get(re.search(r'href="([^"]*errors\.csv[^"]*)"', page)[1]).getvalue().decode()
+    assert table.count("GNP") == 2
+    Report.objects.filter(pk=other.pk).update(owner=User.objects.create(username="stranger"))
+    assert [client.get(url, {"with": each}).status_code for each in (other.pk, "x")] == [404] * 2
