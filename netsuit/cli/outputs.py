@@ -53,7 +53,7 @@ def write(path: Path, parts: Iterable[str]) -> None:
     write_with(path, lambda file: file.writelines(part.encode() for part in parts))
 
 
-def write_with(path: Path, save: Callable[[IO[bytes]], None]) -> None:
+def write_with(path: Path, save: Callable[[IO[bytes]], object]) -> None:
     try:
         with _replacing(path) as file:
             save(file)

@@ -26,7 +26,7 @@ def percentiles(values: Floats) -> Floats:
 
     values = np.ascontiguousarray(values)
     parts = [values[part] for part in row_blocks(len(values), len(values) // PARTS + 1)]
-    counts = sum(in_parallel(_count, parts))[:-1]
+    counts = np.sum(in_parallel(_count, parts), axis=0)[:-1]
     if not (count := int(counts.sum())):
         return PERCENTS * np.nan
     ranks, wanted = _ranks(count), np.zeros(len(counts) + 1, bool)

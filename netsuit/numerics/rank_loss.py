@@ -54,7 +54,7 @@ def _sort_keys(estimated: Floats, measured: Floats, ranks: Ints) -> Ints:
     """
     keys, bits = np.empty(ranks.shape, np.int64), estimated.view(np.int64)
     for row in range(len(keys)):
-        for column in range(keys.shape[1]):
+        for column in range(ranks.shape[1]):
             scored = estimated[row, column] >= 0 and measured[row, column] < np.inf
             key = (bits[row, column] | MAX_TARGETS - 1) - ranks[row, column]
             keys[row, column] = key if scored else -1

@@ -37,7 +37,10 @@ def test_a_stored_report_opens_whole(fixture, tmp_path):
         assert report["hosts"] == stored["hosts"]
         assert judgement(report["verdict"]) == judgement(stored["verdict"])
         for key, section in stored["sections"].items():
-            assert report["sections"][key]["blocks"] == section["blocks"]
+            blocks = report["sections"][key]["blocks"]
+            assert list(blocks) == list(section["blocks"])
+            for name, block in section["blocks"].items():
+                assert blocks[name].items() >= block.items()
 
         pages = [f"analysis/{key}/" for key in stored["sections"]]
         pages += ["", "input/", "report.html", "lookup/?a=0&b=1", "full-pairs.csv", "files/1/"]

@@ -27,6 +27,7 @@ ADMINS = {"admin"}
 # These are also served under /shared/<token>/, to whoever holds a valid link.
 RESULTS = [
     "",
+    "input/",
     "status.json",
     "report.json",
     "report.html",
