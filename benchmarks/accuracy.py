@@ -6,9 +6,9 @@ peers.json with the errors of the peers' own code on the same probes.
 
 import json
 import time
-import timeit
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from timeit import Timer
 
 import click
 import numpy as np
@@ -98,15 +98,15 @@ def newcomers(rtt: Floats, seed: int) -> dict[str, str]:
     with_one = LinkMatrix(only(rtt, np.outer(is_old, is_old) | probed | probed.T)).among(
         np.arange(old + 1)
     )
-    placing, refit = (
-        min(timeit.repeat(lambda grow=grow: grow().rows(np.array([old])), number=1, repeat=repeat))
-        for grow, repeat in (
-            (lambda: model.place(one), 20),
-            (lambda: predictor.predict(with_one, seed), 2),
-        )
-    )
+
+    def least_time(grow: Callable[[], predictor.Predictor], runs: int) -> float:
+        timer = Timer(lambda: grow().rows(np.array([old])), timer=time.process_time)
+        return min(timer.repeat(runs, 1))
+
+    placing = least_time(lambda: model.place(one), 20)
+    refit = least_time(lambda: predictor.predict(with_one, seed), 2)
     times = f"{placing * 1000:.1f} ms / {refit:.1f} s, {refit / placing:.0f}x"
-    return rows | {"One new host and its row: placed / refitted": times}
+    return rows | {"One new host and its row: placed / refitted, CPU time": times}
 
 
 def measure(
@@ -120,10 +120,10 @@ def measure(
         column[f"{method.label}, here"] = shown(errors(rtt, probed, method.fit(given, settings)))
 
     first, second = np.triu_indices(len(rtt), 1)
-    start = time.perf_counter()
+    start = time.process_time()
     prediction = predictor.predict(given, seed)
     _, low, high = prediction.intervals(first, second)
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
     unseen = only(rtt, ~probed)[first, second]
     coverage = np.sum((low <= unseen) & (unseen <= high)) / np.sum(unseen > 0)
     ours = errors(rtt, probed, prediction)
@@ -131,7 +131,7 @@ def measure(
     return column | {
         "**netsuit**": f"**{shown(ours)}**",
         "Inside the 80% interval": f"{coverage:.1%}",
-        "Fit and all pairs": f"{seconds:.1f} s",
+        "Fit and all pairs, CPU time": f"{seconds:.1f} s",
         f"{PLANNED_PER_HOST} more probes a host, random": shown(random),
         f"{PLANNED_PER_HOST} more probes a host, planned": shown(planned),
     }, ours

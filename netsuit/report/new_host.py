@@ -45,8 +45,8 @@ class NewHost:
         return Table(
             key="new-host",
             title="RTTs from the new host",
-            finding=f"The nearest is {host(nearest)}, "
-            + (f"at {duration(measured)}." if measured > 0 else "by estimate."),
+            finding=f"The nearest seems to be {host(nearest)}, "
+            + (f"at {duration(measured)}." if measured > 0 else "but that is an estimate."),
             method="From the hosts that would have measured much the same. The true RTT lies "
             "between low and high for about 80% of pairs.",
             columns=columns,
