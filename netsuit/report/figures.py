@@ -54,8 +54,9 @@ def standalone(chart: Plot | Heatmap, naming: Naming) -> Json:
     drawn = figure(chart, naming)
     for trace in drawn["data"]:
         trace.pop("meta", None)
-    axis = {"automargin": True, "gridcolor": "#e6e8ec", "zerolinecolor": GREY}
-    style = {"xaxis": axis, "yaxis": axis, "margin": {"t": 16, "r": 16, "b": 16, "l": 16}}
+    axis: Json = {"automargin": True, "gridcolor": "#e6e8ec", "zerolinecolor": GREY}
+    axis["title"] = {"standoff": 8}
+    style = {"xaxis": axis, "yaxis": axis, "margin": {"t": 16, "r": 16, "b": 56, "l": 16}}
     drawn["layout"]["template"] = {"layout": style | {"font": {"color": "#222", "size": 13}}}
     return drawn
 
