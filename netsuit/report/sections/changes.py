@@ -117,11 +117,12 @@ def _what(found: Finding) -> str:
             if event.pairs == 1:
                 return _went(found.moved)
             return f"{event.pairs:,} scattered pairs changed: {_went(found.moved)}"
-        case "route" if event.change == "lost":
-            return f"The route between {near} and {far} lost {count(event.pairs, 'pair')}"
+        case "route" if not far:
+            return f"The pairs within {near} {got}"
         case "route":
-            both = " and ".join((near, far)) if " and " not in near + far else f"{near}, and {far},"
-            return f"The route between {both} {got}" if far else f"The pairs within {near} {got}"
+            ends = f"from {near} to {far}" if " and " in near + far else f"between {near} and {far}"
+            lost = f"lost {count(event.pairs, 'pair')}"
+            return f"The route {ends} {lost if event.change == 'lost' else got}"
     subject = f"{len(event.hosts):,} hosts of {near}" if len(found.groups[0]) else near
     if event.change == "new":
         return f"{subject} joined the network"
