@@ -3,7 +3,7 @@
 
 document.addEventListener("click", async ({ target }) => {
   if (target.matches("[data-unfold]")) {
-    const folded = target.closest(".card").querySelector(".scroll, .events").classList.toggle("folded");
+    const folded = target.closest(".card").querySelector(".scroll, .event-list").classList.toggle("folded");
     target.dataset.unfold ||= target.textContent;
     target.textContent = folded ? target.dataset.unfold : "Show fewer";
     target.ariaExpanded = String(!folded);

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from netsuit.events.event import Event, Timeline
 from netsuit.events.levels import Levels
@@ -27,7 +28,10 @@ _EXCEPTIONS = 0.25
 _CROWD, _ALIKE = 4, 1.25
 # So many hosts tell how much a host usually moves, before it has a past of its own.
 _ENOUGH_HOSTS = 8
-_VIVALDI_ROUNDS, _ROUGH_DEVIATIONS = 300, 3
+# Against estimates, a change is this many times their scatter: their errors do not average out.
+_ROUGH_DEVIATIONS = 3
+# The predictor is fitted anew when the past has grown by this much.
+_REFIT_RATIO = 4
 
 # Reading a series and reporting on it both ask.
 _timelines: WeakKeyDictionary[Series, Timeline] = WeakKeyDictionary()
@@ -42,6 +46,12 @@ def detect(series: Series) -> Timeline:
     return _timelines[series]
 
 
+class _Fit(NamedTuple):
+    snapshot: int
+    model: "Model"
+    islands: Ints
+
+
 class _Detector:
     """Expects a link to take `scale` times its usual RTT, plus what is `added` at its two ends."""
 
@@ -51,8 +61,7 @@ class _Detector:
         self._network, self._hosts = Levels("network", 1), Levels("host", series.hosts)
         self._pairs, self._routes = Pairs(series), Routes(len(series.first))
         self._presence = Presence(series)
-        self._coordinates: Model | None = None
-        self._next_fit = 1
+        self._fit: _Fit | None = None
         self._levels = np.full((len(series), series.hosts), np.nan, np.float32)
 
     def observe(self, snapshot: int) -> None:
@@ -73,18 +82,20 @@ class _Detector:
         self._pairs.restart(link, (links.rtt - links.pairwise(np.add, self._added)) / self._scale)
 
     def _estimates(self, snapshot: int, links: LinkList, unseen: Bools) -> Floats | float:
-        """Where snapshots probe different pairs, coordinates stand in for a link's own past."""
+        """Where snapshots probe different pairs, the predictor stands in for a link's own past."""
         between_known = unseen & links.pairwise(np.logical_and, self._presence.known)
         if np.count_nonzero(between_known) <= np.count_nonzero(~unseen):
             return np.nan
-        if not self._coordinates or snapshot >= self._next_fit:
-            from netsuit.methods import vivaldi
+        if not self._fit or snapshot >= _REFIT_RATIO * self._fit.snapshot:
+            from netsuit.methods.predictor import predict
 
             series, usual = self._series, self._pairs.usual
             past = LinkList(series.hosts, series.first, series.second, usual).only(usual > 0)
-            [self._coordinates] = vivaldi.simulate(past, 0, [_VIVALDI_ROUNDS])
-            self._next_fit = 2 * snapshot
-        return self._coordinates.pairs(links.first[unseen], links.second[unseen])
+            with threadpool_limits(1):
+                self._fit = _Fit(snapshot, predict(past, seed=0, calibrate=False), past.islands)
+        _, model, islands = self._fit
+        first, second = links.first[unseen], links.second[unseen]
+        return np.where(islands[first] == islands[second], model.pairs(first, second), np.nan)
 
     def _compare(
         self, snapshot: int, link: Ints, links: LinkList, usual: Floats, estimated: Bools
@@ -99,26 +110,29 @@ class _Detector:
             np.maximum(PAIR_SHARE * expected, self._floors.pair_ms), DEVIATIONS * noise
         )
 
-        if _do_not_follow(*map(sample, (excess, shift, noise, limits))).mean() <= _EXCEPTIONS:
-            excess -= shift * self._step_network(snapshot, shift, ratio, noise)
         rough = bool(estimated.any())
+        if _do_not_follow(*map(sample, (excess, shift, noise, limits))).mean() <= _EXCEPTIONS:
+            excess -= shift * self._step_network(snapshot, shift, ratio, noise, rough)
         effects, steps = self._step_hosts(snapshot, links.carrying(excess), noise, limits, rough)
         excess -= links.pairwise(np.add, steps if rough else effects)
 
         # A host that changed may have changed each of its pairs by another amount.
-        explained = links.pairwise(np.logical_or, steps != 0)
-        moved = explained & (abs(excess) > limits)
-        self._restart(link[moved], links.only(moved))
+        explained = links.pairwise(np.logical_or, steps != 0) & (abs(excess) > limits)
+        self._restart(link[explained], links.only(explained))
+        self._routes.release(snapshot, link[explained])
         changes, own = links.carrying(excess), ~explained & ~estimated
         if not own.all():
             link, changes, limits = link[own], changes.only(own), limits[own]
         self._find_routes(snapshot, link, changes, limits)
 
-    def _step_network(self, snapshot: int, shift: Floats, ratio: float, noise: Floats) -> bool:
+    def _step_network(
+        self, snapshot: int, shift: Floats, ratio: float, noise: Floats, rough: bool
+    ) -> bool:
         """Whether the shift is more than chance, even if it is too small for an event."""
         effect, pairs = np.median(sample(shift), keepdims=True), np.array([len(shift)])
-        chance = _by_chance(np.median(sample(noise), keepdims=True), pairs)
-        floor = np.maximum(chance, self._floors.host_ms)
+        typical = np.median(sample(noise), keepdims=True)
+        chance = _by_chance(typical, pairs)
+        floor = np.maximum(np.maximum(chance, rough * typical), self._floors.host_ms)
         [step] = self._network.observe(snapshot, effect, floor, pairs)
         if step and ratio != 1:
             factor = 1 + (ratio - 1) * step / effect[0]
@@ -141,7 +155,6 @@ class _Detector:
         chance = _by_chance(excess.host_sums(noise) / np.maximum(degrees, 1), degrees)
         floors = np.maximum(chance, self._floors.host_ms)
         if rough:
-            # The errors of one host's coordinates do not average out over its links.
             scatter = medians(ends, abs(np.tile(excess.rtt, 2) - effects[ends]), excess.hosts)
             floors = np.fmax(floors, _ROUGH_DEVIATIONS * scatter)
 

@@ -45,7 +45,8 @@ class Pairs:
         self._observed = 0
 
     def restart(self, link: Ints, rtt: Floats) -> None:
-        self.usual[link], self._seen[link], self._jump[link] = rtt, 1, 0
+        self.usual[link], self._seen[link] = rtt, 1
+        self._jump[link] = self._change[link] = 0
 
     def observe(self, snapshot: int, link: Ints, excess: Floats, limits: Floats) -> Moves:
         """`excess` is the ms above each link's usual RTT."""
@@ -98,7 +99,6 @@ class Pairs:
         earlier = self._earlier_since[link]
         brief = is_brief(snapshot - self._since[link], len(self._series) - earlier)
         self._since[link] = np.where(brief, earlier, snapshot)
-        self._change[link] = 0
         self.restart(link, self.usual[link] + excess)
 
     def conclude(self, on_routes: Bools) -> tuple[list[Event], Ints]:

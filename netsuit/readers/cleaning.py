@@ -19,9 +19,9 @@ from netsuit.readers.history import bring_up_to_date, series_of
 from netsuit.readers.host_list import Hosts
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.names import finder, listed, tidy
-from netsuit.readers.notes import counted
+from netsuit.readers.notes import counted, note
 from netsuit.readers.oddities import oddities, one_sided
-from netsuit.readers.snapshots import find_snapshots, latest_time
+from netsuit.readers.snapshots import find_snapshots, has_several_times, latest_time
 
 # Serf rejects slower samples too. One such value can outweigh all others in a fit.
 TIMEOUT_MS = 10_000
@@ -63,6 +63,8 @@ def clean(
         network = replace(network, series=series)
         notes += snapshots.notes + bring_up_to_date(network.links, series, options.samples)
         pairs = network.links.between(series.first, series.second)
+    elif has_several_times(parts):
+        notes.append(note("Measurements of different times were combined into one snapshot."))
     notes += oddities(network, pairs) + one_sided(parts, len(hosts.ids))
 
     size = len(network)

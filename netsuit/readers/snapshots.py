@@ -53,6 +53,10 @@ def date_by_name(parts: Sequence[Measurements]) -> None:
             part.times = np.array(seconds)
 
 
+def has_several_times(parts: Sequence[Measurements]) -> bool:
+    return len(_distinct_times(parts)) > 1
+
+
 def latest_time(parts: Sequence[Measurements]) -> float | None:
     times = _distinct_times(parts)
     return float(times[-1]) if len(times) and are_dates(times) else None

@@ -123,15 +123,13 @@ def _trace(chart: Plot, series: Series, naming: Naming) -> Json:
 def _cells_figure(chart: Plot, naming: Naming) -> Json:
     hosts = [series.hosts[0] for series in chart.series]
     names, cells = [naming.hosts[host] for host in hosts], [list(s.y) for s in chart.series]
-    # One wild host should not bleach the others.
-    reaches = sorted(max((abs(float(v)) for v in row if v), default=0) for row in cells)
-    reach = min(reaches[-1], 10 * reaches[len(reaches) * 3 // 4]) or reaches[-1] or 1
+    low, high = chart.y.limits or (None, None)
     trace = {
         "type": "heatmap",
         "x": list(chart.series[0].x),
         "z": cells,
-        "zmin": -reach,
-        "zmax": reach,
+        "zmin": low,
+        "zmax": high,
         "ygap": 1,
         "text": [[inert(name)] * len(cells[0]) for name in names],
         "customdata": [[host] * len(cells[0]) for host in hosts],

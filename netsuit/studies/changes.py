@@ -1,11 +1,12 @@
 """What changed over time, and who is at fault. Two reports side by side are two snapshots."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from netsuit.events import Event, detect
-from netsuit.events.noise import medians
+from netsuit.events.noise import Floors, medians
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.network import Network, distinct_groups
 from netsuit.network.series import Series, Trace
@@ -40,14 +41,19 @@ class Finding:
     trace: Trace | None = None
 
 
+class HostLevels(NamedTuple):
+    """`ms` is (snapshots, hosts): what each has added to its pairs. Most lie within ± `reach`."""
+
+    hosts: Ints
+    ms: Floats
+    reach: float
+
+
 @dataclass(frozen=True, eq=False)
 class Changes:
-    """`levels` is (snapshots, `mapped` hosts): the ms that each has added to its pairs."""
-
     series: Series
     findings: list[Finding]
-    mapped: Ints = field(default_factory=lambda: np.empty(0, int))
-    levels: Floats | None = None
+    levels: HostLevels | None = None
     # For two snapshots.
     most_moved: Moved | None = None
 
@@ -96,33 +102,34 @@ def _moved(series: Series, links: Ints, began: Ints) -> Moved:
 
 
 def with_charts(changes: Changes) -> Changes:
-    series, findings = changes.series, list(changes.findings)
-    levels = detect(series).levels
-    both = np.bincount(series.link, minlength=len(series.first)) == 2 if len(series) == 2 else None
-    for number, finding in enumerate(findings[:CHARTED_EVENTS]):
-        event = finding.event
-        affected = event.affected(series)
-        findings[number] = finding = replace(finding, trace=series.trace(affected))
-        if (
-            both is not None
-            and event.cause != "pairs"
-            and len(some := np.flatnonzero(affected & both))
-        ):
-            some = some[:: len(some) // CHARTED_PAIRS + 1]
-            findings[number] = replace(finding, moved=_moved(series, some, np.ones_like(some)))
-    mapped = _most_changed(findings, levels)
-    most_moved = None if both is None else _most_moved(series, np.flatnonzero(both))
-    return Changes(series, findings, mapped, levels[:, mapped], most_moved)
+    series, findings = changes.series, changes.findings
+    # The links that two snapshots have in common. A longer series is drawn over time.
+    common = (np.bincount(series.link) == 2) & (len(series) == 2)
+
+    def charted(finding: Finding) -> Finding:
+        affected = finding.event.affected(series)
+        some = np.flatnonzero(affected & common)
+        some = some[:: len(some) // CHARTED_PAIRS + 1]
+        moved = finding.moved or (_moved(series, some, np.ones_like(some)) if len(some) else None)
+        return replace(finding, trace=series.trace(affected), moved=moved)
+
+    findings = [*map(charted, findings[:CHARTED_EVENTS]), *findings[CHARTED_EVENTS:]]
+    if len(series) == 2:
+        return Changes(series, findings, most_moved=_most_moved(series, np.flatnonzero(common)))
+    return Changes(series, findings, levels=_levels(series))
 
 
-def _most_changed(findings: list[Finding], levels: Floats) -> Ints:
-    """The hosts of events first, then those that moved most."""
-    named = [
-        host for each in findings if each.event.cause == "host" for host in each.event.hosts[:5]
-    ]
-    swings = np.fmax.reduce(levels, axis=0) - np.fmin.reduce(levels, axis=0)
+def _levels(series: Series) -> HostLevels:
+    """Of the hosts of events first, and then of those that moved most."""
+    timeline = detect(series)
+    named = (host for event in timeline.events if event.cause == "host" for host in event.hosts[:5])
+    swings = np.nan_to_num(np.fmax.reduce(abs(timeline.levels), axis=0))
     ranked = np.argsort(-swings, kind="stable")[:MAPPED_HOSTS]
-    return np.array(list(dict.fromkeys([*named, *ranked]))[:MAPPED_HOSTS])
+    hosts = np.array(list(dict.fromkeys([*named, *ranked]))[:MAPPED_HOSTS])
+    # Noise should look pale, and one wild host should not bleach the others.
+    least = 3 * Floors.of(series.rtt).host_ms
+    reach = max(least, min(swings.max(), 3 * max(least, np.quantile(swings[hosts], 0.75))))
+    return HostLevels(hosts, timeline.levels[:, hosts], float(reach))
 
 
 def _most_moved(series: Series, links: Ints) -> Moved:

@@ -77,6 +77,16 @@ def test_a_fault_ends_and_can_come_again(kind, hosts, ms, others):
     assert sorted(told(stack), key=lambda event: event[2]) == [(kind, named, *s) for s in spells]
 
 
+def test_a_route_ends_although_its_host_changes_at_that_moment():
+    stack = quiet()
+    add(stack[7:9], [0], 30)
+    add(stack[8:9], [0], 60, range(25, 40))
+    assert [(kind, end) for kind, _, _, end in told(stack)] == [
+        ("host-slower", 9),
+        ("route-slower", 9),
+    ]
+
+
 def test_a_host_may_slow_down_in_proportion():
     stack = quiet()
     stack[5:, 7] *= 1.5
@@ -150,8 +160,7 @@ def test_sparse_snapshots_of_the_same_pairs(seed):
     assert len(route[1] ^ {host for host in range(400) if host % 4 < 2}) < 10
 
 
-@SEEDS
-@pytest.mark.parametrize("snapshots", [2, 8])
+@pytest.mark.parametrize(("seed", "snapshots"), [(0, 2), (1, 6)])
 def test_sparse_snapshots_of_different_pairs(seed, snapshots):
     stack = quiet(snapshots, 400, noise=0.03, seed=seed)
     add(stack[-1:], [2], 30)

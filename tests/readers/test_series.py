@@ -101,7 +101,9 @@ def test_irregular_times_are_binned_and_the_note_says_how(load, seconds_of, roun
     ids=["three pings to each", "a source a day"],
 )
 def test_one_sweep_is_one_measurement(load, seconds_of):
-    assert load(log(seconds_of)).network.series is None
+    reading = load(log(seconds_of))
+    assert reading.network.series is None
+    assert says(reading, "combined into one snapshot")
 
 
 def test_the_option_overrules_the_times(load):

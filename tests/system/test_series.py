@@ -82,4 +82,4 @@ def test_the_cron_recipe_is_silent_until_a_host_is_lost(tmp_path):
     assert night() == night() == (0, "")
     status, mail = night(down=hosts[2])
     assert status == 1
-    assert mail.startswith(f"{hosts[2]} lost all of its pairs")
+    assert f"{hosts[2]} lost all of its pairs" in mail

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from netsuit.events import Event
-from netsuit.network.arrays import Floats, Ints
+from netsuit.network.arrays import Ints
 from netsuit.report import document, parts
 from netsuit.report.calendar import Calendar
 from netsuit.report.document import (
@@ -22,7 +22,7 @@ from netsuit.report.document import (
 )
 from netsuit.report.history import over_time
 from netsuit.report.words import count, duration, group, host, listing
-from netsuit.studies.changes import CHARTED_PAIRS, Changes, Finding, Moved
+from netsuit.studies.changes import CHARTED_PAIRS, Changes, Finding, HostLevels, Moved
 
 NAMED_HOSTS, ACTIONS, MAP_COLUMNS = 3, 2, 100
 METHOD = (
@@ -43,11 +43,11 @@ def present(study: Changes, calendar: Calendar | None = None) -> Section:
         finding = events[0].sentence
         if events[1:]:
             finding += f" That is the first of {len(events):,} events."
-        tally = f"Found{within}: {len(events):,}. Still there: {holding:,}. " * (snapshots > 2)
+        tally = f"{count(len(events), 'event')}{within}. The latest still shows {holding:,}. "
         listed = Events(
             key="events",
             title="Events",
-            finding=f"{tally}Open one to see it before and after.",
+            finding=f"{tally * (snapshots > 2)}Open one to see it before and after.",
             method=METHOD,
             events=tuple(events),
             total=len(events),
@@ -55,8 +55,8 @@ def present(study: Changes, calendar: Calendar | None = None) -> Section:
         blocks.append(listed)
     else:
         finding = f"Nothing changed{within}, beyond the usual noise."
-    if study.levels is not None and snapshots > 2:
-        blocks.append(_heatmap(study.mapped, study.levels, calendar))
+    if study.levels:
+        blocks.append(_heatmap(study.levels, study.series.hosts, calendar))
     scattered = [found.moved for found in study.findings if found.event.cause == "pairs"]
     if study.most_moved:
         blocks.append(_pairs("changed-pairs", "The pairs that moved most", study.most_moved))
@@ -176,8 +176,9 @@ def _chart(key: str, found: Finding, calendar: Calendar) -> Plot | None:
     )
 
 
-def _heatmap(hosts: Ints, levels: Floats, calendar: Calendar) -> Plot:
-    """`levels` is (snapshots, hosts)."""
+def _heatmap(mapped: HostLevels, all_hosts: int, calendar: Calendar) -> Plot:
+    hosts, levels, reach = mapped
+    which = "Each host" if len(hosts) == all_hosts else f"The {len(hosts)} hosts that changed most"
     step = -(-len(levels) // MAP_COLUMNS)
     starts = np.arange(0, len(levels), step)
     cells = np.fmax.reduceat(levels, starts).T
@@ -186,12 +187,11 @@ def _heatmap(hosts: Ints, levels: Floats, calendar: Calendar) -> Plot:
     return Plot(
         key="hosts-over-time",
         title="Hosts over time",
-        finding=f"The {len(hosts)} hosts that changed most. Red is slower than at first, blue is "
-        "faster, and a gap was not measured.",
+        finding=f"{which}: red is slower than at first, blue is faster, and blank is unmeasured.",
         method=f"The median change of a host's pairs.{merged}",
         mark="cells",
         x=calendar.axis,
-        y=Axis(title="Change (ms)", kind="ms"),
+        y=Axis(title="Change (ms)", kind="ms", limits=(-reach, reach)),
         series=tuple(
             parts.series("Hosts", labels, row, 0, hosts=(int(one),) * len(labels))
             for one, row in zip(hosts, cells, strict=True)

@@ -3,7 +3,7 @@
 from netsuit.report import parts
 from netsuit.report.calendar import span
 from netsuit.report.document import Axis, KeyFigure, Plot, Section, Series
-from netsuit.report.words import count, percent
+from netsuit.report.words import change, count, percent
 from netsuit.studies.staleness import STALE_RATIO, Ageing, Staleness
 
 
@@ -24,10 +24,10 @@ def present(study: Staleness) -> Section:
         at, method = min(stale, key=lambda found: found[0])
         every = max(1, int(study.ages[at - 1]))
         advice = "at least as often as you do" if at == 1 else f"after {span(study.series, every)}"
+        fresh, old = map(percent, method.worst_tenth[[0, at]])
         finding = (
             f"Measure again {advice}. After {span(study.series, study.ages[at])}, the worst tenth "
-            f"of {method.label}'s estimates are off by over {percent(method.worst_tenth[at])}, "
-            f"against {percent(method.worst_tenth[0])} when fresh."
+            f"of the estimates of {method.label} are off by over {old}, against {fresh} when fresh."
         )
     return Section(
         finding=finding,
@@ -44,6 +44,12 @@ def present(study: Staleness) -> Section:
     )
 
 
+def _growth(method: Ageing) -> str:
+    fresh, old = method.worst_tenth[[0, -1]]
+    moves = f"{change(fresh, old)} {percent(fresh)} to {percent(old)}"
+    return f"With {method.label}, the worst tenth {moves}."
+
+
 def _chart(study: Staleness) -> Plot:
     def lines(colour: int, method: Ageing) -> list[Series]:
         return [
@@ -56,7 +62,7 @@ def _chart(study: Staleness) -> Plot:
     return Plot(
         key="error-by-age",
         title="Error by the age of a fit",
-        finding="Vivaldi is Consul's method, and netsuit is the predictor. Neither was updated.",
+        finding=" ".join(map(_growth, study.methods)),
         method=f"Both were fitted to probes of {count(study.hosts, 'host')} in up to three early "
         "snapshots, and tested in later ones on pairs that they never saw. A fit is stale once its "
         f"worst tenth has grown by {percent(STALE_RATIO - 1)}. {parts.RELATIVE_ERROR}",
