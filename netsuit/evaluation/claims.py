@@ -22,7 +22,7 @@ NEGLIGIBLE = 0.005
 MARGIN = 0.02
 # With a 90th percentile error above this, a method has failed, and no setting deserves advice.
 USELESS = 5
-# Another dimension, norm, probe or landmark is worth having if it cuts the error by this share.
+# Another dimension, norm or landmark is worth having if it cuts the error by this share.
 WORTHWHILE = 0.1
 
 
@@ -38,9 +38,9 @@ def is_lower(values: Floats | float, than: Floats | float, by: float = 0) -> Hol
     return bool(lead > 0) if abs(lead) > margin_of_error(gains) + MARGIN else "unclear"
 
 
-def is_as_good(values: Floats, rival: Floats) -> Holds:
+def is_as_good(values: Floats, rival: Floats, within: float = WORTHWHILE) -> Holds:
     """Whether the `rival` gains nothing worthwhile."""
-    beaten = is_lower(rival, values, by=WORTHWHILE)
+    beaten = is_lower(rival, values, by=within)
     return not beaten if isinstance(beaten, bool) else beaten
 
 
@@ -56,10 +56,10 @@ class Enough(NamedTuple):
     most: int
 
     @classmethod
-    def of(cls, errors: Mapping[int, Floats]) -> "Enough":
+    def of(cls, errors: Mapping[int, Floats], within: float = WORTHWHILE) -> "Enough":
         """From the errors that each setting gave, none of which is NaN."""
         best = min(errors.values(), key=lambda draws: np.log(draws + NEGLIGIBLE).mean())
-        marks = {setting: is_as_good(draws, best) for setting, draws in errors.items()}
+        marks = {setting: is_as_good(draws, best, within) for setting, draws in errors.items()}
         least = min(setting for setting, mark in marks.items() if mark is not False)
         return cls(least, min(setting for setting, mark in marks.items() if mark is True))
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from netsuit.evaluation.claims import Enough, Holds
+from netsuit.evaluation.claims import WORTHWHILE, Enough, Holds
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.estimates import Estimates
 from netsuit.network.links import Links
@@ -39,10 +39,6 @@ RELATIVE_ERROR = (
 )
 STRESS = "Stress is the root of the squared errors over the squared RTTs; 0 is a perfect fit."
 NO_LOCALITY = "The measured pairs do not cover both RTTs within clusters and between them."
-ENOUGH = (
-    "Fewer than advised surely leave the error a tenth above the lowest, and the advised number, "
-    "or the top of a range, surely does not."
-)
 SHARE = (0.0, 1.0)
 
 
@@ -181,6 +177,13 @@ def sampled(draws: Draws) -> str:
     """For the end of a text that rests on samples."""
     note = f" Each draw takes about {draws.hosts:,} of the {draws.total:,} hosts at random."
     return note if draws.hosts < draws.total else ""
+
+
+def advice_rule(within: float = WORTHWHILE) -> str:
+    return (
+        f"With fewer than advised, more would surely cut the error by {words.percent(within)}. "
+        "With the advised number, or the top of a range, they surely would not."
+    )
 
 
 def span(enough: Enough, noun: str = "") -> str:

@@ -29,6 +29,8 @@ DRAWS, HOSTS, MAX_DIMENSION = 16, 100, 10
 GOOD_ERROR, HELD_OUT = 0.15, 0.25
 NORMS, NORM_DRAWS = (0.5, 1, 1.5, 2, 3, 4), 6
 PROBES, PAPER_PROBES = (1, 2, 3, 5, 10, 20, 50, 100), 10
+# All of LAT often gains little more than a tenth, so its probes are held to half of that.
+CLOSE_STRESS = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,11 +85,11 @@ class LatSamples:
 
     @property
     def enough(self) -> Enough:
-        return Enough.of(self.sampled)
+        return Enough.of(self.sampled, CLOSE_STRESS)
 
     @property
     def holds(self) -> Holds:
-        return is_as_good(self.sampled[PAPER_PROBES], self.full)
+        return is_as_good(self.sampled[PAPER_PROBES], self.full, CLOSE_STRESS)
 
 
 @dataclass(frozen=True, eq=False)

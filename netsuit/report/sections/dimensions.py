@@ -7,7 +7,14 @@ from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Sectio
 from netsuit.report.parts import claim, span
 from netsuit.report.words import NONE, number, percent
 from netsuit.studies.context import Inapplicable
-from netsuit.studies.dimensions import GOOD_ERROR, HELD_OUT, METHOD_LABEL, UNSEEN_LABEL, Dimensions
+from netsuit.studies.dimensions import (
+    CLOSE_STRESS,
+    GOOD_ERROR,
+    HELD_OUT,
+    METHOD_LABEL,
+    UNSEEN_LABEL,
+    Dimensions,
+)
 
 CLAIM = "three or four dimensions suffice for Virtual Landmarks"
 LOCAL_CLAIM = "estimates within clusters are worse than between them"
@@ -81,7 +88,7 @@ def _worth_using(study: Dimensions) -> Plot:
         f"percentile {percent(errors[shown][90])}.{enough}",
         method=f"{UNSEEN_LABEL}, in which short RTTs weigh more, on {percent(HELD_OUT)} of the "
         "pairs, which it never saw. Dimensions are compared on the geometric mean of the two "
-        f"errors. {parts.ENOUGH} Medians of {_drawn(study)}",
+        f"errors. {parts.advice_rule()} Medians of {_drawn(study)}",
         mark="line",
         x=Axis(title="Dimensions", kind="count"),
         y=Axis(title="Relative error (%)", kind="share"),
@@ -97,8 +104,8 @@ def _cdfs(study: Dimensions) -> Plot:
     return parts.error_cdfs(
         "dimension-cdfs",
         "Error by dimension",
-        f"The median error is {percent(errors[2][50])} in 2-D, {percent(errors[3][50])} in 3-D and "
-        f"{percent(errors[highest][50])} in {highest}-D.",
+        f"With Virtual Landmarks the median error is {percent(errors[2][50])} in 2-D, "
+        f"{percent(errors[3][50])} in 3-D and {percent(errors[highest][50])} in {highest}-D.",
         {f"{d}-D": errors[d] for d in sorted({*SHOWN_DIMENSIONS, highest} & set(errors))},
         f"{METHOD_LABEL}, on pairs that it saw.{parts.sampled(study.draws)}",
     )
@@ -181,7 +188,7 @@ def _lat_samples(study: Dimensions) -> Plot:
         f"{number(found.sampled[enough.most].mean())}, against {number(found.full.mean())} with "
         f"full LAT. {claim(SAMPLE_CLAIM, found.holds)}",
         method=f"{METHOD_LABEL} in {study.dimension}-D, scored on all measured pairs. "
-        f"{parts.ENOUGH} Mean and range of {_drawn(study)}",
+        f"{parts.advice_rule(CLOSE_STRESS)} Mean and range of {_drawn(study)}",
         mark="line",
         x=Axis(title="Extra probes for each host", kind="count", log=True),
         y=Axis(title="Stress"),

@@ -75,7 +75,7 @@ def _recommendation(study: LandmarkStudy) -> list[Block]:
         title="How many landmarks are enough",
         finding=f"GNP's 90th percentile error averages {means} landmarks.{more}",
         method="Landmarks are drawn by cluster size, and pairs without one are scored. "
-        f"{parts.ENOUGH} {_drawn(study)}",
+        f"{parts.advice_rule()} {_drawn(study)}",
         mark="line",
         x=Axis(title="Landmarks", kind="count"),
         y=Axis(title="90th percentile error (%)", kind="share"),
