@@ -62,9 +62,11 @@ function fitTicks(layout, trace, width, height) {
   const { colorbar, meta } = trace;
   if (isNarrow) Object.assign(colorbar, { orientation: "h", title: { ...colorbar.title, side: "top" } });
   const margin = { t: isNarrow ? 64 : 8, r: isNarrow ? 8 : 76 };
-  for (const [key, side, room] of [["yaxis", "l", height - margin.t], ["xaxis", "b", width - margin.r]]) {
+  const most = { l: MAX_TICK_LENGTH, b: layout.xaxis.visible ? MAX_TICK_LENGTH : 8 };
+  const rooms = { yaxis: height - margin.t - most.b, xaxis: width - margin.r - most.l };
+  for (const [key, side] of [["yaxis", "l"], ["xaxis", "b"]]) {
     const axis = layout[key];
-    const perHost = (room - MAX_TICK_LENGTH) / Math.abs(axis.range[1] - axis.range[0]);
+    const perHost = rooms[key] / Math.abs(axis.range[1] - axis.range[0]);
     const { tickvals, ticktext } = perHost >= TICK_LINE ? axis : meta.bands[key];
     Object.assign(axis, { tickvals: [], ticktext: [], tickangle: key === "xaxis" ? -90 : 0 });
     for (const [i, at] of tickvals.entries()) {
@@ -73,7 +75,7 @@ function fitTicks(layout, trace, width, height) {
       axis.ticktext.push(ticktext[i]);
     }
     const longest = Math.max(0, ...axis.ticktext.map((text) => text.length));
-    margin[side] = axis.visible === false ? 8 : Math.min(MAX_TICK_LENGTH, 14 + 7 * longest);
+    margin[side] = Math.min(most[side], 14 + 7 * longest);
   }
   layout.margin = margin;
 }

@@ -209,7 +209,7 @@ def _heatmap(chart: Block, summary: Figures) -> Block:
 
 def _scree(chart: Block, summary: Figures) -> Block:
     if not isinstance(chart, Plot):
-        finding = "This chart needs more hosts that all measured each other."
+        finding = "Too few hosts all measured each other to tell."
         return chart.model_copy(update={"finding": finding})
     ratio = summary["largest_negative_ratio"]
     size = "slight" if ratio <= GOOD_NEGATIVE else "strong" if ratio > POOR_NEGATIVE else "moderate"

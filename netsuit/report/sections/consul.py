@@ -23,7 +23,11 @@ from netsuit.report.verdict import offset_words
 from netsuit.report.words import count, duration, host, percent
 from netsuit.studies.consul import Consul, Scores
 
-JUDGEMENTS = {"good": "are accurate", "mixed": "give a rough guide", "poor": "are misleading"}
+JUDGEMENTS = {
+    "good": "are accurate",
+    "mixed": "give a rough guide to RTTs",
+    "poor": "are misleading about RTTs",
+}
 
 
 def present(study: Consul) -> Section:

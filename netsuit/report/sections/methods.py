@@ -81,7 +81,8 @@ def present(study: Methods | None) -> Section:
 def _actions(study: Methods) -> Iterator[Action]:
     own, serf = study.predictor["estimate"], study.grader.card("", study.serf.runs)["estimate"]
     if (
-        serf.grade not in ((), ("good",))
+        own.grade
+        and serf.grade != ("good",)
         and own.mean.errors[90] < CLEARLY_BETTER * serf.mean.errors[90]
     ):
         yield Action(
