@@ -1,0 +1,102 @@
+"""Sites for the lowest RTT of the worst client: the p-center problem.
+
+Bisection asks whether some choice has every client within a radius. HiGHS answers that for a few
+hard clients, and those whom its choice leaves out join them (Chen and Chen, 2009). A radius that
+fails a few clients fails them all, which proves the bound.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, milp
+
+from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.numerics.placement.median import Median, means_and_worsts
+from netsuit.numerics.placement.search import (
+    BARRED,
+    CHOSEN,
+    Budget,
+    Choice,
+    Cost,
+    Rules,
+    Solution,
+)
+
+PROGRAM_WORK = 1e7
+INFEASIBLE = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Center:
+    """`rtt` and `weights` are as for `Median`. The mean only breaks ties, and without a proof."""
+
+    rtt: Floats
+    weights: Floats
+
+    def cost(self, sites: Ints) -> Cost:
+        served = self.rtt[sites].min(axis=0)
+        return float(served.max()), float(served @ self.weights)
+
+    def costs_with(self, sites: Ints, others: Ints) -> Floats:
+        served = self.rtt[sites].min(axis=0, initial=np.inf)
+        return means_and_worsts(self.rtt, self.weights, served, others)[:, ::-1]
+
+    def solve(self, rules: Rules, budget: Budget, start: Ints | None = None) -> Solution:
+        start = Median(self.rtt, self.weights).greedy(rules) if start is None else start
+        best = Choice(self.cost(start), start)
+        # No client does better than at its nearest candidate.
+        nearest = self.rtt[rules.states != BARRED].min(axis=0)
+        bound, hard = float(nearest.max()), np.array([nearest.argmax()])
+        radius = bound
+        while bound < best.cost[0] and not budget.settles_for(best.cost[0], bound):
+            answer = _cover(self.rtt[:, hard] <= radius, rules, budget)
+            if answer.status == INFEASIBLE:
+                bound = float(self.rtt[:, hard].min(where=self.rtt[:, hard] > radius, initial=np.inf))
+            elif answer.x is not None:
+                sites = rules.filled(np.flatnonzero(answer.x > 0.5), self.rtt[:, hard].max(axis=1))
+                hard = np.union1d(hard, self._left_out(sites, radius))
+                sites = self._within(radius, sites, rules, budget)
+                if (cost := self.cost(sites)) < best.cost:
+                    best = Choice(cost, sites)
+                hard = np.union1d(hard, self._left_out(sites, radius))
+            if not bound <= radius < best.cost[0]:
+                radius = min((bound + best.cost[0]) / 2, np.nextafter(best.cost[0], 0))
+        sites = np.sort(self._tidied(best, rules, budget))
+        return Solution(self.cost(sites), sites, min(bound, self.cost(sites)[0]))
+
+    def _within(self, radius: float, sites: Ints, rules: Rules, budget: Budget) -> Ints:
+        """Swap towards a choice that has all clients within the radius."""
+        beyond = Median(np.maximum(self.rtt - radius, 0), np.ones(len(self.weights)))
+        return beyond.improved(sites, rules, budget).sites
+
+    def _left_out(self, sites: Ints, radius: float) -> Ints:
+        """Of each site's clients the farthest, if it is beyond the radius."""
+        served, nearest = self.rtt[sites].min(axis=0), self.rtt[sites].argmin(axis=0)
+        order = np.argsort(-served)[: np.count_nonzero(served > radius)]
+        return order[np.unique(nearest[order], return_index=True)[1]]
+
+    def _tidied(self, best: Choice, rules: Rules, budget: Budget) -> Ints:
+        """Lower the mean, but put no client farther than the worst."""
+        worst = best.cost[0]
+        fenced = np.where(self.rtt > worst, 2 * (worst + 1) / self.weights, self.rtt)
+        return Median(fenced, self.weights).improved(best.sites, rules, budget).sites
+
+
+def _cover(reaches: Bools, rules: Rules, budget: Budget) -> OptimizeResult:
+    """At most `rules.count` sites that reach every client. `reaches` is (candidates, clients)."""
+    candidates = len(reaches)
+    in_group = sparse.csr_matrix((np.ones(candidates), (rules.groups, np.arange(candidates))))
+    answer = milp(
+        np.zeros(candidates),
+        integrality=1,
+        bounds=Bounds(rules.states == CHOSEN, rules.states != BARRED),
+        constraints=[
+            LinearConstraint(sparse.csr_matrix(reaches.T), lb=1),
+            LinearConstraint(in_group, ub=1),
+            LinearConstraint(np.ones(candidates), ub=rules.count),
+        ],
+        options={"time_limit": budget.seconds_left},
+    )
+    budget.spent += PROGRAM_WORK
+    return answer

@@ -1,0 +1,158 @@
+"""What may be chosen, how long to look, and branch and bound."""
+
+import heapq
+import itertools
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from netsuit.network.arrays import Floats, Ints
+
+BARRED, FREE, CHOSEN = -1, 0, 1
+# Costs that differ by less than this share are equal.
+ROUNDING = 1e-9
+# Work is counted in cells of an RTT table, of which a core reads about a billion a second.
+NODE_WORK = 50_000
+# RTTs are not exact, so a long search settles for less: after this much work, for this gap.
+SETTLE_FOR = ((0, 0.0), (3e8, 0.001), (1e10, 0.005))
+
+# In ms. The second breaks ties in the first.
+Cost = tuple[float, float]
+Node = TypeVar("Node")
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    """Choose `count` candidates, no two of the same group.
+
+    `states` says of each whether it is BARRED, FREE or CHOSEN already. `groups` are numbered below
+    the number of candidates.
+    """
+
+    count: int
+    states: Ints
+    groups: Ints
+
+    @property
+    def kept(self) -> Ints:
+        return np.flatnonzero(self.states == CHOSEN)
+
+    @property
+    def most(self) -> int:
+        """The largest count that can be met."""
+        return len(np.unique(self.groups[self.states != BARRED]))
+
+    def may_join(self, sites: Ints) -> Ints:
+        taken = np.zeros(len(self.groups), bool)
+        taken[self.groups[sites]] = True
+        return np.flatnonzero((self.states != BARRED) & ~taken[self.groups])
+
+    def filled(self, sites: Ints, preference: Floats) -> Ints:
+        """`sites`, made up to the count with the candidates of the lowest `preference`."""
+        while len(sites) < self.count:
+            others = self.may_join(sites)
+            sites = np.append(sites, others[preference[others].argmin()])
+        return sites
+
+
+def with_state(states: Ints, candidates: Ints | int, state: int) -> Ints:
+    states = states.copy()
+    states[candidates] = state
+    return states
+
+
+@dataclass
+class Budget:
+    """`deadline` is by `time.monotonic`. A limit on `work` ends a search alike on any machine."""
+
+    deadline: float = math.inf
+    work: float = math.inf
+    spent: float = 0
+
+    @property
+    def seconds_left(self) -> float:
+        return max(0, self.deadline - time.monotonic())
+
+    @property
+    def exhausted(self) -> bool:
+        return self.spent >= self.work or not self.seconds_left
+
+    def settles_for(self, cost: float, bound: float) -> bool:
+        gap = max(gap for work, gap in SETTLE_FOR if self.spent >= work)
+        return self.exhausted or cost - bound < gap * cost
+
+
+class Choice(NamedTuple):
+    cost: Cost
+    sites: Ints
+
+
+class Solution(NamedTuple):
+    """No choice within the rules has a first cost below `bound`."""
+
+    cost: Cost
+    sites: Ints
+    bound: float
+
+    @property
+    def optimal(self) -> bool:
+        return self.bound >= self.cost[0]
+
+
+class Objective(Protocol):
+    def cost(self, sites: Ints) -> Cost: ...
+
+    def costs_with(self, sites: Ints, others: Ints) -> Floats:
+        """(others, 2): the cost of `sites` and one more."""
+        ...
+
+    def solve(self, rules: Rules, budget: Budget, start: Ints | None = None) -> Solution:
+        """The result is no worse than `start`, a choice that meets the rules."""
+        ...
+
+
+def best_addition(objective: Objective, rules: Rules, sites: Ints) -> Choice | None:
+    if not len(others := rules.may_join(sites)):
+        return None
+    costs = objective.costs_with(sites, others)
+    better = np.append(sites, others[np.lexsort(costs.T[::-1])[0]])
+    return Choice(objective.cost(better), better)
+
+
+def best_move(objective: Objective, rules: Rules, sites: Ints, leaving: int) -> Choice | None:
+    """The best stand-in for the site `leaving`, if there is any."""
+    without = Rules(len(sites), with_state(rules.states, leaving, BARRED), rules.groups)
+    return best_addition(objective, without, sites[sites != leaving])
+
+
+@dataclass(frozen=True)
+class Visit(Generic[Node]):
+    """Any choice under a node that beats the best so far lies under one of its `children`."""
+
+    bound: Cost
+    found: Choice | None = None
+    children: Sequence[Node] = ()
+
+
+def branch_and_bound(
+    root: Node, visit: Callable[[Node, Cost], Visit[Node]], best: Choice, budget: Budget
+) -> Solution:
+    """Lowest bound first, and among equal bounds the latest child. The root is always visited."""
+    latest = itertools.count(0, -1)
+    queue: list[tuple[Cost, int, Node]] = [((0.0, 0.0), next(latest), root)]
+    while queue and queue[0][0] < best.cost:
+        inherited, _, node = heapq.heappop(queue)
+        seen = visit(node, best.cost)
+        budget.spent += NODE_WORK
+        if seen.found and seen.found.cost < best.cost:
+            best = seen.found
+        for child in seen.children:
+            heapq.heappush(queue, (max(inherited, seen.bound), next(latest), child))
+        if queue and budget.settles_for(best.cost[0], queue[0][0][0]):
+            break
+    bound = min(best.cost[0], queue[0][0][0]) if queue else best.cost[0]
+    return Solution(best.cost, np.sort(best.sites), bound)
