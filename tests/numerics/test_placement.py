@@ -58,8 +58,8 @@ def problem(kind, seed, candidates=12):
 
     among = square[:candidates, :candidates].copy()
     objective, cost = {
-        "mean": (Median(rtt, weights), lambda sites: (rtt[sites].min(axis=0) @ weights,)),
-        "worst": (Center(rtt, weights), lambda sites: (rtt[sites].min(axis=0).max(),)),
+        "mean": (Median.of(rtt, weights), lambda sites: (rtt[sites].min(axis=0) @ weights,)),
+        "worst": (Center(Median.of(rtt, weights)), lambda sites: (rtt[sites].min(axis=0).max(),)),
         "replicas": (Quorum(among, reach), writes),
         "reckless": (Quorum(among, reach, reckless=True), lambda sites: writes(sites)[::-1]),
     }[kind]
@@ -117,7 +117,7 @@ def test_branching_closes_the_gap_that_prices_leave():
     rules = Rules(4, np.zeros(24, np.int8), np.arange(24))
     for _ in range(15):
         rtt, weights = rng.uniform(1, 100, (24, 60)), np.full(60, 1 / 60)
-        found = Median(rtt, weights).solve(rules, Budget())
+        found = Median.of(rtt, weights).solve(rules, Budget())
         assert found.bound == pytest.approx(rtt[everything].min(axis=1).mean(axis=1).min())
         assert found.optimal
 

@@ -23,38 +23,42 @@ from netsuit.numerics.placement.search import (
     Solution,
 )
 
-PROGRAM_WORK = 1e7
+# HiGHS's work for a program, and for each coefficient of it.
+PROGRAM_WORK, ENTRY_WORK = 5e6, 5e3
 INFEASIBLE = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Center:
-    """`rtt` and `weights` are as for `Median`. The mean only breaks ties, and without a proof."""
+    """The `mean` breaks ties, without a proof."""
 
-    rtt: Floats
-    weights: Floats
+    mean: Median
+
+    @property
+    def rtt(self) -> Floats:
+        return self.mean.rtt
 
     def cost(self, sites: Ints) -> Cost:
-        served = self.rtt[sites].min(axis=0)
-        return float(served.max()), float(served @ self.weights)
+        return float(self.rtt[sites].min(axis=0).max()), self.mean.cost(sites)[0]
 
     def costs_with(self, sites: Ints, others: Ints) -> Floats:
         served = self.rtt[sites].min(axis=0, initial=np.inf)
-        return means_and_worsts(self.rtt, self.weights, served, others)[:, ::-1]
+        return means_and_worsts(self.rtt, self.mean.weights, served, others)[:, ::-1]
 
     def solve(self, rules: Rules, budget: Budget, start: Ints | None = None) -> Solution:
-        start = Median(self.rtt, self.weights).greedy(rules) if start is None else start
+        start = self.mean.greedy(rules) if start is None else start
         best = Choice(self.cost(start), start)
         # No client does better than at its nearest candidate.
         nearest = self.rtt[rules.states != BARRED].min(axis=0)
         bound, hard = float(nearest.max()), np.array([nearest.argmax()])
         radius = bound
-        while bound < best.cost[0] and not budget.settles_for(best.cost[0], bound):
-            answer = _cover(self.rtt[:, hard] <= radius, rules, budget)
+        while bound < best.cost[0] and not budget.exhausted:
+            rtt = self.rtt[:, hard]
+            answer = _cover(rtt <= radius, rules, budget)
             if answer.status == INFEASIBLE:
-                bound = float(self.rtt[:, hard].min(where=self.rtt[:, hard] > radius, initial=np.inf))
+                bound = float(rtt[rtt > radius].min())
             elif answer.x is not None:
-                sites = rules.filled(np.flatnonzero(answer.x > 0.5), self.rtt[:, hard].max(axis=1))
+                sites = rules.filled(np.flatnonzero(answer.x > 0.5), rtt.max(axis=1))
                 hard = np.union1d(hard, self._left_out(sites, radius))
                 sites = self._within(radius, sites, rules, budget)
                 if (cost := self.cost(sites)) < best.cost:
@@ -67,7 +71,8 @@ class Center:
 
     def _within(self, radius: float, sites: Ints, rules: Rules, budget: Budget) -> Ints:
         """Swap towards a choice that has all clients within the radius."""
-        beyond = Median(np.maximum(self.rtt - radius, 0), np.ones(len(self.weights)))
+        budget.spent += 10 * self.rtt.size
+        beyond = self.mean.rescaled(lambda rtt: np.maximum(rtt - radius, 0))
         return beyond.improved(sites, rules, budget).sites
 
     def _left_out(self, sites: Ints, radius: float) -> Ints:
@@ -79,8 +84,9 @@ class Center:
     def _tidied(self, best: Choice, rules: Rules, budget: Budget) -> Ints:
         """Lower the mean, but put no client farther than the worst."""
         worst = best.cost[0]
-        fenced = np.where(self.rtt > worst, 2 * (worst + 1) / self.weights, self.rtt)
-        return Median(fenced, self.weights).improved(best.sites, rules, budget).sites
+        fence = 2 * (worst + 1) / self.mean.weights.min()
+        fenced = self.mean.rescaled(lambda rtt: np.where(rtt > worst, fence, rtt))
+        return fenced.improved(best.sites, rules, budget).sites
 
 
 def _cover(reaches: Bools, rules: Rules, budget: Budget) -> OptimizeResult:
@@ -98,5 +104,5 @@ def _cover(reaches: Bools, rules: Rules, budget: Budget) -> OptimizeResult:
         ],
         options={"time_limit": budget.seconds_left},
     )
-    budget.spent += PROGRAM_WORK
+    budget.spent += PROGRAM_WORK + ENTRY_WORK * np.count_nonzero(reaches)
     return answer

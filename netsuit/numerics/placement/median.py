@@ -5,6 +5,7 @@ price, and every open site that is cheaper serves it (Cornuéjols, Fisher and Ne
 prices give a bound, and subgradient steps raise it. Where they stall, the search branches.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,8 +34,6 @@ FIRST_STRIDE, BRANCH_STRIDE = 1.0, 0.5
 MOMENTUM = 0.7
 # A node branches once a visit closes less than this share of its gap.
 STALLED = 0.05
-# Swap search reads a cell in about the time in which the relaxation reads this many.
-SWAP_WORK = 3
 
 
 class _Node(NamedTuple):
@@ -44,12 +43,31 @@ class _Node(NamedTuple):
     bound: float
 
 
+class Ranking(NamedTuple):
+    """(clients, candidates), nearest first. Only the head of a row is read, which is the speed."""
+
+    candidates: Ints
+    rtt: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Median:
     """`rtt` is (candidates, clients), and finite. `weights` are positive and sum to one."""
 
     rtt: Floats
     weights: Floats
+    ranking: Ranking
+
+    @classmethod
+    def of(cls, rtt: Floats, weights: Floats) -> "Median":
+        by_client = np.ascontiguousarray(rtt.T)
+        order = by_client.argsort(axis=1).astype(np.uint32)
+        return cls(rtt, weights, Ranking(order, np.take_along_axis(by_client, order, axis=1)))
+
+    def rescaled(self, rising: Callable[[Floats], Floats]) -> "Median":
+        """With RTTs changed by a function that keeps their order."""
+        ranking = Ranking(self.ranking.candidates, rising(self.ranking.rtt))
+        return Median(rising(self.rtt), self.weights, ranking)
 
     def cost(self, sites: Ints) -> Cost:
         return float(self.rtt[sites].min(axis=0) @ self.weights), 0.0
@@ -66,11 +84,17 @@ class Median:
         return sites
 
     def improved(self, sites: Ints, rules: Rules, budget: Budget) -> Choice:
-        """Swap one site for another for as long as that helps."""
-        sites = sites.copy()
-        tried = _swap(self.rtt, self.weights, sites, rules.states, rules.groups)
-        budget.spent += SWAP_WORK * tried * len(self.weights)
-        return Choice(self.cost(sites), sites)
+        """Make the best swap of one site for another, for as long as that helps."""
+        best = Choice(self.cost(sites), sites)
+        while True:
+            budget.spent += self._pass_work(rules) * 3
+            sites = _swapped(self.ranking, self.weights, best.sites, rules.states, rules.groups)
+            if (cost := self.cost(sites)) >= best.cost:
+                return best
+            best = Choice(cost, sites)
+
+    def _pass_work(self, rules: Rules) -> float:
+        return self.rtt.size / rules.count + 2 * len(self.weights) * rules.count
 
     def solve(self, rules: Rules, budget: Budget, start: Ints | None = None) -> Solution:
         first = self.improved(self.greedy(rules) if start is None else start, rules, budget)
@@ -82,11 +106,12 @@ class Median:
         return branch_and_bound(root, visit, first, budget)
 
     def _visit(self, node: _Node, best: float, rules: Rules, budget: Budget) -> Visit[_Node]:
-        states, prices = node.states.copy(), node.prices.copy()
-        budget.spent += STEPS_A_VISIT * np.count_nonzero(states != BARRED) * len(prices)
-        bound, stride, sites, opened = _relax(
-            self.rtt, self.weights, states, rules.groups, rules.count, prices, best, node.stride
-        )
+        states = node.states.copy()
+        budget.spent += STEPS_A_VISIT * self._pass_work(rules)
+        bound, prices, sites, stride, opened = _relax(
+            self.rtt, self.ranking, self.weights, states, rules.groups, rules.count,
+            node.prices, best, node.stride,
+        )  # fmt: skip
         if len(sites) < rules.count:
             return Visit((np.inf, 0))
         found = self.improved(sites, Rules(rules.count, states, rules.groups), budget)
@@ -117,69 +142,59 @@ def means_and_worsts(rtt: Floats, weights: Floats, served: Floats, others: Ints)
 
 
 @kernel
-def _two_nearest(rtt: Floats, sites: Ints) -> tuple[Ints, Floats, Floats]:
-    """For each client: the position of its site, the RTT to that, and the RTT to the next."""
-    clients = rtt.shape[1]
-    nearest = np.zeros(clients, np.int64)
-    first, second = np.full(clients, np.inf), np.full(clients, np.inf)
-    for position, site in enumerate(sites):
-        for client, ms in enumerate(rtt[site]):
-            nearest[client] = position if ms < first[client] else nearest[client]
-            second[client] = min(second[client], max(ms, first[client]))
-            first[client] = min(first[client], ms)
-    return nearest, first, second
+def _swapped(ranking: Ranking, weights: Floats, sites: Ints, states: Ints, groups: Ints) -> Ints:
+    """`sites` after the best swap. One pass prices them all (Resende and Werneck, 2007)."""
+    candidates = len(states)
+    seat_of, seat_of_group = np.full(candidates, -1), np.full(candidates, -1)
+    for seat, site in enumerate(sites):
+        seat_of[site] = seat_of_group[groups[site]] = seat
+    # What opening a candidate gains, what closing a seat loses, and what doing both saves of that.
+    gains, losses = np.zeros(candidates), np.zeros(len(sites))
+    saved = np.zeros((len(sites), candidates))
+    for client, weight in enumerate(weights):
+        near, rtt, first = ranking.candidates[client], ranking.rtt[client], 0
+        while seat_of[near[first]] < 0:
+            first += 1
+        second = min(first + 1, candidates - 1)
+        while seat_of[near[second]] < 0 and second < candidates - 1:
+            second += 1
+        seat = seat_of[near[first]]
+        losses[seat] += weight * (rtt[second] - rtt[first])
+        for rank in range(second):
+            gains[near[rank]] += weight * max(rtt[first] - rtt[rank], 0.0)
+            saved[seat, near[rank]] += weight * (rtt[second] - max(rtt[rank], rtt[first]))
+    most, leaving, joining = 0.0, 0, sites[0]
+    for seat, site in enumerate(sites):
+        for other in range(candidates if states[site] != CHOSEN else 0):
+            profit, rival = gains[other] - losses[seat] + saved[seat, other], seat_of_group[groups[other]]
+            if profit > most and states[other] != BARRED and (rival < 0 or rival == seat):
+                most, leaving, joining = profit, seat, other
+    swapped = sites.copy()
+    swapped[leaving] = joining
+    return swapped
 
 
 @kernel
-def _swap(rtt: Floats, weights: Floats, sites: Ints, states: Ints, groups: Ints) -> int:
-    """Changes `sites`, and counts the candidates tried.
-
-    One pass over the clients prices a candidate against every site, as in FasterPAM (Schubert and
-    Rousseeuw, 2021).
-    """
-    nearest, first, second = _two_nearest(rtt, sites)
-    losses, tried, candidate, untried = np.empty(len(sites)), 0, 0, len(rtt)
-    while untried:
-        candidate, untried = (candidate + 1) % len(rtt), untried - 1
-        if states[candidate] == BARRED:
-            continue
-        tried, gain, losses[:] = tried + 1, 0.0, 0
-        for client, ms in enumerate(rtt[candidate]):
-            gain += weights[client] * max(first[client] - ms, 0.0)
-            loss = max(min(ms, second[client]) - first[client], 0.0)
-            losses[nearest[client]] += weights[client] * loss
-        leaving = _cheapest_to_leave(losses, sites, states, groups, groups[candidate])
-        if leaving >= 0 and losses[leaving] < gain * (1 - ROUNDING):
-            sites[leaving], untried = candidate, len(rtt)
-            nearest, first, second = _two_nearest(rtt, sites)
-    return tried
+def _profits(ranking: Ranking, weights: Floats, prices: Floats) -> Floats:
+    """What each candidate would earn from the clients whose price is above its RTT."""
+    profits = np.zeros(ranking.rtt.shape[1])
+    for client, price in enumerate(prices):
+        near, rtt, weight = ranking.candidates[client], ranking.rtt[client], weights[client]
+        for rank in range(len(rtt)):
+            if rtt[rank] >= price:
+                break
+            profits[near[rank]] += weight * (price - rtt[rank])
+    return profits
 
 
 @kernel
-def _cheapest_to_leave(losses: Floats, sites: Ints, states: Ints, groups: Ints, group: int) -> int:
-    """The position of the site that makes way for one of `group`, or -1."""
-    leaving = -1
-    for position, site in enumerate(sites):
-        if groups[site] == group:
-            return -1 if states[site] == CHOSEN else position
-        if states[site] != CHOSEN and (leaving < 0 or losses[position] < losses[leaving]):
-            leaving = position
-    return leaving
-
-
-@kernel
-def _open(rtt: Floats, weights: Floats, prices: Floats, states: Ints, groups: Ints, count: int) -> tuple[Ints, Floats]:
-    """The best sites at these prices, the least profitable last, and every candidate's profit."""
-    profits, ranks = np.zeros(len(rtt)), np.full(len(rtt), -np.inf)
-    for candidate, row in enumerate(rtt):
-        if states[candidate] != BARRED:
-            profit = 0.0
-            for client in range(len(row)):
-                margin = prices[client] - row[client]
-                profit += weights[client] * (margin if margin > 0 else 0.0)
-            profits[candidate] = profit
-            ranks[candidate] = np.inf if states[candidate] == CHOSEN else profit
-    sites, taken, opened = np.empty(count, np.int64), np.zeros(len(rtt), np.bool_), 0
+def _most_profitable(profits: Floats, states: Ints, groups: Ints, count: int) -> Ints:
+    """The CHOSEN first, then by falling profit. There are fewer if the rules cannot be met."""
+    ranks = profits.copy()
+    for candidate, state in enumerate(states):
+        if state != FREE:
+            ranks[candidate] = np.inf if state == CHOSEN else -np.inf
+    sites, taken, opened = np.empty(count, np.int64), np.zeros(len(ranks), np.bool_), 0
     while opened < count:
         site = ranks.argmax()
         if ranks[site] < 0:
@@ -187,12 +202,13 @@ def _open(rtt: Floats, weights: Floats, prices: Floats, states: Ints, groups: In
         ranks[site] = -np.inf
         if not taken[groups[site]]:
             sites[opened], taken[groups[site]], opened = site, True, opened + 1
-    return sites[:opened], profits
+    return sites[:opened]
 
 
 @kernel
 def _relax(
     rtt: Floats,
+    ranking: Ranking,
     weights: Floats,
     states: Ints,
     groups: Ints,
@@ -200,21 +216,22 @@ def _relax(
     prices: Floats,
     best: float,
     stride: float,
-) -> tuple[float, float, Ints, Floats]:
-    """Raise the bound by changing `prices`, and bar in `states` what cannot beat `best`.
+) -> tuple[float, Floats, Ints, float, Floats]:
+    """Raise the bound from these `prices`, and bar in `states` what cannot beat `best`.
 
-    Returns the bound, the next stride, the sites of that bound, and how often each was opened.
+    Returns the bound with its prices and sites, the next stride, and how often each site opened.
     """
-    trial, direction, opened = prices.copy(), np.zeros(len(prices)), np.zeros(len(rtt))
-    highest, best_sites = -np.inf, np.empty(0, np.int64)
+    trial, direction, opened = prices, np.zeros(len(prices)), np.zeros(len(rtt))
+    highest, best_sites, best_prices = -np.inf, np.empty(0, np.int64), prices
     for _ in range(STEPS_A_VISIT):
-        sites, profits = _open(rtt, weights, trial, states, groups, count)
+        profits = _profits(ranking, weights, trial)
+        sites = _most_profitable(profits, states, groups, count)
         if len(sites) < count:
             break
         bound = (weights * trial).sum() - profits[sites].sum()
         stride = min(2.0, stride * 1.1) if bound > highest else stride * 0.9
         if bound > highest:
-            highest, best_sites, prices[:] = bound, sites, trial
+            highest, best_sites, best_prices = bound, sites, trial
         if bound >= best * (1 - ROUNDING):
             break
         # To open another candidate, the least profitable site must close, at the least.
@@ -225,7 +242,8 @@ def _relax(
         direction = MOMENTUM * direction + 1
         for site in sites:
             opened[site] += 1 / STEPS_A_VISIT
-            direction -= rtt[site] < trial
+            for client in range(len(trial)):
+                direction[client] -= rtt[site, client] < trial[client]
         length = (weights * direction**2).sum()
-        trial += stride * (best - bound) / max(length, ROUNDING) * direction
-    return highest, stride, best_sites, opened
+        trial = trial + stride * (best - bound) / max(length, ROUNDING) * direction
+    return highest, best_prices, best_sites, stride, opened

@@ -22,6 +22,7 @@ from netsuit.numerics.placement.search import (
     Rules,
     Solution,
     Visit,
+    best_of_moves,
     branch_and_bound,
     with_state,
 )
@@ -41,9 +42,9 @@ class Write(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Quorum:
-    """`rtt` is (candidates, candidates) with a zero diagonal, and `reach` the clients' mean to each.
+    """`rtt` is square, with a zero diagonal. `reach` is the clients' mean RTT to each candidate.
 
-    The cost is the write after the worst loss and then the normal one, or if `reckless` the reverse.
+    The cost is the write after the worst loss, then the normal write. `reckless` reverses that.
     """
 
     rtt: Floats
@@ -101,7 +102,14 @@ class Quorum:
 
         root = np.where(rules.states == CHOSEN, CHOSEN, BARRED).astype(np.int8)
         root[rules.may_join(rules.kept)] = FREE
-        return branch_and_bound(root, visit, choice(rules.kept if start is None else start), budget)
+        first = choice(rules.kept if start is None else start)
+        solution = branch_and_bound(root, visit, first, budget)
+        while not solution.optimal:
+            move = best_of_moves(self, rules, solution.sites)
+            if not move or move.cost >= solution.cost:
+                break
+            solution = Solution(move.cost, np.sort(move.sites), solution.bound)
+        return solution
 
 
 def _branches(states: Ints, groups: Ints, wanted: Ints) -> list[Ints]:

@@ -15,10 +15,8 @@ from netsuit.network.arrays import Floats, Ints
 BARRED, FREE, CHOSEN = -1, 0, 1
 # Costs that differ by less than this share are equal.
 ROUNDING = 1e-9
-# Work is counted in cells of an RTT table, of which a core reads about a billion a second.
-NODE_WORK = 50_000
-# RTTs are not exact, so a long search settles for less: after this much work, for this gap.
-SETTLE_FOR = ((0, 0.0), (3e8, 0.001), (1e10, 0.005))
+# A unit of work is about a nanosecond.
+NODE_WORK = 300_000
 
 # In ms. The second breaks ties in the first.
 Cost = tuple[float, float]
@@ -45,6 +43,9 @@ class Rules:
     def most(self) -> int:
         """The largest count that can be met."""
         return len(np.unique(self.groups[self.states != BARRED]))
+
+    def without(self, candidate: int) -> "Rules":
+        return Rules(self.count, with_state(self.states, candidate, BARRED), self.groups)
 
     def may_join(self, sites: Ints) -> Ints:
         taken = np.zeros(len(self.groups), bool)
@@ -81,10 +82,6 @@ class Budget:
     def exhausted(self) -> bool:
         return self.spent >= self.work or not self.seconds_left
 
-    def settles_for(self, cost: float, bound: float) -> bool:
-        gap = max(gap for work, gap in SETTLE_FOR if self.spent >= work)
-        return self.exhausted or cost - bound < gap * cost
-
 
 class Choice(NamedTuple):
     cost: Cost
@@ -119,14 +116,18 @@ def best_addition(objective: Objective, rules: Rules, sites: Ints) -> Choice | N
     if not len(others := rules.may_join(sites)):
         return None
     costs = objective.costs_with(sites, others)
-    better = np.append(sites, others[np.lexsort(costs.T[::-1])[0]])
-    return Choice(objective.cost(better), better)
+    more = np.append(sites, others[np.lexsort(costs.T[::-1])[0]])
+    return Choice(objective.cost(more), more)
 
 
 def best_move(objective: Objective, rules: Rules, sites: Ints, leaving: int) -> Choice | None:
-    """The best stand-in for the site `leaving`, if there is any."""
-    without = Rules(len(sites), with_state(rules.states, leaving, BARRED), rules.groups)
-    return best_addition(objective, without, sites[sites != leaving])
+    """With the best stand-in for the site `leaving`, if there is any."""
+    return best_addition(objective, rules.without(leaving), sites[sites != leaving])
+
+
+def best_of_moves(objective: Objective, rules: Rules, sites: Ints) -> Choice | None:
+    moves = (best_move(objective, rules, sites, site) for site in np.setdiff1d(sites, rules.kept))
+    return min(filter(None, moves), key=lambda move: move.cost, default=None)
 
 
 @dataclass(frozen=True)
@@ -152,7 +153,7 @@ def branch_and_bound(
             best = seen.found
         for child in seen.children:
             heapq.heappush(queue, (max(inherited, seen.bound), next(latest), child))
-        if queue and budget.settles_for(best.cost[0], queue[0][0][0]):
+        if budget.exhausted:
             break
     bound = min(best.cost[0], queue[0][0][0]) if queue else best.cost[0]
     return Solution(best.cost, np.sort(best.sites), bound)

@@ -1,0 +1,229 @@
+"""A question of where to put things: as the user asks it, and in terms of a network's hosts."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import IO, Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
+
+from netsuit.network.arrays import Floats, Ints
+from netsuit.network.errors import InputError
+from netsuit.network.limits import MAX_PLACEMENT_PAIRS
+from netsuit.network.links import Links
+from netsuit.network.network import Network
+from netsuit.network.selection import Selector
+
+Key = Literal["sites", "replicas"]
+MIN_REPLICAS = 3
+MAX_SITES, MAX_REPLICAS = 100, 15
+LISTS = ("clients", "candidates", "keep", "current")
+
+
+def _entries(given: Any) -> Any:
+    if isinstance(given, Mapping):
+        return [f"{name}={weight}" for name, weight in given.items()]
+    return [given] if isinstance(given, str) else given
+
+
+Entries = Annotated[tuple[str, ...], BeforeValidator(_entries)]
+
+
+class Question(BaseModel):
+    """Flags, form fields and API fields derive from this list."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    sites: int | None = Field(
+        default=None, ge=1, le=MAX_SITES, description="Choose this many sites to serve the clients."
+    )
+    replicas: int | None = Field(
+        default=None,
+        ge=MIN_REPLICAS,
+        le=MAX_REPLICAS,
+        description="Choose this many replicas, and their leader.",
+    )
+    objective: Literal["mean", "worst"] = Field(
+        default="mean", description="For sites: lower the clients' mean RTT, or the worst."
+    )
+    clients: Entries = Field(
+        default=(),
+        title="Clients",
+        description="Hosts or groups, with optional weights, as in eu=3,us=1. Default: all.",
+    )
+    candidates: Entries = Field(
+        default=(), title="Candidates", description="Hosts or groups to choose from. Default: all."
+    )
+    keep: Entries = Field(default=(), title="Keep", description="Sites that must be in the choice.")
+    current: Entries = Field(
+        default=(), title="Today's sites", description="Sites to score beside the best."
+    )
+    spread: bool = Field(default=False, title="Spread", description="At most one in each group.")
+    time_limit: float | None = Field(
+        default=None,
+        gt=0,
+        le=3600,
+        title="Time limit (s)",
+        description="Search until proved, or for this many seconds. Default: a brief search.",
+    )
+
+    @model_validator(mode="after")
+    def _asks_one_thing(self) -> Self:
+        if (self.sites is None) == (self.replicas is None):
+            raise PydanticCustomError("question", "Give a number of either sites or replicas")
+        if self.replicas and self.objective != "mean":
+            raise PydanticCustomError("question", "The objective “worst” is for sites alone")
+        return self
+
+    @property
+    def key(self) -> Key:
+        """That of the analysis which answers it."""
+        return "sites" if self.sites else "replicas"
+
+    @property
+    def count(self) -> int:
+        return self.sites or self.replicas or 0
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """Hosts by number, in rising order. `weights` sum to one, and `candidates` include the `kept`.
+
+    `by_sides` says that the sides of a rectangle stand in for clients or candidates not named.
+    """
+
+    question: Question
+    clients: Ints
+    weights: Floats
+    candidates: Ints
+    kept: Ints
+    current: Ints
+    by_sides: bool
+
+    @property
+    def places(self) -> Ints:
+        """The hosts whose RTTs to the clients are needed."""
+        return np.union1d(self.candidates, self.current)
+
+
+def read_question(file: IO[bytes]) -> Question:
+    return Question.model_validate_json(file.read())
+
+
+def check_question(file: IO[bytes], network: Network) -> None:
+    resolve(read_question(file), network)
+
+
+def resolve(question: Question, network: Network) -> Request:
+    """Raises InputError, which names the constraint, for a question that has no answer."""
+    select, links = Selector(network), network.links
+    weights = select.weights(question.clients, "clients")
+    offered, kept, current = (select.hosts(getattr(question, name), name) for name in LISTS[1:])
+    servers = None if question.clients and question.candidates else _servers(links)
+    if servers is not None:
+        # Whatever is named tells which side is which.
+        sites = np.r_[offered, kept, current]
+        if (len(sites) and not servers[sites].any()) or (weights.any() and weights @ ~servers == 0):
+            servers = ~servers
+    if not question.clients:
+        weights = np.ones(len(network)) if servers is None else 1.0 * ~servers
+    if not question.candidates:
+        offered = np.arange(len(network)) if servers is None else np.flatnonzero(servers)
+    clients = np.flatnonzero(weights)
+    # Nothing is known of a pair that no chain of measurements joins.
+    offered = offered[np.isin(links.islands[offered], links.islands[clients])]
+    weights, candidates = weights[clients] / weights.sum(), np.union1d(offered, kept)
+    request = Request(question, clients, weights, candidates, kept, current, servers is not None)
+    for check in (_check_size, _check_islands, _check_counts, _check_spread):
+        check(request, network)
+    return request
+
+
+def spread_groups(network: Network, hosts: Ints) -> Ints:
+    """A number for the group of each of `hosts`. A host in no group has one to itself."""
+    numbers: dict[str | int, int] = {}
+    groups = (network.groups[host] or host for host in hosts.tolist())
+    return np.array([numbers.setdefault(group, len(numbers)) for group in groups], int)
+
+
+def _servers(links: Links) -> np.ndarray | None:
+    """Which hosts are on the shorter side, if the links fill at least half of a rectangle."""
+    hosts = links.hosts
+    if len(links) > hosts**2 / 4:
+        return None
+    listed = links.listed()
+
+    def partners(of: np.ndarray) -> np.ndarray:
+        ends = np.r_[listed.first[of[listed.second]], listed.second[of[listed.first]]]
+        return np.bincount(ends, minlength=hosts) > 0
+
+    # The last of the best connected, so that the columns of a square are its servers.
+    servers = partners(partners(np.arange(hosts) == hosts - 1 - links.degrees[::-1].argmax()))
+    two_sides = listed.pairwise(np.not_equal, servers).all()
+    return servers if two_sides and 2 * len(links) >= servers.sum() * (~servers).sum() else None
+
+
+def _check_size(request: Request, network: Network) -> None:
+    places, clients = len(request.places), len(request.clients)
+    others = max(clients, places) if request.question.replicas else clients
+    if places * others > MAX_PLACEMENT_PAIRS:
+        raise InputError(
+            f"{clients:,} clients and {places:,} candidates need {places * others:,} RTTs, and the "
+            f"limit is {MAX_PLACEMENT_PAIRS:,}. Name fewer candidates, or let one client with a "
+            "weight stand for those near it."
+        )
+
+
+def _check_islands(request: Request, network: Network) -> None:
+    islands, question = network.links.islands, request.question
+    needed = np.unique(islands[request.clients])
+    for name, sites in (("candidates", request.candidates), ("current", request.current)):
+        lost = request.clients[~np.isin(islands[request.clients], islands[sites])]
+        if len(lost) and getattr(question, name):
+            raise InputError(
+                f"{name}: No chain of measurements joins any of them to the client "
+                f"“{network.names[lost[0]]}”. Measure such a pair, or leave that client out."
+            )
+    parts = len(np.union1d(needed, islands[request.kept]))
+    if question.replicas and len(np.union1d(needed, islands[request.places])) > 1:
+        raise InputError(
+            "clients: No chain of measurements joins all clients and replicas. Measure between "
+            "the parts of the network, or name the hosts of one part."
+        )
+    if question.count < len(request.kept) + parts - len(np.unique(islands[request.kept])) and parts > 1:
+        raise InputError(
+            f"sites: The hosts lie in {parts:,} parts with no measurement between them, and each "
+            "needs a site. Ask for more sites, or name the clients of one part."
+        )
+
+
+def _check_counts(request: Request, network: Network) -> None:
+    count, key = request.question.count, request.question.key
+    if len(request.kept) > count:
+        raise InputError(f"keep: That is {len(request.kept):,} hosts, but {key} is {count}.")
+    if len(request.candidates) < count:
+        raise InputError(
+            f"candidates: {count} {key} need as many candidates with a known RTT to the clients, "
+            f"and there are {len(request.candidates):,}."
+        )
+    fewest, most = (MIN_REPLICAS, MAX_REPLICAS) if key == "replicas" else (1, MAX_SITES)
+    if len(request.current) and not fewest <= len(request.current) <= most:
+        raise InputError(f"current: Give {fewest} to {most} {key}, not {len(request.current):,}.")
+
+
+def _check_spread(request: Request, network: Network) -> None:
+    question = request.question
+    if not question.spread:
+        return
+    if not network.groups:
+        raise InputError("spread: The hosts have no groups. Add a file of hosts that gives them.")
+    for group, kept in Counter(network.groups[host] for host in request.kept).items():
+        if group and kept > 1:
+            raise InputError(f"spread: It allows one in “{group}”, but keep has {kept} there.")
+    if (groups := spread_groups(network, request.candidates).max() + 1) < question.count:
+        raise InputError(
+            f"spread: {question.count} {question.key} need as many groups, and the candidates "
+            f"are in {groups}."
+        )

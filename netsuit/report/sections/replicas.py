@@ -1,0 +1,123 @@
+"""The replicas that write fastest after the worst loss of one, and what each loss costs."""
+
+import numpy as np
+
+from netsuit.network.arrays import Ints
+from netsuit.report import parts
+from netsuit.report.document import KeyFigure, Section, Table
+from netsuit.report.sections import placement
+from netsuit.report.sections.placement import Costs, named
+from netsuit.report.words import duration, host
+from netsuit.studies.replicas import SAME_SITE_MS, Replicas
+
+COSTS = Costs("the write after the worst loss", ("After the worst loss", "Normally"))
+
+
+def present(study: Replicas) -> Section:
+    found, leader = study.placement, study.normal.leader
+    hosts, (after_loss, normal) = found.best.hosts, found.best.cost
+    order = study.rtt_ms[hosts.searchsorted(leader)].argsort(kind="stable")
+    clients = [(found.request.clients[found.map.shown], -1)]
+    return Section(
+        finding=f"With the leader at {host(leader)} and followers at {named(hosts[order[1:]])}, a "
+        f"write takes {duration(normal)}, and {duration(after_loss)} after the worst loss of one. "
+        f"{placement.caveats(found)}{_warning(study)}",
+        figures=(
+            KeyFigure(label="Write", value=duration(normal), hint="in normal running"),
+            KeyFigure(label="After a loss", value=duration(after_loss), hint="the worst one"),
+            KeyFigure(label="Lower bound", value=duration(found.bound_ms), hint="proved, after a loss"),
+        ),
+        blocks=(
+            placement.chart(found, "Stars are the replicas, and dots the clients.", clients, hosts[order]),
+            _chosen(study, order),
+            _losses(study, order),
+            _reckless(study),
+            *placement.comparisons(found, COSTS),
+        ),
+        summary=placement.summary(
+            found, write_ms=normal, after_loss_ms=after_loss, share_a_site=bool(len(_close(study)))
+        ),
+    )
+
+
+def _close(study: Replicas) -> Ints:
+    """The largest set that lies near one of them, or none."""
+    close = study.rtt_ms <= SAME_SITE_MS
+    most = close[close.sum(axis=1).argmax()]
+    return study.placement.best.hosts[most & (most.sum() > 1)]
+
+
+def _warning(study: Replicas) -> str:
+    if not len(close := _close(study)):
+        return ""
+    cure = "Merge their groups" if study.placement.request.question.spread else "Use spread"
+    return (
+        f" Beware: {named(close)} lie so close that they probably share a site, and may fail "
+        f"together. {cure} to part them."
+    )
+
+
+def _chosen(study: Replicas, order: Ints) -> Table:
+    found, leader = study.placement, order[0]
+    hosts = found.best.hosts[order]
+    majority = len(hosts) // 2 + 1
+    roles = ["leader"] + ["in the majority"] * (majority - 1) + ["spare"] * (len(hosts) - majority)
+    basis = np.where(study.estimated[leader, order[1:]], "estimated", "measured").tolist()
+    return parts.table(
+        "replicas-chosen",
+        "The replicas",
+        placement.asked(found),
+        [
+            ("Replica", "host", hosts),
+            ("Role", "text", roles),
+            ("From the leader", "ms", study.rtt_ms[leader, order]),
+            *[("Basis", "text", (None, *basis))] * bool(found.doubt),
+            ("From the clients", "ms", study.reach_ms[order]),
+            *[("Of those estimated", "share", study.reach_estimated[order])] * bool(found.doubt),
+        ],
+        "A write takes the clients' mean RTT to the leader, plus the leader's RTT to the follower "
+        "that completes a majority. Only the network counts, not disks, queues or elections.",
+    )
+
+
+def _losses(study: Replicas, order: Ints) -> Table:
+    hosts = study.placement.best.hosts
+    writes = [study.after_losses[lost] for lost in order]
+    times = np.array([write.ms for write in writes])
+    left = len(hosts) - study.together.sum(axis=1)[order]
+    survives = left > len(hosts) // 2
+    added = times.max() - study.normal.ms
+    finding = "A majority outlasts any one loss" + (
+        f", and the worst, of {host(hosts[order[times.argmax()]])}, adds {duration(added)}."
+        if added > 0
+        else ", and none slows a write."
+    )
+    if not survives.all():
+        finding += f" None remains if {host(hosts[order[survives.argmin()]])} is lost with its site or group."
+    return parts.table(
+        "replicas-losses",
+        "If a replica is lost",
+        finding,
+        [
+            ("Lost", "host", hosts[order]),
+            ("Leader then", "host", [write.leader for write in writes]),
+            ("Write", "ms", times),
+            ("Added", "ms", times - study.normal.ms),
+            ("Majority without its site", "text", np.where(survives, "remains", "lost")),
+        ],
+        "The best remaining replica is taken to lead. Its site is all replicas in its group, or "
+        f"within {duration(SAME_SITE_MS)} of it.",
+    )
+
+
+def _reckless(study: Replicas) -> Table:
+    best, reckless = study.placement.best, study.reckless
+    gain, risk = best.cost[1] - reckless.cost[1], reckless.cost[0] - best.cost[0]
+    finding = "No choice was found that is faster in normal running."
+    if gain > 0:
+        finding = (
+            f"Choosing for normal running alone would gain {duration(gain)} a write, and lose "
+            f"{duration(max(risk, 0))} after the worst loss."
+        )
+    rows = {"The answer": best, "Ignoring failures": reckless}
+    return placement.options(study.placement, "reckless", "If failures were ignored", finding, rows, COSTS)

@@ -1,0 +1,264 @@
+"""What the choice of sites and of replicas share: the RTTs, the search, and how sure it is."""
+
+import time
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from netsuit.methods import predictor, vivaldi
+from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.network.errors import InputError
+from netsuit.network.placement import Request, resolve, spread_groups
+from netsuit.numerics.models import HasIntervals, Intervals
+from netsuit.numerics.placement.search import (
+    BARRED,
+    CHOSEN,
+    FREE,
+    Budget,
+    Choice,
+    Cost,
+    Objective,
+    Rules,
+    Solution,
+    best_move,
+    best_of_moves,
+)
+from netsuit.numerics.sampling import sample_hosts
+from netsuit.studies.context import Context
+
+# With no time limit, the search for the answer ends after this much work, or at the latest time.
+BRIEF_WORK, LATEST_SECONDS = 3e9, 120
+# For each thing that is shown beside the answer.
+SIDE_WORK = 5e8
+# Without a tolerance from the user, costs within this share count as equally good.
+NOISE = 0.02
+MOST_RUNNERS_UP, MOST_PINGS, MAP_CLIENTS = 5, 10, 1500
+
+
+class Option(NamedTuple):
+    hosts: Ints
+    cost: Cost
+
+
+class Reliance(NamedTuple):
+    """The cells of the RTT table that a cost rests on, and the share of each in it."""
+
+    rows: Ints
+    columns: Ints
+    shares: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Doubt:
+    """What follows from the `estimated` pairs, of all the `pairs` that were needed.
+
+    The `rival` would win by `rival_gain_ms` if every estimate erred against the answer. The pings
+    from `first` to `second` would tell most about that, and `expected` is what is known of them.
+    """
+
+    estimated: int
+    pairs: int
+    low_ms: float
+    high_ms: float
+    rival: Ints
+    rival_gain_ms: float
+    first: Ints
+    second: Ints
+    expected: Intervals
+
+
+@dataclass(frozen=True, eq=False)
+class Map:
+    """`points` is (hosts, 2), and `shown` has the positions of the clients to draw."""
+
+    points: Floats
+    shown: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """`move` is `current` after its best single move, if one helps."""
+
+    request: Request
+    best: Option
+    bound_ms: float
+    optimal: bool
+    runners_up: list[Option]
+    noise_ms: float
+    current: Option | None
+    move: Option | None
+    by_coordinates: Option
+    doubt: Doubt | None
+    map: Map
+
+
+class Placer(ABC):
+    """An RTT table has a row for each of the request's `places`, and a site is a row's number."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.request = resolve(context.own_input, context.network)
+        self.places = self.request.places
+        context.progress(0, "Gathering RTTs")
+        self.rtts, self.estimated, self.unknown = _table(context, self.places, self.columns)
+        # A pair of which nothing is known costs more than any choice that avoids such pairs.
+        self.forbidding = 2 * np.nanmax(self.rtts.high, initial=1) / self.request.weights.min()
+        for rtt in self.rtts:
+            rtt[self.unknown] = self.forbidding
+        self.objective = self.objective_on(self.rtts.estimate)
+        self.deadline = time.monotonic() + (self.request.question.time_limit or LATEST_SECONDS)
+
+    @property
+    @abstractmethod
+    def columns(self) -> Ints:
+        """The host of each column, beginning with the clients."""
+
+    @abstractmethod
+    def objective_on(self, rtt: Floats, rows: Ints | slice = slice(None)) -> Objective: ...
+
+    @abstractmethod
+    def reliance(self, rtt: Floats, sites: Ints) -> Reliance: ...
+
+    @cached_property
+    def rules(self) -> Rules:
+        request, places = self.request, self.places
+        states = np.where(np.isin(places, request.candidates), FREE, BARRED).astype(np.int8)
+        states[np.isin(places, request.kept)] = CHOSEN
+        spread = request.question.spread
+        groups = spread_groups(self.context.network, places) if spread else np.arange(len(places))
+        return Rules(request.question.count, states, groups)
+
+    def side_budget(self, searches: int = 1) -> Budget:
+        return Budget(self.deadline, SIDE_WORK / searches)
+
+    def sites_of(self, hosts: Ints) -> Ints:
+        return self.places.searchsorted(hosts)
+
+    def option(self, sites: Ints) -> Option:
+        return Option(self.places[np.sort(sites)], self.objective.cost(np.sort(sites)))
+
+    def serves_all(self, sites: Ints) -> bool:
+        return not self.unknown[sites].all(axis=0).any()
+
+    def place(self) -> Placement:
+        progress, request = self.context.progress, self.request
+        progress(0.2, "Searching")
+        work = np.inf if request.question.time_limit else BRIEF_WORK
+        found = self.objective.solve(self.rules, Budget(self.deadline, work))
+        if not self.serves_all(found.sites):
+            raise InputError("spread: No choice was found with a site in each part of the network.")
+        progress(0.5, "Looking for runners-up")
+        others = self._without_each(found.sites)
+        progress(0.6, "Choosing by coordinates")
+        coordinates = vivaldi.simulate(self.context.links, self.context.options.seed, [vivaldi.ROUNDS])[0]
+        by_coordinates = self._by(coordinates, found.sites)
+        current, move = self._own()
+        # Where the search was cut short, any of these may beat its answer.
+        allowed = (each for each in (current, move) if each is not None and self.rules.allow(each))
+        pool = {tuple(np.sort(s)): self.option(s) for s in (found.sites, *others, *allowed)}
+        if not found.optimal and self.objective.cost(by_coordinates) < found.cost:
+            pool[tuple(by_coordinates)] = self.option(by_coordinates)
+        best, *runners_up = sorted(pool.values(), key=lambda option: _rank(option.cost))
+        progress(0.7, "Weighing the gaps")
+        doubt = self._doubt(self.sites_of(best.hosts)) if self.estimated.any() else None
+        noise_ms = self.context.options.tolerance_ms or NOISE * best.cost[0]
+        return Placement(
+            request=request,
+            best=best,
+            bound_ms=min(found.bound, best.cost[0]),
+            optimal=found.optimal,
+            runners_up=runners_up[:MOST_RUNNERS_UP],
+            noise_ms=max(noise_ms, (doubt.high_ms - doubt.low_ms) / 2) if doubt else noise_ms,
+            current=None if current is None else self.option(current),
+            move=None if move is None else self.option(move),
+            by_coordinates=self.option(by_coordinates),
+            doubt=doubt,
+            map=self._map(coordinates.points),
+        )
+
+    def _without_each(self, sites: Ints) -> list[Ints]:
+        """The best choice without each site. One of them is the second best of all."""
+        found: list[Solution] = []
+        for site in (movable := np.setdiff1d(sites, self.rules.kept)):
+            if start := best_move(self.objective, self.rules, sites, site):
+                budget = self.side_budget(len(movable))
+                found.append(self.objective.solve(self.rules.without(site), budget, start.sites))
+        return [each.sites for each in found if self.serves_all(each.sites)]
+
+    def _by(self, coordinates: vivaldi.SerfCoordinates, fallback: Ints) -> Ints:
+        first, second = np.broadcast_arrays(self.places[:, None], self.columns)
+        rtt = coordinates.pairs(first.ravel(), second.ravel()).reshape(first.shape)
+        rtt[first == second], rtt[self.unknown] = 0, self.forbidding
+        sites = self.objective_on(rtt).solve(self.rules, self.side_budget()).sites
+        return sites if self.serves_all(sites) else fallback
+
+    def _own(self) -> tuple[Ints | None, Ints | None]:
+        if not len(sites := self.sites_of(self.request.current)):
+            return None, None
+        move = best_of_moves(self.objective, self.rules, sites)
+        helps = move and _rank(move.cost) < _rank(self.objective.cost(sites))
+        return sites, move.sites if move and helps else None
+
+    def _doubt(self, sites: Ints) -> Doubt:
+        rtts, seats = self.rtts, np.arange(len(sites))
+        low, high = (self.objective_on(rtt, sites).cost(seats)[0] for rtt in (rtts.low, rtts.high))
+        adverse = rtts.low.copy()
+        adverse[sites] = rtts.high[sites]
+        objective = self.objective_on(adverse)
+        rival = Choice(*objective.solve(self.rules, self.side_budget(), sites)[:2])
+        gain = objective.cost(sites)[0] - rival.cost[0]
+        # A pair on which both rest alike cannot change their order.
+        shares = np.zeros(adverse.shape)
+        for sign, each in ((1, sites), (-1, rival.sites)) if gain > 0 else ():
+            rows, columns, share = self.reliance(adverse, each)
+            np.add.at(shares, (rows, columns), sign * share)
+        rows, columns = np.nonzero(shares * self.estimated)
+        stakes = np.abs(shares[rows, columns]) * (rtts.high - rtts.low)[rows, columns]
+        order = np.argsort(-stakes, kind="stable")
+        ends = np.sort([self.places[rows[order]], self.columns[columns[order]]], axis=0)
+        pings = order[np.sort(np.unique(ends, axis=1, return_index=True)[1])[:MOST_PINGS]]
+        rows, columns = rows[pings], columns[pings]
+        return Doubt(
+            estimated=int(self.estimated.sum()),
+            pairs=int(np.count_nonzero(~self.unknown & (rtts.estimate > 0))),
+            low_ms=low,
+            high_ms=high,
+            rival=self.places[rival.sites],
+            rival_gain_ms=gain,
+            first=self.places[rows],
+            second=self.columns[columns],
+            expected=Intervals(*(rtt[rows, columns] for rtt in rtts)),
+        )
+
+    def _map(self, points: Floats) -> Map:
+        clients = self.request.clients
+        centred = points - points[clients].mean(axis=0)
+        drawn = centred[np.union1d(clients, self.places)]
+        axes = np.linalg.eigh(drawn.T @ drawn).eigenvectors[:, ::-1]
+        shown = sample_hosts(len(clients), MAP_CLIENTS, self.context.rng("map"))
+        return Map(centred @ axes[:, :2], shown)
+
+
+def _rank(cost: Cost) -> Cost:
+    """Rounded, so that the order of a sum decides no tie."""
+    return float(f"{cost[0]:.11g}"), float(f"{cost[1]:.11g}")
+
+
+def _table(context: Context, rows: Ints, columns: Ints) -> tuple[Intervals, Bools, Bools]:
+    """The RTTs, which of them are estimated, and of which nothing is known."""
+    links = context.links
+    rtt = links.block(rows, columns)
+    rtt[rows[:, None] == columns] = 0
+    unknown = ~links.joins(rows[:, None], columns)
+    estimated = np.isnan(rtt) & ~unknown
+    if not estimated.any():
+        return Intervals(rtt, rtt, rtt), estimated, unknown
+    context.progress(0.05, "Estimating the gaps")
+    model: HasIntervals = predictor.predict(links, context.options.seed)
+    rtts, (row, column) = Intervals(rtt, rtt.copy(), rtt.copy()), np.nonzero(estimated)
+    for table, values in zip(rtts, model.intervals(rows[row], columns[column]), strict=True):
+        table[estimated] = values
+    return rtts, estimated, unknown

@@ -1,0 +1,81 @@
+"""The replicas that write fastest after the worst loss of one, and what each loss costs."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.network.placement import spread_groups
+from netsuit.numerics.placement.quorum import NOBODY, Quorum, Write
+from netsuit.studies.context import Context
+from netsuit.studies.placement import Option, Placement, Placer, Reliance
+
+# Zones of one cloud region are within this of each other, and light goes 200 km and back in it.
+SAME_SITE_MS = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Replicas:
+    """Writes name hosts, and arrays follow the order of the best hosts.
+
+    `rtt_ms`, `estimated` and `together` are (replicas, replicas). Those are together that are
+    close, or in one group. `reckless` is the best choice for normal running alone.
+    """
+
+    placement: Placement
+    normal: Write
+    after_losses: list[Write]
+    reach_ms: Floats
+    reach_estimated: Floats
+    rtt_ms: Floats
+    estimated: Bools
+    together: Bools
+    reckless: Option
+
+
+class _ReplicaPlacer(Placer):
+    @property
+    def columns(self) -> Ints:
+        return np.r_[self.request.clients, self.places]
+
+    def objective_on(self, rtt: Floats, rows: Ints | slice = slice(None)) -> Quorum:
+        to_clients, among = np.hsplit(rtt[rows], [len(self.request.clients)])
+        return Quorum(np.ascontiguousarray(among[:, rows]), to_clients @ self.request.weights)
+
+    def reliance(self, rtt: Floats, sites: Ints) -> Reliance:
+        quorum, clients = self.objective_on(rtt, sites), len(self.request.clients)
+        seats = np.arange(len(sites))
+        _, leader, follower = max(quorum.write(seats, lost) for lost in seats)
+        columns = np.r_[np.arange(clients), clients + sites[follower]]
+        return Reliance(np.full(clients + 1, sites[leader]), columns, np.r_[self.request.weights, 1])
+
+
+def compute(context: Context) -> Replicas:
+    placer = _ReplicaPlacer(context)
+    placement, weights = placer.place(), placer.request.weights
+    hosts = placement.best.hosts
+    sites, seats = placer.sites_of(hosts), np.arange(len(hosts))
+    quorum = placer.objective_on(placer.rtts.estimate, sites)
+
+    def write(lost: int) -> Write:
+        ms, leader, follower = quorum.write(seats, lost)
+        return Write(ms, int(hosts[leader]), int(hosts[follower]))
+
+    context.progress(0.9, "Ignoring failures")
+    reckless = replace(placer.objective_on(placer.rtts.estimate), reckless=True)
+    to_clients, among = np.hsplit(placer.estimated[sites], [len(weights)])
+    together = quorum.rtt <= SAME_SITE_MS
+    if context.network.groups:
+        groups = spread_groups(context.network, hosts)
+        together |= groups[:, None] == groups
+    return Replicas(
+        placement=placement,
+        normal=write(NOBODY),
+        after_losses=[write(int(lost)) for lost in seats],
+        reach_ms=quorum.reach,
+        reach_estimated=to_clients @ weights,
+        rtt_ms=quorum.rtt,
+        estimated=among[:, sites],
+        together=together,
+        reckless=placer.option(reckless.solve(placer.rules, placer.side_budget(), sites).sites),
+    )

@@ -1,0 +1,103 @@
+"""The sites that serve the clients best, what more of them would save, and what a loss costs."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.numerics.placement.center import Center
+from netsuit.numerics.placement.median import Median
+from netsuit.numerics.placement.search import Objective, Solution, best_addition
+from netsuit.studies.context import Context
+from netsuit.studies.placement import NOISE, Placement, Placer, Reliance
+
+MORE_SITES = 10
+# Under the worst-client objective, a client within this share of the worst may be the worst.
+NEARLY_WORST = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """The lowest cost found for each count. A site that saves under `worth_ms` does not pay."""
+
+    counts: Ints
+    costs_ms: Floats
+    worth_ms: float
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    """For each client: its site and its next, as positions among the best hosts, and their RTTs.
+
+    `next_ms` is NaN where no other site has a known RTT.
+    """
+
+    placement: Placement
+    site: Ints
+    rtt_ms: Floats
+    estimated: Bools
+    next_site: Ints
+    next_ms: Floats
+    curve: Curve
+
+
+class _SitePlacer(Placer):
+    @property
+    def columns(self) -> Ints:
+        return self.request.clients
+
+    @property
+    def _for_worst(self) -> bool:
+        return self.request.question.objective == "worst"
+
+    def objective_on(self, rtt: Floats, rows: Ints | slice = slice(None)) -> Objective:
+        mean = Median.of(rtt[rows], self.request.weights)
+        return Center(mean) if self._for_worst else mean
+
+    def reliance(self, rtt: Floats, sites: Ints) -> Reliance:
+        rows, columns = sites[rtt[sites].argmin(axis=0)], np.arange(rtt.shape[1])
+        if not self._for_worst:
+            return Reliance(rows, columns, self.request.weights)
+        at_most = self.rtts.high[rows, columns]
+        return Reliance(rows, columns, 1.0 * (at_most >= NEARLY_WORST * rtt[rows, columns].max()))
+
+    def curve(self, sites: Ints) -> Curve:
+        """Each count starts from the choice for the one beside it."""
+        rules, objective = self.rules, self.objective
+        counts = range(max(1, len(rules.kept)), min(rules.most, rules.count + MORE_SITES) + 1)
+        choices = {rules.count: sites}
+
+        def search(start: Ints) -> Solution:
+            budget = self.side_budget(len(counts))
+            return objective.solve(replace(rules, count=len(start)), budget, start)
+
+        for count in range(rules.count + 1, counts.stop):
+            if more := best_addition(objective, rules, choices[count - 1]):
+                choices[count] = search(more.sites).sites
+        for count in reversed(range(counts.start, rules.count)):
+            last = choices[count + 1]
+            fewer = (last[last != site] for site in np.setdiff1d(last, rules.kept))
+            choices[count] = search(min(fewer, key=objective.cost)).sites
+        served = [count for count in counts if self.serves_all(choices[count])]
+        costs = np.array([objective.cost(choices[count])[0] for count in served])
+        return Curve(np.array(served), costs, self.context.options.tolerance_ms or NOISE * costs[0])
+
+
+def compute(context: Context) -> Sites:
+    placer = _SitePlacer(context)
+    placement = placer.place()
+    sites, clients = placer.sites_of(placement.best.hosts), np.arange(len(placer.columns))
+    # The last row stands for no site.
+    rtt = np.where(placer.unknown[sites], np.nan, placer.rtts.estimate[sites])
+    rtt = np.vstack([rtt, np.full(len(clients), np.nan)])
+    site, next_site = rtt.argsort(axis=0, kind="stable")[:2]
+    context.progress(0.8, "Trying other numbers of sites")
+    return Sites(
+        placement=placement,
+        site=site,
+        rtt_ms=rtt[site, clients],
+        estimated=placer.estimated[sites[site], clients],
+        next_site=next_site,
+        next_ms=rtt[next_site, clients],
+        curve=placer.curve(sites),
+    )
