@@ -29,7 +29,7 @@ from netsuit.network.errors import InputError
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
 from netsuit.report.changes import Changes
-from netsuit.report.contents import CHANGES, NO_SERIES, OWN_INPUTS
+from netsuit.report.contents import CHANGES, NO_SERIES, OWN_FILES
 from netsuit.report.exports import named_columns
 from netsuit.report.verdict import Verdict
 
@@ -182,7 +182,7 @@ def create_report(
     # A mistyped unit, if ignored, would give a wrong report.
     if unknown := sorted({*request.POST} - {*NewReport.model_fields}):
         raise InputError(f"There is no text field called {unknown[0]!r}.")
-    if unknown := sorted({*request.FILES} - {"files", "hosts", *OWN_INPUTS}):
+    if unknown := sorted({*request.FILES} - {"files", "hosts", *OWN_FILES}):
         raise InputError(f"There is no file field called {unknown[0]!r}.")
     team = access.writable_teams(request.user).filter(name=new.team).first()
     if new.team and not team:
@@ -192,7 +192,7 @@ def create_report(
         Options(**new.model_dump(include=set(Options.model_fields))),
         start=True,
         hosts_file=hosts,
-        own_inputs={key: file for key in OWN_INPUTS for file in request.FILES.getlist(key)},
+        own_inputs={key: file for key in OWN_FILES for file in request.FILES.getlist(key)},
     )
     report = reports.create(
         request.user, files, setup, title=new.title, team=team, network=new.network.strip()

@@ -10,6 +10,7 @@ from functools import partial
 
 from django.contrib.auth.models import User
 from django.core.files import File
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import QuerySet
@@ -23,6 +24,7 @@ from analyses.results import Results
 from netsuit.network.errors import InputError
 from netsuit.network.limits import MAX_FILES, MAX_UPLOAD_BYTES
 from netsuit.network.options import Options
+from netsuit.network.placement import Question
 from netsuit.network.read_options import ReadOptions
 from netsuit.report.contents import OWN_INPUTS, plan
 from netsuit.report.words import count
@@ -201,7 +203,7 @@ def add_own_input(user: User, report: Report, key: str, file: File) -> None:
     if not (report.started and results.is_read):
         raise InputError("Start the analysis first, and wait until the input has been read.")
     # At once, so that a wrong file replaces no good result.
-    OWN_INPUTS[key].check(file, results.naming.hosts)
+    OWN_INPUTS[key].check(file, results.network)
     file.seek(0)
     with _attached(user, report, None, {key: file}), _adding_jobs(user, report) as jobs:
         Job.objects.get_or_create(report=report, key=key)
@@ -210,6 +212,12 @@ def add_own_input(user: User, report: Report, key: str, file: File) -> None:
 
 def comparison_key(earlier: Report) -> str:
     return f"since-{earlier.pk}"
+
+
+def place(user: User, report: Report, question: Question) -> None:
+    """Answer a question of placement, in place of any earlier one of its kind."""
+    file = ContentFile(question.model_dump_json().encode(), f"{question.key}.json")
+    add_own_input(user, report, question.key, file)
 
 
 def compare(user: User, later: Report, earlier: Report) -> None:

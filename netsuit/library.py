@@ -14,11 +14,14 @@ from netsuit.network.arrays import Floats
 from netsuit.network.errors import InputError
 from netsuit.network.findings import Reading
 from netsuit.network.options import Options
+from netsuit.network.placement import LISTS, Question
 from netsuit.network.read_options import ReadOptions
+from netsuit.readers.host_weights import read_entries
 from netsuit.report.changes import Changes
-from netsuit.report.contents import GRADES, NO_SERIES, OWN_INPUTS, Analysis, plan
+from netsuit.report.contents import GRADES, NO_SERIES, OWN_FILES, Analysis, plan
 from netsuit.report.first_look import first_look
 from netsuit.report.naming import Naming
+from netsuit.report.placed import Placed
 from netsuit.report.side_by_side import SideBySide
 from netsuit.report.verdict import verdict
 from netsuit.report.whole import Report
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
 
 Model = TypeVar("Model", bound=BaseModel)
 PathLike = str | os.PathLike[str]
+Progress = Callable[[Analysis, float, str], None]
 
 
 def read(
@@ -69,7 +73,7 @@ def analyze(
     hosts: PathLike | None = None,
     names: Sequence[str] | None = None,
     methods: Mapping[str, "OwnFit"] | None = None,
-    progress: Callable[[Analysis, float, str], None] = lambda *_: None,
+    progress: Progress = lambda *_: None,
     **options: Any,
 ) -> Report:
     """Analyse anything that `read` takes, with all analyses or `only` some.
@@ -80,16 +84,64 @@ def analyze(
     other keywords are the fields of `ReadOptions` and `Options`.
     """
     wanted = [key.strip() for key in only.split(",")] if isinstance(only, str) else only
-    paths = {key: path for key in OWN_INPUTS if (path := options.pop(key, None))}
+    paths = {key: path for key in OWN_FILES if (path := options.pop(key, None))}
     plan(wanted, paths, series=True)  # A mistake shows before a long reading.
-    own_inputs = {key: OWN_INPUTS[key].read_path(_source(path).path) for key, path in paths.items()}
+    own_inputs = {key: OWN_FILES[key].read_path(_source(path).path) for key, path in paths.items()}
     if methods:
         own_inputs["methods"], wanted = methods, wanted and [*wanted, "methods"]
+    report = _report(data, hosts, names, options, wanted, own_inputs, progress)
+    return replace(report, verdict=report.verdict or first_look(report.summary))
+
+
+def place(
+    data: Any,
+    *,
+    hosts: PathLike | None = None,
+    names: Sequence[str] | None = None,
+    progress: Progress = lambda *_: None,
+    **options: Any,
+) -> Placed:
+    """Choose `sites=K` or `replicas=K` among the hosts of anything that `read` takes.
+
+    The keywords are the fields of `Question`, `ReadOptions` and `Options`. A list of hosts may also
+    be a file, or a mapping from names to weights.
+    """
+    asked = {name: options.pop(name) for name in Question.model_fields if name in options}
+    question = _validated(Question, asked | {n: _listed(asked[n]) for n in LISTS if n in asked})
+    key = question.key
+    return Placed(key, _report(data, hosts, names, options, [key], {key: question}, progress))
+
+
+def _listed(given: Any) -> Any:
+    """With the entries of each file in place of its path."""
+    given = [given] if isinstance(given, str | os.PathLike) else given
+    if not isinstance(given, list | tuple):
+        return () if given is None else given
+    entries = []
+    for entry in given:
+        # Unlike Path.is_file, this takes a list that is too long for the name of a file.
+        if isinstance(entry, os.PathLike) or (isinstance(entry, str) and os.path.isfile(entry)):  # noqa: PTH113
+            with _source(entry).path.open("rb") as file:
+                entries += read_entries(Path(entry).name, file)
+        else:
+            entries.append(entry)
+    return entries
+
+
+def _report(
+    data: Any,
+    hosts: PathLike | None,
+    names: Sequence[str] | None,
+    options: dict[str, Any],
+    wanted: Collection[str] | None,
+    own_inputs: dict[str, Any],
+    progress: Progress,
+) -> Report:
     cleaning, settings = _split(options)
     reading = read(data, hosts=hosts, names=names, **cleaning)
-    analyses = plan(wanted, paths, series=bool(reading.network.series))
+    analyses = plan(wanted, own_inputs, series=bool(reading.network.series))
     sections = dict(pipeline.run_all(reading.network, settings, analyses, own_inputs, progress))
-    report = Report(
+    return Report(
         reading.findings,
         ReadOptions(**cleaning),
         settings,
@@ -97,7 +149,6 @@ def analyze(
         {key: each for key, each in sections.items() if wanted is None or key in (GRADES, *wanted)},
         verdict({key: section.summary for key, section in sections.items()}),
     )
-    return replace(report, verdict=report.verdict or first_look(report.summary))
 
 
 def splits(data: Any, *, hosts: PathLike | None = None, **options: Any) -> dict[str, Floats]:
@@ -199,5 +250,5 @@ def _validated(model: type[Model], values: dict[str, Any]) -> Model:
     try:
         return model(**values)
     except ValidationError as invalid:
-        problems = (f"{problem['loc'][0]}: {problem['msg']}." for problem in invalid.errors())
+        problems = (": ".join([*map(str, p["loc"][:1]), f"{p['msg']}."]) for p in invalid.errors())
         raise InputError(" ".join(problems)) from None

@@ -15,7 +15,7 @@ from analyses.jobs import scheduling
 from analyses.models import Report, Team
 from analyses.views.notices import refusals
 from analyses.views.posting import action, confirmation
-from netsuit.report.contents import OWN_INPUTS
+from netsuit.report.contents import OWN_FILES
 from netsuit.report.words import count
 
 SHOWN_UPLOADS = 50
@@ -108,7 +108,7 @@ def cancel(request: HttpRequest, grant: Grant) -> HttpResponse:
 @needs(Level.EDIT)
 @action("report")
 def own_input(request: SignedInRequest, grant: Grant, page: str) -> HttpResponse:
-    if page not in OWN_INPUTS:
+    if page not in OWN_FILES:
         raise Http404
     if file := request.FILES.get("file"):
         with refusals(request):

@@ -14,9 +14,10 @@ from netsuit.cli.outputs import Output, write, write_with
 from netsuit.network.errors import AmbiguousInputError, InputError
 from netsuit.network.option_fields import flag, option_fields
 from netsuit.network.options import Options
+from netsuit.network.placement import LISTS, Question
 from netsuit.network.read_options import ReadOptions
 from netsuit.network.synthetic import Recipe
-from netsuit.report.contents import GRADES, OWN_INPUTS
+from netsuit.report.contents import GRADES, OWN_FILES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -52,6 +53,7 @@ def flags_of(model: type[BaseModel], only: Collection[str] = ()) -> Callable[[Co
                 field.flag,
                 type=click.Choice(field.choices) if field.choices else kind,
                 multiple=repeated,
+                is_flag=kind is bool,
                 default=field.default,
                 show_default=bool(field.default),
                 help=field.description + (" Repeat for several." if repeated else ""),
@@ -68,7 +70,7 @@ def reads_files(command: Command, required: bool = True) -> Command:
 
 
 def takes_own_inputs(command: Command) -> Command:
-    for key, own in OWN_INPUTS.items():
+    for key, own in OWN_FILES.items():
         option = click.option(flag(key), type=INPUT, is_eager=True, help=f"A {own.description}.")
         command = option(command)
     return command
@@ -147,6 +149,25 @@ def changes(
     click.echo("\n".join(lines), err=json_path == Path("-"))
     if fail_on_ms is not None and found.faults(fail_on_ms):
         sys.exit(1)
+
+
+@main.command()
+@flags_of(Question)
+@reads_files
+@flags_of(Options, only=("tolerance_ms", "seed"))
+@click.option("--json", "json_path", type=Output(), help="Write the answer as JSON; - is stdout.")
+def place(files: tuple[Path, ...], json_path: Path | None, **options: Any) -> None:
+    """Choose the best sites or replicas. Any list of hosts may be a file."""
+    from netsuit.cli import terminal
+
+    lists = (Path(entry) for name in LISTS for entry in options[name])
+    if json_path and json_path.exists() and json_path.resolve() in map(Path.resolve, lists):
+        raise click.UsageError(f"{json_path} is an input file.")
+    with terminal.progress() as progress:
+        placed = netsuit.place(files, progress=progress, **options)
+    if json_path:
+        write(json_path, [placed.to_json()])
+    click.echo(terminal.describe_placed(placed), err=json_path == Path("-"))
 
 
 @main.command()

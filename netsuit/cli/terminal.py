@@ -7,15 +7,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from netsuit.report import display
 from netsuit.report.contents import ANALYSES, Analysis
 from netsuit.report.overview import Grid, overview
+from netsuit.report.placed import Placed
 from netsuit.report.whole import Report
 from netsuit.report.words import count, percent
 
 if TYPE_CHECKING:
     from netsuit.predicting import Prediction
 
-MOST_ADVICE = 20
+MOST_ADVICE = MOST_ROWS = 20
 
 
 @contextmanager
@@ -39,16 +41,44 @@ def progress() -> Iterator[Callable[[Analysis, float, str], None]]:
             print(erase, end="", file=sys.stderr, flush=True)
 
 
-def describe(report: Report) -> str:
+def _paragraph(heading: str, *lines: str) -> str:
     width = min(100, shutil.get_terminal_size().columns)
+    wrap = textwrap.TextWrapper(width, initial_indent="  ", subsequent_indent="  ")
+    return "\n".join([heading, *map(wrap.fill, lines)])
 
-    def paragraph(heading: str, *lines: str) -> str:
-        wrap = textwrap.TextWrapper(width, initial_indent="  ", subsequent_indent="  ")
-        return "\n".join([heading, *map(wrap.fill, lines)])
 
-    findings, first, paragraphs = report.findings, overview(report), []
+def _card(card: display.Card) -> str:
+    lines = [_paragraph(card.title, card.finding)]
+    if grid := card.grid:
+        rows = [[cell.text for cell in row] for row in (grid.headings, *grid.rows[:MOST_ROWS])]
+        lines.append(textwrap.indent(_aligned(rows), "  "))
+        if grid.total_rows > MOST_ROWS:
+            lines.append(f"  and {grid.total_rows - MOST_ROWS:,} more, which --json lists")
+    return "\n".join(lines)
+
+
+def _input(report: Report) -> str:
+    findings = report.findings
+    read = (
+        f"{findings.layout}: {count(findings.hosts, 'host')}, "
+        f"{percent(findings.measured_share)} of pairs measured."
+    )
+    picks = [f"{title}: {pick}" for title, pick in findings.picks if not report.naming.hidden]
+    return _paragraph("Input", read, *picks, *(note.text for note in findings.notes))
+
+
+def describe_placed(placed: Placed) -> str:
+    report = placed.report
+    blocks = report.sections[placed.key].preview().blocks
+    cards = (display.card(each, report.naming) for each in blocks if not each.key.endswith("-map"))
+    answer = _paragraph(ANALYSES[placed.key].title, placed.finding)
+    return "\n\n".join([answer, *map(_card, cards), _input(report)])
+
+
+def describe(report: Report) -> str:
+    first, paragraphs = overview(report), []
     if verdict := first.verdict:
-        paragraphs.append(paragraph(f"{verdict}.", first.introduction, *verdict.reasons))
+        paragraphs.append(_paragraph(f"{verdict}.", first.introduction, *verdict.reasons))
     if first.grid:
         paragraphs.append(_grades(first.grid))
     if first.actions:
@@ -56,20 +86,11 @@ def describe(report: Report) -> str:
             f"{number}. {action.text} (See {ANALYSES[action.section].title}.)"
             for number, action in enumerate(first.actions, 1)
         )
-        paragraphs.append(paragraph("What to do", *steps))
-    for card in (panel.card for panel in first.panels):
-        if card and card.grid:
-            rows = [[cell.text for cell in row] for row in (card.grid.headings, *card.grid.rows)]
-            table = textwrap.indent(_aligned(rows), "  ")
-            paragraphs.append(f"{paragraph(card.title, card.finding)}\n{table}")
-    read = (
-        f"{findings.layout}: {count(findings.hosts, 'host')}, "
-        f"{percent(findings.measured_share)} of pairs measured."
-    )
-    picks = [f"{title}: {pick}" for title, pick in findings.picks if not report.naming.hidden]
-    paragraphs.append(paragraph("Input", read, *picks, *(note.text for note in findings.notes)))
+        paragraphs.append(_paragraph("What to do", *steps))
+    paragraphs += [_card(panel.card) for panel in first.panels if panel.card and panel.card.grid]
+    paragraphs.append(_input(report))
     for key, section in report.sections.items():
-        paragraphs.append(paragraph(ANALYSES[key].title, report.naming.text(section.finding)))
+        paragraphs.append(_paragraph(ANALYSES[key].title, report.naming.text(section.finding)))
     return "\n\n".join(paragraphs)
 
 

@@ -12,6 +12,7 @@ from pydantic.alias_generators import to_pascal
 
 from netsuit.network.errors import InputError
 from netsuit.network.limits import MAX_NAME_LENGTH, MIB
+from netsuit.network.network import Network
 
 MAX_DUMP_BYTES = 32 * MIB
 MAX_SPACES = 256
@@ -112,9 +113,9 @@ def read_dump(file: IO[bytes]) -> tuple[Node, ...]:
     return nodes
 
 
-def check_dump(file: IO[bytes], names: Sequence[str]) -> None:
-    """Refuse a dump that says nothing about the hosts `names`."""
-    if len(set(match_hosts(names, read_dump(file)).values())) < 2:
+def check_dump(file: IO[bytes], network: Network) -> None:
+    """Refuse a dump that says nothing about the network's hosts."""
+    if len(set(match_hosts(network.names, read_dump(file)).values())) < 2:
         raise InputError(f"The Consul dump matches no pair of these hosts. {NO_MATCH} {_ADVICE}")
 
 

@@ -8,6 +8,8 @@ MAX_HOSTS = 100_000
 MAX_MATRIX_HOSTS = 10_000
 # Over two and a half years of nightly ones.
 MAX_SNAPSHOTS = 1000
+# Clients times candidates, in a question of placement.
+MAX_PLACEMENT_PAIRS = 10_000_000
 
 # Room for 10,000 hosts as 64-bit floats, or as text of up to ten characters a cell.
 MAX_UPLOAD_BYTES = 1024 * MIB

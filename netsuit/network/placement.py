@@ -192,7 +192,10 @@ def _check_islands(request: Request, network: Network) -> None:
             "clients: No chain of measurements joins all clients and replicas. Measure between "
             "the parts of the network, or name the hosts of one part."
         )
-    if question.count < len(request.kept) + parts - len(np.unique(islands[request.kept])) and parts > 1:
+    if (
+        question.count < len(request.kept) + parts - len(np.unique(islands[request.kept]))
+        and parts > 1
+    ):
         raise InputError(
             f"sites: The hosts lie in {parts:,} parts with no measurement between them, and each "
             "needs a site. Ask for more sites, or name the clients of one part."

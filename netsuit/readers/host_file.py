@@ -43,7 +43,7 @@ def _json_table(start: object, rest: Iterable[object]) -> Table:
     if isinstance(start, list):
         return record_table([*start, *islice(rest, _MAX_ROWS)])
     items = start.items() if isinstance(start, dict) else ()
-    return Table.from_rows(item for item in items if isinstance(item[1], str | int))
+    return Table.from_rows(item for item in items if isinstance(item[1], str | int | float))
 
 
 def _host_list(file: str, sheet: str, table: Table) -> HostList:

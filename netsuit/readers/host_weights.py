@@ -16,7 +16,9 @@ def read_entries(name: str, file: IO[bytes]) -> list[str]:
     header, rows = [*map(fold, table.header)], table.rows
     if not header and ({*map(fold, rows[0])} & {"weight", *_NAME_HEADINGS}):
         header, rows = [*map(fold, rows[0])], rows[1:]
-    width = max((len(row) - row[::-1].index(next(filter(None, row[::-1]))) for row in rows), default=0)
+    width = max(
+        (len(row) - row[::-1].index(next(filter(None, row[::-1]))) for row in rows), default=0
+    )
     if not width or (width > 2 and "weight" not in header):
         raise InputError(f"{name}: List one host or group a row, and call any weights “weight”.")
     if width == 1:

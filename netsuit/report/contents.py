@@ -1,25 +1,26 @@
 """The analyses of a report. Each is a study and a section of its name, and an entry here."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Literal
 
-from netsuit.network import consul
+from netsuit.network import consul, placement
 from netsuit.network.errors import InputError
+from netsuit.network.network import Network
 
 
 @dataclass(frozen=True)
 class OwnInput:
     """A file that one analysis takes, and without which it does not run.
 
-    `read` makes the study's `own_input` of it. `check` refuses one that does not fit these host
-    names, before it replaces an earlier file. Both raise InputError.
+    `read` makes the study's `own_input` of it. `check` refuses one that does not fit the network,
+    before it replaces an earlier file. Both raise InputError.
     """
 
     description: str
     read: Callable[[IO[bytes]], Any]
-    check: Callable[[IO[bytes], Sequence[str]], None]
+    check: Callable[[IO[bytes], Network], None]
 
     def read_path(self, path: Path) -> Any:
         with path.open("rb") as file:
@@ -30,12 +31,12 @@ class OwnInput:
 class Analysis:
     """It `gives` arrays, whose names may end in *, and sees those that its `needs` give.
 
-    Answers and studies wait for the other groups. The verdict rests on those that are `graded`.
+    The other groups wait for verdict and core. The verdict rests on those that are `graded`.
     Those `over_time` run on a series alone.
     """
 
     key: str
-    group: Literal["verdict", "core", "answer", "study"]
+    group: Literal["verdict", "core", "answer", "placement", "study"]
     title: str
     question: str
     needs: tuple[str, ...] = ()
@@ -47,6 +48,9 @@ class Analysis:
 
 GRADES, GAPS, CHANGES = "grades", "gaps", "changes"
 _DUMP = OwnInput("Consul dump of nodes or data centres", consul.read_dump, consul.check_dump)
+_QUESTION = OwnInput(
+    "question, as `netsuit place` asks it", placement.read_question, placement.check_question
+)
 _CENSUS = ("triples", "violations", "relay-pairs", "host-detour-*", "detour-percentiles")
 
 # fmt: off
@@ -71,6 +75,8 @@ _ALL = (
     Analysis("staleness", "answer", "Staleness", "How often should I measure?", over_time=True),
     Analysis("consul", "verdict", "Consul", "Are my coordinates right?",
              needs=(GRADES, "embedding"), gives=("consul-*",), takes=_DUMP, graded=True),
+    Analysis("sites", "placement", "Sites", "Where should I serve from?", takes=_QUESTION),
+    Analysis("replicas", "placement", "Replicas", "Where should the quorum be?", takes=_QUESTION),
     Analysis("tiv-free", "study", "TIV-free sets", "Are violations the cause?",
              needs=("suitability",)),
     Analysis("locality", "study", "Inside clusters", "Are near hosts harder to place?",
@@ -88,6 +94,9 @@ NO_SERIES = (
     "their times, or several files that measure the same hosts."
 )
 OWN_INPUTS = {analysis.key: analysis.takes for analysis in _ALL if analysis.takes}
+PLACEMENTS = tuple(analysis.key for analysis in _ALL if analysis.group == "placement")
+# Those that users give as files. netsuit writes a question of placement itself.
+OWN_FILES = {key: own for key, own in OWN_INPUTS.items() if key not in PLACEMENTS}
 
 
 def plan(

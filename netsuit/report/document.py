@@ -17,6 +17,7 @@ PREVIEW_ROWS, PREVIEW_EVENTS = 100, 50
 
 # "name" is the one kind that holds the user's text: a name that belongs to no host.
 Kind = Literal["text", "host", "group", "name", "time", "count", "ms", "share", "number"]
+Style = Literal["solid", "dash", "dot", "star"]
 
 
 def rounded(values: Any, digits: int) -> Floats:
@@ -112,7 +113,7 @@ class Series(Data):
     x: Values
     y: Values
     colour: int
-    style: Literal["solid", "dash", "dot"] = "solid"
+    style: Style = "solid"
     hosts: Indices = ()
     low: Values = ()
     high: Values = ()

@@ -96,6 +96,7 @@ def _trace(chart: Plot, series: Series, naming: Naming) -> Json:
         "name": inert(naming.text(series.name)),
         "x": [inert(x) if isinstance(x, str) else x for x in series.x],
         "y": list(series.y),
+        "showlegend": bool(series.name),
         "marker": {"color": colour},
         "hovertemplate": f"{chart.x.title}: %{{x}}<br>{chart.y.title}: %{{y}}",
     }
@@ -113,6 +114,9 @@ def _trace(chart: Plot, series: Series, naming: Naming) -> Json:
         }
     if chart.mark == "bar":
         return trace | {"type": "bar"}
+    if series.style == "star":
+        star = {"symbol": "star", "size": 16, "line": {"color": "#fff", "width": 1}}
+        return trace | {"type": "scatter", "mode": "markers", "marker": trace["marker"] | star}
     modes = {"curve": "lines", "line": "lines+markers", "map": "markers", "points": "markers"}
     trace["marker"] |= {"size": 6, "opacity": 0.8 if chart.mark == "map" else 1}
     line = {"color": colour, "width": 2, "dash": series.style}

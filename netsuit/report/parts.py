@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from netsuit.report.document import (
     Remark,
     Section,
     Series,
+    Style,
     Table,
     Window,
 )
@@ -59,7 +60,7 @@ def series(
     x: Any,
     y: Any,
     colour: int,
-    style: Literal["solid", "dash", "dot"] = "solid",
+    style: Style = "solid",
     **extra: Any,
 ) -> Series:
     return Series(name=name, x=x, y=y, colour=colour, style=style, **extra)

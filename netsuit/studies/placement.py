@@ -153,7 +153,9 @@ class Placer(ABC):
         progress(0.5, "Looking for runners-up")
         others = self._without_each(found.sites)
         progress(0.6, "Choosing by coordinates")
-        coordinates = vivaldi.simulate(self.context.links, self.context.options.seed, [vivaldi.ROUNDS])[0]
+        coordinates = vivaldi.simulate(
+            self.context.links, self.context.options.seed, [vivaldi.ROUNDS]
+        )[0]
         by_coordinates = self._by(coordinates, found.sites)
         current, move = self._own()
         # Where the search was cut short, any of these may beat its answer.
@@ -250,7 +252,7 @@ def _rank(cost: Cost) -> Cost:
 def _table(context: Context, rows: Ints, columns: Ints) -> tuple[Intervals, Bools, Bools]:
     """The RTTs, which of them are estimated, and of which nothing is known."""
     links = context.links
-    rtt = links.block(rows, columns)
+    rtt = links.between(rows[:, None], columns)
     rtt[rows[:, None] == columns] = 0
     unknown = ~links.joins(rows[:, None], columns)
     estimated = np.isnan(rtt) & ~unknown

@@ -47,7 +47,9 @@ class _ReplicaPlacer(Placer):
         seats = np.arange(len(sites))
         _, leader, follower = max(quorum.write(seats, lost) for lost in seats)
         columns = np.r_[np.arange(clients), clients + sites[follower]]
-        return Reliance(np.full(clients + 1, sites[leader]), columns, np.r_[self.request.weights, 1])
+        return Reliance(
+            np.full(clients + 1, sites[leader]), columns, np.r_[self.request.weights, 1]
+        )
 
 
 def compute(context: Context) -> Replicas:

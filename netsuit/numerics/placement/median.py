@@ -166,7 +166,10 @@ def _swapped(ranking: Ranking, weights: Floats, sites: Ints, states: Ints, group
     most, leaving, joining = 0.0, 0, sites[0]
     for seat, site in enumerate(sites):
         for other in range(candidates if states[site] != CHOSEN else 0):
-            profit, rival = gains[other] - losses[seat] + saved[seat, other], seat_of_group[groups[other]]
+            profit, rival = (
+                gains[other] - losses[seat] + saved[seat, other],
+                seat_of_group[groups[other]],
+            )
             if profit > most and states[other] != BARRED and (rival < 0 or rival == seat):
                 most, leaving, joining = profit, seat, other
     swapped = sites.copy()

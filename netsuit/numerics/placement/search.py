@@ -44,6 +44,10 @@ class Rules:
         """The largest count that can be met."""
         return len(np.unique(self.groups[self.states != BARRED]))
 
+    def allow(self, sites: Ints) -> bool:
+        allowed = (self.states[sites] != BARRED).all() and np.isin(self.kept, sites).all()
+        return bool(allowed) and len(np.unique(self.groups[sites])) == len(sites) == self.count
+
     def without(self, candidate: int) -> "Rules":
         return Rules(self.count, with_state(self.states, candidate, BARRED), self.groups)
 

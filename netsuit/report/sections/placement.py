@@ -135,7 +135,10 @@ def _own(study: Placement, current: Option, costs: Costs) -> Table:
         f"{duration(study.best.cost[0])} for the answer. "
     )
     if move := study.move:
-        (old,), (new,) = np.setdiff1d(current.hosts, move.hosts), np.setdiff1d(move.hosts, current.hosts)
+        (old,), (new,) = (
+            np.setdiff1d(current.hosts, move.hosts),
+            np.setdiff1d(move.hosts, current.hosts),
+        )
         rows["After one move"] = move
         finding += (
             f"The best single move is from {host(old)} to {host(new)}, which makes it "

@@ -25,10 +25,14 @@ def present(study: Replicas) -> Section:
         figures=(
             KeyFigure(label="Write", value=duration(normal), hint="in normal running"),
             KeyFigure(label="After a loss", value=duration(after_loss), hint="the worst one"),
-            KeyFigure(label="Lower bound", value=duration(found.bound_ms), hint="proved, after a loss"),
+            KeyFigure(
+                label="Lower bound", value=duration(found.bound_ms), hint="proved, after a loss"
+            ),
         ),
         blocks=(
-            placement.chart(found, "Stars are the replicas, and dots the clients.", clients, hosts[order]),
+            placement.chart(
+                found, "Stars are the replicas, and dots the clients.", clients, hosts[order]
+            ),
             _chosen(study, order),
             _losses(study, order),
             _reckless(study),
@@ -120,4 +124,6 @@ def _reckless(study: Replicas) -> Table:
             f"{duration(max(risk, 0))} after the worst loss."
         )
     rows = {"The answer": best, "Ignoring failures": reckless}
-    return placement.options(study.placement, "reckless", "If failures were ignored", finding, rows, COSTS)
+    return placement.options(
+        study.placement, "reckless", "If failures were ignored", finding, rows, COSTS
+    )

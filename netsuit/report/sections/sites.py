@@ -21,7 +21,9 @@ def present(study: Sites) -> Section:
     costs, shown = COSTS[request.question.objective], found.map.shown
     mean, worst = study.rtt_ms @ request.weights, study.rtt_ms.max()
     busiest_first = np.argsort(-np.bincount(study.site, request.weights, len(hosts)), kind="stable")
-    served = [(request.clients[shown[study.site[shown] == s]], n) for n, s in enumerate(busiest_first)]
+    served = [
+        (request.clients[shown[study.site[shown] == s]], n) for n, s in enumerate(busiest_first)
+    ]
     legend = "Stars are the sites, and each client has the colour of its own."
     return Section(
         finding=f"With {'a site' if len(hosts) == 1 else 'sites'} at {named(hosts[busiest_first])}, "
@@ -142,10 +144,14 @@ def _clients(study: Sites) -> Table:
         None if np.isnan(study.next_ms[client]) else int(hosts[study.next_site[client]])
         for client in order
     )
-    finding = f"The farthest is {host(request.clients[order[0]])}, at {duration(study.rtt_ms.max())}."
+    finding = (
+        f"The farthest is {host(request.clients[order[0]])}, at {duration(study.rtt_ms.max())}."
+    )
     if estimated := int(study.estimated.sum()):
         share = percent(request.weights @ study.estimated)
-        finding += f" The RTT is an estimate for {count(estimated, 'client')}, or {share} of the load."
+        finding += (
+            f" The RTT is an estimate for {count(estimated, 'client')}, or {share} of the load."
+        )
     return parts.table(
         "sites-clients",
         "Whom each serves",
