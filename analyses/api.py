@@ -27,10 +27,12 @@ from analyses.views.downloads import model_attachment
 from analyses.views.notices import public_url
 from netsuit.network.errors import InputError
 from netsuit.network.options import Options
+from netsuit.network.placement import Key, Question
 from netsuit.network.read_options import ReadOptions
 from netsuit.report.changes import Changes
 from netsuit.report.contents import CHANGES, NO_SERIES, OWN_FILES
 from netsuit.report.exports import named_columns
+from netsuit.report.placed import Placed
 from netsuit.report.verdict import Verdict
 
 TEXT = r"^[^\x00]*$"
@@ -252,6 +254,24 @@ def get_changes(request: SignedInRequest, report_id: UUID) -> Changes:
     if CHANGES not in results.finished:
         raise InputError("The changes have not been analysed. Poll the report for its state.")
     return Changes.of(results.section(CHANGES), results.naming)
+
+
+@api.post("/reports/{report_id}/placement", response={202: ReportOut})
+def ask_placement(
+    request: SignedInRequest, report_id: UUID, question: Question
+) -> Status[dict[str, Any]]:
+    """Start choosing sites or replicas. The answer replaces any earlier one of its kind."""
+    reports.place(request.user, report := _report(request, report_id, Level.EDIT), question)
+    return Status(202, _describe(request, report))
+
+
+@api.get("/reports/{report_id}/placement/{key}", response=dict[str, Any])
+def get_placement(request: SignedInRequest, report_id: UUID, key: Key) -> dict[str, Any]:
+    """The answer, as `netsuit place --json` writes it."""
+    results = _read_results(request, report_id)
+    if key not in results.finished:
+        raise InputError(f"No {key} have been chosen. Ask, then poll the report for its state.")
+    return Placed(key, results.whole(only=[key])).to_dict()
 
 
 @api.get("/networks/{name}", response=NetworkOut)

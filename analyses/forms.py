@@ -83,7 +83,11 @@ class OptionsForm(forms.Form, Generic[Model]):
                 found = f" ({labels.get(chosen, chosen)})" if chosen else ""
                 listed.insert(0, ("", f"Automatic{found}"))
             return forms.ChoiceField(choices=listed, **common)
-        kinds: dict[type, type[forms.Field]] = {int: forms.IntegerField, float: forms.FloatField}
+        kinds: dict[type, type[forms.Field]] = {
+            bool: forms.BooleanField,
+            int: forms.IntegerField,
+            float: forms.FloatField,
+        }
         return kinds.get(option.kind, forms.CharField)(**common)
 
     def ask(self, name: str) -> forms.BoundField:

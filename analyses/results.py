@@ -5,7 +5,7 @@ pickle. The row points at a folder only once all of it is written.
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -25,7 +25,7 @@ from netsuit.network.read_options import ReadOptions
 from netsuit.network.series import Series
 from netsuit.pipeline import Result
 from netsuit.report import whole
-from netsuit.report.contents import ANALYSES, merged
+from netsuit.report.contents import ANALYSES, OWN_INPUTS, merged
 from netsuit.report.document import Section
 from netsuit.report.lookup import Lookup
 from netsuit.report.naming import Naming
@@ -210,20 +210,24 @@ class Results:
         values = self.arrays[name]
         return LinkMatrix(values) if values.ndim == 2 else self.network.links.carrying(values)
 
+    def own_input(self, key: str) -> Any:
+        upload = self.report.own_inputs.filter(analysis=key).first()
+        return upload and OWN_INPUTS[key].read_path(files.local_path(upload.path))
+
     def preview(self, key: str) -> Section:
         return Section.model_validate_json(self.finished[key].preview)
 
     def section(self, key: str) -> Section:
         return Section.model_validate_json(document(self.finished[key]))
 
-    def whole(self, *, preview: bool = False) -> whole.Report:
+    def whole(self, *, preview: bool = False, only: Iterable[str] = ANALYSES) -> whole.Report:
         load = self.preview if preview else self.section
         return whole.Report(
             self.findings,
             ReadOptions(**self.report.read_options),
             Options(**self.report.options),
             self.naming,
-            {key: load(key) for key in ANALYSES if key in self.finished},
+            {key: load(key) for key in only if key in self.finished},
             self.verdict,
             self.unfinished,
             self.finished[READ].netsuit_version,

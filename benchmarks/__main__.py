@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import changes, dashboard, load, numerics, reading, release
+from benchmarks import changes, dashboard, load, numerics, placement, reading, release
 from benchmarks.bench import Bench
 
 PARTS = {
@@ -16,6 +16,8 @@ PARTS = {
     "kernels": numerics.kernels,
     "reading": reading.reading,
     "changes": changes.changes,
+    "placement-peers": placement.beside_peers,
+    "placement": placement.beside_the_core,
     "browser": dashboard.browser,
     "each-analysis": numerics.each_analysis,
     "each-page": dashboard.each_page,

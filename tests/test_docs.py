@@ -4,6 +4,7 @@ import pytest
 
 from netsuit.network.option_fields import option_fields
 from netsuit.network.options import Options
+from netsuit.network.placement import Question
 from netsuit.network.read_options import ReadOptions
 from tests.needs import ROOT
 from tests.networks import csv_bytes
@@ -19,7 +20,9 @@ def test_links_lead_to_files(page):
 
 def test_every_option_is_documented():
     manual = "".join(page.read_text() for page in PAGES)
-    flags = [field.flag for model in (Options, ReadOptions) for field in option_fields(model)]
+    flags = [
+        field.flag for model in (Options, ReadOptions, Question) for field in option_fields(model)
+    ]
     assert [flag for flag in flags if flag not in manual] == []
 
 

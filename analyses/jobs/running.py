@@ -18,7 +18,7 @@ from analyses.results import Results, Written, write_reading, write_result
 from netsuit import pipeline
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
-from netsuit.report.contents import ANALYSES, OWN_INPUTS
+from netsuit.report.contents import ANALYSES
 from netsuit.studies.context import Context, Progress
 
 logger = logging.getLogger(__name__)
@@ -87,8 +87,8 @@ def _read(job: Job, progress: Progress) -> Write:
 
 
 def _analyse(job: Job, progress: Progress) -> Write:
-    results, upload = Results(job.report), job.report.own_inputs.filter(analysis=job.key).first()
-    own_input = upload and OWN_INPUTS[job.key].read_path(files.local_path(upload.path))
+    results = Results(job.report)
+    own_input = results.own_input(job.key)
     context = Context(
         results.network, Options(**job.report.options), results.arrays, progress, own_input
     )

@@ -14,7 +14,7 @@ from analyses.views.draft import draft_page
 from analyses.views.status import status_context
 from netsuit.network.limits import MAX_MATRIX_HOSTS
 from netsuit.report import display, figures
-from netsuit.report.contents import ANALYSES, CORE, GAPS
+from netsuit.report.contents import ANALYSES, CORE, GAPS, PLACEMENTS
 from netsuit.report.document import Heatmap, Window
 from netsuit.report.overview import overview
 from netsuit.report.tiles import tile
@@ -30,12 +30,13 @@ def frame_context(grant: Grant, page: str) -> dict[str, Any]:
     entries = [
         (analysis, context["statuses"].get(key))
         for key, analysis in ANALYSES.items()
-        if key in results.jobs or (analysis.takes and grant.may_edit)
+        if key not in PLACEMENTS and (key in results.jobs or (analysis.takes and grant.may_edit))
     ]
     in_depth = [(each, status) for each, status in entries if each.group in IN_DEPTH]
     return context | {
         "page": page,
         "answers": [entry for entry in entries if entry[0].group not in IN_DEPTH],
+        "has_placement": grant.may_edit or any(key in results.jobs for key in PLACEMENTS),
         "in_depth": in_depth,
         "in_depth_open": any(
             each.key == page or (status and status.error) for each, status in in_depth

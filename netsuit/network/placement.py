@@ -37,16 +37,21 @@ class Question(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     sites: int | None = Field(
-        default=None, ge=1, le=MAX_SITES, description="Choose this many sites to serve the clients."
+        default=None,
+        ge=1,
+        le=MAX_SITES,
+        title="Sites",
+        description="Choose this many sites to serve the clients.",
     )
     replicas: int | None = Field(
         default=None,
         ge=MIN_REPLICAS,
         le=MAX_REPLICAS,
+        title="Replicas",
         description="Choose this many replicas, and their leader.",
     )
     objective: Literal["mean", "worst"] = Field(
-        default="mean", description="For sites: lower the clients' mean RTT, or the worst."
+        default="mean", title="Objective", description="Sites lower the mean RTT, or the worst."
     )
     clients: Entries = Field(
         default=(),

@@ -159,10 +159,9 @@ class Placer(ABC):
         by_coordinates = self._by(coordinates, found.sites)
         current, move = self._own()
         # Where the search was cut short, any of these may beat its answer.
-        allowed = (each for each in (current, move) if each is not None and self.rules.allow(each))
-        pool = {tuple(np.sort(s)): self.option(s) for s in (found.sites, *others, *allowed)}
-        if not found.optimal and self.objective.cost(by_coordinates) < found.cost:
-            pool[tuple(by_coordinates)] = self.option(by_coordinates)
+        rivals = (each for each in (current, move, by_coordinates) if each is not None)
+        others += [s for s in rivals if self.rules.allow(s) and self.objective.cost(s) < found.cost]
+        pool = {tuple(np.sort(sites)): self.option(sites) for sites in (found.sites, *others)}
         best, *runners_up = sorted(pool.values(), key=lambda option: _rank(option.cost))
         progress(0.7, "Weighing the gaps")
         doubt = self._doubt(self.sites_of(best.hosts)) if self.estimated.any() else None

@@ -45,7 +45,7 @@ class _ReplicaPlacer(Placer):
     def reliance(self, rtt: Floats, sites: Ints) -> Reliance:
         quorum, clients = self.objective_on(rtt, sites), len(self.request.clients)
         seats = np.arange(len(sites))
-        _, leader, follower = max(quorum.write(seats, lost) for lost in seats)
+        _, leader, follower = max(quorum.write(seats, lost) for lost in seats.tolist())
         columns = np.r_[np.arange(clients), clients + sites[follower]]
         return Reliance(
             np.full(clients + 1, sites[leader]), columns, np.r_[self.request.weights, 1]

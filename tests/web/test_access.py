@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from analyses import accounts, api, reports
 from analyses.models import ApiToken, Invitation, Team
+from netsuit.network.placement import Question
 from tests.events.worlds import add, nightly, quiet
 from tests.networks import csv_bytes
 
@@ -33,6 +34,8 @@ RESULTS = [
     "report.html",
     "lookup/?a=0&b=1",
     "analysis/methods/",
+    "placement/",
+    "placement/replicas/",
     "embedding/errors.csv",
     "clustering/rtt-heatmap/zoom.json?top=0&bottom=2&left=0&right=2",
 ]
@@ -57,6 +60,7 @@ REPORT = {
     "POST retry/": EDITORS,
     "POST cancel/": EDITORS,
     "POST analysis/consul/input/": EDITORS,
+    "POST placement/sites/": EDITORS,
     "GET share/": EDITORS,
     "POST share/": EDITORS,
     "POST share/{link}/revoke/": EDITORS,
@@ -108,6 +112,8 @@ SITE = {
     "GET /api/v1/reports/{report}/pair?source=asia-01&target=asia-02": MEMBERS,
     "POST /api/v1/reports/{report}/new-host": MEMBERS,
     "GET /api/v1/reports/{report}/model": MEMBERS,
+    "POST /api/v1/reports/{report}/placement": EDITORS,
+    "GET /api/v1/reports/{report}/placement/sites": MEMBERS,
     "POST /api/v1/reports/{report}/links": EDITORS,
     "DELETE /api/v1/reports/{report}/links/{link}": EDITORS,
 }
@@ -135,6 +141,7 @@ def world(finished, owner, start, work, monkeypatch):
         report.save()
         reports.name_network(report, "mesh")
     reports.compare(owner, finished, earlier)
+    reports.place(owner, finished, Question(sites=1))
     work()
 
     links = {name: reports.share(owner, finished, 1, hide_names=False) for name in "ver"}
@@ -171,18 +178,19 @@ def gets_in(world, who, line):
         if not path.startswith("/api/"):
             if who in world.users:
                 client.force_login(world.users[who])
-            request["data"] = {"hosts": 3} if method == "POST" else None
+            request["data"] = {"hosts": 3, "sites": 1} if method == "POST" else None
         elif path.endswith("/reports") and method == "POST":
             request["data"] = {"files": SimpleUploadedFile("rtt.csv", csv_bytes())}
         elif method == "POST":
-            body = {"pings": {"asia-01": 9}} if path.endswith("/new-host") else {}
+            bodies = {"new-host": {"pings": {"asia-01": 9}}, "placement": {"sites": 1}}
+            body = bodies.get(path.rpartition("/")[2], {})
             request |= {"data": body, "content_type": "application/json"}
         if path.startswith("/api/") and who in world.tokens:
             request["headers"] = {"Authorization": f"Bearer {world.tokens[who]}"}
         response = getattr(client, method.lower())(path, **request)
         transaction.set_rollback(True)
     to_sign_in = response.get("Location", "").startswith("/sign-in/?next=")
-    assert response.status_code in (200, 201, 204, 302, 401, 403, 404), (who, line)
+    assert response.status_code in (200, 201, 202, 204, 302, 401, 403, 404), (who, line)
     return response.status_code < 400 and not to_sign_in
 
 

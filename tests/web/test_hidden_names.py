@@ -8,6 +8,7 @@ from django.test import Client
 
 from analyses import reports
 from analyses.results import Results
+from netsuit.network.placement import Question
 from netsuit.network.read_options import ReadOptions
 from tests.events.worlds import add
 from tests.networks import consul_dump, internet, with_gaps
@@ -49,6 +50,11 @@ def planted(owner, work):
         owner, [ContentFile(pairs.encode(), f"{MARK}.csv")], setup, network=MARK
     )
     work()
+    names = {"clients": {f"r{MARK}0": 3, f"r{MARK}1": 1}, "keep": f"n{MARK}4", "spread": True}
+    for count in ({"sites": 2}, {"replicas": 3}):
+        today = [f"n{MARK}{i}" for i in (3, 4, 5)]
+        reports.place(owner, report, Question(**count, **names, current=today))
+    work()
     assert all(job.done for job in report.jobs.all())
     return report
 
@@ -84,6 +90,9 @@ def test_no_byte_served_through_a_hidden_names_link_holds_a_name(planted, owner)
     assert {"report.json", "report.html"} <= with_groups
     [changes] = [text for url, text in hidden.items() if url.endswith("analysis/changes/")]
     assert all(words in changes for words in ("ms slower", "between Group", "went from"))
+    for key in ("sites", "replicas"):
+        [page] = [text for url, text in hidden.items() if url.endswith(f"placement/{key}/")]
+        assert "Host 5" in page
     assert [url for url, text in hidden.items() if MARK in text.lower()] == []
     digest = Results(planted).findings.sha256
     assert not any(digest in text for text in hidden.values())

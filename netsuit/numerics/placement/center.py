@@ -95,10 +95,10 @@ def _cover(reaches: Bools, rules: Rules, budget: Budget) -> OptimizeResult:
     in_group = sparse.csr_matrix((np.ones(candidates), (rules.groups, np.arange(candidates))))
     answer = milp(
         np.zeros(candidates),
-        integrality=1,
+        integrality=np.ones(candidates, int),
         bounds=Bounds(rules.states == CHOSEN, rules.states != BARRED),
         constraints=[
-            LinearConstraint(sparse.csr_matrix(reaches.T), lb=1),
+            LinearConstraint(sparse.csr_matrix(1.0 * reaches.T), lb=1),
             LinearConstraint(in_group, ub=1),
             LinearConstraint(np.ones(candidates), ub=rules.count),
         ],

@@ -225,7 +225,8 @@ def _relax(
     Returns the bound with its prices and sites, the next stride, and how often each site opened.
     """
     trial, direction, opened = prices, np.zeros(len(prices)), np.zeros(len(rtt))
-    highest, best_sites, best_prices = -np.inf, np.empty(0, np.int64), prices
+    best_sites: Ints = np.empty(0, np.int64)
+    highest, best_prices = -np.inf, prices
     for _ in range(STEPS_A_VISIT):
         profits = _profits(ranking, weights, trial)
         sites = _most_profitable(profits, states, groups, count)

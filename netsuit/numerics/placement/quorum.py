@@ -100,7 +100,7 @@ class Quorum:
             found = choice(np.flatnonzero(states == CHOSEN))
             return Visit(bound, found, _branches(states, rules.groups, wanted))
 
-        root = np.where(rules.states == CHOSEN, CHOSEN, BARRED).astype(np.int8)
+        root: Ints = np.where(rules.states == CHOSEN, CHOSEN, BARRED).astype(np.int8)
         root[rules.may_join(rules.kept)] = FREE
         first = choice(rules.kept if start is None else start)
         solution = branch_and_bound(root, visit, first, budget)

@@ -35,7 +35,7 @@ def caveats(study: Placement) -> str:
     """The sentences that follow the answer."""
     proof = "No other choice does better"
     if not study.optimal:
-        proof = f"The search stopped short of a proof: the best may be up to {percent(gap(study))} lower"
+        proof = f"The search ended unproved: the best may be up to {percent(gap(study))} lower"
     if not (doubt := study.doubt):
         return f"{proof}."
     if duration(doubt.low_ms) == duration(doubt.high_ms):
@@ -78,7 +78,8 @@ def chart(study: Placement, finding: str, clients: Sequence[tuple[Ints, int]], h
     """`clients` are sets of hosts, each with its colour. Each of `hosts` has that of its place."""
 
     def dots(name: str, members: Ints, colour: int, **style: Any) -> Series:
-        return parts.series(name, *study.map.points[members].T, colour, hosts=members, **style)
+        x, y = study.map.points[members].T
+        return parts.series(name, x, y, colour, hosts=members, **style)
 
     sample = len(study.map.shown) < len(study.request.clients)
     return Plot(
@@ -155,7 +156,8 @@ def _runners_up(study: Placement, costs: Costs) -> Block:
         finding = "The constraints leave no other choice."
         return Remark(key=f"{key}-runners-up", title="Runners-up", finding=finding)
     ties = sum(_loss(study, other) <= study.noise_ms for other in others)
-    finding = f"The next best found adds {duration(_loss(study, others[0]))}, which is more than the noise of {noise}."
+    added = duration(_loss(study, others[0]))
+    finding = f"The next best found adds {added}, which is more than the noise of {noise}."
     if ties:
         finding = (
             f"{ties} of these {'is' if ties == 1 else 'are'} as good within the noise of {noise}, "
@@ -180,8 +182,8 @@ def _coordinates(study: Placement, costs: Costs) -> Table:
         f"Choosing by Vivaldi's estimates in place of measurements would {effect} to {costs.noun}.",
         {"The answer": study.best, "By Vivaldi": study.by_coordinates},
         costs,
-        "The same question is put to one run of Vivaldi as Serf and Consul have it, and that choice "
-        "is scored like the answer. Another seed gives another run.",
+        "The same question is put to one run of Vivaldi as Serf and Consul have it, and that "
+        "choice is scored like the answer. Another seed gives another run.",
     )
 
 
@@ -206,7 +208,7 @@ def _pings(study: Placement) -> Block:
             ("Low", "ms", doubt.expected.low),
             ("High", "ms", doubt.expected.high),
         ],
-        "Estimates and their 80% intervals come from netsuit's predictor. The answer's pairs are set "
-        "to the high end and all others to the low end. The pairs on which the answer and the "
+        "Estimates and their 80% intervals come from netsuit's predictor. The answer's pairs are "
+        "set to the high end and all others to the low end. The pairs on which the answer and the "
         "winner then differ are ranked by weight times width.",
     )

@@ -4,7 +4,7 @@ import numpy as np
 
 from netsuit.network.arrays import Ints
 from netsuit.report import parts
-from netsuit.report.document import KeyFigure, Section, Table
+from netsuit.report.document import KeyFigure, Kind, Section, Table
 from netsuit.report.sections import placement
 from netsuit.report.sections.placement import Costs, named
 from netsuit.report.words import duration, host
@@ -67,6 +67,10 @@ def _chosen(study: Replicas, order: Ints) -> Table:
     majority = len(hosts) // 2 + 1
     roles = ["leader"] + ["in the majority"] * (majority - 1) + ["spare"] * (len(hosts) - majority)
     basis = np.where(study.estimated[leader, order[1:]], "estimated", "measured").tolist()
+    bases: list[tuple[str, Kind, object]] = [
+        ("RTT from the leader is", "text", (None, *basis)),
+        ("Clients estimated", "share", study.reach_estimated[order]),
+    ]
     return parts.table(
         "replicas-chosen",
         "The replicas",
@@ -75,9 +79,8 @@ def _chosen(study: Replicas, order: Ints) -> Table:
             ("Replica", "host", hosts),
             ("Role", "text", roles),
             ("From the leader", "ms", study.rtt_ms[leader, order]),
-            *[("Basis", "text", (None, *basis))] * bool(found.doubt),
             ("From the clients", "ms", study.reach_ms[order]),
-            *[("Of those estimated", "share", study.reach_estimated[order])] * bool(found.doubt),
+            *(bases if found.doubt else ()),
         ],
         "A write takes the clients' mean RTT to the leader, plus the leader's RTT to the follower "
         "that completes a majority. Only the network counts, not disks, queues or elections.",
@@ -97,7 +100,8 @@ def _losses(study: Replicas, order: Ints) -> Table:
         else ", and none slows a write."
     )
     if not survives.all():
-        finding += f" None remains if {host(hosts[order[survives.argmin()]])} is lost with its site or group."
+        fatal = host(hosts[order[survives.argmin()]])
+        finding += f" None remains if {fatal} is lost with its site or group."
     return parts.table(
         "replicas-losses",
         "If a replica is lost",

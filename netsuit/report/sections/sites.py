@@ -19,15 +19,16 @@ def present(study: Sites) -> Section:
     found = study.placement
     request, hosts = found.request, found.best.hosts
     costs, shown = COSTS[request.question.objective], found.map.shown
-    mean, worst = study.rtt_ms @ request.weights, study.rtt_ms.max()
+    mean, worst = float(study.rtt_ms @ request.weights), study.rtt_ms.max()
     busiest_first = np.argsort(-np.bincount(study.site, request.weights, len(hosts)), kind="stable")
     served = [
         (request.clients[shown[study.site[shown] == s]], n) for n, s in enumerate(busiest_first)
     ]
     legend = "Stars are the sites, and each client has the colour of its own."
+    sites = f"{'a site' if len(hosts) == 1 else 'sites'} at {named(hosts[busiest_first])}"
     return Section(
-        finding=f"With {'a site' if len(hosts) == 1 else 'sites'} at {named(hosts[busiest_first])}, "
-        f"{costs.noun} is {duration(found.best.cost[0])}. {placement.caveats(found)}",
+        finding=f"With {sites}, {costs.noun} is {duration(found.best.cost[0])}. "
+        + placement.caveats(found),
         figures=(
             KeyFigure(label="Mean RTT", value=duration(mean), hint="to the nearest site"),
             KeyFigure(label="Worst RTT", value=duration(worst), hint="of any client"),
@@ -148,7 +149,7 @@ def _clients(study: Sites) -> Table:
         f"The farthest is {host(request.clients[order[0]])}, at {duration(study.rtt_ms.max())}."
     )
     if estimated := int(study.estimated.sum()):
-        share = percent(request.weights @ study.estimated)
+        share = percent(request.weights[study.estimated].sum())
         finding += (
             f" The RTT is an estimate for {count(estimated, 'client')}, or {share} of the load."
         )
