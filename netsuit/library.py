@@ -121,8 +121,7 @@ def _listed(given: Any) -> Any:
     for entry in given:
         # Unlike Path.is_file, this takes a list that is too long for the name of a file.
         if isinstance(entry, os.PathLike) or (isinstance(entry, str) and os.path.isfile(entry)):  # noqa: PTH113
-            with _source(entry).path.open("rb") as file:
-                entries += read_entries(Path(entry).name, file)
+            entries += read_entries(Path(entry).name, _source(entry).path.read_bytes())
         else:
             entries.append(entry)
     return entries

@@ -42,7 +42,7 @@ class QuestionForm(OptionsForm[Question]):
             try:
                 if file.size > MAX_CLIENTS_BYTES:
                     raise InputError(f"The limit is {MAX_CLIENTS_BYTES // 2**20} MiB.")
-                self.cleaned_data["clients"] = read_entries(file.name, file.file)
+                self.cleaned_data["clients"] = read_entries(file.name, file.read())
             except InputError as error:
                 self.add_error("clients_file", str(error))
         if not self.errors:

@@ -1,6 +1,6 @@
 """Reads a file that lists hosts or groups, with or without their weights."""
 
-from typing import IO
+from tempfile import TemporaryFile
 
 from netsuit.network.errors import InputError
 from netsuit.readers.documents import Document
@@ -10,15 +10,16 @@ from netsuit.readers.names import fold
 _NAME_HEADINGS = {"client", "clients", "candidate", "candidates", "site", "sites", "group"}
 
 
-def read_entries(name: str, file: IO[bytes]) -> list[str]:
+def read_entries(name: str, content: bytes) -> list[str]:
     """As `name` or `name=weight`. Names are in the first column that holds no weights."""
-    table = read_host_lists(Document(name, file))[0]
+    with TemporaryFile() as file:
+        file.write(content)
+        file.flush()
+        table = read_host_lists(Document(name, file))[0]
     header, rows = [*map(fold, table.header)], table.rows
     if not header and ({*map(fold, rows[0])} & {"weight", *_NAME_HEADINGS}):
         header, rows = [*map(fold, rows[0])], rows[1:]
-    width = max(
-        (len(row) - row[::-1].index(next(filter(None, row[::-1]))) for row in rows), default=0
-    )
+    width = max((n for row in rows for n, cell in enumerate(row, 1) if cell), default=0)
     if not width or (width > 2 and "weight" not in header):
         raise InputError(f"{name}: List one host or group a row, and call any weights “weight”.")
     if width == 1:
