@@ -1,6 +1,7 @@
 """The hosts that a user means by a list of names, groups and weights."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
@@ -74,8 +75,10 @@ class Selector:
     def _unknown(self, name: str) -> str:
         name = name[:MAX_NAME_LENGTH]
         similar = get_close_matches(name, self._named, n=1)
-        advice = f"Did you mean “{similar[0]}”?" if similar else "Write a weight as name=3."
-        return f"No host or group is called “{name}”. {advice}"
+        advice = f" Did you mean “{similar[0]}”?" if similar else ""
+        if re.fullmatch(r"(.*[\t;:])?\s*[\d.]+", name):
+            advice += " Write a weight as name=3."
+        return f"No host or group is called “{name}”.{advice}"
 
 
 def _weight(text: str, name: str, field: str) -> float:

@@ -116,7 +116,8 @@ def _trace(chart: Plot, series: Series, naming: Naming) -> Json:
         return trace | {"type": "bar"}
     if series.style == "star":
         star = {"symbol": "star", "size": 16, "line": {"color": "#fff", "width": 1}}
-        return trace | {"type": "scatter", "mode": "markers", "marker": trace["marker"] | star}
+        trace |= {"marker": trace["marker"] | star, "legendrank": series.colour + 1}
+        return trace | {"type": "scatter", "mode": "markers"}
     modes = {"curve": "lines", "line": "lines+markers", "map": "markers", "points": "markers"}
     trace["marker"] |= {"size": 6, "opacity": 0.8 if chart.mark == "map" else 1}
     line = {"color": colour, "width": 2, "dash": series.style}

@@ -157,7 +157,7 @@ def world(finished, owner, start, work, monkeypatch):
         names={
             "report": finished.pk,
             "earlier": earlier.pk,
-            "upload": finished.uploads.get().pk,
+            "upload": finished.uploads.get(holds_rtts=True).pk,
             "link": links["v"].pk,
             "team": team.pk,
             "viewer": users["viewer"].pk,

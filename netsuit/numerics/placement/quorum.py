@@ -104,12 +104,17 @@ class Quorum:
         root[rules.may_join(rules.kept)] = FREE
         first = choice(rules.kept if start is None else start)
         solution = branch_and_bound(root, visit, first, budget)
+        best = Choice(solution.cost, solution.sites)
         while not solution.optimal:
-            move = best_of_moves(self, rules, solution.sites)
-            if not move or move.cost >= solution.cost:
+            move = best_of_moves(self, rules, best.sites)
+            if not move or move.cost >= best.cost:
                 break
-            solution = Solution(move.cost, np.sort(move.sites), solution.bound)
-        return solution
+            best = move
+        # A replica that no cost depends on could lie anywhere, so it goes near the clients.
+        for site in np.setdiff1d(best.sites, rules.kept):
+            if (nearer := choice(best.sites[best.sites != site])).cost <= best.cost:
+                best = nearer
+        return Solution(best.cost, np.sort(best.sites), min(solution.bound, best.cost[0]))
 
 
 def _branches(states: Ints, groups: Ints, wanted: Ints) -> list[Ints]:

@@ -81,18 +81,19 @@ def chart(study: Placement, finding: str, clients: Sequence[tuple[Ints, int]], h
         x, y = study.map.points[members].T
         return parts.series(name, x, y, colour, hosts=members, **style)
 
+    stars = [dots(host(each), hosts[n : n + 1], n, style="star") for n, each in enumerate(hosts)]
     sample = len(study.map.shown) < len(study.request.clients)
     return Plot(
         key=f"{study.request.question.key}-map",
         title="Map",
-        finding=finding + f" It shows a random {len(study.map.shown):,} of them." * sample,
+        finding=finding + f" A random {len(study.map.shown):,} clients are shown." * sample,
         method="Vivaldi's coordinates, flattened. The choice rests on the RTTs, not on this map.",
         mark="map",
         x=Axis(title="ms", kind="ms"),
         y=Axis(title="ms", kind="ms"),
         series=(
             *(dots("", members, colour) for members, colour in clients if len(members)),
-            *(dots(host(h), hosts[n : n + 1], n, style="star") for n, h in enumerate(hosts)),
+            *reversed(stars),  # So that the first is on top.
         ),
     )
 
@@ -107,11 +108,18 @@ def comparisons(study: Placement, costs: Costs) -> Iterator[Block]:
 
 
 def options(
-    study: Placement, key: str, title: str, finding: str, rows: dict[str, Option], costs: Costs,
+    study: Placement,
+    key: str,
+    title: str,
+    finding: str,
+    rows: dict[str, Option],
+    costs: Costs,
     method: str = "",
-) -> Table:  # fmt: skip
+) -> Block:
     """Choices by how they differ from the answer."""
-    best = study.best.hosts
+    best, key = study.best.hosts, f"{study.request.question.key}-{key}"
+    if all(np.array_equal(row.hosts, best) for row in rows.values()):
+        return Remark(key=key, title=title, finding=finding, method=method)
 
     def names(hosts: Ints) -> str | None:
         return ", ".join(map(host, hosts)) or None
@@ -122,14 +130,14 @@ def options(
         ("Without", "text", tuple(names(np.setdiff1d(best, row.hosts)) for row in rows.values())),
         ("With", "text", tuple(names(np.setdiff1d(row.hosts, best)) for row in rows.values())),
     ]
-    return parts.table(f"{study.request.question.key}-{key}", title, finding, columns, method)
+    return parts.table(key, title, finding, columns, method)
 
 
 def _loss(study: Placement, option: Option) -> float:
     return max(0, option.cost[0] - study.best.cost[0])
 
 
-def _own(study: Placement, current: Option, costs: Costs) -> Table:
+def _own(study: Placement, current: Option, costs: Costs) -> Block:
     rows = {"The answer": study.best, "Today": current}
     finding = (
         f"Today {costs.noun} is {duration(current.cost[0])}, against "
@@ -151,18 +159,15 @@ def _own(study: Placement, current: Option, costs: Costs) -> Table:
 
 
 def _runners_up(study: Placement, costs: Costs) -> Block:
-    key, noise = study.request.question.key, duration(study.noise_ms)
+    noise = duration(study.noise_ms)
     if not (others := study.runners_up):
-        finding = "The constraints leave no other choice."
-        return Remark(key=f"{key}-runners-up", title="Runners-up", finding=finding)
+        return options(study, "runners-up", "Runners-up", "No other choice was found.", {}, costs)
     ties = sum(_loss(study, other) <= study.noise_ms for other in others)
     added = duration(_loss(study, others[0]))
     finding = f"The next best found adds {added}, which is more than the noise of {noise}."
     if ties:
-        finding = (
-            f"{ties} of these {'is' if ties == 1 else 'are'} as good within the noise of {noise}, "
-            "so let price or convenience decide."
-        )
+        which = "The first is" if ties == 1 else f"The first {ties} are"
+        finding = f"{which} as good within the noise of {noise}, so let other things decide."
     rows = {"The answer": study.best} | {f"Runner-up {n}": o for n, o in enumerate(others, 1)}
     method = (
         "For each member of the answer, a brief search finds the best choice without it. The noise "
@@ -172,7 +177,7 @@ def _runners_up(study: Placement, costs: Costs) -> Block:
     return options(study, "runners-up", "Runners-up", finding, rows, costs, method)
 
 
-def _coordinates(study: Placement, costs: Costs) -> Table:
+def _coordinates(study: Placement, costs: Costs) -> Block:
     loss = _loss(study, study.by_coordinates)
     effect = f"add {duration(loss)}" if loss else "add nothing"
     return options(

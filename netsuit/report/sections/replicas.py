@@ -4,7 +4,7 @@ import numpy as np
 
 from netsuit.network.arrays import Ints
 from netsuit.report import parts
-from netsuit.report.document import KeyFigure, Kind, Section, Table
+from netsuit.report.document import Block, KeyFigure, Kind, Section, Table
 from netsuit.report.sections import placement
 from netsuit.report.sections.placement import Costs, named
 from netsuit.report.words import duration, host
@@ -54,10 +54,9 @@ def _close(study: Replicas) -> Ints:
 def _warning(study: Replicas) -> str:
     if not len(close := _close(study)):
         return ""
-    cure = "Merge their groups" if study.placement.request.question.spread else "Use spread"
     return (
         f" Beware: {named(close)} lie so close that they probably share a site, and may fail "
-        f"together. {cure} to part them."
+        "together. To part them, give them one group and use spread."
     )
 
 
@@ -68,7 +67,7 @@ def _chosen(study: Replicas, order: Ints) -> Table:
     roles = ["leader"] + ["in the majority"] * (majority - 1) + ["spare"] * (len(hosts) - majority)
     basis = np.where(study.estimated[leader, order[1:]], "estimated", "measured").tolist()
     bases: list[tuple[str, Kind, object]] = [
-        ("RTT from the leader is", "text", (None, *basis)),
+        ("Basis from the leader", "text", (None, *basis)),
         ("Clients estimated", "share", study.reach_estimated[order]),
     ]
     return parts.table(
@@ -118,7 +117,7 @@ def _losses(study: Replicas, order: Ints) -> Table:
     )
 
 
-def _reckless(study: Replicas) -> Table:
+def _reckless(study: Replicas) -> Block:
     best, reckless = study.placement.best, study.reckless
     gain, risk = best.cost[1] - reckless.cost[1], reckless.cost[0] - best.cost[0]
     finding = "No choice was found that is faster in normal running."
