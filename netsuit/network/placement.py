@@ -69,7 +69,7 @@ class Question(BaseModel):
     time_limit: float | None = Field(
         default=None,
         gt=0,
-        le=3600,
+        le=1800,
         title="Time limit (s)",
         description="Search until proved, or for this many seconds. Default: a brief search.",
     )

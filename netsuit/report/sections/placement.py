@@ -7,7 +7,7 @@ import numpy as np
 
 from netsuit.network.arrays import Ints
 from netsuit.report import parts
-from netsuit.report.document import Axis, Block, Kind, Plot, Remark, Series, Table
+from netsuit.report.document import Axis, Block, Kind, Plot, Remark, Series
 from netsuit.report.words import count, duration, host, listing, percent
 from netsuit.studies.placement import Option, Placement
 
