@@ -219,7 +219,7 @@ def predict(
 
 @main.command()
 @reads_files
-@flags_of(Options, only=("probes", "draws", "seed"))
+@flags_of(Options, only=("probes", "draws", "draw_hosts", "seed"))
 @click.option("--out", type=FOLDER, required=True, help="An existing folder.")
 def splits(files: tuple[Path, ...], out: Path, **options: Any) -> None:
     """Write what a method of your own may see in each draw of the leaderboard."""

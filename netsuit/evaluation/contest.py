@@ -19,8 +19,6 @@ from netsuit.numerics.models import Model
 from netsuit.numerics.parallel import in_parallel
 from netsuit.numerics.sampling import sample_network
 
-# A draw has about this many links, unless its hosts would then lose probes.
-PAIRS = 125_000
 # LAT is one more moving part, so it ranks above the plain method only if it gains this much.
 LAT_HANDICAP = 1.02
 
@@ -83,7 +81,8 @@ class Contest:
             probes or self.options.probes,
         )
         partners = 2 * self.options.probes + MAX_RESERVED
-        sample = self.links.among(sample_network(self.links, PAIRS, rng, partners)).listed()
+        pairs = self.options.draw_hosts**2 // 2
+        sample = self.links.among(sample_network(self.links, pairs, rng, partners)).listed()
         return Split.draw(sample, probes, self.options.dimension_for(sample.hosts), rng)
 
     def splits(self, draws: Iterable[int]) -> list[Split]:

@@ -27,6 +27,9 @@ class Outcome:
     def of_draws(cls, draws: "list[Outcome]") -> "Outcome":
         return cls(np.array([draw.table for draw in draws]))
 
+    def joined(self, later: "Outcome") -> "Outcome":
+        return Outcome(np.concatenate([self.table, later.table]))
+
     @property
     def mean(self) -> "Outcome":
         """Over the draws in which each measure could be taken."""

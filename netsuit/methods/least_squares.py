@@ -24,8 +24,8 @@ def embed(links: Links, dimension: int) -> Coordinates:
 
 def refine(links: Links, start: Floats) -> Coordinates:
     if isinstance(links, LinkList):
-        return Coordinates(fit_list(links, start).points)
-    return Coordinates(fit_matrix(links.matrix, start).points)
+        return Coordinates(fit_list(links, start))
+    return Coordinates(fit_matrix(links.matrix, start))
 
 
 METHOD = Method("least_squares", "Least squares", fit)

@@ -60,6 +60,13 @@ class Options(BaseModel):
         title="Draws",
         description="Of probes, for the leaderboard. More give narrower confidence intervals.",
     )
+    draw_hosts: int = Field(
+        default=256,
+        ge=50,
+        le=2000,
+        title="Hosts in a draw",
+        description="A larger network is sampled anew for each draw. More take longer.",
+    )
     tolerance_ms: float | None = Field(
         default=None,
         gt=0,

@@ -3,12 +3,11 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 
-from netsuit.network.arrays import Floats
+from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import LinkList, Partners
 from netsuit.numerics.parallel import by_rows, kernel, per_row
 
@@ -21,46 +20,29 @@ TOLERANCE = 1e-4
 Loss = Callable[[Floats, int, int, Floats], float]
 
 
-class Fit(NamedTuple):
-    """`points` is (hosts, dimension), and `loss` is Σ weight (distance - RTT)²."""
-
-    points: Floats
-    loss: float
-
-
-def fit_matrix(
-    rtt: Floats, start: Floats, weights: Floats | None = None, tolerance: float = TOLERANCE
-) -> Fit:
+def fit_matrix(rtt: Floats, start: Floats) -> Floats:
+    """From `start` to the points of least stress, both (hosts, dimension)."""
     hosts = len(rtt)
     unit = np.sqrt(np.nanmean(rtt[:: max(1, hosts // 200)] ** 2))
     targets = per_row(lambda rows: np.fmax(rtt[rows] / unit, 0, dtype=np.float32), hosts)
-    if weights is None:
-        pull = np.count_nonzero(targets, axis=1).astype(float)
-        pair_weights = np.ones((1, hosts), np.float32)
-    else:
-        pair_weights = np.where(targets > 0, weights, 0).astype(np.float32)
-        pull = pair_weights.sum(axis=1, dtype=float)
-    loss = partial(_stress, targets, pair_weights)
-    return _minimise(loss, ROWS_PER_TASK, start, unit, pull, tolerance)
+    degrees = np.count_nonzero(targets, axis=1)
+    return _minimise(partial(_stress, targets), ROWS_PER_TASK, start, unit, degrees)
 
 
-def fit_list(links: LinkList, start: Floats) -> Fit:
+def fit_list(links: LinkList, start: Floats) -> Floats:
     unit = np.sqrt(np.mean(links.rtt**2))
     partners = links.partners._replace(rtt=(links.partners.rtt / unit).astype(np.float32))
-    loss, pull = partial(_listed_stress, partners), links.degrees.astype(float)
     per_task = max(ROWS_PER_TASK, math.ceil(links.hosts / LISTED_TASKS))
-    return _minimise(loss, per_task, start, unit, pull, TOLERANCE)
+    return _minimise(partial(_listed_stress, partners), per_task, start, unit, links.degrees)
 
 
-def _minimise(
-    loss: Loss, per_task: int, start: Floats, unit: float, pull: Floats, tolerance: float
-) -> Fit:
-    """By L-BFGS, in multiples of `unit`. `pull` is the total weight of each host's links."""
+def _minimise(loss: Loss, per_task: int, start: Floats, unit: float, degrees: Ints) -> Floats:
+    """By L-BFGS, in multiples of `unit`."""
     hosts, dimension = start.shape
-    # Scaled by the pull on each host, a unit step is about the step of SMACOF.
-    scale = 1 / np.sqrt(np.where(pull > 0, pull, 1))
+    # Scaled by each host's links, a unit step is about the step of SMACOF.
+    scale = 1 / np.sqrt(np.maximum(degrees, 1))
     # SciPy's test is relative only for values above 1.
-    gain = 1e12 / pull.sum()
+    gain = 1e12 / degrees.sum()
 
     def objective(variables: Floats) -> tuple[float, Floats]:
         axes = (variables.reshape(dimension, hosts) * scale).astype(np.float32)
@@ -75,10 +57,9 @@ def _minimise(
         ((start / unit + shake).T / scale).ravel(),
         jac=True,
         method="L-BFGS-B",
-        options={"ftol": tolerance, "gtol": 0, "maxiter": 1000, "maxcor": 6},
+        options={"ftol": TOLERANCE, "gtol": 0, "maxiter": 1000, "maxcor": 6},
     )
-    points = (result.x.reshape(dimension, hosts) * scale).T * unit
-    return Fit(points, float(result.fun / gain * unit**2))
+    return (result.x.reshape(dimension, hosts) * scale).T * unit
 
 
 @kernel
@@ -115,15 +96,13 @@ def _listed_stress(
 
 
 @kernel
-def _stress(
-    targets: Floats, weights: Floats, axes: Floats, start: int, stop: int, gradient: Floats
-) -> float:
-    """Targets of zero are missing. One row of `weights` serves for all hosts."""
+def _stress(targets: Floats, axes: Floats, start: int, stop: int, gradient: Floats) -> float:
+    """Targets of zero are missing."""
     dimension, hosts = axes.shape
     zero, total = np.float32(0), 0.0
     work = np.empty(hosts, np.float32)
     for host in range(start, stop):
-        target, weight = targets[host], weights[min(host, len(weights) - 1)]
+        target = targets[host]
         work[:] = 1e-20
         for axis in range(dimension):
             others = axes[axis]
@@ -134,8 +113,8 @@ def _stress(
         for other in range(hosts):
             distance = np.sqrt(work[other])
             error = distance - target[other] if target[other] > zero else zero
-            squares += weight[other] * error * error
-            work[other] = weight[other] * error / distance
+            squares += error * error
+            work[other] = error / distance
         total += float(squares)
         for axis in range(dimension):
             others = axes[axis]

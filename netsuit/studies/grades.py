@@ -177,7 +177,7 @@ def _draw_until_settled(
         context.progress(0.9 - 1 / (2 + drawn), "Drawing until the grades are settled")
         batch = range(drawn, drawn + (1 if design.is_large else max(4, drawn // 4)))
         for entry in contest.run(unsettled, contest.splits(batch)).entries:
-            earlier = [runs[entry.contestant].table] if entry.contestant in runs else []
-            runs[entry.contestant] = Outcome(np.concatenate([*earlier, entry.runs.table]))
+            earlier = runs.get(entry.contestant)
+            runs[entry.contestant] = earlier.joined(entry.runs) if earlier else entry.runs
         drawn = batch.stop
     return runs

@@ -23,7 +23,7 @@ PREDICTOR = Contestant(predictor.METHOD)
 RIVALS = with_and_without_lat(m for m in METHODS if m not in (*COORDINATES, predictor.METHOD))
 PLOTTED = (PREDICTOR, Contestant(phoenix.METHOD), grades.SERF, Contestant(gnp.METHOD))
 # Multiples of the leaderboard's probes.
-BUDGETS = (1 / 8, 1 / 4, 1 / 2, 2)
+BUDGETS = (1 / 4, 1 / 2, 2)
 # An error this much higher than the lowest is as good.
 AS_GOOD = 0.25
 ROUNDS = (10, 20, 50, 100, 200, 500, 1000)
@@ -87,10 +87,8 @@ def compute(context: Context) -> Methods | None:
     design = grades.Design.of(splits[0])
     is_large, own_fits = design.is_large, context.own_input or {}
     own = [Contestant(own_method(label, fit)) for label, fit in own_fits.items()]
-    for label in own_fits.keys() & {
-        each.label for each in (PREDICTOR, *RIVALS, *grades.CONTESTANTS)
-    }:
-        raise InputError(f"netsuit has a method called {label!r}. Give yours another name.")
+    if taken := own_fits.keys() & {each.label for each in with_and_without_lat(METHODS)}:
+        raise InputError(f"netsuit has a method called {taken.pop()!r}. Give yours another name.")
     known = {
         each: Entry(each, Outcome(np.array(context.arrays[name])))
         for each in grades.CONTESTANTS
@@ -113,10 +111,20 @@ def compute(context: Context) -> Methods | None:
         absent=absent,
         own_failures={label: why for why, labels in failures.items() for label in labels},
         left_out=[each.label for each in RIVALS if is_large and not each.lat],
-        predictor=grader.card(PREDICTOR.label, known[PREDICTOR].runs),
+        predictor=_grade_predictor(contest, grader, known[PREDICTOR].runs),
         budgets=None if is_large else _budgets(contest, plotted, design.probes),
         vivaldi_runs=[] if is_large else _vivaldi_runs(contest, splits[0]),
     )
+
+
+def _grade_predictor(contest: Contest, grader: Grader, runs: Outcome) -> Card:
+    """Its fits are dear, so it gets more draws only if these leave a grade wide open."""
+    card, drawn = grader.card(PREDICTOR.label, runs), len(runs.table)
+    has_choices = not (grader.few_probes or np.isnan(runs.mean.nearest_ms[90]))
+    if has_choices and not all(graded.grade for graded in card.values()):
+        for more in contest.run([PREDICTOR], contest.splits(range(drawn, drawn + 4))).entries:
+            return grader.card(PREDICTOR.label, runs.joined(more.runs))
+    return card
 
 
 def given_matrices(context: Context) -> dict[str, Floats]:
@@ -139,9 +147,9 @@ def _budgets(contest: Contest, entries: list[Entry], probes: int) -> Budgets:
     for budget, standings in zip(budgets, results, strict=True):
         for entry in standings.entries:
             curves[entry.label][budget] = float(entry.runs.mean.errors[90])
-    leader = min(
-        (e for e in entries if e.contestant in PLOTTED), key=lambda entry: entry.error
-    ).label
+    # The user's estimates may come from files, which hold no other budgets.
+    built_in = (entry for entry in entries if entry.contestant in PLOTTED)
+    leader = min(built_in, key=lambda entry: entry.error).label
     as_good = (1 + AS_GOOD) * min(curves[leader].values()) + NEGLIGIBLE
     enough = min(budget for budget, error in curves[leader].items() if error <= as_good)
     return Budgets({label: dict(sorted(c.items())) for label, c in curves.items()}, leader, enough)

@@ -57,8 +57,8 @@ def test_any_network_gives_a_whole_report_that_reads_well(name):
         sentences += [shown.finding, *(card.finding for card in shown.cards)]
         for block in stored.blocks:
             if isinstance(block, Plot | Heatmap):
-                assert report.figure(block.key).layout.xaxis.title.text
-            if isinstance(block, Table | Plot):
+                assert report.figure(block.key).data
+            if isinstance(block, Table | Plot | Heatmap):
                 assert exports.block_csv(block, report.naming)
     assert [s for s in sentences if re.search(r"\b(nan|inf|None)\b|[{}]|(?<!\d)–", s)] == []
     assert json.loads(report.to_json())["summary"] == report.summary

@@ -179,7 +179,7 @@ def test_the_original_downloads_unchanged(client, finished):
         ("clustering/rtt-heatmap/zoom.json?top=0&bottom=99&left=1&right=5", 400),
         ("clustering/rtt-heatmap/zoom.json?top=x", 400),
         ("clustering/members/zoom.json", 404),
-        ("clustering/rtt-heatmap.csv", 404),
+        ("clustering/rtt-heatmap.csv", 200),
         ("read/rtt.csv", 404),
         ("analysis/nope/", 404),
     ],
