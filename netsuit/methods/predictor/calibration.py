@@ -42,7 +42,10 @@ class Calibrated(NamedTuple):
 
 
 def train_calibrated(examples: Examples, cross_fit: bool, rng: np.random.Generator) -> Calibrated:
-    """A blender can learn a few groups by heart. `cross_fit` judges each by one that has not."""
+    """With `cross_fit`, each group of examples is scored by a blender that was not trained on it.
+
+    That matters where groups are few, as a blender then overfits them.
+    """
     stretches = np.ones((KINDS, BANDS), np.float32)
     if len(examples.log_rtt) < MIN_EXAMPLES:
         return Calibrated(train_blender(examples, rng), stretches)

@@ -24,8 +24,8 @@ from netsuit.numerics.parallel import in_parallel
 FINAL_UPDATES, FOLD_UPDATES = 1800, 1200
 # Each fold hides this share of the links. There are folds enough for WANTED_EXAMPLES.
 HIDDEN_SHARE, WANTED_EXAMPLES, MIN_FOLDS, MAX_FOLDS = 0.2, 16_000, 2, 4
-# With this many links, the final fit can spare the examples, and so serves as the only fold.
-AMPLE_LINKS, SPARED_LINKS = 100_000, 10_000
+# With this many links, the final fit holds out the examples, and so serves as the only fold.
+AMPLE_LINKS, HELD_OUT_LINKS = 100_000, 10_000
 # With this many links in random folds, the blender overfits too little to need cross-fitting.
 CROSS_FIT_LINKS = 3000
 # Under landmark rows, the folds use this many of the other hosts, and hide this share at random.
@@ -46,14 +46,14 @@ class Fold(NamedTuple):
 
 
 def fit_core(links: LinkList, calibrate: bool, rng: np.random.Generator) -> Core:
-    """`links` must be in random order. To `calibrate` changes the intervals alone."""
+    """`links` must be in random order. `calibrate` affects only the intervals."""
     landmarks, final_rng = layout.landmarks(links), rng.spawn(1)[0]
     if landmarks.any():
         examples = _cross_validate(*_landmark_folds(links, landmarks, rng), rng)
     elif len(links) < AMPLE_LINKS:
         examples = _cross_validate(links, _random_folds(len(links)), rng)
     else:
-        embedding, examples = _run_fold(links, _spared(links), FINAL_UPDATES, final_rng)
+        embedding, examples = _run_fold(links, _held_out(links), FINAL_UPDATES, final_rng)
         return Core(embedding, train_calibrated(examples, calibrate, rng))
     cross_fit = calibrate and (bool(landmarks.any()) or len(links) < CROSS_FIT_LINKS)
     jobs: list[Callable[[], Any]] = [
@@ -65,10 +65,10 @@ def fit_core(links: LinkList, calibrate: bool, rng: np.random.Generator) -> Core
     return Core(*run(operator.call, jobs))
 
 
-def _spared(links: LinkList) -> Fold:
+def _held_out(links: LinkList) -> Fold:
     """Some links without which all hosts stay joined."""
     numbers = np.arange(len(links))
-    drawn = numbers < SPARED_LINKS
+    drawn = numbers < HELD_OUT_LINKS
     return Fold(drawn & links.only(~drawn).joins(links.first, links.second), numbers)
 
 
@@ -89,9 +89,9 @@ def _landmark_folds(
     count, others = int(landmarks.sum()), rng.permutation(np.flatnonzero(~landmarks))
     links = links.among(np.concatenate([np.flatnonzero(landmarks), others[:LANDMARK_FOLD_HOSTS]]))
     # The landmarks now have the lowest numbers, so they are the first ends of their links.
-    in_a_row, folds = (links.first < count) & (links.second >= count), []
+    to_ordinary_host, folds = (links.first < count) & (links.second >= count), []
     for fold in range(LANDMARK_FOLDS):
-        demoted = in_a_row & (links.first % LANDMARK_FOLDS == fold)
+        demoted = to_ordinary_host & (links.first % LANDMARK_FOLDS == fold)
         hidden = demoted | (rng.random(len(links)) < LANDMARK_HIDDEN_SHARE)
         folds.append(Fold(hidden, links.first))
     return links, folds

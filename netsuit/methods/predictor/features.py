@@ -28,7 +28,7 @@ from netsuit.network.links import LinkList
 
 # The ranks, among the sixteen members of an ensemble, that serve as candidates.
 OUTER_RANKS, HUB_RANKS = [1, 14], [0, 2, 5, 8, 10, 13, 15]
-# A correction keeps at least this share of the root of the consensus.
+# Residuals are added to √RTT. The sum is at least this share of √consensus.
 MIN_ROOT_SHARE = 0.3
 # In a host's mean |log error|, no link counts for more than this.
 MAX_LOG_ERROR = 0.3
@@ -106,6 +106,7 @@ def embed(links: LinkList, updates_per_host: int, rng: np.random.Generator) -> E
 
 
 def _host_features(residuals: Residuals, ensembles: Ensembles) -> Floats:
+    """(HOST_FEATURES, hosts): how well the consensus fits each host, and what its links are."""
     degrees, rtt = np.diff(residuals.starts), residuals.rtt
 
     def per_host(reduce: np.ufunc, values: Floats) -> Floats:

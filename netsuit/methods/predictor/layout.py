@@ -1,4 +1,8 @@
-"""How the links are spread over the hosts, which decides what can be learnt from them."""
+"""How the links are spread over the hosts, which decides what can be learnt from them.
+
+Under *landmark rows*, all hosts probe the same few and not each other. A *rectangle* is a bipartite
+network: clients probe servers, and no link lies within either side.
+"""
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -7,8 +11,8 @@ from scipy.sparse.csgraph import connected_components
 from netsuit.network.arrays import Bools, Ints
 from netsuit.network.links import LinkList
 
-# A host has few links if it has at most one of these numbers, and the other hosts typically have
-# CORE_RATIO times as many among themselves.
+# Limits on a newcomer's degree, tried in turn. One fits if the hosts above it typically have
+# CORE_RATIO times that many links among themselves.
 FEW_LINKS, CORE_RATIO = (16, 12, 8, 6, 4, 2, 1), 3
 # Landmarks have this many times the lower quartile of the degrees, and this share of all links.
 LANDMARK_RATIO, LANDMARK_SHARE = 1.5, 0.95
@@ -26,6 +30,7 @@ def core_hosts(links: LinkList) -> Bools:
             # A host with no link into the core cannot be placed. It joins, with its partners.
             stranded = ~core & (_links_into(core, links) == 0)
             core |= stranded | (_links_into(stranded, links) > 0)
+            # The core must not fall apart where only newcomers held it together.
             islands = links.among(np.flatnonzero(core)).islands
             if len(np.unique(islands)) == len(np.unique(links.islands)):
                 return core
@@ -35,8 +40,8 @@ def core_hosts(links: LinkList) -> Bools:
 def landmarks(links: LinkList) -> Bools:
     """The hosts that all others probe instead of each other. Most networks have none."""
     busy = links.degrees > LANDMARK_RATIO * np.quantile(links.degrees, 0.25)
-    rows = links.pairwise(np.logical_or, busy).mean() >= LANDMARK_SHARE and busy.mean() < 0.5
-    return busy & rows
+    share_of_links = links.pairwise(np.logical_or, busy).mean()
+    return busy & (share_of_links >= LANDMARK_SHARE and busy.mean() < 0.5)
 
 
 def sides(links: LinkList) -> Ints:

@@ -22,12 +22,12 @@ MAX_LINKS, MIN_PARTNERS = 400_000, 96
 PAIRS_PER_TASK = 2048
 # The number and the island of a new host that has no link to a core host.
 UNPLACED = -1
-# For a pair of two newcomers, this many look-alikes of one stand in for it.
-STAND_INS = 8
+# For a pair of two newcomers, one is replaced by this many draws from its look-alikes.
+DRAWS = 8
 INTERVAL_ENDS = (1 - COVERAGE) / 2, (1 + COVERAGE) / 2
-# No link can test the interval of two hosts on one side of a rectangle. It gets this much more
-# doubt, in units of the median RTT.
-SAME_SIDE_DOUBT = 0.04
+# No link can test the interval of two hosts on one side of a rectangle. Its margins grow by this
+# much, in quadrature and in units of the median RTT.
+SAME_SIDE_MARGIN = 0.04
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,8 @@ class Predictor:
         first, second = first[joined], second[joined]
         estimate, *margins = self._blend(self.numbers[first], self.numbers[second])
         same_side = self.sides[first] * self.sides[second] > 0
-        below, above = np.hypot(margins, same_side * np.log1p(SAME_SIDE_DOUBT / np.exp(estimate)))
+        extra_margin = same_side * np.log1p(SAME_SIDE_MARGIN / np.exp(estimate))
+        below, above = np.hypot(margins, extra_margin)
         answers = np.repeat(self.unjoined[:, None], len(joined), axis=1)
         answers[:, joined] = np.exp([estimate, estimate - below, estimate + above])
         return Intervals(*self.unit_ms * answers)
@@ -79,13 +80,11 @@ class Predictor:
         newcomers_in_pair = (lower >= self.core_size).astype(int) + (higher >= self.core_size)
         if newcomers_in_pair.any():
             _ = self.placer.blender  # Train it once, ahead of the threads that share it.
-        ways, blend = (
-            [self.core.blend, self._to_newcomer, self._of_newcomers],
-            np.empty((3, len(lower))),
-        )
+        by_newcomers = self.core.blend, self._to_newcomer, self._of_newcomers
+        blend = np.empty((len(Blend._fields), len(lower)))
 
         def answer(pairs: Ints) -> None:
-            blend[:, pairs] = ways[newcomers_in_pair[pairs[0]]](lower[pairs], higher[pairs])
+            blend[:, pairs] = by_newcomers[newcomers_in_pair[pairs[0]]](lower[pairs], higher[pairs])
 
         order = np.lexsort((lower, newcomers_in_pair))
         in_parallel(answer, batches_alike(order, newcomers_in_pair, PAIRS_PER_TASK))
@@ -97,13 +96,11 @@ class Predictor:
 
     def _of_newcomers(self, first: Ints, second: Ints) -> Blend:
         """The mixture of one newcomer's RTTs to look-alikes of the other, drawn by weight."""
-        own, levels = (
-            self.newcomers.only(first - self.core_size),
-            np.arange(0.5, STAND_INS) / STAND_INS,
-        )
+        own = self.newcomers.only(first - self.core_size)
+        levels = np.arange(0.5, DRAWS) / DRAWS  # Evenly spaced quantiles of the weights.
         ranks = (own.weights.cumsum(axis=1)[:, :-1] < levels[:, None, None]).sum(axis=2)
-        drawn = np.arange(len(first)), ranks  # Gives (STAND_INS, pairs).
-        blend = self._to_newcomer(own.look_alikes[drawn].ravel(), np.tile(second, STAND_INS))
+        drawn = np.arange(len(first)), ranks  # Gives (DRAWS, pairs).
+        blend = self._to_newcomer(own.look_alikes[drawn].ravel(), np.tile(second, DRAWS))
         estimates, below, above = np.reshape(blend, (3, *ranks.shape))
         rtt = np.exp(estimates)
         estimates = np.log(np.maximum(rtt + own.shifts[drawn], MIN_SHARE * rtt))
@@ -174,11 +171,8 @@ def predict(links: Links, seed: int, *, calibrate: bool = True) -> Predictor:
     references = rng.permutation(np.flatnonzero(core_links.degrees))[:REFERENCES]
     placer = Placer(core.embedding, core_links.islands, references)
     unjoined = np.quantile(core_links.rtt, [0.5, *INTERVAL_ENDS]).astype(float)
-    numbers, islands, sides = (
-        np.full(hosts, UNPLACED),
-        np.full(hosts, UNPLACED),
-        np.zeros(hosts, np.int8),
-    )
+    numbers, islands = np.full(hosts, UNPLACED), np.full(hosts, UNPLACED)
+    sides = np.zeros(hosts, np.int8)
     numbers[core_hosts] = np.arange(len(core_hosts))
     islands[core_hosts], sides[core_hosts] = core_links.islands, layout.sides(core_links)
     fitted = Predictor(unit_ms, core, placer, placer.place([]), numbers, islands, sides, unjoined)

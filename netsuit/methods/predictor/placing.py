@@ -26,7 +26,7 @@ REFERENCES = 768
 # In units of the median RTT: so far that no host of another island looks alike.
 OTHER_ISLAND = 30
 NEWCOMERS_PER_TASK, SIMULATION_TASKS = 32, 4
-# So many core hosts play a newcomer with each number of probes, and are asked for TARGETS RTTs.
+# So many core hosts are treated as new, with each number of probes, and asked for TARGETS RTTs.
 SIMULATED_HOSTS, SIMULATED_PROBES, TARGETS = 384, (1, 1, 2, 3, 4, 6, 8, 12, 20), 8
 # Their targets are drawn from this many links beyond the probes.
 SPARE_LINKS = 32
@@ -45,7 +45,7 @@ class Placer:
 
     embedding: Embedding
     islands: Ints  # (core hosts,)
-    references: Ints  # The hosts that may serve as look-alikes, in random order.
+    references: Ints  # (references,): the hosts that may serve as look-alikes, in random order
     saved_blender: Calibrated | None = None
 
     @cached_property
@@ -84,13 +84,13 @@ class Placer:
         features = newcomer_features(newcomers, targets, self.rtts)
         estimate, below, above = self.blender.blend(features)
         # Seen from afar, two places may be mirror images: Sydney and Seoul are, from America.
-        # So if no probe vouches for a short RTT, and no host matches the probes closely, the
-        # interval reaches up to what the triangle inequality allows.
+        # So if the estimate is shorter than every probe, and no host matches the probes closely,
+        # the interval reaches up to what the triangle inequality allows.
         shortest_probe = newcomers.rtt.min(axis=1, where=newcomers.rtt > 0, initial=np.inf)
         novelty = np.minimum(newcomers.mismatches[:, 0] / NOVEL_MISMATCH, 1) ** 2
         headroom = features.baseline + features.candidates[0, UPPER_BOUND] - estimate
-        unvouched = estimate < np.log(shortest_probe)
-        return Blend(estimate, below, np.maximum(above, unvouched * novelty * headroom))
+        below_probes = estimate < np.log(shortest_probe)
+        return Blend(estimate, below, np.maximum(above, below_probes * novelty * headroom))
 
     def next_probes(self, newcomer: Newcomers) -> Ints:
         """Hosts for one newcomer to probe, best first.
@@ -113,8 +113,8 @@ class Placer:
             table = self.rtts(np.arange(hosts)[:, None], np.arange(hosts))
             rtts = lambda first, second: table[first, second]  # noqa: E731
         degrees = np.diff(self.embedding.residuals.starts)
-        players = np.resize(rng.permutation(np.flatnonzero(degrees)), SIMULATED_HOSTS)
-        groups = np.array_split(players, SIMULATION_TASKS)
+        simulated = np.resize(rng.permutation(np.flatnonzero(degrees)), SIMULATED_HOSTS)
+        groups = np.array_split(simulated, SIMULATION_TASKS)
         parts = in_parallel(
             lambda job: self._simulate(*job, rtts), zip(groups, rng.spawn(len(groups)), strict=True)
         )
@@ -122,16 +122,16 @@ class Placer:
         blender, stretches = train_calibrated(Examples.joined(parts), cross_fit, rng)
         return Calibrated(blender, stretches if cross_fit else IN_SAMPLE_STRETCH * stretches)
 
-    def _simulate(self, players: Ints, rng: np.random.Generator, rtts: CoreRtts) -> Examples:
-        """Each player shows some of its links as probes, and is asked for others."""
+    def _simulate(self, hosts: Ints, rng: np.random.Generator, rtts: CoreRtts) -> Examples:
+        """Treat core `hosts` as new: some links of each are its probes, and others its examples."""
         starts, partners, measured, _ = self.embedding.residuals
-        degrees, most = np.diff(starts)[players], max(SIMULATED_PROBES)
-        # (players, links): a random choice of each one's links, repeated if it has too few.
+        degrees, most = np.diff(starts)[hosts], max(SIMULATED_PROBES)
+        # (hosts, links): a random choice of each one's links, repeated if it has too few.
         drawn = [np.resize(rng.permutation(degree), most + SPARE_LINKS) for degree in degrees]
-        entries = starts[players, None] + np.array(drawn)
-        # A player must not be its own look-alike, so a spare reference takes its place.
+        entries = starts[hosts, None] + np.array(drawn)
+        # A host must not be its own look-alike, so a spare reference takes its place.
         spare, references = self.references[-1], self.references[:-1]
-        references = np.where(references == players[:, None], spare, references)
+        references = np.where(references == hosts[:, None], spare, references)
         theirs = rtts(partners[entries[:, :most, None]], references[:, None])
         parts = []
         for count in SIMULATED_PROBES:
@@ -144,7 +144,7 @@ class Placer:
             unshown = np.minimum(degrees[able], entries.shape[1])[rows] - count
             asked = entries[able[rows], count + rng.integers(unshown)]
             features = newcomer_features(newcomers.only(rows), partners[asked], rtts)
-            parts.append(Examples(features, np.log(measured[asked]), players[able[rows]]))
+            parts.append(Examples(features, np.log(measured[asked]), hosts[able[rows]]))
         return Examples.joined(parts)
 
 

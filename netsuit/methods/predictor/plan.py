@@ -1,7 +1,7 @@
 """Which pairs to measure next.
 
-Pairs are drawn at random, with odds that favour those whose RTT is most in doubt. Taking only the
-most doubtful ones would spend the budget on one corner of the network, and raise the median error.
+Pairs are drawn at random, with odds that favour long and uncertain RTTs. Taking only the
+most uncertain ones would spend the budget on one corner of the network, and raise the median error.
 """
 
 import numpy as np
@@ -22,7 +22,7 @@ def plan_probes(links: Links, predictor: Predictor, budget: int, seed: int) -> t
     first, second = sample_gaps(links, max(CANDIDATES, CANDIDATES_PER_PROBE * budget), rng)
     estimate, low, high = predictor.intervals(first, second)
     width = np.log(high / low)
-    odds = width * _reducible_doubt(predictor, first, second, width) * np.sqrt(estimate)
+    odds = width * _reducible_error(predictor, first, second, width) * np.sqrt(estimate)
     priority = odds / rng.exponential(size=len(odds))
 
     order = np.argsort(-priority, kind="stable")
@@ -32,21 +32,24 @@ def plan_probes(links: Links, predictor: Predictor, budget: int, seed: int) -> t
     return chosen.first, chosen.second
 
 
-def _reducible_doubt(predictor: Predictor, first: Ints, second: Ints, width: Floats) -> Floats:
-    """The part of each pair's doubt that more probes would remove, as a deviation in log RTT.
+def _reducible_error(predictor: Predictor, first: Ints, second: Ints, width: Floats) -> Floats:
+    """The part of each pair's error that more probes would remove, as a deviation in log RTT.
 
     An interval may be wide from noise that belongs to that pair alone. Where the members of an
     ensemble disagree, or a host is a newcomer, it is wide for lack of measurements.
     """
-    ends, doubt = predictor.numbers[[first, second]], width / 4
+    ends, error = predictor.numbers[[first, second]], width / 4
     in_core = (ends < predictor.core_size).all(axis=0) & predictor.joins(first, second)
     members = predictor.core.embedding.ensembles.members(HUBS, *ends[:, in_core])
-    doubt[in_core] = np.log(members).std(axis=0)
-    return doubt
+    error[in_core] = np.log(members).std(axis=0)
+    return error
 
 
 def _crowding(queue: LinkList, measured: Ints) -> Floats:
-    """How many times better known each link's two ends will be by the time that its turn comes."""
+    """(links,): the product of the factors by which earlier links raise the degrees of its ends.
+
+    `measured` is each host's degree before the first link of the `queue`.
+    """
     owners = queue.owners
     ahead = np.arange(len(owners)) - queue.partners.starts[owners]
     crowding = np.ones(len(queue))
