@@ -116,6 +116,7 @@ def test_a_foreign_or_broken_file_is_no_model(folder, file):
         pickled,
         whole[:-99],
         bytes(flipped),
+        whole.replace(b"25, 16), }", b"25, 16), ("),
     ):
         with pytest.raises(netsuit.InputError, match="damaged, or was not saved by netsuit"):
             netsuit.load_model(file(content))

@@ -1,6 +1,7 @@
 """A fitted model with the names of its hosts: what users keep, ask and add hosts to."""
 
 import os
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
@@ -29,6 +30,9 @@ _UNREADABLE = (
     EOFError,
     MemoryError,
     RuntimeError,
+    SyntaxError,
+    TypeError,
+    tokenize.TokenError,
     zipfile.BadZipFile,
     zlib.error,
 )

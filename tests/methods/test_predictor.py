@@ -331,6 +331,23 @@ def test_hosts_that_nothing_joins_get_the_range_of_all_rtts():
     assert np.concatenate(answers) == pytest.approx(expected)
 
 
+def test_a_small_island_is_not_estimated_from_the_hosts_of_another():
+    rtt = np.full((62, 62), np.nan)
+    rtt[:40, :40] = internet(40)
+    rtt[40, 41:61] = rtt[41:61, 40] = 0.5
+    prediction = predict(LinkMatrix(rtt), 0)
+    assert prediction.pairs(np.arange(41, 60), np.arange(42, 61)).max() < 5
+    grown = prediction.place(LinkList(63, np.array([61]), np.array([62]), np.array([0.5])))
+    assert not grown.was_placed(62)  # It probed a host that has no link.
+
+
+def test_the_latest_ping_counts_however_many_came_before(mesh):
+    rtt, model = mesh
+    for probed in np.arange(32), np.array([50]):
+        model = model.place(LinkList(121, probed, np.full_like(probed, 120), rtt[120, probed]))
+    assert 50 not in model.next_probes(120)
+
+
 def test_no_measurement_is_no_prediction():
     with pytest.raises(NotApplicableError):
         predict(LinkMatrix(np.full((4, 4), np.nan)), 0)

@@ -14,6 +14,9 @@ from netsuit.network.links import LinkList
 # Limits on a newcomer's degree, tried in turn. One fits if the hosts above it typically have
 # CORE_RATIO times that many links among themselves.
 FEW_LINKS, CORE_RATIO = (16, 12, 8, 6, 4, 2, 1), 3
+# Look-alikes come from a sample of the core. So an island can have newcomers only if it has this
+# many core hosts (or the most of any island), and this share of them.
+MIN_ISLAND_HOSTS, MIN_ISLAND_SHARE = 32, 0.05
 # Landmarks have this many times the lower quartile of the degrees, and this share of all links.
 LANDMARK_RATIO, LANDMARK_SHARE = 1.5, 0.95
 # Landmarks that have fewer links than this to each other count as the servers of a rectangle.
@@ -33,8 +36,14 @@ def core_hosts(links: LinkList) -> Bools:
             # The core must not fall apart where only newcomers held it together.
             islands = links.among(np.flatnonzero(core)).islands
             if len(np.unique(islands)) == len(np.unique(links.islands)):
-                return core
+                return core | _on_small_islands(core, links)
     return np.ones(links.hosts, bool)
+
+
+def _on_small_islands(core: Bools, links: LinkList) -> Bools:
+    sizes = np.bincount(links.islands, core)
+    enough = max(min(MIN_ISLAND_HOSTS, sizes.max()), MIN_ISLAND_SHARE * core.sum())
+    return sizes[links.islands] < enough
 
 
 def landmarks(links: LinkList) -> Bools:

@@ -120,7 +120,10 @@ class Predictor:
         )
         sides, in_core = np.pad(self.sides, added), (numbers >= 0) & (numbers < self.core_size)
         listed = links.listed()
-        partners = listed.only(listed.pairwise(np.not_equal, in_core)).partners
+        # Look-alikes from another island would say nothing, so some must be on the probed one.
+        matchable = in_core & np.isin(islands, self.placer.islands[self.placer.references])
+        to_core = listed.pairwise(np.not_equal, in_core) & listed.pairwise(np.logical_or, matchable)
+        partners = listed.only(to_core).partners
         placed, probes = np.flatnonzero(~in_core & (np.diff(partners.starts) > 0)), []
         for host in placed:
             own = slice(partners.starts[host], partners.starts[host + 1])

@@ -65,8 +65,10 @@ class Placer:
         return rtt.reshape(shape)
 
     def place(self, probes: list[Probes]) -> Newcomers:
+        """Of more than MAX_PROBES for one newcomer, the latest count."""
+
         def place_together(rows: Ints, count: int) -> Newcomers:
-            used = np.reshape([list(probes[row].items())[:count] for row in rows], (-1, count, 2))
+            used = np.reshape([list(probes[row].items())[-count:] for row in rows], (-1, count, 2))
             probed, rtt = used[..., 0].astype(np.int32), used[..., 1].astype(np.float32)
             references = self.references[None]
             return match(probed, rtt, references, self.rtts(probed[..., None], references))
