@@ -12,20 +12,19 @@ def date_datasets(apps: Any, _: Any) -> None:
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('analyses', '0005_remove_consul_file'),
+        ("analyses", "0005_remove_consul_file"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='dataset',
-            name='uploaded',
+            model_name="dataset",
+            name="uploaded",
             field=models.DateTimeField(default=django.utils.timezone.now),
         ),
         migrations.AddField(
-            model_name='report',
-            name='network',
+            model_name="report",
+            name="network",
             field=models.CharField(blank=True, max_length=60),
         ),
         migrations.RunPython(date_datasets, migrations.RunPython.noop),

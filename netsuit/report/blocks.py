@@ -20,6 +20,10 @@ class Blocks:
     def blocks(self) -> dict[str, Block]:
         return {block.key: block for each in self.sections.values() for block in each.blocks}
 
+    @property
+    def _keys_hint(self) -> str:
+        return f"Keys for table(), frame() and figure(): {', '.join(self.blocks)}."
+
     def block(self, key: str) -> Block:
         if key not in (blocks := self.blocks):
             raise KeyError(f"{key!r} is none of {', '.join(blocks)}")

@@ -93,7 +93,9 @@ def _columns(report: Report, verdict: Verdict) -> dict[str, Label]:
         "serf": Label("Consul", "your own coordinates" if verdict.from_dump else "simulated"),
         "coordinates": Label("Best coordinates", "of all methods tried"),
     }
-    if "methods" in (*report.sections, *report.unfinished):
+    methods = report.sections.get("methods")
+    # A report of format 1 is graded anew when it gets a dump, but its predictor is not.
+    if "methods" in report.unfinished or (methods and methods.format > 1):
         columns["predictor"] = Label("netsuit's predictor", "learns from your RTTs")
     return columns
 

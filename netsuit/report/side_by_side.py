@@ -45,8 +45,7 @@ class SideBySide(Blocks):
         return f"<{words.listing(self.naming.groups)} side by side>"
 
     def _repr_html_(self) -> str:
-        keys = f"Keys for table(), frame() and figure(): {', '.join(self.blocks)}."
-        return summary_html(repr(self)[1:-1], [], [keys])
+        return summary_html(repr(self)[1:-1], [], [self._keys_hint])
 
 
 def _screes(reports: Sequence[Report]) -> Block:
@@ -60,10 +59,10 @@ def _screes(reports: Sequence[Report]) -> Block:
         series.append(Series(name=words.group(at), x=x, y=y, colour=at))
     ratios = {at: reports[at].summary["largest_negative_ratio"] for at in plots}
     worst = max(ratios, key=ratios.__getitem__)
-    finding = (
-        f"{words.group(worst)} has the strongest negative eigenvalue, "
-        f"{words.percent(ratios[worst])} of its largest."
-    )
+    share = words.percent(ratios[worst])
+    finding = f"{words.group(worst)} has the strongest negative eigenvalue, {share} of its largest."
+    if share == "0%":
+        finding = "None of those shown has a negative eigenvalue."
     if absent := [words.group(at) for at in range(len(reports)) if at not in plots]:
         finding += f" There are too many gaps in {words.listing(absent)}."
     changes = {"title": "Scree plots", "finding": finding, "mark": "line", "series": tuple(series)}

@@ -83,6 +83,5 @@ class Report(Blocks):
             [use.name, *(grade_words(getattr(use, who)) for who in judged)]
             for use in (self.verdict.uses if self.verdict else ())
         ]
-        keys = f"Keys for table(), frame() and figure(): {', '.join(self.blocks)}."
-        lines = [*(action.text for action in self.actions), keys]
+        lines = [*(action.text for action in self.actions), self._keys_hint]
         return summary_html(repr(self)[1:-1], rows and [["", *judged.values()], *rows], lines)
