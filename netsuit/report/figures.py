@@ -134,6 +134,7 @@ def _cells_figure(chart: Plot, naming: Naming) -> Json:
         "x": list(chart.series[0].x),
         "z": cells,
         "zmin": low,
+        "zmid": 0,
         "zmax": high,
         "ygap": 1,
         "text": [[inert(name)] * len(cells[0]) for name in names],
