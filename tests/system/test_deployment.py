@@ -112,7 +112,7 @@ def test_the_commands_of_the_compose_file_serve_the_documented_nightly_upload(tm
             ["sh", "-c", script], cwd=tmp_path, env=env, text=True
         ).split()[-1]
         assert json.loads((tmp_path / "report.json").read_text())["summary"]["hosts"] == 12
-        assert "Error table" in requests.get(link).text
+        assert "What to do" in requests.get(link).text
         assert "A network with 1 report" in visitor.get(f"{visitor.home}networks/mesh/").text
 
 
