@@ -1,4 +1,7 @@
+import os
 import re
+import subprocess
+import sysconfig
 
 import pytest
 
@@ -32,3 +35,16 @@ def test_the_library_example_runs(tmp_path, monkeypatch, capsys):
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/command-line.md").read_text(), re.S)[1])
     estimate, low, high = map(float, capsys.readouterr().out.splitlines()[-1].split())
     assert 0 < low <= estimate <= high
+
+
+def test_the_guide_runs_and_prints_what_it_shows(tmp_path):
+    guide = (ROOT / "docs/guide.md").read_text()
+    commands, shown = (re.findall(rf"```{kind}\n(.*?)```", guide, re.S) for kind in ("sh", "text"))
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    printed = subprocess.check_output(
+        ["sh", "-ec", "".join(commands)], cwd=tmp_path, env=os.environ | {"PATH": path}, text=True
+    )
+    assert shown
+    for output in shown:
+        assert " ".join(output.split()) in " ".join(printed.split())
+    assert "rough guide" in (tmp_path / "report.html").read_text()
