@@ -10,16 +10,18 @@ from netsuit.evaluation.uses import BORDER, LEVELS, MEDIAN_ERROR, P90_ERROR, USE
 from netsuit.network.arrays import Floats
 
 CONFIDENCE = 0.95
+# Whether a figure is past a limit is a one-sided question, which this answers at 95%.
+GRADE_CONFIDENCE = 0.9
 # A figure that is known to this share of a limit needs no more draws, wherever it lies.
 PRECISE = 0.03
 
 
-def margin_of_error(runs: Floats) -> Floats:
+def margin_of_error(runs: Floats, confidence: float = CONFIDENCE) -> Floats:
     """Half of the confidence interval for the mean over the first axis, or 0 for a single run."""
     if len(runs) < 2:
         return np.zeros(runs.shape[1:])
     return (
-        stdtrit(len(runs) - 1, (1 + CONFIDENCE) / 2) * runs.std(axis=0, ddof=1) / len(runs) ** 0.5
+        stdtrit(len(runs) - 1, (1 + confidence) / 2) * runs.std(axis=0, ddof=1) / len(runs) ** 0.5
     )
 
 
@@ -39,7 +41,7 @@ def grade(runs: Outcome, use: Use, scale: Scale) -> Grade:
     ratios = severities(runs, use, scale)
     if 2 * len(ratios) < len(runs.table):
         return ()
-    mean, doubt = ratios.mean(axis=0), np.maximum(BORDER, margin_of_error(ratios))
+    mean, doubt = ratios.mean(axis=0), np.maximum(BORDER, margin_of_error(ratios, GRADE_CONFIDENCE))
     best, worst = (int(np.sum(mean + side * doubt > 1)) for side in (-1, 1))
     return LEVELS[best : worst + 1] if worst - best < 2 else ()
 
