@@ -10,7 +10,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.bench import Bench, process, row, seconds
 from benchmarks.numerics import ANALYZE_CORE
-from netsuit.report.contents import CORE
+from netsuit.report.contents import CORE, GRADES
 from tests.browser.conftest import QUIET
 from tests.browser.steps import wait_until_drawn
 from tests.services import Service, manage, serving
@@ -51,11 +51,11 @@ def _dashboard(bench: Bench) -> Iterator[tuple[Service, Page]]:
         yield server, page
 
 
-def _upload(page: Page, path: Path) -> None:
-    """From choosing the file until the page lists the core analyses as done."""
+def _upload(page: Page, path: Path, keys: tuple[str, ...] = CORE) -> None:
+    """From choosing the file until the page lists these analyses as done."""
     page.set_input_files("input[name=files]", path)
     page.get_by_role("button", name="Analyse", exact=True).click()
-    for key in CORE:
+    for key in keys:
         page.locator(f"#contents [href$='/{key}/']:not(:has(.dot))").wait_for(state="attached")
 
 
@@ -69,13 +69,16 @@ def _finished(server: Service, page: Page, path: Path) -> str:
 def browser(bench: Bench) -> None:
     with _dashboard(bench) as (server, page):
         for hosts in (500, 2500):
-            path, ours, theirs = bench.matrix(hosts), [], []
-            for _ in range(bench.repeats + 1):
-                page.goto(server.url)
-                ours.append(seconds(partial(_upload, page, path)))
-                wait_until_drawn(page)
-                theirs.append(seconds(partial(process, *ANALYZE_CORE, path)))
-            row(f"Upload to core report, {hosts:,} hosts", min(ours), "command line", min(theirs))
+            path, times = bench.matrix(hosts), {CORE: [], (GRADES,): []}
+            for _ in range(bench.repeats):
+                for keys, taken in times.items():
+                    page.goto(server.url)
+                    taken.append(seconds(partial(_upload, page, path, keys)))
+                    wait_until_drawn(page)
+            core, grades = map(min, times.values())
+            (command,) = bench.best(partial(process, *ANALYZE_CORE, path))
+            row(f"Upload to core report, {hosts:,} hosts", core, "command line", command)
+            row(f"Upload to final grades, {hosts:,} hosts", grades, "core report", core)
 
 
 def drawing(bench: Bench) -> None:
