@@ -87,7 +87,7 @@ def _actions(study: Methods) -> Iterator[Action]:
     ):
         yield Action(
             topic="predictor",
-            text=f"Estimate RTTs with netsuit's predictor: 9 in 10 are then within "
+            text=f"Estimate unmeasured RTTs with netsuit's predictor: 9 in 10 are then within "
             f"{percent(own.mean.errors[90])}.",
             block="leaderboard",
             gain_ms=cards.average(serf.mean.errors_ms) - cards.average(own.mean.errors_ms),
