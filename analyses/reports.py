@@ -26,7 +26,7 @@ from netsuit.network.limits import MAX_FILES, MAX_UPLOAD_BYTES
 from netsuit.network.options import Options
 from netsuit.network.placement import Question
 from netsuit.network.read_options import ReadOptions
-from netsuit.report.contents import OWN_INPUTS, plan
+from netsuit.report.contents import ANALYSES, GRADES, OWN_INPUTS, plan
 from netsuit.report.words import count
 
 logger = logging.getLogger(__name__)
@@ -208,6 +208,9 @@ def add_own_input(user: User, report: Report, key: str, file: File) -> None:
     with _attached(user, report, None, {key: file}), _adding_jobs(user, report) as jobs:
         Job.objects.get_or_create(report=report, key=key)
         restart(jobs.filter(key=key))
+        # The verdict may rest on the earlier file. One of format 1 stays until grades replace it.
+        if ANALYSES[key].graded and GRADES in results.finished:
+            Report.objects.filter(pk=report.pk).update(verdict=None)
 
 
 def comparison_key(earlier: Report) -> str:

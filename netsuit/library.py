@@ -61,8 +61,12 @@ def _read(
 ) -> Reading:
     paths = [data] if isinstance(data, str | os.PathLike) else data
     if isinstance(paths, list | tuple) and all(isinstance(p, str | os.PathLike) for p in paths):
+        if names is not None:
+            raise InputError("names= is for an array. To name the hosts of a file, use hosts=.")
         sources = _sources(paths)
         return readers.read(sources, read_options, _source(hosts) if hosts else None, mesh=mesh)
+    if hosts:
+        raise InputError("hosts= is for files. To name the rows of an array, use names=.")
     return readers.read_array(data, names, read_options)
 
 

@@ -32,11 +32,11 @@ def changing(report_id: UUID, *, regrade: bool = False) -> Iterator[QuerySet[Job
         if report and report.started and _is_series(by_key.get(READ)):
             by_key |= {k: jobs.create(report=report, key=k) for k in OVER_TIME if k not in by_key}
         # An older report may lack an analysis that today's version of another needs.
-        while missing := {n for j in by_key.values() if not j.done for n in needs(j.key)} - {
-            *by_key
-        }:
+        while missing := _missing(by_key):
             by_key |= {key: Job.objects.create(report_id=report_id, key=key) for key in missing}
-        if report and (regrade or report.verdict is None):
+        if report and (
+            regrade or Report.objects.filter(pk=report_id, verdict__isnull=True).exists()
+        ):
             _store_verdict(report, by_key)
         for job in by_key.values():
             if job.state == State.WAITING and _is_ready(job.key, by_key):
@@ -53,6 +53,10 @@ def needs(key: str) -> tuple[str, ...]:
     if key in ANALYSES:
         return READ, *ANALYSES[key].needs
     return () if key == READ else (READ,)
+
+
+def _missing(jobs: Mapping[str, Job]) -> set[str]:
+    return {needed for job in jobs.values() if not job.done for needed in needs(job.key)} - {*jobs}
 
 
 def blocker(key: str, jobs: Mapping[str, Job]) -> Job | None:

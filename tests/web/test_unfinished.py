@@ -7,6 +7,7 @@ from django.test import Client
 
 import netsuit
 from analyses import reports
+from analyses.jobs import scheduling
 from netsuit.report import verdict
 from tests.networks import consul_dump, csv_bytes
 
@@ -82,3 +83,15 @@ def test_a_cancelled_report_can_be_continued(client, api, halfway, work):
     assert "is unfinished" not in page
     document = json.loads(client.get(f"{url}report.json").getvalue())
     assert (document["unfinished"], document["verdict"]["first_look"]) == ([], False)
+
+
+def test_a_verdict_does_not_outlive_the_dump_that_it_graded(owner, finished, work):
+    names = netsuit.generate(kind="internet", hosts=24)[0]
+    from_dump = []
+    for ending in (work, lambda: scheduling.cancel(finished)):
+        dump = ContentFile(json.dumps(consul_dump(names, np.eye(24))).encode(), "dump.json")
+        reports.add_own_input(owner, finished, "consul", dump)
+        ending()
+        finished.refresh_from_db()
+        from_dump.append(finished.verdict["from_dump"])
+    assert from_dump == [True, False]

@@ -99,10 +99,17 @@ def _event(number: int, found: Finding, study: Changes, calendar: Calendar) -> d
         ended_snapshot=None if event.end is None else event.end + 1,
         ended_at=None if event.end is None else series.time(event.end),
         lasts=lasts,
-        change_ms=significant(event.ms) if event.change in ("slower", "faster") else None,
+        change_ms=significant(_change_ms(found)) if event.change in ("slower", "faster") else None,
         pairs=event.pairs,
         chart=_chart(f"event-{number}", found, calendar),
     )
+
+
+def _change_ms(found: Finding) -> float:
+    """Scattered pairs share no cause, so an alert must see the worst of them."""
+    if found.event.cause == "pairs" and found.moved:
+        return float(found.moved.after[0] - found.moved.before[0])
+    return found.event.ms
 
 
 def _what(found: Finding) -> str:
