@@ -18,7 +18,7 @@ from django.urls import reverse
 from analyses.jobs.scheduling import changing, restart
 from analyses.models import READ, Job, Report, State
 from analyses.models.jobs import STOPPED
-from netsuit.network.findings import Findings
+from netsuit.network.inspection import Inspection
 
 KEY_PREFIX = "network-"
 # The latest reports make the series, as long as they have so many pairs in all.
@@ -39,9 +39,9 @@ def in_order(reports: QuerySet[Report]) -> list[Dated]:
     readings = Job.objects.filter(report__in=reports, key=READ, state=State.DONE)
     dated = []
     for job in readings.select_related("report__dataset").order_by("report__created"):
-        findings, report = Findings.model_validate_json(job.preview), job.report
-        moment = findings.measured_at or report.dataset.uploaded
-        dated.append(Dated(moment, bool(findings.measured_at), findings.measured_pairs, report))
+        inspection, report = Inspection.model_validate_json(job.preview), job.report
+        moment = inspection.measured_at or report.dataset.uploaded
+        dated.append(Dated(moment, bool(inspection.measured_at), inspection.measured_pairs, report))
     return sorted(dated, key=lambda each: each.moment)
 
 

@@ -17,7 +17,7 @@ from analyses import files
 from analyses.models import READ, Job, Report
 from netsuit.network.errors import InputError
 from netsuit.network.estimates import MODEL_PREFIX, Estimates, from_matrices, no_estimates, of_gaps
-from netsuit.network.findings import Findings, Reading
+from netsuit.network.inspection import Inspection, Reading
 from netsuit.network.links import LinkMatrix, Links
 from netsuit.network.network import Network
 from netsuit.network.options import Options
@@ -57,10 +57,12 @@ def _write(job: Job, document: str, arrays: Mapping[str, np.ndarray]) -> int:
 
 
 def write_reading(job: Job, reading: Reading) -> Written:
-    network, findings = reading.network, reading.findings
+    network, inspection = reading.network, reading.inspection
     arrays = network.links.arrays() | (network.series.arrays() if network.series else {})
     size = _write(job, json.dumps({"names": network.names, "groups": network.groups}), arrays)
-    return Written(findings.model_dump_json(), whole.input_summary(findings), list(arrays), size)
+    return Written(
+        inspection.model_dump_json(), whole.input_summary(inspection), list(arrays), size
+    )
 
 
 def write_result(job: Job, result: Result) -> Written:
@@ -151,8 +153,8 @@ class Results:
         return Arrays(list(self.finished.values()))
 
     @cached_property
-    def findings(self) -> Findings:
-        return Findings.model_validate_json(self.finished[READ].preview)
+    def inspection(self) -> Inspection:
+        return Inspection.model_validate_json(self.finished[READ].preview)
 
     @cached_property
     def _hosts(self) -> dict[str, list[str]]:
@@ -171,7 +173,7 @@ class Results:
 
     @property
     def series(self) -> Series | None:
-        return Series.from_arrays(self.findings.hosts, self.arrays)
+        return Series.from_arrays(self.inspection.hosts, self.arrays)
 
     @property
     def has_model(self) -> bool:
@@ -223,7 +225,7 @@ class Results:
     def whole(self, *, preview: bool = False, only: Iterable[str] = ANALYSES) -> whole.Report:
         load = self.preview if preview else self.section
         return whole.Report(
-            self.findings,
+            self.inspection,
             ReadOptions(**self.report.read_options),
             Options(**self.report.options),
             self.naming,

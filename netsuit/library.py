@@ -12,7 +12,7 @@ from netsuit import pipeline, readers
 from netsuit.network import synthetic
 from netsuit.network.arrays import Floats
 from netsuit.network.errors import InputError
-from netsuit.network.findings import Reading
+from netsuit.network.inspection import Reading
 from netsuit.network.options import Options
 from netsuit.network.placement import LISTS, Question
 from netsuit.network.read_options import ReadOptions
@@ -145,7 +145,7 @@ def _report(
     analyses = plan(wanted, own_inputs, series=bool(reading.network.series))
     sections = dict(pipeline.run_all(reading.network, settings, analyses, own_inputs, progress))
     return Report(
-        reading.findings,
+        reading.inspection,
         ReadOptions(**cleaning),
         settings,
         Naming.of(reading.network.names, reading.network.groups),

@@ -69,8 +69,8 @@ def test_json_on_stdout_is_alone_there(matrix):
 
 
 def test_inspect_prints_the_findings(matrix):
-    findings = json.loads(run("inspect", matrix).stdout)
-    assert (findings["hosts"], findings["measured_share"], findings["unit"]) == (24, 1, "ms")
+    inspection = json.loads(run("inspect", matrix).stdout)
+    assert (inspection["hosts"], inspection["measured_share"], inspection["unit"]) == (24, 1, "ms")
 
 
 def test_an_ambiguous_file_exits_2_naming_the_flag(tmp_path):
@@ -152,8 +152,8 @@ def test_generate_is_seeded_and_reads_back(kind, hosts, tmp_path):
     run(*arguments, "--out", tmp_path / "g.csv")
     assert run(*arguments).stdout_bytes == (tmp_path / "g.csv").read_bytes()
     assert run(*arguments, "--seed", 1).stdout_bytes != (tmp_path / "g.csv").read_bytes()
-    findings = json.loads(run("inspect", tmp_path / "g.csv").stdout)
-    assert (findings["hosts"], findings["measured_share"]) == (hosts, 1)
+    inspection = json.loads(run("inspect", tmp_path / "g.csv").stdout)
+    assert (inspection["hosts"], inspection["measured_share"]) == (hosts, 1)
 
 
 def test_predict_writes_the_labelled_matrix_in_input_order(tmp_path):

@@ -43,7 +43,7 @@ class Job(models.Model):
     # The read option that would settle the error, and the values that it may take.
     question = models.JSONField(default=dict)
 
-    # JSON of the findings, or of the section with long tables cut short.
+    # JSON of the inspection, or of the section with long tables cut short.
     preview = models.TextField(blank=True)
     summary = models.JSONField(default=dict)
     arrays = models.JSONField(default=list)

@@ -25,8 +25,8 @@ def _forms(request: HttpRequest, grant: Grant) -> Forms:
     offers: dict[str, tuple[str, ...]] = {}
     chosen: dict[str, str] = {}
     if results.is_read:
-        findings = results.findings
-        offers, chosen = findings.choices, findings.chosen | {"unit": findings.unit}
+        inspection = results.inspection
+        offers, chosen = inspection.choices, inspection.chosen | {"unit": inspection.unit}
     elif question := results.jobs[READ].question:
         offers = {question["option"]: question["choices"]}
     return (
@@ -60,9 +60,9 @@ def draft_page(request: HttpRequest, grant: Grant, forms: Forms | None = None) -
     if forms:
         context["active"] = False  # Show their errors, even while the files are being read.
     if results.is_read:
-        findings = results.findings
-        corner = zip(findings.corner_names, findings.corner_ms, strict=True)
-        context |= {"findings": findings, "corner": list(corner)}
+        inspection = results.inspection
+        corner = zip(inspection.corner_names, inspection.corner_ms, strict=True)
+        context |= {"inspection": inspection, "corner": list(corner)}
     return render(request, "draft.html", context, status=400 if forms else 200)
 
 

@@ -42,13 +42,13 @@ def frame_context(grant: Grant, page: str) -> dict[str, Any]:
             each.key == page or (status and status.error) for each, status in in_depth
         ),
         "unfinished": [ANALYSES[key].title for key in results.unfinished],
-        "findings": results.findings,
+        "inspection": results.inspection,
         "hide_names": results.hide_names,
         "has_estimates": GAPS in results.finished and grant.is_member,
         "network": NamedNetwork.of(grant.report)
         if grant.report.network and grant.is_member
         else None,
-        "has_all_pairs": results.findings.hosts <= MAX_MATRIX_HOSTS,
+        "has_all_pairs": results.inspection.hosts <= MAX_MATRIX_HOSTS,
         "has_model": results.has_model,
         "base": grant.url,
     }

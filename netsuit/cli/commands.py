@@ -174,7 +174,7 @@ def place(files: tuple[Path, ...], json_path: Path | None, **options: Any) -> No
 @reads_files
 def inspect(files: tuple[Path, ...], **options: Any) -> None:
     """Print what netsuit understands of RTT files, as JSON."""
-    click.echo(netsuit.read(files, **options).findings.model_dump_json(indent=2))
+    click.echo(netsuit.read(files, **options).inspection.model_dump_json(indent=2))
 
 
 @main.command()

@@ -58,13 +58,13 @@ def _card(card: display.Card) -> str:
 
 
 def _input(report: Report) -> str:
-    findings = report.findings
+    inspection = report.inspection
     read = (
-        f"{findings.layout}: {count(findings.hosts, 'host')}, "
-        f"{percent(findings.measured_share)} of pairs measured."
+        f"{inspection.layout}: {count(inspection.hosts, 'host')}, "
+        f"{percent(inspection.measured_share)} of pairs measured."
     )
-    picks = [f"{title}: {pick}" for title, pick in findings.picks if not report.naming.hidden]
-    return _paragraph("Input", read, *picks, *(note.text for note in findings.notes))
+    picks = [f"{title}: {pick}" for title, pick in inspection.picks if not report.naming.hidden]
+    return _paragraph("Input", read, *picks, *(note.text for note in inspection.notes))
 
 
 def describe_placed(placed: Placed) -> str:

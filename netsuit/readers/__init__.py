@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from numpy.typing import ArrayLike
 
 from netsuit.network.errors import AmbiguousInputError, InputError, NoRttsError
-from netsuit.network.findings import Reading
+from netsuit.network.inspection import Reading
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.cleaning import clean
 from netsuit.readers.companions import Companion, sort_out

@@ -8,7 +8,7 @@ import numpy as np
 
 from netsuit.network.arrays import Bools, Ints
 from netsuit.network.errors import InputError
-from netsuit.network.findings import Findings, Note, Reading
+from netsuit.network.inspection import Inspection, Note, Reading
 from netsuit.network.limits import MIN_HOSTS
 from netsuit.network.links import Links
 from netsuit.network.network import Network
@@ -73,7 +73,7 @@ def clean(
     choices, chosen = dict(parts[0].choices), dict(parts[0].chosen)
     if hosts.groups:
         choices["group_column"], chosen["group_column"] = hosts.group_columns, hosts.group_column
-    findings = Findings(
+    inspection = Inspection(
         layout=_layout(parts),
         sha256=sha256,
         hosts=size,
@@ -94,7 +94,7 @@ def clean(
         choices=choices,
         chosen=chosen,
     )
-    return Reading(network, findings)
+    return Reading(network, inspection)
 
 
 def _layout(parts: Sequence[Measurements]) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from netsuit.network.errors import EmptyFileError, InputError, NoRttsError
-from netsuit.network.findings import Note
+from netsuit.network.inspection import Note
 from netsuit.readers.documents import Document, blaming
 from netsuit.readers.host_file import read_host_lists
 from netsuit.readers.host_list import HostList

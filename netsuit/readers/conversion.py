@@ -7,7 +7,7 @@ import numpy as np
 
 from netsuit.network.arrays import Floats
 from netsuit.network.errors import AmbiguousInputError, InputError
-from netsuit.network.findings import Note
+from netsuit.network.inspection import Note
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.documents import blaming
 from netsuit.readers.measurements import Measurements

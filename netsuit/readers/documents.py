@@ -23,7 +23,7 @@ from polars.exceptions import PanicException
 
 from netsuit.network import limits
 from netsuit.network.errors import InputError
-from netsuit.network.findings import Note
+from netsuit.network.inspection import Note
 from netsuit.readers.names import tidy
 from netsuit.readers.notes import counted
 from netsuit.readers.text import decode

@@ -4,7 +4,7 @@ import numpy as np
 
 from netsuit.events import detect
 from netsuit.network.arrays import Bools
-from netsuit.network.findings import Note
+from netsuit.network.inspection import Note
 from netsuit.network.links import LinkList, LinkMatrix, Links
 from netsuit.network.read_options import ReadOptions
 from netsuit.network.series import Series

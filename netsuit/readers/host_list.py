@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from netsuit.network.errors import AmbiguousInputError, InputError
-from netsuit.network.findings import Note
+from netsuit.network.inspection import Note
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.host_columns import describes_host, group_rank, name_rank
 from netsuit.readers.names import as_address, as_in_dns, finder, fold, listed, made_unique, tidy

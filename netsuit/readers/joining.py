@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from netsuit.network.errors import InputError
-from netsuit.network.findings import Note
+from netsuit.network.inspection import Note
 from netsuit.readers.measurements import HostIndex, Measurements
 from netsuit.readers.names import as_address, as_in_dns, tidy
 from netsuit.readers.notes import counted

@@ -8,7 +8,7 @@ import numpy as np
 
 from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.network.errors import InputError
-from netsuit.network.findings import Note
+from netsuit.network.inspection import Note
 from netsuit.readers.names import as_in_dns, check_host_count, tidy
 
 # The number of a blank name.

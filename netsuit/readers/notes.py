@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from netsuit.network.findings import Note
+from netsuit.network.inspection import Note
 from netsuit.readers.names import tidy
 
 MAX_EXAMPLES = 5

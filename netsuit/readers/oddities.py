@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from netsuit.network.arrays import Floats
-from netsuit.network.findings import Note
+from netsuit.network.inspection import Note
 from netsuit.network.network import Network
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.names import fold

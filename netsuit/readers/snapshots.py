@@ -15,7 +15,7 @@ import numpy as np
 
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.errors import AmbiguousInputError
-from netsuit.network.findings import Note
+from netsuit.network.inspection import Note
 from netsuit.network.limits import MAX_SNAPSHOTS
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.notes import note

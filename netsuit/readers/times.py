@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from netsuit.network.arrays import Floats
-from netsuit.network.findings import Note
+from netsuit.network.inspection import Note
 from netsuit.readers.notes import note
 
 DAY = 86_400

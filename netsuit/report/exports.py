@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 from netsuit.network.arrays import Floats
-from netsuit.network.findings import Findings
+from netsuit.network.inspection import Inspection
 from netsuit.report import figures
 from netsuit.report.changes import NamedEvent
 from netsuit.report.document import Block, Column, Events, Heatmap, Plot, Section, Table, Tabular
@@ -81,13 +81,13 @@ def columns_csv(columns: Mapping[str, Sequence[Any]]) -> str:
     return csv_text([list(columns), *zip(*columns.values(), strict=True)])
 
 
-def findings_json(findings: Findings, naming: Naming) -> dict[str, Any]:
+def inspection_json(inspection: Inspection, naming: Naming) -> dict[str, Any]:
     """Without the corner and the choices, which serve the upload page alone."""
     left_out: dict[str, Any] = dict.fromkeys(("corner_names", "corner_ms", "choices"), True)
     if naming.hidden:
         left_out |= dict.fromkeys(("chosen", "groups", "sha256"), True)
         left_out["notes"] = {"__all__": {"examples"}}
-    return findings.model_dump(mode="json", exclude=left_out)
+    return inspection.model_dump(mode="json", exclude=left_out)
 
 
 def section_json(section: Section, naming: Naming) -> dict[str, Any]:

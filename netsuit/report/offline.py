@@ -18,7 +18,7 @@ def to_html(report: Report, title: str) -> str:
         "version": report.netsuit_version,
         "overview": overview(report),
         "unfinished": [ANALYSES[key].title for key in report.unfinished],
-        "findings": report.findings,
+        "inspection": report.inspection,
         "hide_names": report.naming.hidden,
         "sections": [
             (ANALYSES[key], display.show(section.preview(), report.naming))

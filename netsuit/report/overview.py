@@ -83,7 +83,7 @@ def overview(report: Report) -> Overview:
         )
     elif verdict and verdict.uses:
         grid = _format_1_grid(verdict)
-    doubts = sum(note.suspicious for note in report.findings.notes)
+    doubts = sum(note.suspicious for note in report.inspection.notes)
     return Overview(verdict, grid, actions if is_graded else None, doubts, panels)
 
 

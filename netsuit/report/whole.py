@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from netsuit.network.findings import Findings
+from netsuit.network.inspection import Inspection
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
 from netsuit.report import exports
@@ -21,15 +21,15 @@ from netsuit.report.rules import grade_words
 from netsuit.report.verdict import Verdict
 
 
-def input_summary(findings: Findings) -> dict[str, Any]:
-    return findings.model_dump(include={"hosts", "measured_pairs", "median_rtt_ms"})
+def input_summary(inspection: Inspection) -> dict[str, Any]:
+    return inspection.model_dump(include={"hosts", "measured_pairs", "median_rtt_ms"})
 
 
 @dataclass(frozen=True, repr=False)
 class Report(Blocks):
     """`unfinished` names the analyses that were asked for, and are running or have stopped."""
 
-    findings: Findings
+    inspection: Inspection
     read_options: ReadOptions
     options: Options
     naming: Naming
@@ -42,7 +42,7 @@ class Report(Blocks):
     def summary(self) -> dict[str, Any]:
         """The key figures of all sections, by name."""
         summaries = {key: section.summary for key, section in self.sections.items()}
-        return input_summary(self.findings) | merged(summaries)
+        return input_summary(self.inspection) | merged(summaries)
 
     @property
     def actions(self) -> list[Advice]:
@@ -62,7 +62,7 @@ class Report(Blocks):
             "summary": self.summary,
             "verdict": answer.model_dump() if answer else None,
             "actions": [action._asdict() for action in self.actions],
-            "input": exports.findings_json(self.findings, naming),
+            "input": exports.inspection_json(self.inspection, naming),
             "options": cleaning | self.options.model_dump(),
             "hosts": list(naming.hosts),
             "sections": {key: exports.section_json(s, naming) for key, s in self.sections.items()},
@@ -73,7 +73,7 @@ class Report(Blocks):
 
     def __repr__(self) -> str:
         answer = self.verdict
-        return f"<Report of {self.findings.hosts:,} hosts{f'. {answer}' if answer else ''}>"
+        return f"<Report of {self.inspection.hosts:,} hosts{f'. {answer}' if answer else ''}>"
 
     def _repr_html_(self) -> str:
         judged = {"serf": "Consul", "coordinates": "Best coordinates"}

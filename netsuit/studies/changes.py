@@ -31,7 +31,7 @@ class Moved:
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
+class Incident:
     """An event. `groups` has, for each of its sides, the groups that stand for it, if any do."""
 
     event: Event
@@ -52,7 +52,7 @@ class HostLevels(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Changes:
     series: Series
-    findings: list[Finding]
+    incidents: list[Incident]
     levels: HostLevels | None = None
     # For two snapshots.
     most_moved: Moved | None = None
@@ -68,8 +68,8 @@ def find(network: Network) -> Changes:
     assert network.series
     numbers = {name: number for number, name in enumerate(distinct_groups(network.groups))}
     group_of = np.array([numbers.get(name, -1) for name in network.groups], int)
-    findings = [
-        Finding(
+    incidents = [
+        Incident(
             event,
             (_groups(event.hosts, group_of), _groups(event.others, group_of)),
             _moved(network.series, event.links[:LISTED_PAIRS], event.began[:LISTED_PAIRS])
@@ -78,7 +78,7 @@ def find(network: Network) -> Changes:
         )
         for event in detect(network.series).events
     ]
-    return Changes(network.series, findings)
+    return Changes(network.series, incidents)
 
 
 def _groups(hosts: Ints, group_of: Ints) -> Ints:
@@ -102,21 +102,21 @@ def _moved(series: Series, links: Ints, began: Ints) -> Moved:
 
 
 def with_charts(changes: Changes) -> Changes:
-    series, findings = changes.series, changes.findings
+    series, incidents = changes.series, changes.incidents
     # The links that two snapshots have in common. A longer series is drawn over time.
     common = (np.bincount(series.link) == 2) & (len(series) == 2)
 
-    def charted(finding: Finding) -> Finding:
-        affected = finding.event.affected(series)
+    def charted(incident: Incident) -> Incident:
+        affected = incident.event.affected(series)
         some = np.flatnonzero(affected & common)
         some = some[:: len(some) // CHARTED_PAIRS + 1]
-        moved = finding.moved or (_moved(series, some, np.ones_like(some)) if len(some) else None)
-        return replace(finding, trace=series.trace(affected), moved=moved)
+        moved = incident.moved or (_moved(series, some, np.ones_like(some)) if len(some) else None)
+        return replace(incident, trace=series.trace(affected), moved=moved)
 
-    findings = [*map(charted, findings[:CHARTED_EVENTS]), *findings[CHARTED_EVENTS:]]
+    incidents = [*map(charted, incidents[:CHARTED_EVENTS]), *incidents[CHARTED_EVENTS:]]
     if len(series) == 2:
-        return Changes(series, findings, most_moved=_most_moved(series, np.flatnonzero(common)))
-    return Changes(series, findings, levels=_levels(series))
+        return Changes(series, incidents, most_moved=_most_moved(series, np.flatnonzero(common)))
+    return Changes(series, incidents, levels=_levels(series))
 
 
 def _levels(series: Series) -> HostLevels:

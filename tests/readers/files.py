@@ -44,7 +44,7 @@ def assert_network(reading, rtt=RTT, names=NAMES):
 
 
 def note(reading, words):
-    [found] = [note for note in reading.findings.notes if words in note.text]
+    [found] = [note for note in reading.inspection.notes if words in note.text]
     return found
 
 

@@ -23,12 +23,12 @@ def test_every_step_is_counted():
 
 
 def test_the_findings_describe_the_matrix():
-    findings = cleaned(ASYMMETRIC).findings
-    assert (findings.hosts, findings.measured_pairs, findings.measured_share) == (3, 3, 1)
-    assert (findings.min_rtt_ms, findings.median_rtt_ms, findings.max_rtt_ms) == (20, 40, 50)
-    assert findings.asymmetry == 0.5
-    assert findings.corner_ms[0] == (None, 20, 50)
-    assert cleaned(np.triu(RTT)).findings.asymmetry is None
+    inspection = cleaned(ASYMMETRIC).inspection
+    assert (inspection.hosts, inspection.measured_pairs, inspection.measured_share) == (3, 3, 1)
+    assert (inspection.min_rtt_ms, inspection.median_rtt_ms, inspection.max_rtt_ms) == (20, 40, 50)
+    assert inspection.asymmetry == 0.5
+    assert inspection.corner_ms[0] == (None, 20, 50)
+    assert cleaned(np.triu(RTT)).inspection.asymmetry is None
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_directions_are_combined_across_a_large_matrix(directions, combine):
     np.fill_diagonal(rtt, np.nan)
     reading = cleaned(rtt, directions=directions)
     np.testing.assert_array_equal(reading.network.rtt, combine(rtt, rtt.T))
-    assert reading.findings.median_rtt_ms == np.nanmedian(reading.network.rtt)
+    assert reading.inspection.median_rtt_ms == np.nanmedian(reading.network.rtt)
 
 
 @pytest.mark.parametrize("factor", [1e-3, 1e3])

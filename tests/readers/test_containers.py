@@ -64,7 +64,7 @@ def test_archives_are_known_by_content(load, pack, content):
     packed = pack(content)
     reading = load(packed)
     assert_network(reading)
-    assert reading.findings.sha256 == hashlib.sha256(packed).hexdigest()
+    assert reading.inspection.sha256 == hashlib.sha256(packed).hexdigest()
 
 
 def test_time_slices_are_repeated_samples(load):

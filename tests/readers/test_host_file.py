@@ -85,7 +85,7 @@ def test_groups_never_replace_names_however_the_file_is_given(load, hosts):
     matrix = frame().to_csv()
     for reading in load(matrix, hosts), load({"groups": hosts, "rtt": matrix}):
         assert (reading.network.names, reading.network.groups) == (NAMES, GROUPS)
-        assert reading.findings.groups == {"Europe": 2, "America": 1, "Africa": 1}
+        assert reading.inspection.groups == {"Europe": 2, "America": 1, "Africa": 1}
 
 
 def test_names_and_groups_may_come_from_two_files(load):
@@ -135,4 +135,4 @@ def test_hosts_that_differ_in_case_within_a_matrix_stay_apart(load):
 
 def test_spellings_of_a_group_are_one_group(load):
     hosts = lines([("host", "region"), *zip(NAMES, ("Europe", "US", "EUROPE", "us"), strict=True)])
-    assert load(frame().to_csv(), hosts=hosts).findings.groups == {"Europe": 2, "US": 2}
+    assert load(frame().to_csv(), hosts=hosts).inspection.groups == {"Europe": 2, "US": 2}

@@ -120,7 +120,7 @@ def test_axes_with_different_names_for_the_same_hosts(load):
 
 def test_clients_against_servers_stay_different_hosts(load):
     reading = load(",x,y,z\na,30,20,10\nb,10,30,20\nc,20,10,30\n")
-    assert (reading.findings.hosts, reading.findings.measured_pairs) == (6, 9)
+    assert (reading.inspection.hosts, reading.inspection.measured_pairs) == (6, 9)
     assert note(reading, "both a source and a target").suspicious
 
 
@@ -138,7 +138,7 @@ def test_clients_against_servers_stay_different_hosts(load):
 )
 def test_a_declared_unit_is_found(load, content, unit):
     reading = load(content, max_rtt=1e9)
-    assert (reading.findings.unit, reading.findings.unit_declared) == (unit or "ms", bool(unit))
+    assert (reading.inspection.unit, reading.inspection.unit_declared) == (unit or "ms", bool(unit))
     assert_network(reading, RTT * {"s": 1e3, None: 1, "us": 1e-3, "ns": 1e-6}[unit])
 
 

@@ -31,8 +31,8 @@ def test_the_best_statistic_and_the_most_specific_hosts_are_read(load):
     wide = wide.assign(src_region="eu", dst_region="us", rtt_min=1, rtt_avg=2, rtt_count=3)
     reading = load(wide.iloc[:, ::-1].to_csv(index=False))
     assert_network(reading)
-    assert reading.findings.chosen["rtt_column"] == "rtt_p50"
-    assert "rtt_min" in reading.findings.choices["rtt_column"]
+    assert reading.inspection.chosen["rtt_column"] == "rtt_p50"
+    assert "rtt_min" in reading.inspection.choices["rtt_column"]
 
 
 def test_an_unclear_rtt_column_is_asked_about(load):

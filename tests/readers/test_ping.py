@@ -88,7 +88,7 @@ def test_each_style_of_output(load, style):
 )
 def test_a_file_may_have_another_name_of_its_source(load, style, file_names):
     reading = load({f"{name}.txt": output(style, i) for i, name in enumerate(file_names)})
-    assert (reading.findings.hosts, reading.findings.measured_pairs) == (4, 6)
+    assert (reading.inspection.hosts, reading.inspection.measured_pairs) == (4, 6)
 
 
 def test_one_file_for_each_pair(load):
@@ -174,7 +174,7 @@ def test_real_tools_on_loopback(load, command):
     }
     reading = load(files)
     assert reading.network.names == tuple(hosts)
-    assert (reading.findings.measured_pairs, reading.findings.unit_declared) == (3, True)
+    assert (reading.inspection.measured_pairs, reading.inspection.unit_declared) == (3, True)
 
 
 def test_the_recipe_of_the_manual_keeps_slow_replies(tmp_path):
@@ -187,9 +187,9 @@ def test_the_recipe_of_the_manual_keeps_slow_replies(tmp_path):
     script = f'ssh() {{ sh -c "$2"; }}\n{recipe}'
     network = ROOT / "tests/readers/slow_network.py"
     subprocess.run([*isolated, sys.executable, network, script], cwd=tmp_path, check=True)
-    findings = netsuit.read(sorted(tmp_path.glob("rtt/*.txt"))).findings
-    assert findings.measured_pairs == 6
-    assert findings.min_rtt_ms >= 700
+    inspection = netsuit.read(sorted(tmp_path.glob("rtt/*.txt"))).inspection
+    assert inspection.measured_pairs == 6
+    assert inspection.min_rtt_ms >= 700
 
 
 def test_an_mtr_report_without_its_source_is_refused_by_name(load):

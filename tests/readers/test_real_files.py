@@ -31,10 +31,10 @@ def check(folder, case):
     reading = read([Source(file.name, file) for file in files], options, hosts)
     for figure in {"hosts", "measured_pairs", "median_rtt_ms"} & case["summary"].keys():
         expected = pytest.approx(case["summary"][figure], rel=1e-5)
-        assert getattr(reading.findings, figure) == expected, case["file"]
+        assert getattr(reading.inspection, figure) == expected, case["file"]
     if "hosts" in case:
         assert list(reading.network.names) == case["hosts"]
-        assert reading.findings.groups == {"Europe": 4, "Asia": 4, "America": 4}
+        assert reading.inspection.groups == {"Europe": 4, "Asia": 4, "America": 4}
 
 
 @pytest.mark.parametrize("case", cases_in(CASES), ids=lambda case: case["about"])

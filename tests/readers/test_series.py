@@ -38,7 +38,7 @@ def medians(reading):
 
 
 def says(reading, text):
-    return any(text in note.text for note in reading.findings.notes)
+    return any(text in note.text for note in reading.inspection.notes)
 
 
 FORMATS = ["%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%S.%f UTC", "%Y/%m/%d %H:%M"]
@@ -60,7 +60,7 @@ def test_times_are_read_as_people_write_them(load, written):
     assert [reading.network.series.time(s) for s in range(3)] == [
         START + timedelta(days=s) for s in range(3)
     ]
-    assert reading.findings.measured_at == START + timedelta(days=2)
+    assert reading.inspection.measured_at == START + timedelta(days=2)
 
 
 def test_date_and_time_may_have_a_column_each(load):
@@ -71,12 +71,12 @@ def test_date_and_time_may_have_a_column_each(load):
 def test_numbered_snapshots_have_an_order_and_no_dates(load):
     reading = load(log(each_night, written=lambda moment: 11 - moment.day, header="snapshot"))
     assert medians(reading) == [22, 21, 20]
-    assert reading.network.series.time(0) is reading.findings.measured_at is None
+    assert reading.network.series.time(0) is reading.inspection.measured_at is None
 
 
 def test_a_time_that_cannot_be_read_is_named(load):
     reading = load(log(each_night) + "soon;a;b;20\n")
-    [note] = [note for note in reading.findings.notes if note.suspicious]
+    [note] = [note for note in reading.inspection.notes if note.suspicious]
     assert (reading.network.series, note.examples) == (None, ("soon",))
 
 
@@ -173,7 +173,7 @@ def test_the_network_is_as_it_is_now(load, monkeypatch, as_list):
 
     reading = load(nightly(stack))
     np.testing.assert_allclose(reading.network.rtt, expected, atol=1e-4)
-    assert reading.findings.max_rtt_ms == np.nanmax(reading.network.rtt)
+    assert reading.inspection.max_rtt_ms == np.nanmax(reading.network.rtt)
     assert says(reading, "since then: 12.")
 
 

@@ -30,7 +30,7 @@ def test_a_list_and_a_matrix_are_cleaned_alike(load, monkeypatch, samples, direc
 
     assert isinstance(matrix.network.links, LinkMatrix)
     assert isinstance(listed.network.links, LinkList)
-    assert listed.findings == matrix.findings
+    assert listed.inspection == matrix.inspection
     np.testing.assert_equal(listed.network.links.arrays(), matrix.network.links.listed().arrays())
 
 

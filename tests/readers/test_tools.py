@@ -20,7 +20,7 @@ def test_fping_files_are_named_after_their_source(load):
     }
     reading = load(files)
     assert_network(reading, names=ADDRESSES)
-    assert reading.findings.layout == "fping output (4 files)"
+    assert reading.inspection.layout == "fping output (4 files)"
     assert note(reading, "Failed pings").text.endswith(": 16.")
 
 
@@ -118,7 +118,7 @@ def test_ripe_atlas_probes_behind_one_address_stay_apart(load):
     files = {"anchors": anchors} | {str(n): [atlas_ping(0, 1) | {"prb_id": n}] for n in (7, 8)}
     reading = load({name: json.dumps(results) for name, results in files.items()})
     assert sorted(reading.network.names) == [*ADDRESSES, "probe 7", "probe 8"]
-    assert reading.findings.measured_pairs == 8
+    assert reading.inspection.measured_pairs == 8
 
 
 def test_ripe_atlas_is_read_over_one_version_of_ip(load):
@@ -138,7 +138,7 @@ def test_ripe_atlas_is_read_over_one_version_of_ip(load):
 def test_goldpinger_says_when_whole_ms_are_too_coarse(load):
     def notes(ms):
         reading = load(goldpinger(lambda i, j: {"OK": True, "response-time-ms": ms + i}))
-        return " ".join(found.text for found in reading.findings.notes)
+        return " ".join(found.text for found in reading.inspection.notes)
 
     assert "too coarse" in notes(1)
     assert "too coarse" not in notes(40)

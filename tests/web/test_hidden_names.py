@@ -94,7 +94,7 @@ def test_no_byte_served_through_a_hidden_names_link_holds_a_name(planted, owner)
         [page] = [text for url, text in hidden.items() if url.endswith(f"placement/{key}/")]
         assert "Host 5" in page
     assert [url for url, text in hidden.items() if MARK in text.lower()] == []
-    digest = Results(planted).findings.sha256
+    digest = Results(planted).inspection.sha256
     assert not any(digest in text for text in hidden.values())
 
 

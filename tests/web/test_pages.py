@@ -50,8 +50,8 @@ def test_an_ambiguous_unit_is_asked_for_without_a_new_upload(client, work):
 
     client.post(f"{url}configure/", {"unit": "s", "exclude": "2\r\n3"})
     work()
-    findings = Results(Report.objects.get()).findings
-    assert (findings.unit, findings.hosts) == ("s", 6)
+    inspection = Results(Report.objects.get()).inspection
+    assert (inspection.unit, inspection.hosts) == ("s", 6)
 
 
 def test_a_correction_that_fails_can_be_corrected_again(client, work):
@@ -83,7 +83,7 @@ def test_a_bad_file_gets_a_message(client, work):
 def test_a_pasted_table_and_several_files_are_data_sets(client, work):
     client.post("/upload/", {"pasted": csv_bytes().decode()})
     upload(client, work, csv_bytes(seed=1), csv_bytes(seed=2))
-    assert [Results(report).findings.hosts for report in Report.objects.all()] == [24, 24]
+    assert [Results(report).inspection.hosts for report in Report.objects.all()] == [24, 24]
 
 
 def test_an_option_out_of_range_is_refused_at_its_field(client, work):
@@ -208,7 +208,7 @@ def test_columns_can_be_corrected_after_a_failed_read(client, work):
     assert 'name="rtt_column"' in client.get(url).text
     client.post(f"{url}configure/", {"rtt_column": "took"})
     work()
-    assert Results(Report.objects.get()).findings.median_rtt_ms == 6
+    assert Results(Report.objects.get()).inspection.median_rtt_ms == 6
 
 
 def test_a_file_of_hosts_goes_when_no_report_uses_it(client, finished, work, stored_files):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from netsuit.network.errors import AmbiguousInputError, InputError, NoRttsError
-from netsuit.network.findings import Note
+from netsuit.network.inspection import Note
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.column_names import (
     host_candidates,

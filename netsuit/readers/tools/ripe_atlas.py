@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from netsuit.network.errors import InputError
-from netsuit.network.findings import Note
+from netsuit.network.inspection import Note
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.measurements import Measurements, Ping, Probe, as_rtt
 from netsuit.readers.notes import counted

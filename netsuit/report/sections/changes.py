@@ -22,7 +22,7 @@ from netsuit.report.document import (
 )
 from netsuit.report.history import over_time
 from netsuit.report.words import count, duration, group, host, listing
-from netsuit.studies.changes import CHARTED_PAIRS, Changes, Finding, HostLevels, Moved
+from netsuit.studies.changes import CHARTED_PAIRS, Changes, HostLevels, Incident, Moved
 
 NAMED_HOSTS, ACTIONS, MAP_COLUMNS = 3, 2, 100
 METHOD = (
@@ -35,7 +35,7 @@ METHOD = (
 
 def present(study: Changes, calendar: Calendar | None = None) -> Section:
     snapshots, calendar = len(study.series), calendar or Calendar.of(study.series)
-    events = [_event(n, found, study, calendar) for n, found in enumerate(study.findings, 1)]
+    events = [_event(n, found, study, calendar) for n, found in enumerate(study.incidents, 1)]
     holding = sum(event.ended_snapshot is None for event in events)
     within = f" in {snapshots:,} snapshots" * (snapshots > 2)
     blocks: list[Block] = []
@@ -57,7 +57,7 @@ def present(study: Changes, calendar: Calendar | None = None) -> Section:
         finding = f"Nothing changed{within}, beyond the usual noise."
     if study.levels:
         blocks.append(_heatmap(study.levels, study.series.hosts, calendar))
-    scattered = [found.moved for found in study.findings if found.event.cause == "pairs"]
+    scattered = [found.moved for found in study.incidents if found.event.cause == "pairs"]
     if study.most_moved:
         blocks.append(_pairs("changed-pairs", "The pairs that moved most", study.most_moved))
     elif scattered and scattered[0]:
@@ -71,7 +71,7 @@ def present(study: Changes, calendar: Calendar | None = None) -> Section:
 
 
 def _actions(study: Changes, events: list[document.Event]) -> Iterator[Action]:
-    for number, (found, told) in enumerate(zip(study.findings, events, strict=True)):
+    for number, (found, told) in enumerate(zip(study.incidents, events, strict=True)):
         if told.lasts and (event := found.event).is_fault:
             yield Action(
                 topic=f"event-{number}",
@@ -81,7 +81,7 @@ def _actions(study: Changes, events: list[document.Event]) -> Iterator[Action]:
             )
 
 
-def _event(number: int, found: Finding, study: Changes, calendar: Calendar) -> document.Event:
+def _event(number: int, found: Incident, study: Changes, calendar: Calendar) -> document.Event:
     event, series = found.event, study.series
     lasts = event.lasts(len(series))
     when = f" {calendar.moments[event.start]}".rstrip()
@@ -105,14 +105,14 @@ def _event(number: int, found: Finding, study: Changes, calendar: Calendar) -> d
     )
 
 
-def _change_ms(found: Finding) -> float:
+def _change_ms(found: Incident) -> float:
     """Scattered pairs share no cause, so an alert must see the worst of them."""
     if found.event.cause == "pairs" and found.moved:
         return float(found.moved.after[0] - found.moved.before[0])
     return found.event.ms
 
 
-def _what(found: Finding) -> str:
+def _what(found: Incident) -> str:
     event = found.event
     near, far = map(_side, (event.hosts, event.others), found.groups)
     got = f"got {duration(abs(event.ms))} {event.change}"
@@ -159,7 +159,7 @@ def _went(moved: Moved) -> str:
     )
 
 
-def _chart(key: str, found: Finding, calendar: Calendar) -> Plot | None:
+def _chart(key: str, found: Incident, calendar: Calendar) -> Plot | None:
     event, trace, title = found.event, found.trace, "Before and after"
     if not trace:
         return None

@@ -26,7 +26,7 @@ class Note(BaseModel):
     suspicious: bool = False
 
 
-class Findings(BaseModel):
+class Inspection(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     layout: str
@@ -67,4 +67,4 @@ class Findings(BaseModel):
 @dataclass(frozen=True, eq=False)
 class Reading:
     network: Network
-    findings: Findings
+    inspection: Inspection
