@@ -33,7 +33,7 @@ class Contrast(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Contrast:
+class InsideAndBetween:
     """`rtt` and `error` are medians, and `errors` carries the error of each link.
 
     `negative` is the largest negative eigenvalue's ratio, against the whole network's.
@@ -61,18 +61,18 @@ class Contrast:
 
 @dataclass(frozen=True, eq=False)
 class Locality:
-    found: Contrast | Inapplicable
+    found: InsideAndBetween | Inapplicable
 
     @property
     def arrays(self) -> Arrays:
-        return {LAYER: self.found.errors.layer} if isinstance(self.found, Contrast) else {}
+        return {LAYER: self.found.errors.layer} if isinstance(self.found, InsideAndBetween) else {}
 
 
 def compute(context: Context) -> Locality:
     return Locality(attempt(_contrast, context))
 
 
-def _contrast(context: Context) -> Contrast:
+def _contrast(context: Context) -> InsideAndBetween:
     links, labels = context.links, context.clusters.labels
     points = context.arrays.get(f"points-{METHOD.key}")
     if points is None or not suits_all_hosts_method(links):
@@ -83,7 +83,7 @@ def _contrast(context: Context) -> Contrast:
         return Contrast(percentiles(within)[50], percentiles(between)[50])
 
     errors = scores.error_layer(links, Coordinates(points))
-    return Contrast(
+    return InsideAndBetween(
         clusters=context.clusters,
         dimension=points.shape[1],
         rtt=medians(links),

@@ -5,7 +5,7 @@ from netsuit.report.document import Axis, KeyFigure, Remark, Section
 from netsuit.report.parts import claim
 from netsuit.report.words import duration, percent
 from netsuit.studies.context import Inapplicable
-from netsuit.studies.locality import LAYER, METHOD, Contrast, Locality
+from netsuit.studies.locality import LAYER, METHOD, InsideAndBetween, Locality
 
 CLAIM = "Virtual Landmarks errs more inside clusters than between them"
 RTT_CLAIM = "RTTs inside clusters are under half of those between them"
@@ -43,7 +43,7 @@ def present(study: Locality) -> Section:
     )
 
 
-def _rtts(found: Contrast) -> Remark:
+def _rtts(found: InsideAndBetween) -> Remark:
     return Remark(
         key="locality-rtts",
         title="RTTs inside clusters",
@@ -52,7 +52,7 @@ def _rtts(found: Contrast) -> Remark:
     )
 
 
-def _eigenvalues(found: Contrast) -> Remark:
+def _eigenvalues(found: InsideAndBetween) -> Remark:
     figures = "Eigenvalues need hosts that all measured each other, and there are too few."
     if found.is_less_euclidean is not None:
         figures = (
