@@ -59,8 +59,8 @@ def _compare(name: str, rtt: np.ndarray, count: int, bench: Bench) -> None:
 
 
 def beside_peers(bench: Bench) -> None:
-    """On the real matrices, if any are given: with noise as in the synthetic one, HiGHS crawls."""
-    for path in bench.matrices or [bench.matrix(HOSTS // 2)]:
+    """On the real matrices, if any are given."""
+    for path in bench.matrices or [bench.matrix(HOSTS)]:
         rtt = netsuit.read(path).network.rtt
         complete = complete_hosts(LinkMatrix(rtt))
         rtt = np.nan_to_num(rtt[np.ix_(complete, complete)])

@@ -158,6 +158,10 @@ class Links(ABC):
         """The RTTs between two separate sets of hosts, in a new flat array that may hold NaN."""
 
     @abstractmethod
+    def table(self, rows: Ints, columns: Ints) -> Floats:
+        """(rows, columns): the RTT between each two, or NaN. Neither repeats a host."""
+
+    @abstractmethod
     def to(self, targets: Ints) -> Floats:
         """(hosts, targets): the RTT of every host to each target, or NaN."""
 
@@ -304,6 +308,15 @@ class LinkList(Links):
         sides[some], sides[others] = 1, -1
         return self.rtt[self.pairwise(np.multiply, sides) < 0]
 
+    def table(self, rows: Ints, columns: Ints) -> Floats:
+        # The last row and column take the links that are not wanted.
+        table = np.full((len(rows) + 1, len(columns) + 1), np.nan)
+        row_of, column_of = np.full((2, self.hosts), -1)
+        row_of[rows], column_of[columns] = np.arange(len(rows)), np.arange(len(columns))
+        for one, other in ((self.first, self.second), (self.second, self.first)):
+            table[row_of[one], column_of[other]] = self.rtt
+        return table[:-1, :-1]
+
     def to(self, targets: Ints) -> Floats:
         partners, columns = self.partners, np.full((self.hosts, len(targets)), np.nan)
         for column, target in zip(columns.T, targets, strict=True):
@@ -411,6 +424,9 @@ class LinkMatrix(Links):
 
     def across(self, some: Ints, others: Ints) -> Floats:
         return self.square[np.ix_(some, others)].ravel()
+
+    def table(self, rows: Ints, columns: Ints) -> Floats:
+        return self.square[np.ix_(rows, columns)]
 
     def to(self, targets: Ints) -> Floats:
         return np.ascontiguousarray(self.square[targets].T)

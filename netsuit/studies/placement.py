@@ -2,6 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -30,7 +31,7 @@ from netsuit.numerics.sampling import sample_hosts
 from netsuit.studies.context import Context
 
 # With no time limit, the search for the answer ends after this much work, or at the latest time.
-BRIEF_WORK, LATEST_SECONDS = 3e9, 120
+BRIEF_WORK, LATEST_SECONDS = 1e9, 120
 # For each thing that is shown beside the answer.
 SIDE_WORK = 5e8
 # Without a tolerance from the user, costs within this share count as equally good.
@@ -147,15 +148,16 @@ class Placer(ABC):
         progress, request = self.context.progress, self.request
         progress(0.2, "Searching")
         work = np.inf if request.question.time_limit else BRIEF_WORK
-        found = self.objective.solve(self.rules, Budget(self.deadline, work))
+        with ThreadPoolExecutor(1) as meanwhile:
+            links, seed = self.context.links, self.context.options.seed
+            simulation = meanwhile.submit(vivaldi.simulate, links, seed, [vivaldi.ROUNDS])
+            found = self.objective.solve(self.rules, Budget(self.deadline, work))
         if not self.serves_all(found.sites):
             raise InputError("spread: No choice was found with a site in each part of the network.")
         progress(0.5, "Looking for runners-up")
         others = self._without_each(found.sites)
         progress(0.6, "Choosing by coordinates")
-        coordinates = vivaldi.simulate(
-            self.context.links, self.context.options.seed, [vivaldi.ROUNDS]
-        )[0]
+        [coordinates] = simulation.result()
         by_coordinates = self._by(coordinates, found.sites)
         current, move = self._own()
         # Where the search was cut short, any of these may beat its answer.
@@ -251,7 +253,8 @@ def _rank(cost: Cost) -> Cost:
 def _table(context: Context, rows: Ints, columns: Ints) -> tuple[Intervals, Bools, Bools]:
     """The RTTs, which of them are estimated, and of which nothing is known."""
     links = context.links
-    rtt = links.between(rows[:, None], columns)
+    distinct, positions = np.unique(columns, return_inverse=True)
+    rtt = links.table(rows, distinct).take(positions, axis=1)
     rtt[rows[:, None] == columns] = 0
     unknown = ~links.joins(rows[:, None], columns)
     estimated = np.isnan(rtt) & ~unknown

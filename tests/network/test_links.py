@@ -30,6 +30,7 @@ def test_every_view_shows_the_same_links(form, hosts, gaps):
     np.testing.assert_array_equal(links.apart_from(some).matrix, apart)
     np.testing.assert_array_equal(links.between(first, second), rtt[first, second])
     np.testing.assert_array_equal(links.to(some), rtt[:, some])
+    np.testing.assert_array_equal(links.table(some[:9], some), rtt[np.ix_(some[:9], some)])
     others = np.setdiff1d(np.arange(hosts), some)
     assert np.nansum(links.across(some, others)) == pytest.approx(np.nansum(rtt[some][:, others]))
 

@@ -25,6 +25,7 @@ from netsuit.numerics.placement.search import (
 
 # HiGHS's work for a program, and for each coefficient of it.
 PROGRAM_WORK, ENTRY_WORK = 5e6, 5e3
+RESCALE_WORK = 10
 INFEASIBLE = 2
 
 
@@ -52,6 +53,7 @@ class Center:
         nearest = self.rtt[rules.states != BARRED].min(axis=0)
         bound, hard = float(nearest.max()), np.array([nearest.argmax()])
         radius = bound
+        budget.spent += RESCALE_WORK * self.rtt.size
         while bound < best.cost[0] and not budget.exhausted:
             rtt = self.rtt[:, hard]
             answer = _cover(rtt <= radius, rules, budget)
@@ -71,7 +73,7 @@ class Center:
 
     def _within(self, radius: float, sites: Ints, rules: Rules, budget: Budget) -> Ints:
         """Swap towards a choice that has all clients within the radius."""
-        budget.spent += 10 * self.rtt.size
+        budget.spent += RESCALE_WORK * self.rtt.size
         beyond = self.mean.rescaled(lambda rtt: np.maximum(rtt - radius, 0))
         return beyond.improved(sites, rules, budget).sites
 

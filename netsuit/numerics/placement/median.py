@@ -28,7 +28,8 @@ from netsuit.numerics.placement.search import (
     with_state,
 )
 
-STEPS_A_VISIT = 30
+# With a budget for fewer visits, the prices would not settle.
+STEPS_A_VISIT, FEWEST_VISITS = 30, 3
 FIRST_STRIDE, BRANCH_STRIDE = 1.0, 0.5
 # The share of the last direction that a step keeps, which damps the zigzag.
 MOMENTUM = 0.7
@@ -98,6 +99,8 @@ class Median:
 
     def solve(self, rules: Rules, budget: Budget, start: Ints | None = None) -> Solution:
         first = self.improved(self.greedy(rules) if start is None else start, rules, budget)
+        if budget.work < FEWEST_VISITS * STEPS_A_VISIT * self._pass_work(rules):
+            return Solution(first.cost, np.sort(first.sites), 0)
 
         def visit(node: _Node, best: Cost) -> Visit[_Node]:
             return self._visit(node, best[0], rules, budget)
