@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
 
-from netsuit.network.arrays import Floats, Ints
+from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.network.errors import InputError
 from netsuit.network.limits import MAX_PLACEMENT_PAIRS
 from netsuit.network.links import Links
@@ -69,7 +69,7 @@ class Question(BaseModel):
     time_limit: float | None = Field(
         default=None,
         gt=0,
-        le=1800,
+        le=600,
         title="Time limit (s)",
         description="Search until proved, or for this many seconds. Default: a brief search.",
     )
@@ -153,14 +153,14 @@ def spread_groups(network: Network, hosts: Ints) -> Ints:
     return np.array([numbers.setdefault(group, len(numbers)) for group in groups], int)
 
 
-def _servers(links: Links) -> np.ndarray | None:
+def _servers(links: Links) -> Bools | None:
     """Which hosts are on the shorter side, if the links fill at least half of a rectangle."""
     hosts = links.hosts
     if len(links) > hosts**2 / 4:
         return None
     listed = links.listed()
 
-    def partners(of: np.ndarray) -> np.ndarray:
+    def partners(of: Bools) -> Bools:
         ends = np.r_[listed.first[of[listed.second]], listed.second[of[listed.first]]]
         return np.bincount(ends, minlength=hosts) > 0
 
@@ -197,10 +197,8 @@ def _check_islands(request: Request, network: Network) -> None:
             "clients: No chain of measurements joins all clients and replicas. Measure between "
             "the parts of the network, or name the hosts of one part."
         )
-    if (
-        question.count < len(request.kept) + parts - len(np.unique(islands[request.kept]))
-        and parts > 1
-    ):
+    unserved = np.setdiff1d(needed, islands[request.kept])
+    if len(unserved) and parts > 1 and question.count < len(request.kept) + len(unserved):
         raise InputError(
             f"sites: The hosts lie in {parts:,} parts with no measurement between them, and each "
             "needs a site. Ask for more sites, or name the clients of one part."
@@ -215,6 +213,8 @@ def _check_counts(request: Request, network: Network) -> None:
         raise InputError(
             f"candidates: {count} {key} need as many candidates with a known RTT to the clients, "
             f"and there are {len(request.candidates):,}."
+            + " The measurements form a rectangle, so name the candidates."
+            * request.by_sides
         )
     fewest, most = (MIN_REPLICAS, MAX_REPLICAS) if key == "replicas" else (1, MAX_SITES)
     if len(request.current) and not fewest <= len(request.current) <= most:

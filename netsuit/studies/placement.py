@@ -30,10 +30,10 @@ from netsuit.numerics.placement.search import (
 from netsuit.numerics.sampling import sample_hosts
 from netsuit.studies.context import Context
 
-# With no time limit, the search for the answer ends after this much work, or at the latest time.
-BRIEF_WORK, LATEST_SECONDS = 1e9, 120
-# For each thing that is shown beside the answer.
-SIDE_WORK = 5e8
+# For the answer, unless there is a time limit, and for each thing that is shown beside it.
+BRIEF_WORK, SIDE_WORK = 1e9, 5e8
+# HiGHS cannot be stopped by its work.
+LATEST_SECONDS = 60
 # Without a tolerance from the user, costs within this share count as equally good.
 NOISE = 0.02
 MOST_RUNNERS_UP, MOST_PINGS, MAP_CLIENTS = 5, 10, 1500
@@ -45,7 +45,7 @@ class Option(NamedTuple):
 
 
 class Reliance(NamedTuple):
-    """The cells of the RTT table that a cost rests on, and the share of each in it."""
+    """The cells of the RTT table that a cost rests on, and their shares. The three broadcast."""
 
     rows: Ints
     columns: Ints
@@ -110,7 +110,6 @@ class Placer(ABC):
         for rtt in self.rtts:
             rtt[self.unknown] = self.forbidding
         self.objective = self.objective_on(self.rtts.estimate)
-        self.deadline = time.monotonic() + (self.request.question.time_limit or LATEST_SECONDS)
 
     @property
     @abstractmethod
@@ -133,7 +132,7 @@ class Placer(ABC):
         return Rules(request.question.count, states, groups)
 
     def side_budget(self, searches: int = 1) -> Budget:
-        return Budget(self.deadline, SIDE_WORK / searches)
+        return Budget(time.monotonic() + LATEST_SECONDS / searches, SIDE_WORK / searches)
 
     def sites_of(self, hosts: Ints) -> Ints:
         return self.places.searchsorted(hosts)
@@ -147,11 +146,14 @@ class Placer(ABC):
     def place(self) -> Placement:
         progress, request = self.context.progress, self.request
         progress(0.2, "Searching")
-        work = np.inf if request.question.time_limit else BRIEF_WORK
+        limit = request.question.time_limit
+        budget = Budget(
+            time.monotonic() + (limit or LATEST_SECONDS), np.inf if limit else BRIEF_WORK
+        )
         with ThreadPoolExecutor(1) as meanwhile:
             links, seed = self.context.links, self.context.options.seed
             simulation = meanwhile.submit(vivaldi.simulate, links, seed, [vivaldi.ROUNDS])
-            found = self.objective.solve(self.rules, Budget(self.deadline, work))
+            found = self.objective.solve(self.rules, budget)
         if not self.serves_all(found.sites):
             raise InputError("spread: No choice was found with a site in each part of the network.")
         progress(0.5, "Looking for runners-up")

@@ -43,13 +43,16 @@ class _ReplicaPlacer(Placer):
         return Quorum(np.ascontiguousarray(among[:, rows]), to_clients @ self.request.weights)
 
     def reliance(self, rtt: Floats, sites: Ints) -> Reliance:
-        quorum, clients = self.objective_on(rtt, sites), len(self.request.clients)
+        """Each loss counts alike, as any may turn out to be the worst."""
+        quorum, weights = self.objective_on(rtt, sites), self.request.weights
         seats = np.arange(len(sites))
-        _, leader, follower = max(quorum.write(seats, lost) for lost in seats.tolist())
-        columns = np.r_[np.arange(clients), clients + sites[follower]]
-        return Reliance(
-            np.full(clients + 1, sites[leader]), columns, np.r_[self.request.weights, 1]
-        )
+        leads, waits = np.zeros(len(seats)), np.zeros(quorum.rtt.shape)
+        for lost in seats.tolist():
+            _, leader, follower = quorum.write(seats, lost)
+            leads[leader] += 1
+            waits[leader] += (quorum.rtt[leader] <= quorum.rtt[leader, follower]) & (seats != lost)
+        shares = np.hstack([np.outer(leads, weights), waits]) / len(seats)
+        return Reliance(sites[:, None], np.r_[: len(weights), len(weights) + sites], shares)
 
 
 def compute(context: Context) -> Replicas:

@@ -199,6 +199,8 @@ def _pings(study: Placement) -> Block:
     share = f"Of the RTTs needed, {percent(doubt.estimated / doubt.pairs)} are estimated."
     if not len(doubt.first):
         finding = f"{share} No other choice was found to win, even if they all err in its favour."
+        if doubt.rival_gain_ms > 0:
+            finding = f"{share} Another choice could win, but no single ping stands out."
         return Remark(key=key, title=title, finding=finding)
     return parts.table(
         key,

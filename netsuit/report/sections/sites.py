@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.report import parts
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table
 from netsuit.report.sections import placement
@@ -50,7 +51,7 @@ def present(study: Sites) -> Section:
     )
 
 
-def _chosen(study: Sites, order: np.ndarray) -> Table:
+def _chosen(study: Sites, order: Ints) -> Table:
     found, weights = study.placement, study.placement.request.weights
     own = [study.site == site for site in order]
     return parts.table(
@@ -69,11 +70,11 @@ def _chosen(study: Sites, order: np.ndarray) -> Table:
     )
 
 
-def _mean(values: np.ndarray, weights: np.ndarray) -> float:
+def _mean(values: Floats, weights: Floats) -> float:
     return float(np.average(values, weights=weights)) if len(values) else np.nan
 
 
-def _worst(values: np.ndarray) -> float:
+def _worst(values: Floats) -> float:
     return float(values.max()) if len(values) else np.nan
 
 
@@ -101,7 +102,7 @@ def _curve(curve: Curve, costs: Costs) -> Block:
     )
 
 
-def _losses(study: Sites, order: np.ndarray) -> Block:
+def _losses(study: Sites, order: Ints) -> Block:
     hosts, weights = study.placement.best.hosts, study.placement.request.weights
     title = "If a site is lost"
     if len(hosts) == 1:
@@ -110,7 +111,7 @@ def _losses(study: Sites, order: np.ndarray) -> Block:
     after = [np.where(each, study.next_ms, study.rtt_ms) for each in own]
     means = np.array([each @ weights for each in after])
 
-    def destinations(moving: np.ndarray) -> str | None:
+    def destinations(moving: Bools) -> str | None:
         sites = study.next_site[moving & ~np.isnan(study.next_ms)]
         clients = np.bincount(sites, minlength=len(hosts))
         most = np.argsort(-clients, kind="stable")[: np.count_nonzero(clients)]
@@ -145,6 +146,7 @@ def _clients(study: Sites) -> Table:
         None if np.isnan(study.next_ms[client]) else int(hosts[study.next_site[client]])
         for client in order
     )
+    basis = np.select([study.estimated, study.rtt_ms > 0], ["estimated", "measured"], "itself")
     finding = (
         f"The farthest is {host(request.clients[order[0]])}, at {duration(study.rtt_ms.max())}."
     )
@@ -161,7 +163,7 @@ def _clients(study: Sites) -> Table:
             ("Client", "host", request.clients[order]),
             ("Site", "host", hosts[study.site[order]]),
             ("RTT", "ms", study.rtt_ms[order]),
-            ("Basis", "text", np.where(study.estimated[order], "estimated", "measured")),
+            ("Basis", "text", basis[order]),
             ("Next site", "host", next_hosts),
             ("Added there", "ms", (study.next_ms - study.rtt_ms)[order]),
         ],
