@@ -120,14 +120,14 @@ def _losses(study: Sites, order: Ints) -> Block:
 
     # argmax takes NaN, a loss that strands clients, for the worst.
     worst = int(means.argmax())
-    effect = f"raises the mean RTT to {duration(means[worst])}"
+    effect = f"raises it to {duration(means[worst])}"
     if np.isnan(means[worst]):
         effect = "leaves its clients with no site of which anything is known"
     added = study.next_ms - study.rtt_ms
     return parts.table(
         "sites-losses",
         title,
-        f"The worst loss is that of {host(hosts[order[worst]])}, which {effect}.",
+        f"The mean suffers most if {host(hosts[order[worst]])} is lost, which {effect}.",
         [
             ("Lost", "host", hosts[order]),
             ("Added for its clients", "ms", [_mean(added[each], weights[each]) for each in own]),
