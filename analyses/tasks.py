@@ -3,6 +3,7 @@
 import faulthandler
 import os
 import threading
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from django.conf import settings
 
 from analyses import broker, files
 from analyses.jobs import running, sweeping
+from netsuit.report.contents import CORE
 from netsuit.site.celery import app
 from netsuit.site.queues import QUEUES, queue_name
 
@@ -52,4 +54,7 @@ def _warm_up() -> None:
     rtt[0, 1] = rtt[1, 0] = np.nan
     # One worker compiles, and the others then find the kernels in the cache.
     with files.locked("warm-up"):
-        library.analyze(rtt, unit="ms")
+        library.analyze(rtt, unit="ms", only=CORE)
+        if not (compiled := Path(os.environ["NUMBA_CACHE_DIR"], "warmed-up")).exists():
+            library.analyze(rtt, unit="ms")
+            compiled.touch()

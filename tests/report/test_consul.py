@@ -10,7 +10,7 @@ from netsuit.methods.consul import consul_estimates
 from netsuit.network.consul import check_dump, match_hosts, read_dump
 from netsuit.report.contents import OWN_INPUTS
 from tests.needs import ROOT
-from tests.networks import consul_dump, from_points
+from tests.networks import consul_dump, from_points, internet
 
 LAB = ROOT / "tests/fixtures/lab"
 POINTS = np.random.default_rng(0).random((20, 3)) * 80
@@ -133,9 +133,9 @@ def test_two_matched_hosts_are_too_few_to_judge(analyze):
 def test_no_match_says_why(analyze):
     dump = consul_dump(["a", "b"], POINTS[:2])
     assert "names of Consul's nodes" in analyze(dump).sections["consul"].finding
-    check_dump(as_file(dump), ["a", "b", "c"])
+    check_dump(as_file(dump), netsuit.read(internet(3), names=["a", "b", "c"]).network)
     with pytest.raises(netsuit.InputError, match="matches no pair"):
-        check_dump(as_file(dump), ["a", "c"])
+        check_dump(as_file(dump), netsuit.read(internet(3), names=["a", "c", "d"]).network)
 
 
 @pytest.mark.parametrize(

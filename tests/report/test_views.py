@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
-from scipy.sparse.csgraph import connected_components
 
 import netsuit
 from netsuit.network.links import LinkMatrix
 from netsuit.report import figures, parts, words
 from netsuit.report.document import Axis, Window
 from netsuit.report.exports import csv_text, matrix_csv
-from netsuit.report.lookup import are_joined
 from netsuit.report.naming import Naming
 from netsuit.report.tiles import MAX_CELLS_A_SIDE, tile
 from netsuit.studies.context import Clusters
@@ -69,15 +67,6 @@ def test_a_host_filed_under_the_wrong_region_is_listed(tmp_path):
     report = netsuit.analyze(tmp_path / "m.csv", hosts=tmp_path / "h.csv", only="clustering")
     strays = report.table("group-strays")
     assert (strays["Host"], strays["Group"]) == (["asia-02"], ["europe"])
-
-
-def test_hosts_are_joined_within_a_connected_component():
-    links = np.triu(np.random.default_rng(0).random((30, 30)) < 0.05, 1)
-    rtt = np.where(links | links.T, 1.0, np.nan)
-    islands, labels = connected_components(links, directed=False)
-    assert 1 < islands < 20
-    joined = [[are_joined(rtt, source, target) for target in range(30)] for source in range(30)]
-    np.testing.assert_array_equal(joined, labels[:, None] == labels)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Jobs under fire. FAULT_REPORTS=10 gives the long form, of 110 jobs."""
+"""Jobs under fire. FAULT_REPORTS=10 gives the long form, of 130 jobs."""
 
 import os
 import signal
@@ -11,13 +11,14 @@ import pytest
 from redis import Redis
 
 import netsuit
+from netsuit.report.contents import plan
 from tests import services
 from tests.needs import need_small_disk
 from tests.networks import csv_bytes
 from tests.services import Visitor, alive, wait_for, worker_processes
 
 REPORTS = int(os.environ.get("FAULT_REPORTS", "2"))
-JOBS, FAULTS = 11 * REPORTS, 2 * REPORTS
+JOBS, FAULTS = (1 + len(plan())) * REPORTS, 2 * REPORTS
 SETTINGS = {"job_lease_seconds": 3, "job_max_tries": 1000, "secret_key": "for this test"}
 
 # The database itself logs each publication, whichever process makes it.

@@ -127,8 +127,16 @@ def options(
     columns: list[tuple[str, Kind, Any]] = [
         ("Choice", "text", tuple(rows)),
         *((h, "ms", [row.cost[n] for row in rows.values()]) for n, h in enumerate(costs.headings)),
-        ("Without", "text", tuple(names(np.setdiff1d(best, row.hosts)) for row in rows.values())),
-        ("With", "text", tuple(names(np.setdiff1d(row.hosts, best)) for row in rows.values())),
+        (
+            "Drops from the answer",
+            "text",
+            tuple(names(np.setdiff1d(best, row.hosts)) for row in rows.values()),
+        ),
+        (
+            "Adds to it",
+            "text",
+            tuple(names(np.setdiff1d(row.hosts, best)) for row in rows.values()),
+        ),
     ]
     return parts.table(key, title, finding, columns, method)
 
