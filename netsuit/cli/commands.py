@@ -1,5 +1,7 @@
 """The `netsuit` command. Each subcommand imports what it needs, so that all start quickly."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable, Collection
 from functools import partial
@@ -80,6 +82,9 @@ def takes_own_inputs(command: Command) -> Command:
 @click.version_option(package_name="netsuit")
 def main() -> None:
     """Find out whether network coordinates will work on your network."""
+    # The libraries make a million objects that never die. Sweeping them takes half a second.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 @main.command()
