@@ -37,7 +37,8 @@ EUCLIDEAN, MANHATTAN, HUBS = range(3)
 MIN_EPOCHS, MAX_EPOCHS = 12, 400
 # Beyond this many hosts, each gets fewer updates, by hosts ** -UPDATES_POWER. Updates get dearer as
 # the positions outgrow the cache, and the residuals of so many links make up for a rougher fit.
-LARGE_HOSTS, UPDATES_POWER = 2500, 0.3
+# They no longer do below half of the updates.
+LARGE_HOSTS, UPDATES_POWER, MIN_UPDATES_SHARE = 2500, 0.3, 0.5
 START_SPREAD, START_HEIGHT = 0.03, 0.02
 SHORTEST_DELAY = 1e-5
 # With more hosts than the cache holds, positions are fetched this many links ahead.
@@ -101,7 +102,8 @@ def consensus_of(manhattan: Floats, hubs: Floats) -> Floats:
 def fit_ensembles(links: LinkList, updates_per_host: int, rng: np.random.Generator) -> Ensembles:
     """EUCLIDEAN finds the overall shape from a random start, and the other two start from it."""
     rounds = schedule_links(links, rng)
-    updates = updates_per_host * links.hosts * min(1, LARGE_HOSTS / links.hosts) ** UPDATES_POWER
+    share = np.clip((LARGE_HOSTS / links.hosts) ** UPDATES_POWER, MIN_UPDATES_SHARE, 1)
+    updates = updates_per_host * links.hosts * share
     epochs = int(updates / max(len(links), 1))
     decay = np.linspace(1, 0.005, np.clip(epochs, MIN_EPOCHS, MAX_EPOCHS)) ** 1.5
     ensembles = Ensembles(*(aligned_zeros(links.hosts, recipe.axes + 1) for recipe in RECIPES))
