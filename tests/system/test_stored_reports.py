@@ -1,7 +1,8 @@
 """Data folders that released versions wrote. Add one for each new format; never change one.
 
 Each holds a finished report of a synthetic network, with groups, gaps and a Consul dump, and
-beside it the JSON report that its version served.
+beside it the JSON report that its version served. From format 2 on it is of a series, and has a
+model and both kinds of placement.
 """
 
 import html
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+import netsuit
 from tests import services
 from tests.services import Visitor
 
@@ -42,7 +44,10 @@ def test_a_stored_report_opens_whole(fixture, tmp_path):
             for name, block in section["blocks"].items():
                 assert blocks[name].items() >= block.items()
 
-        pages = [f"analysis/{key}/" for key in stored["sections"]]
+        placements = "sites", "replicas"
+        pages = [
+            f"{'placement' if k in placements else 'analysis'}/{k}/" for k in stored["sections"]
+        ]
         pages += ["", "input/", "report.html", "lookup/?a=0&b=1", "full-pairs.csv", "files/1/"]
         pages += ["embedding/error-heatmap/zoom.json?top=0&bottom=5&left=0&right=5"]
         assert {page: visitor.get(url + page).status_code for page in pages} == dict.fromkeys(
@@ -51,7 +56,13 @@ def test_a_stored_report_opens_whole(fixture, tmp_path):
         first, verdict = html.unescape(visitor.get(url).text), report["verdict"]
         said = [verdict["headline"], *verdict["reasons"], *verdict["rules"]]
         for use in verdict["uses"]:
-            said += [use["answer"], *use["worst_tenth"], *use["worst_tenth"].values()]
+            older = [use["answer"], *use["worst_tenth"], *use["worst_tenth"].values()]
+            said += use["figures"].values() if stored["format"] > 1 else older
         assert [text for text in said if text not in first] == []
+        if stored["format"] > 1:
+            model = tmp_path / "model.npz"
+            model.write_bytes(visitor.get(f"{url}model.npz").content)
+            placed = netsuit.load_model(model).with_host("new", {stored["hosts"][0]: 5})
+            assert placed.estimate("new", stored["hosts"][1]).rtt_ms > 0
         shared = re.search(r"/shared/[\w-]+/", visitor.get(f"{url}share/").text)[0]
         assert "Host 1" in Visitor(web.url + shared).get(f"{web.url}{shared}lookup/?a=0").text
