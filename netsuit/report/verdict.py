@@ -163,7 +163,8 @@ def _reasons(answers: tuple[Use, ...], grades: Figures, consul: Figures) -> tupl
         return (offset_words(offset), basis) if offset else (basis,)
     if all(use.level != "unknown" for use in answers):
         return (
-            "netsuit ran Consul's method on part of your measurements, and tested it on the rest.",
+            "netsuit tested Consul's method on held-back measurements, with "
+            f"{count(grades['unseen_targets'], 'candidate')} for each choice.",
         )
     if needed := grades["partners_needed"]:
         return (

@@ -98,9 +98,11 @@ def _leaderboard(study: Methods) -> Table:
     entries, design, scale = study.entries, study.design, study.grader.scale
     means = [entry.runs.mean for entry in entries]
     margins = np.array([margin_of_error(entry.runs.errors) for entry in entries])
+    leads: list[str | None] = [
+        "clearly" if a.is_clearly_ahead_of(b) else "not clearly" for a, b in pairwise(entries)
+    ]
     if (draws := len(study.serf.runs.table)) == 1:
-        margins[:] = np.nan
-    leads = ["clearly" if a.is_clearly_ahead_of(b) else "not clearly" for a, b in pairwise(entries)]
+        margins[:], leads = np.nan, [None] * len(leads)
     remarks = [f"{listing(labels)} cannot apply: {why}." for why, labels in study.absent.items()]
     if study.left_out:
         remarks.append(f"{listing(study.left_out)} would take too long on so many hosts.")
