@@ -41,7 +41,6 @@ class Design:
     partners: int
     candidates: int
     landmarks: int
-    unseen_pairs: int
 
     @classmethod
     def of(cls, split: Split) -> "Design":
@@ -52,7 +51,6 @@ class Design:
             partners=round(np.median(probed.degrees[split.tested])),
             candidates=round(np.median(unseen.degrees[split.tested])),
             landmarks=len(split.settings.landmarks.hosts),
-            unseen_pairs=len(unseen),
         )
 
     @property
