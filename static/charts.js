@@ -12,6 +12,8 @@ const CONFIG = {
   showTips: false,
   modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", SVG_BUTTON]],
 };
+// Plotly also takes a click soon after a drag for a double click. A heatmap asks the browser.
+const HEATMAP_CONFIG = { ...CONFIG, doubleClickDelay: 0 };
 const PRINT_WIDTH = 640;
 const NARROW = 420;
 const TICK_LINE = 11;
@@ -107,10 +109,15 @@ function draw(chart, printing = false) {
   const { data, layout } = dressed(chart, printing);
   const first = !chart.dataset.drawn;
   chart.dataset.drawn = "yes";
-  const drawing = Plotly.react(chart, data, layout, CONFIG);
+  const drawing = Plotly.react(chart, data, layout, chart.dataset.zoom ? HEATMAP_CONFIG : CONFIG);
   if (first && chart.dataset.zoom) fetchDetailOnZoom(chart);
   if (first && chart.dataset.lookup) followClicks(chart);
   return drawing;
+}
+
+// Plotly covers the page while the button is down, so no "dblclick" reaches the chart.
+function onDoubleClick(chart, act) {
+  if (!TOUCH) chart.addEventListener("mousedown", ({ detail }) => detail === 2 && act());
 }
 
 function followClicks(chart) {
@@ -123,7 +130,7 @@ function followClicks(chart) {
     const reach = Math.max(CLOSE_UP / 2, meta.step);
     zoom(chart, [x - reach, x + reach], [y - reach, y + reach]);
   };
-  chart.on("plotly_doubleclick", () => clearTimeout(pending));
+  onDoubleClick(chart, () => clearTimeout(pending));
   chart.on("plotly_click", ({ points: [point], event }) => {
     clearTimeout(pending);
     // Wait to see whether this is the first half of a double click, which resets the zoom.
@@ -154,7 +161,7 @@ async function zoom(chart, ...ranges) {
 
 function fetchDetailOnZoom(chart) {
   zoomOutButton(chart).addEventListener("click", () => zoom(chart));
-  chart.on("plotly_doubleclick", () => setTimeout(() => zoom(chart)));
+  onDoubleClick(chart, () => zoom(chart));
   chart.on("plotly_relayout", (change) => {
     if ("xaxis.range" in change || "xaxis.autorange" in change) return zoom(chart);
     if ("xaxis.range[0]" in change || "yaxis.range[0]" in change) {

@@ -1,4 +1,5 @@
 import re
+import time
 
 import numpy as np
 import pytest
@@ -87,6 +88,8 @@ def test_a_zoom_shows_single_pairs_and_outlives_a_look_up(visit):
     x, y = middle_of_cell(page, blank=False)
     page.mouse.move(x, y, steps=5)
     expect(page.locator("#rtt-heatmap .hovertext")).to_contain_text("Click to zoom in")
+    # However soon a click follows the drag, the two are no double click.
+    page.clock.set_fixed_time(time.time() + 60)
     page.mouse.down()
     page.mouse.move(x + 50, y + 50, steps=5)
     page.mouse.up()
@@ -95,6 +98,7 @@ def test_a_zoom_shows_single_pairs_and_outlives_a_look_up(visit):
 
     x, y = middle_of_cell(page, blank=True)
     page.mouse.move(x, y, steps=5)
+    expect(page.locator("#rtt-heatmap .hovertext")).to_contain_text("Not measured")
     page.mouse.click(x, y)
     expect(page.locator(".lead")).to_contain_text("was not measured", timeout=20_000)
     page.go_back()
@@ -102,6 +106,19 @@ def test_a_zoom_shows_single_pairs_and_outlives_a_look_up(visit):
     assert page.evaluate(f"{SHOWN}.z") == zoomed
     page.get_by_role("button", name="Zoom out").click()
     wait_for_step(page, 2)
+
+
+def test_a_click_zooms_in_and_a_double_click_out_again(visit):
+    page = visit("analysis/clustering/")
+    address = page.url
+    page.mouse.move(*(cell := middle_of_cell(page, blank=False)), steps=5)
+    expect(page.locator("#rtt-heatmap .hovertext")).to_contain_text("Click to zoom in")
+    page.mouse.click(*cell)
+    wait_for_step(page, 1)
+    page.mouse.dblclick(*cell)
+    wait_for_step(page, 2)
+    page.wait_for_timeout(600)  # Longer than a single click waits.
+    assert (page.url, page.evaluate(f"{SHOWN}.meta.step")) == (address, 2)
 
 
 def test_on_a_phone_a_tap_zooms_in_and_another_looks_up(visit):
