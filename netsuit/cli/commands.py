@@ -19,7 +19,7 @@ from netsuit.network.options import Options
 from netsuit.network.placement import LISTS, Question
 from netsuit.network.read_options import ReadOptions
 from netsuit.network.synthetic import Recipe
-from netsuit.report.contents import GRADES, OWN_FILES
+from netsuit.report.contents import ANALYSES, GRADES, OWN_FILES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -27,6 +27,7 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 PORT = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
 # An unknown verdict fails, or a job whose measurements had dried up would pass for ever.
 PASSING = {"poor": ("good", "mixed"), "mixed": ("good",)}
+SERVERS = ("serve", "web", "worker")
 OUT_OF_MEMORY = "Out of memory. Use fewer hosts or a shorter log, or a larger machine."
 
 
@@ -80,10 +81,11 @@ def takes_own_inputs(command: Command) -> Command:
 
 @click.group(cls=Commands)
 @click.version_option(package_name="netsuit")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Find out whether network coordinates will work on your network."""
     # The libraries make a million objects that never die. Sweeping them takes half a second.
-    gc.set_threshold(50_000)
+    gc.set_threshold(50_000 if context.invoked_subcommand in SERVERS else 1_000_000)
     atexit.register(gc.freeze)
 
 
@@ -117,7 +119,8 @@ def analyze(
     from netsuit.cli import terminal
 
     if fail_on and options["only"]:
-        options["only"] += f",{GRADES}" + ",consul" * bool(options["consul"])
+        given = [key for key in OWN_FILES if options[key] and ANALYSES[key].graded]
+        options["only"] = ",".join([options["only"], GRADES, *given])
     if estimates:
         from netsuit.evaluation.own_methods import from_files
 

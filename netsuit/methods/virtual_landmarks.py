@@ -27,11 +27,15 @@ def fit_all_hosts(links: Links, settings: Settings) -> Coordinates:
 
 
 def fit_dimensions(links: Links, dimensions: Iterable[int]) -> dict[int, Coordinates]:
-    """With all hosts as landmarks. Lower dimensions are the first axes of higher ones, rescaled."""
-    rtt, dimensions = links.matrix, list(dimensions)
-    filled = fill_with_routes(rtt)
-    points, everyone = _project(filled, filled, max(dimensions)), np.arange(len(rtt))
-    return {d: Coordinates(_in_ms(points[:, :d], rtt, everyone)) for d in dimensions}
+    """With all hosts as landmarks."""
+    filled, dimensions = fill_with_routes(links.matrix), list(dimensions)
+    points = _project(filled, filled, max(dimensions))
+    return {dimension: lowered(links, points, dimension) for dimension in dimensions}
+
+
+def lowered(links: Links, points: Floats, dimension: int) -> Coordinates:
+    """With all hosts as landmarks, a lower dimension is the first axes of a higher one, rescaled."""
+    return Coordinates(_in_ms(points[:, :dimension], links.matrix, np.arange(links.hosts)))
 
 
 def _project(to_landmarks: Floats, between_landmarks: Floats, dimension: int) -> Floats:

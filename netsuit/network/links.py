@@ -26,7 +26,7 @@ from netsuit.network.errors import NotApplicableError
 from netsuit.network.limits import MAX_MATRIX_HOSTS
 
 # A matrix suits any network up to this size, and a larger one with this share of its pairs.
-SMALL_HOSTS, DENSE_SHARE = 2000, 0.05
+ALWAYS_MATRIX_HOSTS, DENSE_SHARE = 2000, 0.05
 
 
 def is_dense(hosts: int, links: int) -> bool:
@@ -34,7 +34,7 @@ def is_dense(hosts: int, links: int) -> bool:
 
 
 def suits_matrix(hosts: int, links: int) -> bool:
-    return hosts <= SMALL_HOSTS or is_dense(hosts, links)
+    return hosts <= ALWAYS_MATRIX_HOSTS or is_dense(hosts, links)
 
 
 class Rows(NamedTuple):

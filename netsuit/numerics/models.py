@@ -1,5 +1,6 @@
 """What every method returns: a model, which estimates the RTT of any pair in ms."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol, runtime_checkable
@@ -72,14 +73,18 @@ class Coordinates:
 
     @cached_property
     def _by_axis(self) -> Floats:
-        return np.array(self.points.T, dtype=np.float64, order="C")
+        """With zero axes added, up to a multiple of four."""
+        hosts, dimension = self.points.shape
+        axes = np.zeros((4 * math.ceil(dimension / 4), hosts))
+        axes[:dimension] = self.points.T
+        return axes
 
     def pairs(self, first: Ints, second: Ints) -> Floats:
         return _pair_distances(self._by_host, first, second)
 
     def rows(self, hosts: Hosts) -> Floats:
-        origins = self._by_host[hosts]
-        distances = np.zeros((len(origins), len(self.points)))
+        origins = self._by_axis[:, hosts].T.copy()
+        distances = np.empty((len(origins), len(self.points)))
         _row_distances(origins, self._by_axis, distances)
         return distances
 
@@ -110,11 +115,14 @@ def _pair_distances(points: Floats, first: Ints, second: Ints) -> Floats:
 
 @kernel
 def _row_distances(origins: Floats, axes: Floats, out: Floats) -> None:
+    """Four axes a pass, as reading and writing the sums takes longer than the arithmetic."""
     for host in range(len(origins)):
         row = out[host]
-        for axis in range(len(axes)):
-            origin, others = origins[host, axis], axes[axis]
+        for start in range(0, len(axes), 4):
+            origin, others = origins[host, start:], axes[start:]
+            is_first, is_last = start == 0, start + 4 == len(axes)
             for other in range(len(row)):
-                row[other] += (origin - others[other]) ** 2
-        for other in range(len(row)):
-            row[other] = np.sqrt(row[other])
+                squares = 0.0 if is_first else row[other]
+                for axis in range(4):
+                    squares += (origin[axis] - others[axis, other]) ** 2
+                row[other] = np.sqrt(squares) if is_last else squares

@@ -13,7 +13,10 @@ def rtt_percentiles(links: Links) -> Floats:
 
 def largest_pairs(links: Links, pair_values: np.ndarray, count: int) -> tuple[Ints, Ints]:
     """The two hosts of up to `count` pairs with the largest positive values, largest first."""
-    chosen = np.flatnonzero(pair_values > 0)
+    # A sample's `count` largest values rule out all that lie below them.
+    sample = np.sort(np.fmax(pair_values[::64], 0))
+    least = sample[-count] if len(sample) > count else 0
+    chosen = np.flatnonzero(pair_values >= least if least else pair_values > 0)
     if len(chosen) > count:
         chosen = np.sort(chosen[np.argpartition(pair_values[chosen], -count)[-count:]])
     return links.ends(chosen[np.argsort(-pair_values[chosen], kind="stable")])

@@ -4,6 +4,8 @@ The leading bits of a number put it in one of many ordered bins. One pass counts
 second gathers the few that hold a percentile. Only those are sorted.
 """
 
+from functools import reduce
+
 import numpy as np
 
 from netsuit.network.arrays import Bools, Floats, Ints, row_blocks
@@ -26,14 +28,16 @@ def percentiles(values: Floats) -> Floats:
 
     values = np.ascontiguousarray(values)
     parts = [values[part] for part in row_blocks(len(values), len(values) // PARTS + 1)]
-    counts = np.sum(in_parallel(_count, parts), axis=0)[:-1]
+    all_counts = reduce(np.add, in_parallel(_count, parts))
+    used = np.flatnonzero(all_counts[:-1] > 0)
+    counts = all_counts[used]
     if not (count := int(counts.sum())):
         return PERCENTS * np.nan
-    ranks, wanted = _ranks(count), np.zeros(len(counts) + 1, bool)
+    ranks, wanted = _ranks(count), np.zeros(len(all_counts), bool)
     bins = counts.cumsum().searchsorted(ranks, side="right")
-    wanted[bins] = True
+    wanted[used[bins]] = True
     gathered = np.sort(np.concatenate(in_parallel(lambda part: _gather(part, wanted), parts)))
-    skipped = np.where(wanted[:-1], 0, counts).cumsum()
+    skipped = np.where(wanted[used], 0, counts).cumsum()
     return _interpolated(gathered[ranks - skipped[bins]], count)
 
 

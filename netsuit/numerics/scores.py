@@ -30,10 +30,10 @@ def _squares(measured: Floats, estimated: Floats) -> tuple[float, float]:
     errors = total = 0.0
     for row in range(len(measured)):
         for column in range(measured.shape[1]):
-            error = (measured[row, column] - estimated[row, column]) ** 2
-            scored = not np.isnan(error)
-            errors += error if scored else 0.0
-            total += measured[row, column] ** 2 if scored else 0.0
+            truth = measured[row, column]
+            error = (truth - estimated[row, column]) ** 2
+            errors += 0.0 if np.isnan(error) else error
+            total += 0.0 if np.isnan(error) else truth * truth
     return errors, total
 
 

@@ -93,7 +93,9 @@ class _Tally:
 
     def result(self, links: Links, repeats: int) -> Combined:
         both_ways = self._measured - self._one_way
-        asymmetry = median(self._differences[:both_ways]) if both_ways else None
+        asymmetry = 0.0 if both_ways else None
+        if 2 * self._differing >= both_ways > 0:
+            asymmetry = median(self._differences[:both_ways])
         pairs = self._pairs[: self._measured]
         return Combined(links, pairs, repeats, self._one_way, self._differing, asymmetry)
 

@@ -91,6 +91,10 @@ class _Variants:
     def with_full(self) -> Adjusted:
         return with_lat(self.links, self.fit)
 
+    @cached_property
+    def with_sampled(self) -> Adjusted:
+        return with_sampled_lat(self.sample, self.fit)
+
     def _errors(self, model: Model) -> Errors:
         score = scores.score(self.links, model)
         return Errors(score.stress, percentiles(score.errors), score.nearest.loss())
@@ -105,11 +109,11 @@ class _Variants:
 
     @cached_property
     def sampled(self) -> Errors:
-        return self._errors(with_sampled_lat(self.sample, self.fit))
+        return self._errors(self.with_sampled)
 
     @property
     def stresses(self) -> Stresses:
-        models = self.fit, self.with_full, with_sampled_lat(self.sample, self.fit)
+        models = self.fit, self.with_full, self.with_sampled
         return Stresses(*(scores.stress(self.links, model) for model in models))
 
 
@@ -136,8 +140,13 @@ def compute(context: Context) -> Lat:
     flats = {least_squares.METHOD: variants(context.arrays["map"])}
     if PAPER_METHOD in fits:
         highest = max(2, min(max(PAPER_DIMENSION, context.dimension), context.hosts - 1))
-        found = virtual_landmarks.fit_dimensions(links, range(2, highest + 1))
-        main, by_dimension = PAPER_METHOD, {d: variants(fit.points) for d, fit in found.items()}
+        deepest = fits[main := PAPER_METHOD]
+        if highest != context.dimension:
+            deepest = variants(virtual_landmarks.fit_dimensions(links, [highest])[highest].points)
+        by_dimension = {
+            lower: variants(virtual_landmarks.lowered(links, deepest.fit.points, lower).points)
+            for lower in range(2, highest)
+        } | {highest: deepest}
         flats = {PAPER_METHOD: by_dimension[2]} | flats
 
     contests = []

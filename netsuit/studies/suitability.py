@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.network.arrays import Floats, Ints
+from netsuit.network.arrays import BLOCK_CELLS, Floats, Ints, row_blocks
 from netsuit.network.links import Links
 from netsuit.numerics import spectrum as spectra
 from netsuit.numerics.pair_statistics import largest_pairs, rtt_percentiles
+from netsuit.numerics.parallel import in_parallel
 from netsuit.numerics.percentiles import percentiles
 from netsuit.numerics.triangles import Census, census
 from netsuit.studies.context import Arrays, Context, Inapplicable, attempt
@@ -118,12 +119,18 @@ def band_edges(median_ms: float) -> Floats:
 
 
 def _bands(counted: Census, edges: Floats) -> Bands:
-    closed = counted.triangles > 0
-    bands = np.searchsorted(edges, counted.links.pair_rtts()[closed], side="right")
-    pairs = np.bincount(bands)
+    rtts = counted.links.pair_rtts()
+
+    def totals(part: slice) -> Floats:
+        """(2, bands): the pairs in a triangle, and the sum of their violating shares."""
+        bands = sum(rtts[part] >= edge for edge in edges)
+        triangles = counted.triangles[part]
+        weights = triangles > 0, counted.violations[part] / np.maximum(triangles, 1)
+        return np.array([np.bincount(bands, each, len(edges) + 1) for each in weights])
+
+    pairs, shares = np.sum(in_parallel(totals, row_blocks(len(rtts), BLOCK_CELLS)), axis=0)
     used = np.flatnonzero(pairs)
-    shares = counted.violations[closed] / counted.triangles[closed]
-    return Bands(edges, used, pairs[used], np.bincount(bands, shares)[used] / pairs[used])
+    return Bands(edges, used, pairs[used].astype(int), shares[used] / pairs[used])
 
 
 def _eigenvalues(links: Links) -> Eigenvalues:

@@ -81,8 +81,9 @@ def test_nearest_cost_is_the_measured_rtt_of_the_pick_over_the_best(form):
 
 
 @each_form
-def test_largest_pairs_are_the_largest_in_order(form):
-    rtt = with_gaps(internet(30), 0.3)
+@pytest.mark.parametrize("hosts", [30, 200])
+def test_largest_pairs_are_the_largest_in_order(form, hosts):
+    rtt = with_gaps(internet(hosts), 0.3)
     first, second = largest_pairs(form(rtt), form(rtt).pair_rtts(), 25)
     assert (first < second).all()
     assert list(rtt[first, second]) == sorted(rtt[np.triu(rtt > 0)], reverse=True)[:25]
