@@ -11,13 +11,14 @@ from threadpoolctl import threadpool_limits
 
 from netsuit.events.event import Event, Timeline
 from netsuit.events.levels import Levels
-from netsuit.events.noise import DEVIATIONS, PAIR_SHARE, Floors, medians, sample, typical_deviation
+from netsuit.events.noise import DEVIATIONS, PAIR_SHARE, Floors, sample, typical_deviation
 from netsuit.events.pairs import Pairs
 from netsuit.events.presence import Presence
 from netsuit.events.routes import Routes
 from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.network.links import LinkList
 from netsuit.network.series import Series
+from netsuit.numerics.grouped import medians
 
 if TYPE_CHECKING:
     from netsuit.numerics.models import Model

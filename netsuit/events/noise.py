@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import polars as pl
 
 from netsuit.network.arrays import Floats, Ints
 
@@ -51,14 +50,6 @@ def typical_deviation(deviations: Floats) -> float:
 def averaged(mean: Floats, count: Ints, latest: Floats) -> Floats:
     """A running mean of `count` values, with one more. Old values fade."""
     return mean + (latest - mean) / np.minimum(count + 1, _MEMORY)
-
-
-def medians(groups: Ints, values: Floats, count: int) -> Floats:
-    """The median of the values in each of `count` groups, or NaN."""
-    found = pl.DataFrame({"group": groups, "value": values}).group_by("group").median()
-    result = np.full(count, np.nan)
-    result[found["group"].to_numpy()] = found["value"].to_numpy()
-    return result
 
 
 def is_brief(snapshots: Ints | int, among: Ints | int) -> np.ndarray:

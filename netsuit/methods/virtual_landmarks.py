@@ -34,7 +34,7 @@ def fit_dimensions(links: Links, dimensions: Iterable[int]) -> dict[int, Coordin
 
 
 def lowered(links: Links, points: Floats, dimension: int) -> Coordinates:
-    """With all hosts as landmarks, a lower dimension is the first axes of a higher one, rescaled."""
+    """With all hosts as landmarks, it is the first axes of a higher dimension, rescaled."""
     return Coordinates(_in_ms(points[:, :dimension], links.matrix, np.arange(links.hosts)))
 
 

@@ -235,7 +235,8 @@ class LinkList(Links):
         else:
             order = np.sort(ends.astype(np.int64) << 32 | np.arange(len(ends))) & 0xFFFFFFFF
         starts = np.concatenate([[0], self.degrees.cumsum()])
-        return Partners(starts, ends[order ^ 1], self.rtt[order // 2], order // 2)
+        links = order >> 1
+        return Partners(starts, ends[order ^ 1], self.rtt[links], links)
 
     @property
     def owners(self) -> Ints:
@@ -244,7 +245,9 @@ class LinkList(Links):
 
     @cached_property
     def degrees(self) -> Ints:
-        return np.bincount(np.concatenate([self.first, self.second]), minlength=self.hosts)
+        return np.add(
+            *(np.bincount(end, minlength=self.hosts) for end in (self.first, self.second))
+        )
 
     @cached_property
     def islands(self) -> Ints:
@@ -345,7 +348,7 @@ class LinkList(Links):
         return np.array(self.rtt)
 
     def pairwise(self, combine: Callable[..., np.ndarray], host_values: np.ndarray) -> np.ndarray:
-        return combine(host_values[self.first], host_values[self.second])
+        return combine(host_values.take(self.first, 0), host_values.take(self.second, 0))
 
     def ends(self, positions: Ints) -> tuple[Ints, Ints]:
         return self.first[positions], self.second[positions]
@@ -392,22 +395,21 @@ class LinkMatrix(Links):
     def carrying(self, layer: Floats) -> "LinkMatrix":
         return LinkMatrix(layer)
 
-    def _cells(self, rows: slice) -> Ints:
-        """(2, cells): those of `rows` that hold a link, from the block's first column on."""
-        return np.add(np.nonzero(self.square[rows, rows.start :] > 0), rows.start)
-
-    def _list_of(self, cells: list[Ints]) -> LinkList:
-        first, second = np.hstack([ends[:, ends[0] < ends[1]] for ends in cells]).copy()
-        return LinkList(self.hosts, first, second, self.square[first, second])
-
     def listed(self) -> LinkList:
-        return self._list_of([self._cells(rows) for rows in self.row_blocks()])
+        measured, hosts = np.triu(self.square > 0, 1), np.arange(self.hosts)
+        first = hosts.repeat(np.count_nonzero(measured, axis=1))
+        second = np.broadcast_to(hosts, measured.shape)[measured]
+        return LinkList(self.hosts, first, second, self.square[measured])
 
     def thinned(self, degree: float, rng: np.random.Generator) -> LinkList:
+        """Drawn a block at a time, so that the links are never all listed."""
         shares, drawn = degree / np.maximum(self.degrees, 1), []
-        for cells in map(self._cells, self.row_blocks()):
-            drawn.append(cells[:, rng.random(cells.shape[1]) < np.maximum(*shares[cells])])
-        kept = self._list_of(drawn)
+        for rows in self.row_blocks():
+            ends = np.add(np.nonzero(self.square[rows, rows.start :] > 0), rows.start)
+            lucky = rng.random(ends.shape[1]) < np.maximum(*shares[ends])
+            drawn.append(ends[:, lucky & (ends[0] < ends[1])])
+        first, second = np.hstack(drawn).copy()
+        kept = LinkList(self.hosts, first, second, self.square[first, second])
         return kept.only(rng.permutation(len(kept)))
 
     def among(self, hosts: Ints) -> "LinkMatrix":

@@ -38,14 +38,15 @@ class Series:
 
     @classmethod
     def of(cls, hosts: int, snapshots: Iterable[LinkList], times: Floats) -> Self:
-        flat = [(one.first.astype(np.int64) * hosts + one.second, one.rtt) for one in snapshots]
+        key = np.min_scalar_type(-(hosts**2))
+        flat = [
+            ((one.first * np.int64(hosts) + one.second).astype(key), one.rtt) for one in snapshots
+        ]
         keys, rtt = map(np.concatenate, zip(*flat, strict=True))
         starts = np.cumsum([0, *(len(values) for _, values in flat)])
         del flat
-        pairs = np.sort(keys, kind="stable")  # It merges runs that are sorted already.
-        pairs = pairs[np.diff(pairs, prepend=-1) > 0]
-        link = pairs.searchsorted(keys).astype(np.int32)
-        return cls(hosts, *np.divmod(pairs, hosts), times, starts, link, rtt)
+        pairs, link = _numbered(keys, hosts**2)
+        return cls(hosts, *np.divmod(pairs, hosts, dtype=np.intp), times, starts, link, rtt)
 
     @staticmethod
     def is_among(array_names: Container[str]) -> bool:
@@ -89,3 +90,14 @@ class Series:
         if not cls.is_among(arrays):
             return None
         return cls(hosts, *(arrays[_STORED + field.name] for field in fields(cls)[1:]))
+
+
+def _numbered(keys: Ints, limit: int) -> tuple[Ints, Ints]:
+    """The distinct keys in order, and the place of each key among them. All are below `limit`."""
+    if limit > 4 * len(keys):
+        distinct = np.sort(keys, kind="stable")  # It merges runs that are sorted already.
+        distinct = distinct[np.diff(distinct, prepend=-1) > 0]
+        return distinct, distinct.searchsorted(keys).astype(np.int32)
+    occurs = np.zeros(limit, bool)
+    occurs[keys] = True
+    return np.flatnonzero(occurs), (occurs.cumsum(dtype=np.int32) - 1)[keys]

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import LinkList, LinkMatrix, Links, is_dense
+from netsuit.numerics.grouped import medians
 from netsuit.readers.measurements import Measurements
 
 _TILE = 256
@@ -143,36 +143,14 @@ def one_per_cell(length: int, cells: Ints, values: Floats, statistic: str) -> tu
     rtt = np.full(length, np.nan)
     rtt[cells] = values
     repeats = len(values) - int(np.count_nonzero(rtt > 0))
-    if repeats:
-        _merge_samples(rtt, cells, values, statistic)
-    return rtt, repeats
-
-
-def _merge_samples(rtt: Floats, cells: Ints, values: Floats, statistic: str) -> None:
-    if statistic == "min":
+    if repeats and statistic == "min":
         np.minimum.at(rtt, cells, values)
-    elif statistic == "mean":
+    elif repeats and statistic == "mean":
         rtt[cells] = np.bincount(cells, values)[cells] / np.bincount(cells)[cells]
-    else:
-        for directions, samples in _by_sample_count(cells, values):
-            samples.sort()
-            count = samples.shape[1]
-            rtt[directions] = _mean(samples[:, (count - 1) // 2], samples[:, count // 2])
-
-
-def _by_sample_count(cells: Ints, values: Floats) -> Iterator[tuple[Ints, Floats]]:
-    """Cells with equally many samples, and a row of samples for each."""
-    # Sorting cell and position as one number is several times as fast as an argsort.
-    keys = cells.astype(np.int64) << 32
-    keys |= np.arange(len(cells), dtype=np.uint32)
-    keys.sort()
-    values = values.take(keys & 0xFFFFFFFF)
-    keys >>= 32
-    starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
-    counts = np.diff(starts, append=len(keys))
-    for count in np.flatnonzero(np.bincount(counts)):
-        firsts = starts[counts == count]
-        yield keys[firsts], sliding_window_view(values, int(count))[firsts]
+    elif repeats:
+        del rtt  # It can be a gigabyte.
+        rtt = medians(cells, values, length)
+    return rtt, repeats
 
 
 def _flat(parts: Sequence[Measurements], size: int) -> tuple[Ints, Floats]:

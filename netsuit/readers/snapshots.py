@@ -166,15 +166,21 @@ def _by_time(parts: Sequence[Measurements], starts: Floats, how: str) -> Snapsho
     snapshots: list[list[Measurements]] = [[] for _ in starts]
     for part in parts:
         times = np.ravel(np.asarray(part.times))
-        numbers = (starts.searchsorted(times, side="right") - 1).astype(np.int32)
+        runs = _firsts(times)
+        numbers = (starts.searchsorted(times[runs], side="right") - 1).astype(np.int32)
         if numbers.min() == numbers.max():
             snapshots[numbers[0]].append(part)
             continue
-        order = None if (numbers[1:] >= numbers[:-1]).all() else numbers.argsort(kind="stable")
-        numbers = numbers if order is None else numbers[order]
-        for start, stop in pairwise([*_firsts(numbers), len(numbers)]):
+        order = None
+        if (numbers[1:] < numbers[:-1]).any():
+            numbers = numbers.repeat(np.diff(runs, append=len(times)))
+            order = numbers.argsort(kind="stable")
+            numbers, runs = numbers[order], np.arange(len(times))
+        firsts = _firsts(numbers)
+        bounds = pairwise([*runs[firsts], len(times)])
+        for number, (start, stop) in zip(numbers[firsts], bounds, strict=True):
             rows = slice(start, stop) if order is None else order[start:stop]
-            snapshots[numbers[start]].append(_rows(part, rows))
+            snapshots[number].append(_rows(part, rows))
     return Snapshots(snapshots, starts if are_dates(starts) else starts * np.nan, how)
 
 

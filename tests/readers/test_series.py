@@ -161,7 +161,7 @@ def test_atlas_results_are_a_series(load):
 @pytest.mark.parametrize("as_list", [False, True])
 def test_the_network_is_as_it_is_now(load, monkeypatch, as_list):
     if as_list:
-        monkeypatch.setattr(links, "SMALL_HOSTS", 0)
+        monkeypatch.setattr(links, "ALWAYS_MATRIX_HOSTS", 0)
         monkeypatch.setattr(links, "DENSE_SHARE", 100)
     stack = quiet(10, 12)
     add(stack[8:], [0], 181, [1])

@@ -24,7 +24,7 @@ def test_a_list_and_a_matrix_are_cleaned_alike(load, monkeypatch, samples, direc
     text = pair_list(*ends, values) + "silent,h0,0\n"
     options = {"samples": samples, "directions": directions, "exclude": ["h7"]}
     matrix = load(text, **options)
-    monkeypatch.setattr(links, "SMALL_HOSTS", 0)
+    monkeypatch.setattr(links, "ALWAYS_MATRIX_HOSTS", 0)
     monkeypatch.setattr(links, "DENSE_SHARE", 100)
     listed = load(text, **options)
 

@@ -131,7 +131,7 @@ def test_pings_that_cannot_be_used_are_refused_with_the_cause(client, api, finis
 
 
 def test_a_large_sparse_report_answers_from_its_model(client, api, start, work, monkeypatch):
-    monkeypatch.setattr(links, "SMALL_HOSTS", 10)
+    monkeypatch.setattr(links, "ALWAYS_MATRIX_HOSTS", 10)
     monkeypatch.setattr(links, "DENSE_SHARE", 0.9)
     rtt = with_gaps(internet(40), 0.6)
     pairs = "".join(f"h{a},h{b},{rtt[a, b]}\n" for a, b in np.argwhere(rtt > 0))
