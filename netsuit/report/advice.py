@@ -4,8 +4,10 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from netsuit.report.document import Section
+from netsuit.report.contents import GRADES
+from netsuit.report.document import Action, Section
 from netsuit.report.naming import Naming
+from netsuit.report.verdict import has_graded_dump
 
 MAX_ACTIONS = 5
 
@@ -20,8 +22,14 @@ class Advice(NamedTuple):
 
 def advice(sections: Mapping[str, Section], naming: Naming) -> list[Advice]:
     """In order of gain."""
-    by_topic = {a.topic: (key, a) for key, section in sections.items() for a in section.actions}
-    gains = {t: math.inf if a.gain_ms is None else a.gain_ms for t, (_, a) in by_topic.items()}
-    topics = sorted((t for t in gains if gains[t] > 0), key=gains.__getitem__, reverse=True)
-    chosen = map(by_topic.__getitem__, topics[:MAX_ACTIONS])
+    proposed = [(key, action) for key, section in sections.items() for action in section.actions]
+    if has_graded_dump({key: section.summary for key, section in sections.items()}):
+        # The grades' gains are those of simulated coordinates, which the user's own replace.
+        proposed = [(key, a) for key, a in proposed if key != GRADES or a.gain_ms is None]
+    proposed.sort(key=lambda each: _gain(each[1]), reverse=True)
+    chosen = [(key, action) for key, action in proposed if _gain(action) > 0][:MAX_ACTIONS]
     return [Advice(naming.text(action.text), key, action.block) for key, action in chosen]
+
+
+def _gain(action: Action) -> float:
+    return math.inf if action.gain_ms is None else action.gain_ms

@@ -1,13 +1,15 @@
 """A method's grades for the three uses: their stored figures, and what follows from them."""
 
+from collections.abc import Iterator
+
 from netsuit.evaluation.grading import Card
 from netsuit.evaluation.outcomes import Outcome
 from netsuit.network.arrays import Floats
 from netsuit.report.document import Action, Summary
 from netsuit.report.words import duration
 
-# Candidates to advise probing where no number of them makes the loss negligible.
-FALLBACK_SHORTLIST = 5
+# Probing more candidates than this is never advised, even if a loss remains.
+MAX_SHORTLIST = 5
 
 
 def figures(prefix: str, mean: Outcome) -> Summary:
@@ -36,16 +38,15 @@ def average(percentiles: Floats) -> float:
     return float(percentiles[1:100].mean())
 
 
-def shortlist_action(card: Card, block: str) -> Action:
-    """It has no gain where the first pick will do, and so only displaces earlier advice."""
+def shortlist_actions(card: Card, block: str) -> Iterator[Action]:
+    """One, unless the first pick will do or cannot be judged."""
     graded = card["nearest"]
     if graded.grade in ((), ("good",)):
-        return Action(topic="shortlist", text="", block=block, gain_ms=0)
+        return
     losses = graded.mean.shortlist_ms
-    size = graded.mean.shortlist_needed(graded.good_ms) or FALLBACK_SHORTLIST
-    size = max(2, min(size, FALLBACK_SHORTLIST))
-    return Action(
-        topic="shortlist",
+    size = graded.mean.shortlist_needed(graded.good_ms) or MAX_SHORTLIST
+    size = max(2, min(size, MAX_SHORTLIST))
+    yield Action(
         text=f"Probe the top {size} candidates before you choose the nearest host: 9 in 10 hosts "
         f"then lose at most {duration(losses[size - 1, 90])}, not {duration(losses[0, 90])}.",
         block=block,

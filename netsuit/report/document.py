@@ -199,10 +199,9 @@ class Action(Data):
     """Something to do, with its figure. `block` is the key of the evidence.
 
     `gain_ms` is what it would save on average over all hosts or pairs, or None if it comes before
-    any saving. Of two actions on one `topic`, that of the later analysis stands.
+    any saving.
     """
 
-    topic: str
     text: str
     block: str
     gain_ms: float | None

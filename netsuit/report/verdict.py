@@ -57,7 +57,7 @@ def verdict(summaries: Mapping[str, Figures]) -> Verdict | None:
     if "grades" not in summaries:
         return None
     grades, consul = summaries["grades"], summaries.get("consul", {})
-    from_dump = "consul_estimate_grade" in consul
+    from_dump = has_graded_dump(summaries)
     judged = contenders(summaries, from_dump=from_dump)
     answers = tuple(_use(use, judged) for use in USES)
     known = [use.level for use in answers if use.level != "unknown"]
@@ -72,6 +72,10 @@ def verdict(summaries: Mapping[str, Figures]) -> Verdict | None:
         reasons=_reasons(answers, grades, consul if from_dump else {}),
         rules=rules(Scale(grades["mean_rtt_ms"], 0, grades["tolerance_ms"])),
     )
+
+
+def has_graded_dump(summaries: Mapping[str, Figures]) -> bool:
+    return "consul_estimate_grade" in summaries.get("consul", {})
 
 
 def contenders(summaries: Mapping[str, Figures], *, from_dump: bool) -> dict[str, Figures]:

@@ -71,10 +71,9 @@ def present(study: Changes, calendar: Calendar | None = None) -> Section:
 
 
 def _actions(study: Changes, events: list[document.Event]) -> Iterator[Action]:
-    for number, (found, told) in enumerate(zip(study.incidents, events, strict=True)):
+    for found, told in zip(study.incidents, events, strict=True):
         if told.lasts and (event := found.event).is_fault:
             yield Action(
-                topic=f"event-{number}",
                 text=f"{told.sentence} Look for the cause.",
                 block="events",
                 gain_ms=None if event.change == "lost" else event.impact / len(study.series.first),

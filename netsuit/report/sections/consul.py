@@ -85,17 +85,17 @@ def _caveats(found: Scores) -> str:
 def _actions(found: Scores, faulty: int) -> Iterator[Action]:
     if faulty:
         text = f"Look into {count(faulty, 'Consul node')} with a broken coordinate."
-        yield Action(topic="broken-nodes", text=text, block="consul-broken", gain_ms=None)
+        yield Action(text=text, block="consul-broken", gain_ms=None)
     if not found.card:
         return
-    yield cards.shortlist_action(found.card, "consul-scores")
+    yield from cards.shortlist_actions(found.card, "consul-scores")
     if (offset := found.offset_ms) and found.card["estimate"].grade != ("good",):
         change = f"Take {duration(offset)} off" if offset > 0 else f"Add {duration(-offset)} to"
         text = (
             f"{change} Consul's estimates before you read them as RTTs: the typical error is then "
             f"{duration(found.left_ms)}, not {duration(found.consul.errors_ms[50])}."
         )
-        yield Action(topic="offset", text=text, block="consul-nodes", gain_ms=abs(offset))
+        yield Action(text=text, block="consul-nodes", gain_ms=abs(offset))
 
 
 def _judgement(median: float, p90: float, pairs: int, host_errors: Floats) -> str:

@@ -64,9 +64,9 @@ def _actions(study: Grades) -> Iterator[Action]:
             text = (
                 f"Measure each host to {study.partners_needed} others or more, and analyse again."
             )
-        yield Action(topic="measure", text=text, block="grade-table", gain_ms=None)
+        yield Action(text=text, block="grade-table", gain_ms=None)
     if study.serf:
-        yield cards.shortlist_action(study.serf, "grade-table")
+        yield from cards.shortlist_actions(study.serf, "grade-table")
 
 
 def _figures(graded: Graded, use: Use) -> list[str]:

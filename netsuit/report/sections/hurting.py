@@ -81,7 +81,6 @@ def _actions(study: Hurting) -> Iterator[Action]:
     worst, usual, saved = int(lost.argmax()), float(np.median(lost)), relays.saved_ms[0]
     if lost[worst] > max(STANDS_OUT * usual, FLOOR_MS):
         yield Action(
-            topic="worst-host",
             text=f"Check {host(worst)}: detours beat its routes by {duration(lost[worst])} on "
             f"average, against {duration(usual)} for a typical host.",
             block="worst-hosts",
@@ -89,7 +88,6 @@ def _actions(study: Hurting) -> Iterator[Action]:
         )
     if saved > FLOOR_MS:
         yield Action(
-            topic="relay",
             text=f"Relay {host(relays.first[0])} to {host(relays.second[0])} through "
             f"{host(relays.via[0])}: that saves {duration(saved)} of "
             f"{duration(relays.direct_ms[0])}.",

@@ -86,7 +86,6 @@ def _actions(study: Methods) -> Iterator[Action]:
         and own.mean.errors[90] < CLEARLY_BETTER * serf.mean.errors[90]
     ):
         yield Action(
-            topic="predictor",
             text=f"Estimate unmeasured RTTs with netsuit's predictor: 9 in 10 are then within "
             f"{percent(own.mean.errors[90])}.",
             block="leaderboard",
