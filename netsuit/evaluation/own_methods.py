@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import Floats
-from netsuit.network.errors import InputError, NotApplicableError
+from netsuit.network.errors import NotApplicableError
 from netsuit.network.links import Links
 from netsuit.numerics.models import Dense
 
@@ -22,16 +22,12 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 def own_method(label: str, own_fit: OwnFit) -> Method[Dense]:
-    if "{" in label:
-        raise InputError(f"Leave the braces out of the name of the method {label!r}.")
-
     def fit(links: Links, _: Settings) -> Dense:
         try:
             with _ONE_AT_A_TIME, np.errstate(all="ignore"):
                 estimates = np.array(own_fit(links.matrix.copy()), dtype=float)
         except Exception as error:  # It is not our code, and may raise anything.
-            said = str(error).replace("{", "{\N{WORD JOINER}")  # Else it could refer to a host.
-            raise NotApplicableError(f"it raised {type(error).__name__}: {said}") from None
+            raise NotApplicableError(f"it raised {type(error).__name__}: {error}") from None
         _check(estimates, links)
         return Dense((estimates + estimates.T) / 2)
 

@@ -9,7 +9,7 @@ from netsuit.network.network import distinct_groups
 from netsuit.report import words
 from netsuit.report.document import Kind
 
-REFERENCE = re.compile(r"\{(host|group):(\d+)\}")
+REFERENCE = re.compile(r"\{(host|group):(\d{1,9})\}")
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,11 @@ class Naming:
     def text(self, text: str) -> str:
         def name(reference: re.Match[str]) -> str:
             kind, index = reference[1], int(reference[2])
-            name = str(self.value("host" if kind == "host" else "group", index))
+            names = self.hosts if kind == "host" else self.groups
+            # The name or the error of a user's own method can look like a reference.
+            if index >= len(names):
+                return reference[0]
+            name = names[index]
             # A bare number would read as a quantity.
             return f"{kind.capitalize()} {name}" if name.isdecimal() else name
 

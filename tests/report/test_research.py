@@ -62,6 +62,7 @@ def test_own_methods_see_no_held_out_value_and_their_failures_get_a_row():
         "NaN": lambda seen: seen,
         "negative": lambda seen: -rtt,
         "ValueError": lambda seen: "text",
+        "{host:99}": lambda seen: {}["{host:99}"],
     }
     report = netsuit.analyze(rtt, only="methods", methods={"Oracle": oracle, **broken})
 
