@@ -11,6 +11,8 @@ from netsuit.report.exports import columns_csv
 
 TABLE_FORMATS, CHART_FORMATS = ("csv", "tex"), ("svg", "pdf", "png")
 WIDTH, HEIGHT, PNG_SCALE = 640, 440, 3
+# Drawing needs no network, and Chrome would otherwise call its maker's services.
+CHROME_FLAGS = ("--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND")
 LATEX_ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     # A row that began with one of these would become an argument of the line break before it.
@@ -90,12 +92,19 @@ def _text(cell: Any) -> str:
 def _image(figure: Mapping[str, Any], form: str) -> bytes:
     try:
         import kaleido
+        from choreographer.browsers import Chromium
         from kaleido.errors import ChromeNotFoundError
     except ImportError:
         raise InputError('Charts need an extra: pip install ".[charts]" in a clone.') from None
+
+    class Offline(Chromium):
+        def get_cli(self) -> Sequence[str]:
+            return [*super().get_cli(), *CHROME_FLAGS]
+
+    # Kaleido would otherwise fetch MathJax from the Internet.
+    browser = {"mathjax": False, "browser_cls": Offline}
     size = {"width": WIDTH, "height": HEIGHT, "scale": PNG_SCALE if form == "png" else 1}
     try:
-        # It would otherwise fetch MathJax from the Internet.
-        return kaleido.calc_fig_sync(figure, {"format": form, **size}, kopts={"mathjax": False})
+        return kaleido.calc_fig_sync(figure, {"format": form, **size}, kopts=browser)
     except ChromeNotFoundError:
         raise InputError("Charts are drawn by Chrome or Chromium, and neither was found.") from None
