@@ -14,6 +14,8 @@ from netsuit.network.arrays import Floats
 
 FORMAT = 2
 PREVIEW_ROWS, PREVIEW_EVENTS = 100, 50
+# The eigenvalues that are drawn of one spectrum, and of each where several share a plot.
+SCREE_BARS, SCREE_POINTS = 20, 10
 
 # "name" is the one kind that holds the user's text: a name that belongs to no host.
 Kind = Literal["text", "host", "group", "name", "time", "count", "ms", "share", "number"]

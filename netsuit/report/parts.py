@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from netsuit.evaluation.claims import WORTHWHILE, Enough, Holds
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.estimates import Estimates
 from netsuit.network.links import Links
@@ -15,13 +14,12 @@ from netsuit.numerics.percentiles import PERCENTS
 from netsuit.numerics.spectrum import Spectrum
 from netsuit.report import words
 from netsuit.report.document import (
+    SCREE_POINTS,
     Axis,
     Column,
     Heatmap,
     Kind,
     Plot,
-    Remark,
-    Section,
     Series,
     Style,
     Table,
@@ -29,9 +27,10 @@ from netsuit.report.document import (
 )
 from netsuit.report.tiles import tile
 from netsuit.studies.context import Clusters
-from netsuit.studies.sample import Draws
 
-SCREE_VALUES = 20
+# A table's heading, kind and values for each column.
+Columns = list[tuple[str, Kind, Any]]
+
 # With a smaller share of the pairs, many detours go unseen.
 NEARLY_COMPLETE = 0.95
 RELATIVE_ERROR = (
@@ -43,26 +42,17 @@ NO_LOCALITY = "The measured pairs do not cover both RTTs within clusters and bet
 SHARE = (0.0, 1.0)
 
 
-def table(
-    key: str, title: str, finding: str, columns: Iterable[tuple[str, Kind, Any]], method: str = ""
-) -> Table:
+def table(key: str, title: str, finding: str, columns: Columns, method: str = "") -> Table:
     built = tuple(Column(label=label, kind=kind, values=values) for label, kind, values in columns)
     rows = len(built[0].values)
     return Table(key=key, title=title, finding=finding, method=method, columns=built, rows=rows)
 
 
-def ranked(columns: Iterable[tuple[str, Kind, Any]], order: Ints) -> list[tuple[str, Kind, Any]]:
+def ranked(columns: Columns, order: Ints) -> Columns:
     return [(label, kind, np.asarray(values)[order]) for label, kind, values in columns]
 
 
-def series(
-    name: str,
-    x: Any,
-    y: Any,
-    colour: int,
-    style: Style = "solid",
-    **extra: Any,
-) -> Series:
+def series(name: str, x: Any, y: Any, colour: int, style: Style = "solid", **extra: Any) -> Series:
     return Series(name=name, x=x, y=y, colour=colour, style=style, **extra)
 
 
@@ -111,7 +101,7 @@ def screes(
     method: str = "",
     colours: Iterable[int] = range(100),
 ) -> Plot:
-    leading = {name: spectrum.scree[: SCREE_VALUES // 2] for name, spectrum in spectra.items()}
+    leading = {name: spectrum.scree[:SCREE_POINTS] for name, spectrum in spectra.items()}
     return Plot(
         key=key,
         title=title,
@@ -172,38 +162,3 @@ def complete_part(used: int, hosts: int) -> str:
     """For the end of a finding that rests on hosts with no gap between them."""
     note = f" This uses the {used:,} of {hosts:,} hosts that all measured each other."
     return note if used < hosts else ""
-
-
-def sampled(draws: Draws) -> str:
-    """For the end of a text that rests on samples."""
-    note = f" Each draw takes about {draws.hosts:,} of the {draws.total:,} hosts at random."
-    return note if draws.hosts < draws.total else ""
-
-
-def advice_rule(within: float = WORTHWHILE) -> str:
-    return (
-        f"With fewer than advised, more would surely cut the error by {words.percent(within)}. "
-        "With the advised number, or the top of a range, they surely would not."
-    )
-
-
-def span(enough: Enough, noun: str = "") -> str:
-    """As in "3 to 5 probes"."""
-    most = words.count(enough.most, noun) if noun else words.whole(enough.most)
-    return f"{enough.least:,} to {most}" if enough.least < enough.most else most
-
-
-def claim(statement: str, holds: Holds) -> str:
-    """`statement` completes "The paper found that"."""
-    outcomes: dict[Holds, str] = {
-        True: "that holds",
-        False: "that does not hold",
-        "unclear": "it is too close to tell",
-        None: "that cannot be tested",
-    }
-    return f"The paper found that {statement}; here, {outcomes[holds]}."
-
-
-def untestable(key: str, statement: str, reason: str) -> Section:
-    remark = Remark(key=f"no-{key}", title="Why not", finding=reason)
-    return Section(finding=claim(statement, None), blocks=(remark,))

@@ -9,15 +9,23 @@ from dataclasses import dataclass
 from netsuit.network.errors import InputError
 from netsuit.report import words
 from netsuit.report.blocks import Blocks
-from netsuit.report.document import Block, Column, Plot, Remark, Section, Series, Table
+from netsuit.report.document import (
+    SCREE_POINTS,
+    Block,
+    Column,
+    Plot,
+    Remark,
+    Section,
+    Series,
+    Table,
+)
+from netsuit.report.figures import PALETTE
 from netsuit.report.naming import Naming
 from netsuit.report.notebook import summary_html
 from netsuit.report.whole import Report
 
 NEEDS = ("suitability", "embedding")
-# As many as the palette has colours.
-MAX_REPORTS = 10
-SCREE_VALUES = 10
+MAX_REPORTS = len(PALETTE)
 ERROR_COLUMNS = ("Method", "Seen", "Stress", "Median error", "p90 error", "Rank loss")
 
 
@@ -55,7 +63,7 @@ def _screes(reports: Sequence[Report]) -> Block:
     series = []
     for at, plot in plots.items():
         points = sorted(point for each in plot.series for point in zip(each.x, each.y, strict=True))
-        x, y = zip(*points[:SCREE_VALUES], strict=True)
+        x, y = zip(*points[:SCREE_POINTS], strict=True)
         series.append(Series(name=words.group(at), x=x, y=y, colour=at))
     ratios = {at: reports[at].summary["largest_negative_ratio"] for at in plots}
     worst = max(ratios, key=ratios.__getitem__)

@@ -21,7 +21,7 @@ Found = TypeVar("Found")
 PARTNERS = 24
 # With fewer links a host, errors show the gaps and not the network. Links to landmarks tell more.
 MIN_PARTNERS, MIN_LANDMARKS = 36, 11
-NEARLY_COMPLETE = 0.75
+MOST_PAIRS = 0.75
 # Only a sparse network needs a sample so large, which is slow and varies little.
 LARGE_HOSTS, LARGE_DRAWS = 400, 4
 
@@ -41,7 +41,7 @@ def _require_partners(links: Links) -> None:
 
 def suits_all_hosts_method(links: Links) -> bool:
     """Whether it shows the network, and not the routes that it fills gaps with."""
-    return links.hosts > MIN_LANDMARKS and links.share >= NEARLY_COMPLETE
+    return links.hosts > MIN_LANDMARKS and links.share >= MOST_PAIRS
 
 
 @dataclass(frozen=True, eq=False)

@@ -109,16 +109,19 @@ def compute(context: Context) -> TivFree | Inapplicable:
 
 
 def _search(context: Context) -> TivFree:
-    hosts = complete_hosts(context.links)
+    if isinstance(hosts := attempt(complete_hosts, context.links), Inapplicable):
+        raise NotApplicableError(
+            "the search needs hosts that all measured each other, and too few do to describe the "
+            "network"
+        )
     links = context.links.among(hosts)
     context.progress(0, "Counting triangles")
     # Suitability leaves its counts where they are of the same hosts.
     violations = context.arrays.get("violations")
     violations = census(links).violations if violations is None else violations
     if not violations.any():
-        raise NotApplicableError(
-            f"The {len(hosts):,} hosts that all measured each other have no violation at all."
-        )
+        among = f" among the {len(hosts):,} hosts that all measured each other"
+        raise NotApplicableError("there is no violation" + among * (len(hosts) < context.hosts))
 
     context.progress(0.2, "Searching for sets")
     ticks, rng = to_ticks(links.matrix), context.rng("tiv-free")

@@ -4,15 +4,7 @@ import numpy as np
 
 from netsuit.network.arrays import Floats
 from netsuit.report import parts, words
-from netsuit.report.document import (
-    Axis,
-    Block,
-    KeyFigure,
-    Plot,
-    Remark,
-    Section,
-    Table,
-)
+from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table
 from netsuit.report.words import count, duration, number, percent
 from netsuit.studies.clustering import MIN_SCREE_HOSTS, Clustering, GroupFit, Inside, Strength
 from netsuit.studies.context import Clusters, Inapplicable

@@ -9,15 +9,7 @@ from netsuit.evaluation.uses import P90_ERROR, error_level
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.consul import NO_MATCH, Node
 from netsuit.report import cards, parts
-from netsuit.report.document import (
-    Action,
-    Block,
-    KeyFigure,
-    Kind,
-    Remark,
-    Section,
-    Table,
-)
+from netsuit.report.document import Action, Block, KeyFigure, Remark, Section, Table
 from netsuit.report.rules import ERROR_RULE
 from netsuit.report.verdict import offset_words
 from netsuit.report.words import count, duration, host, percent
@@ -158,7 +150,7 @@ def _worst(errors: Floats, bias: Floats, nodes: Sequence[Node], matches: dict[st
 def _faulty(nodes: Sequence[Node]) -> list[Table]:
     faults = {node.full_name: node.fault for node in nodes if node.fault}
     finding = f"The scores leave out the coordinate of {count(len(faults), 'node')}."
-    columns: list[tuple[str, Kind, object]] = [
+    columns: parts.Columns = [
         ("Node", "name", tuple(faults)),
         ("Fault", "text", tuple(faults.values())),
     ]
@@ -171,7 +163,7 @@ def _unmatched(nodes: Sequence[Node], matches: dict[str, int], hosts: int) -> li
     blocks: list[Block] = []
     if strangers:
         finding = f"No measured host has the name of {count(len(strangers), 'node')} in the dump."
-        names: list[tuple[str, Kind, object]] = [("Node", "name", tuple(strangers))]
+        names: parts.Columns = [("Node", "name", tuple(strangers))]
         blocks.append(parts.table("consul-strangers", "Nodes not measured", finding, names))
     if len(absent):
         finding = f"The dump has no node for {count(len(absent), 'measured host')}."

@@ -3,8 +3,8 @@
 import numpy as np
 
 from netsuit.report import parts
+from netsuit.report.claims import advice_rule, claim, sampled, span, untestable
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section
-from netsuit.report.parts import claim, span
 from netsuit.report.words import NONE, number, percent
 from netsuit.studies.context import Inapplicable
 from netsuit.studies.dimensions import (
@@ -28,7 +28,7 @@ MANY_PARTNERS = 30
 
 def present(study: Dimensions | Inapplicable) -> Section:
     if isinstance(study, Inapplicable):
-        return parts.untestable("dimensions", CLAIM, f"This cannot apply here: {study.reason}.")
+        return untestable("dimensions", CLAIM, study)
     worth, needed, probes = study.unseen.enough, study.paper.enough, study.lat_samples.enough
     advice = "These fits are too far off to tell how many dimensions to use."
     if worth:
@@ -72,7 +72,7 @@ def present(study: Dimensions | Inapplicable) -> Section:
 
 
 def _drawn(study: Dimensions) -> str:
-    return f"{len(study.draws)} draws.{parts.sampled(study.draws)}"
+    return f"{len(study.draws)} draws.{sampled(study.draws)}"
 
 
 def _worth_using(study: Dimensions) -> Plot:
@@ -88,7 +88,7 @@ def _worth_using(study: Dimensions) -> Plot:
         f"percentile {percent(errors[shown][90])}.{enough}",
         method=f"{UNSEEN_LABEL}, in which short RTTs weigh more, on {percent(HELD_OUT)} of the "
         "pairs, which it never saw. Dimensions are compared on the geometric mean of the two "
-        f"errors. {parts.advice_rule()} Medians of {_drawn(study)}",
+        f"errors. {advice_rule()} Medians of {_drawn(study)}",
         mark="line",
         x=Axis(title="Dimensions", kind="count"),
         y=Axis(title="Relative error (%)", kind="share"),
@@ -107,7 +107,7 @@ def _cdfs(study: Dimensions) -> Plot:
         f"With Virtual Landmarks the median error is {percent(errors[2][50])} in 2-D, "
         f"{percent(errors[3][50])} in 3-D and {percent(errors[highest][50])} in {highest}-D.",
         {f"{d}-D": errors[d] for d in sorted({*SHOWN_DIMENSIONS, highest} & set(errors))},
-        f"{METHOD_LABEL}, on pairs that it saw.{parts.sampled(study.draws)}",
+        f"{METHOD_LABEL}, on pairs that it saw.{sampled(study.draws)}",
     )
 
 
@@ -121,7 +121,7 @@ def _good_shares(study: Dimensions) -> list[Block]:
     names = {(a, b): f"{called[a]} ↔ {'itself' if a == b else called[b]}" for a, b in shares}
     method = (
         f"A good estimate is within {percent(GOOD_ERROR)}. {METHOD_LABEL}, on pairs that it saw."
-        f"{parts.sampled(study.draws)}"
+        f"{sampled(study.draws)}"
     )
     plotted = [pair for pair in shares if pair[1] < PLOTTED_CLUSTERS]
     plot = Plot(
@@ -170,7 +170,7 @@ def _norms(study: Dimensions) -> Plot:
         method=f"Least-squares fits in {study.dimension}-D under the Minkowski norm (Σ|x|ᵖ)^(1/p), "
         f"scored on {percent(HELD_OUT)} of the pairs, which they never saw. p = 2 is Euclidean, "
         "and p below 1 can itself violate triangles. A norm helps if it cuts stress by a tenth. "
-        f"Mean and range of {runs.shape[1]} draws.{parts.sampled(study.draws)}",
+        f"Mean and range of {runs.shape[1]} draws.{sampled(study.draws)}",
         mark="bar",
         x=Axis(title="Norm", kind="text"),
         y=Axis(title="Stress on unseen pairs"),
@@ -188,7 +188,7 @@ def _lat_samples(study: Dimensions) -> Plot:
         f"{number(found.sampled[enough.most].mean())}, against {number(found.full.mean())} with "
         f"full LAT. {claim(SAMPLE_CLAIM, found.holds)}",
         method=f"{METHOD_LABEL} in {study.dimension}-D, scored on all measured pairs. "
-        f"{parts.advice_rule(CLOSE_STRESS)} Mean and range of {_drawn(study)}",
+        f"{advice_rule(CLOSE_STRESS)} Mean and range of {_drawn(study)}",
         mark="line",
         x=Axis(title="Extra probes for each host", kind="count", log=True),
         y=Axis(title="Stress"),

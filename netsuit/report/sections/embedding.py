@@ -6,15 +6,7 @@ from netsuit.network.arrays import Floats, Ints
 from netsuit.numerics.clusters import OUTLIER
 from netsuit.numerics.percentiles import PERCENTS, percentiles
 from netsuit.report import parts
-from netsuit.report.document import (
-    Axis,
-    Block,
-    KeyFigure,
-    Plot,
-    Remark,
-    Section,
-    Table,
-)
+from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table
 from netsuit.report.words import count, duration, number, percent
 from netsuit.studies.embedding import Embedding, Scored
 

@@ -1,13 +1,7 @@
 """Estimates for the pairs that were not measured, and which of them to measure next."""
 
 from netsuit.report import parts
-from netsuit.report.document import (
-    Axis,
-    Block,
-    KeyFigure,
-    Section,
-    Table,
-)
+from netsuit.report.document import Axis, Block, KeyFigure, Section, Table
 from netsuit.report.words import count, duration, host, percent
 from netsuit.studies.context import Clusters
 from netsuit.studies.gaps import Estimated, Gaps

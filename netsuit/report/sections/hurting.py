@@ -8,16 +8,7 @@ from netsuit.evaluation.uses import FLOOR_MS
 from netsuit.network.arrays import Floats, Ints
 from netsuit.numerics.percentiles import PERCENTS
 from netsuit.report import parts
-from netsuit.report.document import (
-    Action,
-    Axis,
-    Block,
-    KeyFigure,
-    Plot,
-    Remark,
-    Section,
-    Table,
-)
+from netsuit.report.document import Action, Axis, Block, KeyFigure, Plot, Remark, Section, Table
 from netsuit.report.parts import NEARLY_COMPLETE
 from netsuit.report.words import count, duration, host, percent
 from netsuit.studies.hurting import Hurting, SlowLinks

@@ -6,8 +6,8 @@ import numpy as np
 
 from netsuit.network.arrays import Floats
 from netsuit.report import parts
-from netsuit.report.document import Axis, Block, KeyFigure, Kind, Plot, Section, Table
-from netsuit.report.parts import claim, span
+from netsuit.report.claims import advice_rule, claim, sampled, span, untestable
+from netsuit.report.document import Axis, Block, KeyFigure, Plot, Section, Table
 from netsuit.report.words import count, listing, number, percent
 from netsuit.studies.context import Inapplicable
 from netsuit.studies.landmarks import FINALISTS, LandmarkStudy
@@ -21,7 +21,7 @@ STATISTICS: dict[str, Callable[[Floats], float]] = {"mean": np.mean, "min": np.m
 
 def present(study: LandmarkStudy | Inapplicable) -> Section:
     if isinstance(study, Inapplicable):
-        return parts.untestable("landmarks", CLAIM, f"This cannot apply here: {study.reason}.")
+        return untestable("landmarks", CLAIM, study)
     random, spread = (
         {size: [percent(error) for error in np.median(runs, axis=0)] for size, runs in each.items()}
         for each in _strategies(study).values()
@@ -61,7 +61,7 @@ def _strategies(study: LandmarkStudy) -> dict[str, dict[int, Floats]]:
 
 
 def _drawn(study: LandmarkStudy) -> str:
-    return f"Mean and range of {len(study.draws)} draws.{parts.sampled(study.draws)}"
+    return f"Mean and range of {len(study.draws)} draws.{sampled(study.draws)}"
 
 
 def _recommendation(study: LandmarkStudy) -> list[Block]:
@@ -75,7 +75,7 @@ def _recommendation(study: LandmarkStudy) -> list[Block]:
         title="How many landmarks are enough",
         finding=f"GNP's 90th percentile error averages {means} landmarks.{more}",
         method="Landmarks are drawn by cluster size, and pairs without one are scored. "
-        f"{parts.advice_rule()} {_drawn(study)}",
+        f"{advice_rule()} {_drawn(study)}",
         mark="line",
         x=Axis(title="Landmarks", kind="count"),
         y=Axis(title="90th percentile error (%)", kind="share"),
@@ -129,7 +129,7 @@ def _table(study: LandmarkStudy) -> Table:
     strategies = _strategies(study).items()
     rows = [(label, size, trials[size]) for size in study.random for label, trials in strategies]
     labels, sizes, runs = zip(*rows, strict=True)
-    columns: list[tuple[str, Kind, object]] = [
+    columns: parts.Columns = [
         ("Strategy", "text", labels),
         ("Landmarks", "count", sizes),
     ]

@@ -5,16 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from netsuit.report import parts, words
-from netsuit.report.document import (
-    Axis,
-    Block,
-    KeyFigure,
-    Kind,
-    Plot,
-    Remark,
-    Section,
-    Table,
-)
+from netsuit.report.claims import claim
+from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table
 from netsuit.report.words import count, duration, host, number, percent
 from netsuit.studies.lat import CLAIM_DRAWS, Adjustment, Errors, FlatAgainstDeep, Lat
 
@@ -32,7 +24,7 @@ def present(study: Lat) -> Section:
     finding = (
         f"With one extra number for each host, the stress of {main.label.partition(' (')[0]} "
         f"{words.change(before, after)} {number(before)} to {number(after)} on the measured pairs. "
-        f"{parts.claim(CLAIM, study.flat_is_better)}"
+        f"{claim(CLAIM, study.flat_is_better)}"
     )
     return Section(
         finding=finding,
@@ -57,7 +49,7 @@ def present(study: Lat) -> Section:
     )
 
 
-def _error_columns(errors: list[Errors]) -> list[tuple[str, Kind, object]]:
+def _error_columns(errors: list[Errors]) -> parts.Columns:
     return [
         ("Stress", "number", [each.stress for each in errors]),
         ("Median error", "share", [each.percentiles[50] for each in errors]),

@@ -1,8 +1,8 @@
 """Is the network less Euclidean inside its clusters? (Suitability paper, 4.1.)"""
 
 from netsuit.report import parts
+from netsuit.report.claims import claim, untestable
 from netsuit.report.document import Axis, KeyFigure, Remark, Section
-from netsuit.report.parts import claim
 from netsuit.report.words import duration, percent
 from netsuit.studies.context import Inapplicable
 from netsuit.studies.locality import LAYER, METHOD, InsideAndBetween, Locality
@@ -10,14 +10,15 @@ from netsuit.studies.locality import LAYER, METHOD, InsideAndBetween, Locality
 CLAIM = "Virtual Landmarks errs more inside clusters than between them"
 RTT_CLAIM = "RTTs inside clusters are under half of those between them"
 NEGATIVE_CLAIM = "clusters have larger negative eigenvalues than the whole network"
+NO_CONTRAST = Inapplicable("it needs measured pairs both inside clusters and between them")
 
 
 def present(study: Locality) -> Section:
     found = study.found
     if isinstance(found, Inapplicable):
-        return parts.untestable("locality", CLAIM, f"This cannot apply here: {found.reason}.")
+        return untestable("locality", CLAIM, found)
     if found.errors_are_larger is None:
-        return parts.untestable("locality", CLAIM, parts.NO_LOCALITY)
+        return untestable("locality", CLAIM, NO_CONTRAST)
     inside, between = map(percent, found.error)
     heatmap = parts.heatmap(
         "vl-error-heatmap",

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,6 @@ from netsuit.report.document import (
     Axis,
     Block,
     KeyFigure,
-    Kind,
     Plot,
     Remark,
     Section,
@@ -108,7 +106,7 @@ def _leaderboard(study: Methods) -> Table:
     if scale.mean_ms < 10 * SERF_MIN_HEIGHT_MS:
         remarks.append("Serf's least height of 10 µs is too coarse for this network.")
     instead = f" Landmark methods get {design.landmarks} landmarks." * bool(design.landmarks)
-    columns: list[tuple[str, Kind, Any]] = [
+    columns: parts.Columns = [
         ("Method", "text", [entry.label for entry in entries]),
         ("Median error", "share", [mean.errors[50] for mean in means]),
         ("± median", "share", margins[:, 50]),

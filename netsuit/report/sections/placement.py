@@ -7,7 +7,7 @@ import numpy as np
 
 from netsuit.network.arrays import Ints
 from netsuit.report import parts
-from netsuit.report.document import Axis, Block, Kind, Plot, Remark, Series
+from netsuit.report.document import Axis, Block, Plot, Remark, Series
 from netsuit.report.words import count, duration, host, listing, percent
 from netsuit.studies.placement import Option, Placement
 
@@ -124,7 +124,7 @@ def options(
     def names(hosts: Ints) -> str | None:
         return ", ".join(map(host, hosts)) or None
 
-    columns: list[tuple[str, Kind, Any]] = [
+    columns: parts.Columns = [
         ("Choice", "text", tuple(rows)),
         *((h, "ms", [row.cost[n] for row in rows.values()]) for n, h in enumerate(costs.headings)),
         (

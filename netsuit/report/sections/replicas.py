@@ -4,7 +4,7 @@ import numpy as np
 
 from netsuit.network.arrays import Ints
 from netsuit.report import parts
-from netsuit.report.document import Block, KeyFigure, Kind, Section, Table
+from netsuit.report.document import Block, KeyFigure, Section, Table
 from netsuit.report.sections import placement
 from netsuit.report.sections.placement import Costs, named
 from netsuit.report.words import duration, host
@@ -66,7 +66,7 @@ def _chosen(study: Replicas, order: Ints) -> Table:
     majority = len(hosts) // 2 + 1
     roles = ["leader"] + ["in the majority"] * (majority - 1) + ["spare"] * (len(hosts) - majority)
     basis = np.where(study.estimated[leader, order[1:]], "estimated", "measured").tolist()
-    bases: list[tuple[str, Kind, object]] = [
+    bases: parts.Columns = [
         ("Basis from the leader", "text", (None, *basis)),
         ("Clients estimated", "share", study.reach_estimated[order]),
     ]

@@ -12,15 +12,12 @@ def present(study: Staleness) -> Section:
         return Section(finding="Too few pairs were measured to fit estimates and test them later.")
     stale = [(at, method) for method in study.methods if (at := method.stale_from)]
     whole = span(study.series, study.ages[-1])
-    if not stale:
-        every, finding = (
-            None,
-            (
-                f"Estimates did not go stale within {whole}, the length of this series. Measuring "
-                "that often would have been enough."
-            ),
-        )
-    else:
+    every = None
+    finding = (
+        f"Estimates did not go stale within {whole}, the length of this series. Measuring that "
+        "often would have been enough."
+    )
+    if stale:
         at, method = min(stale, key=lambda found: found[0])
         every = max(1, int(study.ages[at - 1]))
         advice = "at least as often as you do" if at == 1 else f"after {span(study.series, every)}"

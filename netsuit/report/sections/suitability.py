@@ -5,15 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from netsuit.report import parts, words
-from netsuit.report.document import (
-    Axis,
-    Block,
-    KeyFigure,
-    Plot,
-    Remark,
-    Section,
-    Table,
-)
+from netsuit.report.document import SCREE_BARS, Axis, Block, KeyFigure, Plot, Remark, Section, Table
 from netsuit.report.first_look import GOOD_NEGATIVE, POOR_NEGATIVE
 from netsuit.report.parts import NEARLY_COMPLETE
 from netsuit.report.words import count, duration, host, number, percent
@@ -96,7 +88,7 @@ def _eigenvalues(found: Eigenvalues | Inapplicable, hosts: int) -> list[Block]:
 
 def _scree(found: Eigenvalues, hosts: int) -> Plot:
     spectrum, used = found.spectrum, len(found.hosts)
-    ratio, scree = spectrum.largest_negative_ratio, spectrum.scree[: parts.SCREE_VALUES]
+    ratio, scree = spectrum.largest_negative_ratio, spectrum.scree[:SCREE_BARS]
     if ratio <= NEGLIGIBLE_NEGATIVE:
         finding = "No eigenvalue is noticeably negative: these RTTs are distances between points."
     else:

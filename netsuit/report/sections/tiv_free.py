@@ -2,16 +2,8 @@
 
 from netsuit.numerics import tiv_free
 from netsuit.report import parts
-from netsuit.report.document import (
-    Axis,
-    Block,
-    KeyFigure,
-    Plot,
-    Remark,
-    Section,
-    Summary,
-)
-from netsuit.report.parts import claim
+from netsuit.report.claims import claim, untestable
+from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Summary
 from netsuit.report.words import count, percent
 from netsuit.studies.context import Inapplicable
 from netsuit.studies.tiv_free import DRAWS, MIN_HOSTS, Comparison, TivFree
@@ -27,7 +19,7 @@ GNP_METHOD = (
 
 def present(study: TivFree | Inapplicable) -> Section:
     if isinstance(study, Inapplicable):
-        return parts.untestable("tiv-free", CLAIM, study.reason)
+        return untestable("tiv-free", CLAIM, study)
     size, comparison = len(study.largest), study.comparison
     blocks: list[Block] = [
         _sizes(study),
