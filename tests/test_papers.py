@@ -213,7 +213,12 @@ def test_blocks_of_gaps_get_advice_but_no_marks_for_filled_matrices(first, measu
     summary = netsuit.analyze(only(rtt, measured(side[:, None], side)), only=STUDIES).summary
     assert summary["least_useful_dimension"] == 3
     assert ("recommended_landmarks" in summary) == has_landmarks
-    for key in ("four_dimensions_suffice", "within_clusters_is_worse", "lat_2d_beats_plain_7d"):
+    for key in (
+        "four_dimensions_suffice",
+        "within_clusters_is_worse",
+        "lat_2d_beats_plain_7d",
+        "ten_lat_probes_suffice",
+    ):
         assert summary[key] is None
 
 

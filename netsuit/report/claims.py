@@ -20,6 +20,13 @@ def advice_rule(within: float = WORTHWHILE) -> str:
     )
 
 
+def advice_caveats(most_tried: int, p90: float, *, wants_more: bool) -> str:
+    """For the end of advice, whose 90th percentile error is `p90`."""
+    at_limit = f" No more than {most_tried:,} were tried, so more may help."
+    far_off = f" Even so, one estimate in ten is off by over {words.percent(p90)}."
+    return at_limit * wants_more + far_off * bool(p90 > 1)
+
+
 def span(enough: Enough, noun: str = "") -> str:
     """As in "3 to 5 probes"."""
     most = words.count(enough.most, noun) if noun else words.whole(enough.most)

@@ -8,6 +8,7 @@ from netsuit.report.words import count, duration, number, percent
 
 # With fewer measurements for each coordinate, a fit reproduces them and proves nothing.
 MIN_PAIRS_PER_COORDINATE = 2
+PROVES_LITTLE = "So few pairs were measured that a close fit to them proves little."
 GOOD_NEGATIVE, POOR_NEGATIVE = 0.05, 0.5
 
 HEADLINES: dict[Level, str] = {
@@ -24,6 +25,10 @@ def first_look(summary: Figures) -> Verdict | None:
     return _from_suitability(summary) if "stress_floor" in summary else None
 
 
+def is_underdetermined(pairs: int, hosts: int, dimension: int) -> bool:
+    return pairs < MIN_PAIRS_PER_COORDINATE * dimension * hosts
+
+
 def _from_embedding(summary: Figures) -> Verdict:
     unseen = summary["gnp_unseen_median_error"] is not None
     source = "gnp_unseen" if unseen else "fit"
@@ -36,10 +41,10 @@ def _from_embedding(summary: Figures) -> Verdict:
     )
     level: Level = error_level(median, p90)
     reasons = [f"{how} by {percent(median)}, and one RTT in ten by more than {percent(p90)}."]
-    needed = MIN_PAIRS_PER_COORDINATE * summary["dimension"] * summary["hosts"]
-    if not unseen and level != "poor" and summary["measured_pairs"] < needed:
+    few = is_underdetermined(summary["measured_pairs"], summary["hosts"], summary["dimension"])
+    if few and not unseen and level != "poor":
         level = "unknown"
-        reasons.append("So few pairs were measured that a close fit to them proves little.")
+        reasons.append(PROVES_LITTLE)
     if summary["fit_nearest_loss"] > 0.25:
         reasons.append(
             f"They pick the wrong nearest host {percent(summary['fit_nearest_loss'])} of the "

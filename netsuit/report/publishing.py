@@ -27,6 +27,7 @@ LATEX_ESCAPES = str.maketrans(
         "±": r"$\pm$",
         "−": "$-$",
         "–": "--",
+        "↔": r"$\leftrightarrow$",
         "≥": r"$\geq$",
         "÷": r"$\div$",
         "δ": r"$\delta$",

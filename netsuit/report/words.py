@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from typing import SupportsInt
 
 NONE = "–"
+# An error or a stress below this is the rounding of an exact fit.
+EXACT = 5e-5
 
 
 def host(index: SupportsInt) -> str:
@@ -23,6 +25,10 @@ def number(value: float | None, digits: int = 3) -> str:
         return "0"
     places = digits - 1 - math.floor(math.log10(abs(float(f"{value:.{digits}g}"))))
     return f"{value:,.{max(0, places)}f}".replace("-", "−")
+
+
+def stress(value: float) -> str:
+    return number(0 if value < EXACT else value)
 
 
 def percent(share: float | None) -> str:
@@ -62,8 +68,13 @@ def listing(parts: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def change(before: float, after: float, tie: float = 0.02) -> str:
+def falls(before: float, after: float) -> bool:
+    """By more than 2%."""
+    return bool(after < 0.98 * before - EXACT)
+
+
+def change(before: float, after: float) -> str:
     """A verb for what happened to a figure: "falls from", "rises from" or "barely moves from"."""
-    if abs(after - before) <= tie * abs(before) + 1e-6:
-        return "barely moves from"
-    return "falls from" if after < before else "rises from"
+    if falls(before, after):
+        return "falls from"
+    return "rises from" if falls(after, before) else "barely moves from"

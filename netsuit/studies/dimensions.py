@@ -44,11 +44,22 @@ class ByDimension:
         return {dimension: np.median(runs, axis=0) for dimension, runs in self.runs.items()}
 
     @property
+    def _scores(self) -> dict[int, Floats]:
+        """Median and p90 together."""
+        return {d: np.sqrt(runs[:, 50] * runs[:, 90]) for d, runs in self.runs.items()}
+
+    @property
+    def wants_more(self) -> bool:
+        """Whether the errors still fall over the last two dimensions that were tried."""
+        *_, lower, _, highest = self._scores.values()
+        return is_lower(highest, lower) is True
+
+    @property
     def enough(self) -> Enough | None:
-        """On median and p90 together. None if the method fails in every dimension."""
+        """None if the method fails in every dimension."""
         if min(errors[90] for errors in self.errors.values()) >= USELESS:
             return None
-        return Enough.of({d: np.sqrt(runs[:, 50] * runs[:, 90]) for d, runs in self.runs.items()})
+        return Enough.of(self._scores)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,10 +98,6 @@ class LatSamples:
     def enough(self) -> Enough:
         return Enough.of(self.sampled, CLOSE_STRESS)
 
-    @property
-    def holds(self) -> Holds:
-        return is_as_good(self.sampled[PAPER_PROBES], self.full, CLOSE_STRESS)
-
 
 @dataclass(frozen=True, eq=False)
 class Dimensions:
@@ -120,6 +127,11 @@ class Dimensions:
     def within_is_worse(self) -> Holds:
         shares = self.good_shares if self.is_testable else None
         return is_lower(shares.within, shares.between) if shares else None
+
+    @property
+    def ten_probes_suffice(self) -> Holds:
+        ten, full = self.lat_samples.sampled[PAPER_PROBES], self.lat_samples.full
+        return is_as_good(ten, full, CLOSE_STRESS) if self.is_testable else None
 
 
 class _PaperRun(NamedTuple):

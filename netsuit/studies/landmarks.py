@@ -30,6 +30,8 @@ MIN_CLUSTERS, SPLIT_INTO, MAX_CLUSTERS = 6, 10, 20
 MULTIPLES = (1, 1.5, 2, 3, 5)
 STRATEGIES: tuple[LandmarkStrategy, ...] = ("random", "proportional")
 FINALISTS = 6
+# On fewer pairs, the 90th percentile of one set varies twofold with the seed.
+MIN_SCORED_PAIRS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +39,13 @@ class Recommendation:
     """By GNP, the method to deploy. `p90` is on unseen pairs, for each number of landmarks.
 
     `hosts` are a good set of enough landmarks, and `hosts_p90` is on pairs that did not pick it.
+    It is None if those are too few.
     """
 
     p90: dict[int, Floats]
     enough: Enough
     hosts: Ints
-    hosts_p90: float
+    hosts_p90: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -200,4 +203,6 @@ def _recommend(context: Context, draws: list[_Draw], counts: list[int]) -> Recom
 
     picking, scoring = _scored(np.transpose(in_parallel(on_each_half, finalists)))
     best = int(picking.argmin())
-    return Recommendation(errors, enough, np.sort(finalists[best]), float(scoring[best]))
+    scored = np.count_nonzero(~half & ~links.touching(hosts.searchsorted(finalists[best])))
+    hosts_p90 = float(scoring[best]) if scored >= MIN_SCORED_PAIRS else None
+    return Recommendation(errors, enough, np.sort(finalists[best]), hosts_p90)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netsuit.evaluation.claims import Holds, is_lower
+from netsuit.evaluation.claims import NEGLIGIBLE, Holds, is_lower
 from netsuit.methods import virtual_landmarks
 from netsuit.network.errors import NotApplicableError
 from netsuit.network.links import Links
@@ -52,6 +52,8 @@ class InsideAndBetween:
 
     @property
     def is_less_euclidean(self) -> Holds:
+        if self.negative.inside < NEGLIGIBLE:
+            return False
         return is_lower(self.negative.outside, self.negative.inside)
 
     @property

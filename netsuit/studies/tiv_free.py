@@ -99,7 +99,6 @@ class TivFree:
     hosts: int
     searched: int
     sizes: list[int]
-    winner: int
     largest: Ints
     comparison: Comparison | None
 
@@ -121,7 +120,7 @@ def _search(context: Context) -> TivFree:
     violations = census(links).violations if violations is None else violations
     if not violations.any():
         among = f" among the {len(hosts):,} hosts that all measured each other"
-        raise NotApplicableError("there is no violation" + among * (len(hosts) < context.hosts))
+        raise NotApplicableError("no triangle is violated" + among * (len(hosts) < context.hosts))
 
     context.progress(0.2, "Searching for sets")
     ticks, rng = to_ticks(links.matrix), context.rng("tiv-free")
@@ -131,9 +130,7 @@ def _search(context: Context) -> TivFree:
         tiv_free.random_order(ticks, rng),
         tiv_free.fewest_conflicts(ticks, int(first), int(second)),
     ]
-    sizes = [len(each) for each in sets]
-    winner = max(reversed(range(len(sets))), key=sizes.__getitem__)
-    free, comparison = sets[winner], None
+    sizes, free, comparison = list(map(len, sets)), max(reversed(sets), key=len), None
     if MIN_HOSTS <= len(free) <= MAX_SHARE * len(hosts):
         context.progress(0.6, "Embedding the sets")
 
@@ -144,7 +141,7 @@ def _search(context: Context) -> TivFree:
             return max(sets[2], tiv_free.random_order(ticks, rng), key=len)
 
         comparison = _compare(context, links, search_again, links.host_sums(violations))
-    return TivFree(context.hosts, len(hosts), sizes, winner, hosts[free], comparison)
+    return TivFree(context.hosts, len(hosts), sizes, hosts[free], comparison)
 
 
 def _compare(

@@ -10,6 +10,8 @@ from netsuit.studies.clustering import MIN_SCREE_HOSTS, Clustering, GroupFit, In
 from netsuit.studies.context import Clusters, Inapplicable
 
 MAX_SCREES = 8
+# A lower ratio of one singular value to the next is no drop.
+LEAST_DROP = 1.05
 
 
 def present(study: Clustering) -> Section:
@@ -25,7 +27,7 @@ def present(study: Clustering) -> Section:
             ),
             KeyFigure(
                 label="Separation",
-                value=number(silhouette, 2),
+                value=number(silhouette),
                 hint="silhouette; over 0.5 is clear",
             ),
         ),
@@ -236,11 +238,16 @@ def _magnitude_changes(study: Clustering) -> Block:
     changes, clusters = found.ratios, len(study.insides)
     peak = 2 + int(changes[2:].argmax())
     agreement = "matches" if peak == clusters else "differs from"
+    finding = (
+        f"The largest drop comes after {peak} singular values, which {agreement} the "
+        f"{count(clusters, 'part' if study.strength in ('none', 'unknown') else 'cluster')} above."
+    )
+    if changes[peak] < LEAST_DROP:
+        finding = "The singular values show no drop that would point to a number of clusters."
     return Plot(
         key=key,
         title=title,
-        finding=f"The largest drop comes after {peak} singular values, which {agreement} the "
-        f"{count(clusters, 'cluster')} above.{parts.complete_part(found.hosts, study.links.hosts)}",
+        finding=finding + parts.complete_part(found.hosts, study.links.hosts),
         method="r(i) is the i-th singular value of the RTT matrix over the next. With k tight "
         "clusters it peaks at i = k. On real networks the peak is often faint, so it does not "
         "choose k here.",

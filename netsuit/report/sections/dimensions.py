@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from netsuit.report import parts
-from netsuit.report.claims import advice_rule, claim, sampled, span, untestable
+from netsuit.report import parts, words
+from netsuit.report.claims import advice_caveats, advice_rule, claim, sampled, span, untestable
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section
-from netsuit.report.words import NONE, number, percent
+from netsuit.report.words import NONE, percent
 from netsuit.studies.context import Inapplicable
 from netsuit.studies.dimensions import (
     CLOSE_STRESS,
@@ -20,6 +20,7 @@ CLAIM = "three or four dimensions suffice for Virtual Landmarks"
 LOCAL_CLAIM = "estimates within clusters are worse than between them"
 NORM_CLAIM = "other norms do not help"
 SAMPLE_CLAIM = "10 probes are as good as all"
+FILLED = " The method fills gaps with routes, so these figures reflect the many gaps too."
 SHOWN_DIMENSIONS = (2, 3, 4, 5, 7, 10)
 PLOTTED_CLUSTERS = 4
 # With fewer measurements a host, more of them might be worth more dimensions.
@@ -30,24 +31,27 @@ def present(study: Dimensions | Inapplicable) -> Section:
     if isinstance(study, Inapplicable):
         return untestable("dimensions", CLAIM, study)
     worth, needed, probes = study.unseen.enough, study.paper.enough, study.lat_samples.enough
+    highest = max(study.unseen.runs)
     advice = "These fits are too far off to tell how many dimensions to use."
     if worth:
         few = study.partners < MANY_PARTNERS
         use = f"With {study.partners} measurements a host, use" if few else "Use"
         advice = f"{use} {span(worth, 'dimension')} and a height."
-        if (p90 := study.unseen.errors[worth.most][90]) > 1:
-            advice += f" Even so, one estimate in ten is off by over {percent(p90)}."
-    in_doubt = study.holds in (False, "unclear")
-    instead = f" That method needs {span(needed)}." if needed and in_doubt else ""
+        p90 = study.unseen.errors[worth.most][90]
+        advice += advice_caveats(highest, p90, wants_more=study.unseen.wants_more)
+    instead = ""
     if not study.is_testable:
         instead = " That method needs most pairs measured."
+    elif needed and study.holds is not True:
+        amount = f"{needed.least} or more" if needed.most == highest else span(needed)
+        instead = f" That method needs {amount}."
     return Section(
         finding=f"{advice} {claim(CLAIM, study.holds)}{instead}",
         figures=(
             KeyFigure(
                 label="Dimensions worth using",
                 value=span(worth) if worth else NONE,
-                hint="more gain under 10%",
+                hint="more would gain under 10%",
             ),
             KeyFigure(label="Enough for LAT", value=span(probes, "probe"), hint="for each host"),
         ),
@@ -66,7 +70,7 @@ def present(study: Dimensions | Inapplicable) -> Section:
             "other_norms_do_not_help": study.norms.holds,
             "enough_lat_probes": probes.most,
             "least_lat_probes": probes.least,
-            "ten_lat_probes_suffice": study.lat_samples.holds,
+            "ten_lat_probes_suffice": study.ten_probes_suffice,
         },
     )
 
@@ -77,10 +81,11 @@ def _drawn(study: Dimensions) -> str:
 
 def _worth_using(study: Dimensions) -> Plot:
     worth, errors = study.unseen.enough, study.unseen.errors
-    shown = worth.most if worth else max(errors)
+    highest = max(errors)
+    shown = worth.most if worth else highest
     # One dimension is usually so bad that it would flatten the rest of the chart.
     errors = {d: each for d, each in errors.items() if d >= min(2, worth.least if worth else 2)}
-    enough = " No higher dimension cuts them by a further tenth." if worth else ""
+    enough = f" Going up to {highest}-D would not cut them by a tenth." * (shown < highest)
     return Plot(
         key="dimension-worth",
         title="The smallest dimension worth using",
@@ -105,7 +110,9 @@ def _cdfs(study: Dimensions) -> Plot:
         "dimension-cdfs",
         "Error by dimension",
         f"With Virtual Landmarks the median error is {percent(errors[2][50])} in 2-D, "
-        f"{percent(errors[3][50])} in 3-D and {percent(errors[highest][50])} in {highest}-D.",
+        f"{percent(errors[3][50])} in 3-D and {percent(errors[highest][50])} in {highest}-D."
+        + FILLED
+        * (not study.is_testable),
         {f"{d}-D": errors[d] for d in sorted({*SHOWN_DIMENSIONS, highest} & set(errors))},
         f"{METHOD_LABEL}, on pairs that it saw.{sampled(study.draws)}",
     )
@@ -164,9 +171,9 @@ def _norms(study: Dimensions) -> Plot:
     return Plot(
         key="norms",
         title="Other ways to measure distance",
-        finding=f"The best other norm, p = {best:g}, has stress {number(stress[best].mean())}, "
-        f"against {number(stress[2].mean())} for Euclidean distance. "
-        f"{claim(NORM_CLAIM, study.norms.holds)}",
+        finding=f"The best other norm, p = {best:g}, has stress "
+        f"{words.stress(stress[best].mean())}, against {words.stress(stress[2].mean())} for "
+        f"Euclidean distance. {claim(NORM_CLAIM, study.norms.holds)}",
         method=f"Least-squares fits in {study.dimension}-D under the Minkowski norm (Σ|x|ᵖ)^(1/p), "
         f"scored on {percent(HELD_OUT)} of the pairs, which they never saw. p = 2 is Euclidean, "
         "and p below 1 can itself violate triangles. A norm helps if it cuts stress by a tenth. "
@@ -185,8 +192,9 @@ def _lat_samples(study: Dimensions) -> Plot:
         key="lat-sample-size",
         title="How many probes the adjustment term needs",
         finding=f"Each host needs {span(enough, 'probe')}. With {enough.most} the stress is "
-        f"{number(found.sampled[enough.most].mean())}, against {number(found.full.mean())} with "
-        f"full LAT. {claim(SAMPLE_CLAIM, found.holds)}",
+        f"{words.stress(found.sampled[enough.most].mean())}, against "
+        f"{words.stress(found.full.mean())} with full LAT. "
+        f"{claim(SAMPLE_CLAIM, study.ten_probes_suffice)}",
         method=f"{METHOD_LABEL} in {study.dimension}-D, scored on all measured pairs. "
         f"{advice_rule(CLOSE_STRESS)} Mean and range of {_drawn(study)}",
         mark="line",

@@ -5,9 +5,10 @@ import numpy as np
 from netsuit.network.arrays import Floats, Ints
 from netsuit.numerics.clusters import OUTLIER
 from netsuit.numerics.percentiles import PERCENTS, percentiles
-from netsuit.report import parts
+from netsuit.report import parts, words
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table
-from netsuit.report.words import count, duration, number, percent
+from netsuit.report.first_look import PROVES_LITTLE, is_underdetermined
+from netsuit.report.words import count, duration, percent
 from netsuit.studies.embedding import Embedding, Scored
 
 RANK_LOSS = (
@@ -33,7 +34,7 @@ def present(study: Embedding) -> Section:
             KeyFigure(
                 label="90th percentile", value=percent(best.errors[90]), hint="least squares"
             ),
-            KeyFigure(label="Stress", value=number(best.stress), hint="least squares"),
+            KeyFigure(label="Stress", value=words.stress(best.stress), hint="least squares"),
             KeyFigure(
                 label="Wrong nearest host", value=percent(best.nearest.loss()), hint="of hosts"
             ),
@@ -67,7 +68,8 @@ def _finding(study: Embedding) -> str:
     best, probed = study.best, study.probed
     finding = (
         f"Fitted to every measured pair, {study.dimension}-D coordinates miss the typical RTT "
-        f"by {percent(best.errors[50])}, and one RTT in ten by over {percent(best.errors[90])}."
+        f"by {percent(best.errors[50])}, and nine RTTs in ten by at most "
+        f"{percent(best.errors[90])}."
     )
     if probed:
         finding += (
@@ -75,6 +77,8 @@ def _finding(study: Embedding) -> str:
             f"the pairs that it never saw by {percent(probed.unseen[50])} and "
             f"{percent(probed.unseen[90])}."
         )
+    elif is_underdetermined(best.pairs, len(best.points), study.dimension):
+        finding += f" {PROVES_LITTLE}"
     return finding
 
 
@@ -86,7 +90,7 @@ def _error_table(methods: list[Scored], best: Scored, dimension: int) -> Table:
     return parts.table(
         "errors",
         "Error table",
-        f"Least squares, which aims at low stress, reaches {number(best.stress)} in "
+        f"Least squares, which aims at low stress, reaches {words.stress(best.stress)} in "
         f"{dimension}-D. “Seen” is the share of the scored pairs that a method was fitted "
         "to, so compare methods on the unseen columns only.",
         [
@@ -202,7 +206,7 @@ def _rank_cdfs(methods: list[Scored], best: Scored) -> Block:
 def _map(study: Embedding) -> Plot:
     flat, shown, labels = study.map, study.map.shown, study.clusters.labels
     finding = (
-        f"In two dimensions the stress is {number(flat.stress)} and the median error "
+        f"In two dimensions the stress is {words.stress(flat.stress)} and the median error "
         f"{percent(flat.median_error)}."
     )
     if len(shown) < len(labels):

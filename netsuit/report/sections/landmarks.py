@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from netsuit.network.arrays import Floats
-from netsuit.report import parts
-from netsuit.report.claims import advice_rule, claim, sampled, span, untestable
+from netsuit.report import parts, words
+from netsuit.report.claims import advice_caveats, advice_rule, claim, sampled, span, untestable
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Section, Table
-from netsuit.report.words import count, listing, number, percent
+from netsuit.report.words import count, listing, percent
 from netsuit.studies.context import Inapplicable
 from netsuit.studies.landmarks import FINALISTS, LandmarkStudy
 
@@ -31,15 +31,17 @@ def present(study: LandmarkStudy | Inapplicable) -> Section:
     findings = {
         50: f"With the hosts split {few} ways, the median error is typically {spread[few][50]} "
         f"with one landmark per cluster and {random[few][50]} with as many at random.",
-        70: f"At random it typically goes from {random[few][70]} with {few} landmarks to "
-        f"{random[most][70]} with {most}.",
-        90: f"With {most} landmarks it is typically {random[most][90]} at random and "
+        70: f"With random landmarks, this error is typically {random[few][70]} for {few} of them "
+        f"and {random[most][70]} for {most}.",
+        90: f"With {most} landmarks, this error is typically {random[most][90]} at random and "
         f"{spread[most][90]} by cluster. {claim(CONVERGENCE_CLAIM, converges)}",
     }
     plots = [_plot(study, percentile, finding) for percentile, finding in findings.items()]
+    p90 = study.recommendation.p90[enough.most].mean()
+    caveats = advice_caveats(most, p90, wants_more=enough.most == most)
     hint = "Virtual Landmarks p90"
     return Section(
-        finding=f"For GNP, use {span(enough, 'landmark')}. {claim(CLAIM, holds)}",
+        finding=f"For GNP, use {span(enough, 'landmark')}.{caveats} {claim(CLAIM, holds)}",
         figures=(
             KeyFigure(label="Landmarks to use", value=span(enough), hint="spread over clusters"),
             KeyFigure(label="One per cluster", value=spread[few][90], hint=hint),
@@ -69,11 +71,10 @@ def _recommendation(study: LandmarkStudy) -> list[Block]:
     p90, hosts, most = advice.p90, advice.hosts, max(advice.p90)
     ends = dict.fromkeys([*advice.enough, most])
     means = listing(f"{percent(p90[size].mean())} with {size}" for size in ends)
-    more = " That is the most that were tried, so more may help." * (len(hosts) == most)
     plot = Plot(
         key="landmarks-enough",
         title="How many landmarks are enough",
-        finding=f"GNP's 90th percentile error averages {means} landmarks.{more}",
+        finding=f"GNP's 90th percentile error averages {means} landmarks.",
         method="Landmarks are drawn by cluster size, and pairs without one are scored. "
         f"{advice_rule()} {_drawn(study)}",
         mark="line",
@@ -81,11 +82,14 @@ def _recommendation(study: LandmarkStudy) -> list[Block]:
         y=Axis(title="90th percentile error (%)", kind="share"),
         series=(parts.spread("GNP", list(p90), np.array(list(p90.values())), 0),),
     )
+    these = f"these {count(len(hosts), 'host')}"
+    finding = f"With {these}, the 90th percentile error is {percent(advice.hosts_p90)}."
+    if advice.hosts_p90 is None:
+        finding = f"Too few pairs are left to tell whether {these} beat another such set."
     table = parts.table(
         "recommended-landmarks",
         "A good set of landmarks",
-        f"With these {count(len(hosts), 'host')}, the 90th percentile error is "
-        f"{percent(advice.hosts_p90)}.",
+        finding,
         [
             ("Host", "host", hosts),
             (
@@ -94,8 +98,8 @@ def _recommendation(study: LandmarkStudy) -> list[Block]:
                 parts.cluster_names(clusters, clusters.labels[hosts]),
             ),
         ],
-        f"Of {FINALISTS} draws, this did best on half of the unseen pairs of a sample. The figure "
-        "is from the other half. Many other sets would do as well.",
+        f"Of {FINALISTS} draws, this did best on half of the unseen pairs of a sample, and "
+        "the other half scores it. Many other sets would do as well.",
     )
     return [plot, table]
 
@@ -152,8 +156,8 @@ def _weights(study: LandmarkStudy) -> Table:
     return parts.table(
         "landmark-weights",
         "Weighting the landmarks",
-        f"With one landmark per cluster, stress averages {number(study.weighted.mean())} with "
-        f"weights and {number(study.unweighted.mean())} without. "
+        f"With one landmark per cluster, stress averages {words.stress(study.weighted.mean())} "
+        f"with weights and {words.stress(study.unweighted.mean())} without. "
         f"{claim(WEIGHT_CLAIM, study.weights_help)}",
         [
             ("Weights", "text", ["Equal", "By cluster size"]),

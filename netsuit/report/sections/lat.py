@@ -7,11 +7,15 @@ import numpy as np
 from netsuit.report import parts, words
 from netsuit.report.claims import claim
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table
-from netsuit.report.words import count, duration, host, number, percent
+from netsuit.report.words import count, duration, host, percent
 from netsuit.studies.lat import CLAIM_DRAWS, Adjustment, Errors, FlatAgainstDeep, Lat
 
 PLAIN, FULL, SAMPLED = "Plain", "LAT", "Sampled LAT"
 CLAIM = "2-D with sampled LAT has a lower 90th percentile error than plain 7-D"
+NO_TEST = (
+    " That is no test of the claim, which needs a dozen hosts, most of their pairs, and a method "
+    "that does not fail outright."
+)
 LAT = (
     "The localised adjustment term (LAT) is half of a host's mean signed error. An estimate "
     "becomes the distance plus both hosts' terms, or stays as it was if that is not positive."
@@ -23,22 +27,22 @@ def present(study: Lat) -> Section:
     before, after = main.plain.stress, main.full.stress
     finding = (
         f"With one extra number for each host, the stress of {main.label.partition(' (')[0]} "
-        f"{words.change(before, after)} {number(before)} to {number(after)} on the measured pairs. "
-        f"{claim(CLAIM, study.flat_is_better)}"
+        f"{words.change(before, after)} {words.stress(before)} to {words.stress(after)} on the "
+        f"measured pairs. {claim(CLAIM, study.flat_is_better)}"
     )
     return Section(
         finding=finding,
         figures=(
-            KeyFigure(label="Stress, plain", value=number(before), hint=main.label),
-            KeyFigure(label="With LAT", value=number(after), hint="from all measured pairs"),
+            KeyFigure(label="Stress, plain", value=words.stress(before), hint=main.label),
+            KeyFigure(label="With LAT", value=words.stress(after), hint="from all measured pairs"),
             KeyFigure(
                 label="With sampled LAT",
-                value=number(main.sampled.stress),
+                value=words.stress(main.sampled.stress),
                 hint=f"from {count(study.probes, 'probe')} a host",
             ),
         ),
         blocks=(
-            *_headline(contests),
+            *_headline(contests, is_tested=study.flat_is_better is not None),
             _before_and_after(study.methods, study.probes),
             _stress_by_dimension(study),
             _gain_by_locality(study),
@@ -61,8 +65,8 @@ def _before_and_after(methods: list[Adjustment], probes: int) -> Table:
     def helped(adjusted: Callable[[Adjustment], Errors]) -> tuple[int, int]:
         pairs = [(adjusted(each), each.plain) for each in methods]
         return (
-            sum(new.stress < 0.98 * old.stress for new, old in pairs),
-            sum(new.percentiles[50] < 0.98 * old.percentiles[50] for new, old in pairs),
+            sum(words.falls(old.stress, new.stress) for new, old in pairs),
+            sum(words.falls(old.percentiles[50], new.percentiles[50]) for new, old in pairs),
         )
 
     stress, median = helped(lambda each: each.full)
@@ -71,9 +75,9 @@ def _before_and_after(methods: list[Adjustment], probes: int) -> Table:
     return parts.table(
         "lat-errors",
         "Before and after",
-        f"Of {count(len(methods), 'method')}, LAT lowers stress by more than 2% for {stress} and "
-        f"the median error for {median}. Sampled LAT does so for {sampled_stress} and "
-        f"{sampled_median}.",
+        f"LAT lowers the stress of {stress} of the {count(len(methods), 'method')} by more than "
+        f"2%, and the median error of {median}. Sampled LAT lowers the stress of "
+        f"{sampled_stress}, and the median error of {sampled_median}.",
         [
             ("Method", "text", np.repeat([each.label for each in methods], 3)),
             ("Adjustment", "text", [PLAIN, FULL, SAMPLED] * len(methods)),
@@ -98,8 +102,8 @@ def _stress_by_dimension(study: Lat) -> Block:
         key=key,
         title=title,
         finding=f"Plain coordinates do best in {plain_best}-D, with stress "
-        f"{number(stresses[plain_best].plain)}. With LAT the best is "
-        f"{number(stresses[lat_best].full)}, in {lat_best}-D.",
+        f"{words.stress(stresses[plain_best].plain)}. With LAT the best is "
+        f"{words.stress(stresses[lat_best].full)}, in {lat_best}-D.",
         method=f"{study.main.label}, as in the paper, on pairs that it saw. {parts.STRESS}",
         mark="line",
         x=Axis(title="Dimensions", kind="count"),
@@ -120,7 +124,7 @@ def _models(contest: FlatAgainstDeep) -> dict[str, Errors]:
     }
 
 
-def _headline(contests: list[FlatAgainstDeep]) -> list[Block]:
+def _headline(contests: list[FlatAgainstDeep], *, is_tested: bool) -> list[Block]:
     key, title = "lat-headline", "Does 2-D + LAT beat plain 7-D?"
     if not contests:
         finding = "Seven dimensions fit so few hosts trivially. This needs at least 9 hosts."
@@ -135,7 +139,8 @@ def _headline(contests: list[FlatAgainstDeep]) -> list[Block]:
             f"{percent(each.flat_sampled.percentiles[90])} in 2-D with sampled LAT, and within "
             f"{percent(each.deep.percentiles[90])} in plain 7-D."
             for each in contests
-        ),
+        )
+        + NO_TEST * (not is_tested),
         [("Method", "text", labels), ("Model", "text", names), *_error_columns(errors)],
         "The paper made this claim for Virtual Landmarks, and it is judged on new probes and hosts "
         f"in each of {CLAIM_DRAWS} draws. The table has one draw. Least squares is the harder "

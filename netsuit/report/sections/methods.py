@@ -51,8 +51,8 @@ def present(study: Methods | None) -> Section:
         caveat += " With so few probes, all methods do worse than they could."
     return Section(
         finding=f"With {count(design.probes, 'probe')} from each host, {best.label} predicts the "
-        f"other pairs best: the typical error is {percent(mean.errors[50])}, and one in ten is "
-        f"over {percent(mean.errors[90])}.{caveat}",
+        f"other pairs best: the typical error is {percent(mean.errors[50])}, and nine in ten are "
+        f"within {percent(mean.errors[90])}.{caveat}",
         figures=(
             KeyFigure(label="Best method", value=best.label, hint="on unseen pairs"),
             KeyFigure(label="Its typical error", value=duration(mean.errors_ms[50]), hint="median"),

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from netsuit.numerics.spectrum import Spectrum
 from netsuit.report import parts, words
 from netsuit.report.document import SCREE_BARS, Axis, Block, KeyFigure, Plot, Remark, Section, Table
 from netsuit.report.first_look import GOOD_NEGATIVE, POOR_NEGATIVE
@@ -28,7 +29,7 @@ def present(study: Suitability) -> Section:
         share = percent(spectrum.negative_share)
         figures.append(KeyFigure(label="Negative eigenvalues", value=share, hint="of all, by size"))
     return Section(
-        finding=_finding(triangles, study.measured_share),
+        finding=_finding(triangles, study.measured_share, spectrum),
         figures=tuple(figures),
         blocks=(*_eigenvalues(eigenvalues, study.hosts), *_violations(triangles)),
         summary={
@@ -59,19 +60,21 @@ def _triangle_figures(triangles: Triangles, measured_share: float) -> list[KeyFi
         KeyFigure(
             label="Stress floor",
             value=number(triangles.stress_floor),
-            hint="no coordinates fit better",
+            hint="no plain coordinates fit better",
         ),
     ]
 
 
-def _finding(triangles: Triangles | None, measured_share: float) -> str:
+def _finding(triangles: Triangles | None, measured_share: float, spectrum: Spectrum | None) -> str:
     if not triangles:
         return "No three hosts all measured each other, so there are no triangles to check."
     has_gaps = measured_share < NEARLY_COMPLETE
     unseen = f" With {percent(measured_share)} of pairs measured, other routes went unseen."
     if not triangles.violating:
-        ending = f".{unseen}" if has_gaps else ", as in a true geometry."
-        return f"No measured pair has a faster route through a third host{ending}"
+        finding = f"No measured pair has a faster route through a third host.{unseen * has_gaps}"
+        if spectrum and spectrum.largest_negative_ratio > GOOD_NEGATIVE:
+            finding += " Even so, negative eigenvalues show that no map holds these RTTs exactly."
+        return finding
     return (
         f"{'At least ' * has_gaps}{percent(triangles.detour_fraction)} of pairs have a faster "
         "route through a third host. Coordinates cannot express that, so in any dimension their "
@@ -140,8 +143,7 @@ def _hosts_behind(found: Eigenvalues) -> Table:
 
 def _violations(triangles: Triangles | None) -> list[Block]:
     if not triangles or not triangles.violating:
-        found = "none" if triangles else "no fully measured triple"
-        finding = f"There is {found} among these hosts, so there is nothing to break down."
+        finding = f"No triple {'violates the inequality' if triangles else 'was fully measured'}."
         return [Remark(key="tiv-bands", title="Triangle violations", finding=finding, method=TIV)]
     return [_by_band(triangles.bands), _by_host(triangles)]
 
@@ -149,9 +151,9 @@ def _violations(triangles: Triangles | None) -> list[Block]:
 def _by_band(bands: Bands) -> Plot:
     edges, used, means = bands.edges, bands.used, bands.shares
     names = [
-        f"under {duration(edges[0])}",
+        f"less than {duration(edges[0])}",
         *(f"{duration(low)} to {duration(high)}" for low, high in pairwise(edges)),
-        f"{duration(edges[-1])} and over",
+        f"{duration(edges[-1])} or more",
     ]
     ticks = [f"<{edges[0]:g}", *(f"{a:g}–{b:g}" for a, b in pairwise(edges)), f"≥{edges[-1]:g}"]
     worst, best = used[means.argmax()], used[means.argmin()]

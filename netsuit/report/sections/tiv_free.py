@@ -4,7 +4,7 @@ from netsuit.numerics import tiv_free
 from netsuit.report import parts
 from netsuit.report.claims import claim, untestable
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Summary
-from netsuit.report.words import count, percent
+from netsuit.report.words import count, listing, percent
 from netsuit.studies.context import Inapplicable
 from netsuit.studies.tiv_free import DRAWS, MIN_HOSTS, Comparison, TivFree
 
@@ -13,7 +13,8 @@ RISE_CLAIM = "eigenvalues and error worsen as violations rise"
 HEURISTICS = ("Random subsets (Algo 0)", "Random order (Algo 1)", "Fewest conflicts (Algo 2)")
 GNP_METHOD = (
     f"GNP on pairs that it never saw. Figures are medians of {DRAWS} draws, each with its own "
-    "search, hosts and landmarks."
+    "search, hosts and landmarks. The whole network gets no more landmarks or dimensions than the "
+    "set, so its errors can exceed those under Embedding."
 )
 
 
@@ -26,16 +27,16 @@ def present(study: TivFree | Inapplicable) -> Section:
         parts.table(
             "tiv-free-hosts",
             "Hosts of the largest set",
-            f"No three of these {count(size, 'host')} violate the triangle inequality.",
+            f"These {count(size, 'host')} have no triangle violation among them.",
             [("Host", "host", study.largest)],
         ),
     ]
     summary: Summary = {"tiv_free_hosts": size}
-    share = f"{percent(size / study.hosts)} of all"
+    share = f"{percent(size / study.searched)} of those searched"
     figures = [KeyFigure(label="Largest TIV-free set", value=count(size, "host"), hint=share)]
     if not comparison:
-        extent = "too few to embed" if size < MIN_HOSTS else "nearly all of them"
-        finding = f"The largest set has {count(size, 'host')}, {extent}. {claim(CLAIM, None)}"
+        extent = "too few to embed" if size < MIN_HOSTS else "too many to differ from the whole"
+        finding = f"The largest set found has {count(size, 'host')}, {extent}. {claim(CLAIM, None)}"
     else:
         part, whole = comparison.subsets[0].errors[90], comparison.errors[90]
         holds, rises = comparison.holds, comparison.rises
@@ -44,17 +45,19 @@ def present(study: TivFree | Inapplicable) -> Section:
         hint = f"against {percent(whole)} overall"
         figures.append(KeyFigure(label="Its p90 error", value=percent(part), hint=hint))
         finding = f"{claim(CLAIM, holds)} {claim(RISE_CLAIM, rises)}"
-        finding += parts.complete_part(study.searched, study.hosts)
+    finding += parts.complete_part(study.searched, study.hosts)
     return Section(finding=finding, figures=tuple(figures), blocks=tuple(blocks), summary=summary)
 
 
 def _sizes(study: TivFree) -> Plot:
-    searched, hosts, winner = study.searched, study.hosts, HEURISTICS[study.winner]
+    searched, hosts, size = study.searched, study.hosts, len(study.largest)
+    winners = (f"Algo {number}" for number, found in enumerate(study.sizes) if found == size)
     among = f"the {searched:,} that all measured each other" if searched < hosts else f"{hosts:,}"
     return Plot(
         key="tiv-free-sizes",
         title="Sets with no violation",
-        finding=f"{winner} finds the largest: {count(len(study.largest), 'host')} of {among}.",
+        finding=f"In this run, the largest set has {count(size, 'host')} of {among}, and was found "
+        f"by {listing(winners)}.",
         method="Finding the very largest set is NP-hard. Algo 0 draws random subsets "
         f"({tiv_free.SUBSET_TRIES:,} tries). Algo 1 takes hosts in random order and skips those "
         f"that add a violation (best of {tiv_free.ORDER_TRIES}). Algo 2 always adds the host that "
@@ -95,7 +98,8 @@ def _rising(comparison: Comparison) -> list[Block]:
     shares = [each.tiv_fraction for each in subsets]
     negative = [each.spectrum.negative_share for each in subsets]
     p90 = [each.errors[90] for each in subsets]
-    named = {f"{percent(each.tiv_fraction)} TIVs": each for each in subsets}
+    # Numbered, as two subsets can have the same share.
+    named = {f"{n}: {percent(each.tiv_fraction)} TIVs": each for n, each in enumerate(subsets, 1)}
     span = f"From no violations to {percent(shares[-1])}"
     trend = Plot(
         key="tiv-rise",
