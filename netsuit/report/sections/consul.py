@@ -9,15 +9,7 @@ from netsuit.evaluation.uses import P90_ERROR, error_level
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.consul import NO_MATCH, Node
 from netsuit.report import cards, parts
-from netsuit.report.document import (
-    Action,
-    Block,
-    KeyFigure,
-    Kind,
-    Remark,
-    Section,
-    Table,
-)
+from netsuit.report.document import Action, Block, KeyFigure, Remark, Section, Table
 from netsuit.report.rules import ERROR_RULE
 from netsuit.report.verdict import offset_words
 from netsuit.report.words import count, duration, host, percent
@@ -85,17 +77,17 @@ def _caveats(found: Scores) -> str:
 def _actions(found: Scores, faulty: int) -> Iterator[Action]:
     if faulty:
         text = f"Look into {count(faulty, 'Consul node')} with a broken coordinate."
-        yield Action(topic="broken-nodes", text=text, block="consul-broken", gain_ms=None)
+        yield Action(text=text, block="consul-broken", gain_ms=None)
     if not found.card:
         return
-    yield cards.shortlist_action(found.card, "consul-scores")
+    yield from cards.shortlist_actions(found.card, "consul-scores")
     if (offset := found.offset_ms) and found.card["estimate"].grade != ("good",):
         change = f"Take {duration(offset)} off" if offset > 0 else f"Add {duration(-offset)} to"
         text = (
             f"{change} Consul's estimates before you read them as RTTs: the typical error is then "
             f"{duration(found.left_ms)}, not {duration(found.consul.errors_ms[50])}."
         )
-        yield Action(topic="offset", text=text, block="consul-nodes", gain_ms=abs(offset))
+        yield Action(text=text, block="consul-nodes", gain_ms=abs(offset))
 
 
 def _judgement(median: float, p90: float, pairs: int, host_errors: Floats) -> str:
@@ -158,7 +150,7 @@ def _worst(errors: Floats, bias: Floats, nodes: Sequence[Node], matches: dict[st
 def _faulty(nodes: Sequence[Node]) -> list[Table]:
     faults = {node.full_name: node.fault for node in nodes if node.fault}
     finding = f"The scores leave out the coordinate of {count(len(faults), 'node')}."
-    columns: list[tuple[str, Kind, object]] = [
+    columns: parts.Columns = [
         ("Node", "name", tuple(faults)),
         ("Fault", "text", tuple(faults.values())),
     ]
@@ -171,7 +163,7 @@ def _unmatched(nodes: Sequence[Node], matches: dict[str, int], hosts: int) -> li
     blocks: list[Block] = []
     if strangers:
         finding = f"No measured host has the name of {count(len(strangers), 'node')} in the dump."
-        names: list[tuple[str, Kind, object]] = [("Node", "name", tuple(strangers))]
+        names: parts.Columns = [("Node", "name", tuple(strangers))]
         blocks.append(parts.table("consul-strangers", "Nodes not measured", finding, names))
     if len(absent):
         finding = f"The dump has no node for {count(len(absent), 'measured host')}."

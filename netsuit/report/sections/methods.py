@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,6 @@ from netsuit.report.document import (
     Axis,
     Block,
     KeyFigure,
-    Kind,
     Plot,
     Remark,
     Section,
@@ -53,8 +51,8 @@ def present(study: Methods | None) -> Section:
         caveat += " With so few probes, all methods do worse than they could."
     return Section(
         finding=f"With {count(design.probes, 'probe')} from each host, {best.label} predicts the "
-        f"other pairs best: the typical error is {percent(mean.errors[50])}, and one in ten is "
-        f"over {percent(mean.errors[90])}.{caveat}",
+        f"other pairs best: the typical error is {percent(mean.errors[50])}, and nine in ten are "
+        f"within {percent(mean.errors[90])}.{caveat}",
         figures=(
             KeyFigure(label="Best method", value=best.label, hint="on unseen pairs"),
             KeyFigure(label="Its typical error", value=duration(mean.errors_ms[50]), hint="median"),
@@ -86,7 +84,6 @@ def _actions(study: Methods) -> Iterator[Action]:
         and own.mean.errors[90] < CLEARLY_BETTER * serf.mean.errors[90]
     ):
         yield Action(
-            topic="predictor",
             text=f"Estimate unmeasured RTTs with netsuit's predictor: 9 in 10 are then within "
             f"{percent(own.mean.errors[90])}.",
             block="leaderboard",
@@ -109,7 +106,7 @@ def _leaderboard(study: Methods) -> Table:
     if scale.mean_ms < 10 * SERF_MIN_HEIGHT_MS:
         remarks.append("Serf's least height of 10 µs is too coarse for this network.")
     instead = f" Landmark methods get {design.landmarks} landmarks." * bool(design.landmarks)
-    columns: list[tuple[str, Kind, Any]] = [
+    columns: parts.Columns = [
         ("Method", "text", [entry.label for entry in entries]),
         ("Median error", "share", [mean.errors[50] for mean in means]),
         ("± median", "share", margins[:, 50]),
