@@ -179,6 +179,13 @@ def test_s_4_1_noise_inside_clusters_makes_them_the_less_euclidean_part():
     )
 
 
+def test_no_claim_about_clusters_is_marked_where_there_are_none():
+    even = from_points(np.random.default_rng(0).random((120, 5)) * 99)
+    report = netsuit.analyze(even, only="clustering,locality")
+    assert "no real clusters" in report.sections["clustering"].finding
+    assert "cannot be tested" in report.sections["locality"].finding
+
+
 @pytest.mark.parametrize("access", [np.full(30, 0.5), np.geomspace(1, 40, 30)], ids=["1ms", "star"])
 def test_where_heights_are_exact_the_advice_agrees_with_the_grades(access):
     report = netsuit.analyze(as_rtt(access[:, None] + access), only=f"grades,{STUDIES}", unit="ms")

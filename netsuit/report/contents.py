@@ -60,7 +60,7 @@ _ALL = (
     Analysis("suitability", "core", "Suitability", "Can any coordinates fit this network?",
              gives=(*_CENSUS, "eigenvalues")),
     Analysis("clustering", "core", "Clustering", "Which hosts lie together?",
-             gives=("labels", "order", "cluster-negative-ratios")),
+             gives=("labels", "order", "cluster-negative-ratios", "has-clusters")),
     Analysis("embedding", "core", "Embedding", "How wrong are coordinates?",
              needs=("clustering",), gives=("points-*", "map", "errors")),
     Analysis("lat", "core", "LAT", "Does a term for each host help?",

@@ -94,6 +94,7 @@ class Clustering:
             "labels": self.clusters.labels,
             "order": self.clusters.order,
             "cluster-negative-ratios": np.array(ratios),
+            "has-clusters": np.array([self.strength != "none"]),
         }
 
     @property

@@ -79,6 +79,8 @@ def _contrast(context: Context) -> InsideAndBetween:
     points = context.arrays.get(f"points-{METHOD.key}")
     if points is None or not suits_all_hosts_method(links):
         raise NotApplicableError("the paper's method needs a dozen hosts, and most of their pairs")
+    if not np.all(context.arrays.get("has-clusters", True)):
+        raise NotApplicableError("the hosts form no real clusters")
 
     def medians(values: Links) -> Contrast:
         within, between = by_locality(links, values.pair_rtts(), labels)
