@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import changes, dashboard, load, numerics, placement, reading, release
+from benchmarks import changes, dashboard, interfaces, load, numerics, placement, reading, release
 from benchmarks.bench import Bench
 
 PARTS = {
@@ -19,6 +19,7 @@ PARTS = {
     "placement-peers": placement.beside_peers,
     "placement": placement.beside_the_core,
     "browser": dashboard.browser,
+    "interfaces": interfaces.interfaces,
     "each-analysis": numerics.each_analysis,
     "each-page": dashboard.each_page,
     "stalled-clients": load.stalled_clients,

@@ -41,7 +41,7 @@ PATHS = (
 
 
 @contextmanager
-def _dashboard(bench: Bench) -> Iterator[tuple[Service, Page]]:
+def dashboard(bench: Bench) -> Iterator[tuple[Service, Page]]:
     shutil.rmtree(bench.folder / "data", ignore_errors=True)
     with serving(bench.folder) as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
@@ -51,7 +51,7 @@ def _dashboard(bench: Bench) -> Iterator[tuple[Service, Page]]:
         yield server, page
 
 
-def _upload(page: Page, path: Path, keys: tuple[str, ...] = CORE) -> None:
+def upload(page: Page, path: Path, keys: tuple[str, ...] = CORE) -> None:
     """From choosing the file until the page lists these analyses as done."""
     page.set_input_files("input[name=files]", path)
     page.get_by_role("button", name="Analyse", exact=True).click()
@@ -59,21 +59,21 @@ def _upload(page: Page, path: Path, keys: tuple[str, ...] = CORE) -> None:
         page.locator(f"#contents [href$='/{key}/']:not(:has(.dot))").wait_for(state="attached")
 
 
-def _finished(server: Service, page: Page, path: Path) -> str:
+def finished(server: Service, page: Page, path: Path) -> str:
     page.goto(server.url)
-    _upload(page, path)
+    upload(page, path)
     wait_until_drawn(page)
     return page.url
 
 
 def browser(bench: Bench) -> None:
-    with _dashboard(bench) as (server, page):
+    with dashboard(bench) as (server, page):
         for hosts in (500, 2500):
             path, times = bench.matrix(hosts), {CORE: [], (GRADES,): []}
             for _ in range(bench.repeats):
                 for keys, taken in times.items():
                     page.goto(server.url)
-                    taken.append(seconds(partial(_upload, page, path, keys)))
+                    taken.append(seconds(partial(upload, page, path, keys)))
                     wait_until_drawn(page)
             core, grades = map(min, times.values())
             (command,) = bench.best(partial(process, *ANALYZE_CORE, path))
@@ -82,22 +82,22 @@ def browser(bench: Bench) -> None:
 
 
 def drawing(bench: Bench) -> None:
-    with _dashboard(bench) as (server, page):
+    with dashboard(bench) as (server, page):
 
         def draw(url: str) -> None:
             page.goto(url)
             wait_until_drawn(page)
 
-        large, small = (_finished(server, page, bench.matrix(hosts)) for hosts in (10_000, 500))
+        large, small = (finished(server, page, bench.matrix(hosts)) for hosts in (10_000, 500))
         ours, theirs = bench.best(partial(draw, large), partial(draw, small))
         size = len(page.request.get(large).body()) / 1e6
         row(f"Drawing a report of 10,000 hosts, {size:.2f} MB", ours, "500 hosts", theirs)
 
 
 def each_page(bench: Bench) -> None:
-    with _dashboard(bench) as (server, page):
+    with dashboard(bench) as (server, page):
         for hosts in (250, 2500):
-            url = _finished(server, page, bench.matrix(hosts))
+            url = finished(server, page, bench.matrix(hosts))
             for path in PATHS:
                 (took,) = bench.best(partial(page.request.get, url + path))
                 row(f"GET {path.partition('?')[0] or 'report'}, {hosts:,} hosts", took)
