@@ -122,6 +122,11 @@ def network(user: User, name: str, team_id: int | None) -> NamedNetwork:
     return NamedNetwork.of(report)
 
 
+def may_edit_network(user: User, network: NamedNetwork) -> bool:
+    """For one that the user may see."""
+    return not network.team_id or writable_teams(user).filter(pk=network.team_id).exists()
+
+
 View = Callable[..., HttpResponseBase]
 
 

@@ -6,16 +6,19 @@ digest of the reports that it rests on. Events of any other set of reports are n
 """
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple, Self
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 
-from analyses.jobs.scheduling import changing, restart
+from analyses import quotas
+from analyses.jobs.scheduling import restart
 from analyses.models import READ, Job, Report, State
 from analyses.models.jobs import STOPPED
 from netsuit.network.inspection import Inspection
@@ -89,12 +92,17 @@ class NamedNetwork:
         return Job.objects.filter(report__in=self.reports, key=self.key).first()
 
     def update(self) -> None:
+        """Follow a change of its reports. Past a quota, it has no events until someone asks."""
+        with suppress(quotas.QuotaError):
+            self.look_for_events()
+
+    def look_for_events(self, user: User | None = None) -> None:
         """Drop events that rest on other reports than today's, and ask for today's."""
         _jobs_of(self.reports).exclude(key=self.key).delete()
-        if len(self.snapshots) < 2:
+        if len(self.snapshots) < 2 or ((job := self.job) and not job.stopped):
             return
         earliest, latest = self.snapshots[0].report, self.snapshots[-1].report
-        with changing(latest.pk) as jobs:
+        with quotas.adding_jobs(user or latest.owner, latest) as jobs:
             # Unless one was deleted just now, which brings another update.
             if Report.objects.filter(pk__in=[earliest.pk, latest.pk]).count() == 2:
                 Job.objects.get_or_create(report=latest, other=earliest, key=self.key)

@@ -1,11 +1,16 @@
 """Each user's limits on queued jobs and stored bytes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db.models import Sum
+from django.db import transaction
+from django.db.models import QuerySet, Sum
 from django.template.defaultfilters import filesizeformat
 
-from analyses.models import Job, Role, State, Upload
+from analyses.jobs.scheduling import changing
+from analyses.models import Job, Report, Role, State, Upload
 from analyses.models.jobs import UNFINISHED
 from netsuit.network.errors import InputError
 
@@ -32,7 +37,7 @@ def check_bytes(user: User, more: int = 0) -> None:
         )
 
 
-def check_jobs(user: User) -> None:
+def _check_jobs(user: User) -> None:
     """Call after adding jobs and before committing them. Blocked reports take no worker's time."""
     active = Job.objects.filter(report__owner=user, state__in=[State.QUEUED, State.RUNNING])
     queued = Job.objects.filter(report__in=active.values("report"), state__in=UNFINISHED).count()
@@ -41,3 +46,21 @@ def check_jobs(user: User) -> None:
             f"That would make {queued} queued jobs, and the limit is {settings.USER_MAX_JOBS} for "
             "each user. Wait for a report to finish, or cancel one."
         )
+
+
+@contextmanager
+def adding_jobs(user: User, report: Report) -> Iterator[QuerySet[Job]]:
+    """Jobs and their results count against the report's owner, whichever `user` asks for them."""
+    try:
+        check_bytes(report.owner)
+        with transaction.atomic():
+            with changing(report.pk) as jobs:
+                yield jobs
+            _check_jobs(report.owner)
+    except QuotaError:
+        if user == report.owner:
+            raise
+        raise QuotaError(
+            f"Work on “{report.title}” counts against the limits of {report.owner}, who has "
+            "reached one. Ask them to delete or cancel some reports."
+        ) from None

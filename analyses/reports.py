@@ -13,11 +13,10 @@ from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from analyses import files, networks, quotas
-from analyses.jobs.scheduling import changing, restart
+from analyses.jobs.scheduling import restart
 from analyses.models import READ, TITLE_LENGTH, Dataset, Job, Report, ShareLink, State, Team, Upload
 from analyses.models.jobs import STOPPED
 from analyses.results import Results
@@ -45,24 +44,6 @@ class Setup:
     drop_hosts_file: bool = False
     # By the key of the analysis that takes it.
     own_inputs: Mapping[str, File] = field(default_factory=dict)
-
-
-@contextmanager
-def _adding_jobs(user: User, report: Report) -> Iterator[QuerySet[Job]]:
-    """Jobs and their results count against the report's owner, whichever `user` asks for them."""
-    try:
-        quotas.check_bytes(report.owner)
-        with transaction.atomic():
-            with changing(report.pk) as jobs:
-                yield jobs
-            quotas.check_jobs(report.owner)
-    except quotas.QuotaError:
-        if user == report.owner:
-            raise
-        raise quotas.QuotaError(
-            f"Work on “{report.title}” counts against the limits of {report.owner}, who has "
-            "reached one. Ask them to delete or cancel some reports."
-        ) from None
 
 
 def _store(
@@ -170,7 +151,7 @@ def configure(user: User, report: Report, setup: Setup) -> None:
         file.seek(0)
     with (
         _attached(user, report, setup.hosts_file, setup.own_inputs) as new_hosts,
-        _adding_jobs(user, report) as jobs,
+        quotas.adding_jobs(user, report) as jobs,
     ):
         report.refresh_from_db()
         hosts = new_hosts or (None if setup.drop_hosts_file else report.hosts_file)
@@ -193,7 +174,7 @@ def configure(user: User, report: Report, setup: Setup) -> None:
 
 def retry(user: User, report: Report) -> None:
     """Run the failed and cancelled jobs again."""
-    with _adding_jobs(user, report) as jobs:
+    with quotas.adding_jobs(user, report) as jobs:
         restart(jobs.filter(state__in=STOPPED, other=None))
 
 
@@ -205,7 +186,7 @@ def add_own_input(user: User, report: Report, key: str, file: File) -> None:
     # At once, so that a wrong file replaces no good result.
     OWN_INPUTS[key].check(file, results.network)
     file.seek(0)
-    with _attached(user, report, None, {key: file}), _adding_jobs(user, report) as jobs:
+    with _attached(user, report, None, {key: file}), quotas.adding_jobs(user, report) as jobs:
         Job.objects.get_or_create(report=report, key=key)
         restart(jobs.filter(key=key))
         # The verdict may rest on the earlier file. One of format 1 stays until grades replace it.
@@ -230,7 +211,7 @@ def compare(user: User, later: Report, earlier: Report) -> None:
     key = comparison_key(earlier)
     if later.jobs.filter(key=key).exclude(state__in=STOPPED).exists():
         return
-    with _adding_jobs(user, later) as jobs:
+    with quotas.adding_jobs(user, later) as jobs:
         Job.objects.get_or_create(report=later, other=earlier, key=key)
         restart(jobs.filter(key=key, state__in=STOPPED))
 

@@ -80,6 +80,7 @@ def comparison(request: SignedInRequest, grant: Grant, other_id: UUID) -> HttpRe
     context = changes_context(grant, job, request.path, figures) | {
         "grant": grant,
         "earlier": earlier,
+        "retry_url": request.path,
         "sides": [(label, side, dates.get(side.report)) for label, side in sides.items()],
     }
     return render(request, "compare.html", context)

@@ -1,5 +1,6 @@
 """A network's page: its events and its grades over time."""
 
+from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
@@ -11,14 +12,19 @@ from analyses.networks import in_order
 from analyses.results import for_listing
 from analyses.views.compare import changes_context, changes_table
 from analyses.views.home import PAGE_SIZE, Listed
+from analyses.views.notices import refusals
 
 
 @require_http_methods(["GET", "POST"])
 def page(request: SignedInRequest, name: str, team_id: int | None = None) -> HttpResponse:
     """A POST asks for the events again."""
     network = access.network(request.user, name, team_id)
+    may_edit = access.may_edit_network(request.user, network)
     if request.method == "POST":
-        network.update()
+        if not may_edit:
+            raise PermissionDenied
+        with refusals(request):
+            network.look_for_events(request.user)
         return redirect(network.url)
     dates = {each.report.pk: each for each in in_order(network.reports)}
     ordered = sorted(
@@ -30,6 +36,7 @@ def page(request: SignedInRequest, name: str, team_id: int | None = None) -> Htt
     reports = for_listing(network.reports).in_bulk(shown.object_list)
     context = {
         "network": network,
+        "retry_url": network.url if may_edit else "",
         "page": shown,
         "listed": [(Listed.of(reports[pk]), dates.get(pk)) for pk in shown if pk in reports],
     }

@@ -80,7 +80,7 @@ SITE = {
     "GET /networks/private/changed-pairs.csv": set(),
     "GET /teams/{team}/": MEMBERS,
     "GET /teams/{team}/networks/mesh/": MEMBERS,
-    "POST /teams/{team}/networks/mesh/": MEMBERS,
+    "POST /teams/{team}/networks/mesh/": EDITORS,
     "GET /teams/{team}/networks/mesh/events.csv": MEMBERS,
     "GET /reports/{earlier}/analysis/changes/": MEMBERS,
     "GET /reports/{earlier}/changes/events.csv": MEMBERS,

@@ -111,7 +111,7 @@ def test_forms_name_the_network_and_a_second_report_is_no_second_snapshot(
     assert answer["changes"]["finding"] == f"{SLOWER}."
 
 
-def test_cancelled_events_can_be_asked_for_again(client, upload, work, monkeypatch):
+def test_cancelled_events_can_be_asked_for_again(client, upload, work):
     upload(0)
     later = upload(2, network="")
     reports.name_network(later, "mesh")
@@ -120,6 +120,43 @@ def test_cancelled_events_can_be_asked_for_again(client, upload, work, monkeypat
     client.post("/networks/mesh/")
     work()
     assert SLOWER in client.get("/networks/mesh/").text
+
+
+def test_a_viewer_cannot_ask_for_the_events_again(client, team, upload):
+    upload(0, team="Edge")
+    later = upload(2, team="Edge", network="")
+    reports.name_network(later, "mesh")
+    scheduling.cancel(later)
+    address = f"/teams/{team.pk}/networks/mesh/"
+    assert "Continue" in client.get(address).text
+
+    team.memberships.update(role="viewer")
+    assert "Continue" not in client.get(address).text
+    assert client.post(address).status_code == 403
+    assert Job.objects.exclude(other=None).get().state == "cancelled"
+
+
+@pytest.mark.parametrize("limit", ["USER_MAX_JOBS", "USER_MAX_BYTES"])
+def test_events_wait_while_the_latest_reports_owner_is_at_a_limit(
+    client, api, team, upload, work, settings, limit
+):
+    nights = [upload(night, team="Edge") for night in range(4)]
+    editor, theirs = User.objects.create(username="editor"), Client()
+    team.memberships.create(user=editor, role="editor")
+    theirs.force_login(editor)
+    address, usual = f"/teams/{team.pk}/networks/mesh/", getattr(settings, limit)
+    setattr(settings, limit, 0)
+
+    assert "limit" not in client.post(address, follow=True).text  # They are there already.
+    reports.delete(nights[0])
+    assert api.get("/api/v1/networks/mesh?team=Edge").json()["state"] == "outdated"
+    assert "the limits of owner" in theirs.post(address, follow=True).text
+    assert not Job.objects.exclude(other=None).exists()
+
+    setattr(settings, limit, usual)
+    theirs.post(address)
+    work()
+    assert SLOWER in theirs.get(address).text
 
 
 def test_a_series_gives_the_api_the_events_of_the_library(
