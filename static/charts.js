@@ -2,6 +2,7 @@
 "use strict";
 
 const TOUCH = matchMedia("(pointer: coarse)").matches;
+const PHONE = matchMedia("(width < 50rem)").matches;
 const SVG_BUTTON = { name: "svg", title: "Download as SVG", icon: Plotly.Icons.disk, click: saveSvg };
 const CONFIG = {
   // Plotly counts a tap and the mouse event that follows it as a double click.
@@ -16,6 +17,8 @@ const CONFIG = {
 const HEATMAP_CONFIG = { ...CONFIG, doubleClickDelay: 0 };
 const PRINT_WIDTH = 640;
 const NARROW = 420;
+const LEGEND_LINE = 19;
+const MAX_EXTRA_LINES = 6;
 const TICK_LINE = 11;
 const MAX_TICK_LENGTH = 130;
 // The hosts a side that a click on a merged cell zooms to.
@@ -38,7 +41,7 @@ function theme(chart, printing) {
     paper_bgcolor: "rgba(0,0,0,0)",
     plot_bgcolor: "rgba(0,0,0,0)",
     margin: { t: 16, r: 12, b: 44, l: 52 },
-    modebar: { bgcolor: "rgba(0,0,0,0)", color: ink, activecolor: ink, orientation: "v" },
+    modebar: { bgcolor: "rgba(0,0,0,0)", color: ink, activecolor: ink, orientation: PHONE ? "h" : "v" },
     hoverlabel: { bgcolor: "#1b2330", bordercolor: "#1b2330", font: { color: "#fff" }, namelength: -1 },
     // A finger on a chart should scroll the page. The toolbar still offers zoom.
     dragmode: TOUCH ? false : "zoom",
@@ -82,12 +85,23 @@ function fitTicks(layout, trace, width, height) {
   layout.margin = margin;
 }
 
+// An estimate that errs on the high side. Plotly gives each entry the width of the longest.
+function legendLines({ data, layout }, width) {
+  if (!layout.showlegend) return 0;
+  const widths = data.filter((trace) => trace.showlegend).map(({ name }) => 48 + 7 * name.length);
+  const room = width - 80;
+  if (widths.reduce((a, b) => a + b, 0) < room) return 1;
+  const columns = Math.max(1, Math.floor(room / Math.max(...widths)));
+  return Math.ceil(widths.length / columns);
+}
+
 function dressed(chart, printing) {
   const { data, layout } = structuredClone(zooms.get(chart) ?? storedFigure(chart));
   layout.template = { layout: theme(chart, printing) };
   if (printing) {
     // The page is printed before Plotly would get round to making room for the legend.
-    const margin = { t: layout.showlegend ? 64 : 16 };
+    const top = 28 + Math.min(LEGEND_LINE * legendLines({ data, layout }, PRINT_WIDTH), chart.clientHeight / 2);
+    const margin = layout.showlegend ? { t: top, r: 24, b: 52, l: 72, autoexpand: false } : {};
     Object.assign(layout, { width: PRINT_WIDTH, height: chart.clientHeight, margin });
   }
   if (data[0]?.meta) {
@@ -109,6 +123,9 @@ function draw(chart, printing = false) {
   const { data, layout } = dressed(chart, printing);
   const first = !chart.dataset.drawn;
   chart.dataset.drawn = "yes";
+  // A long legend makes the chart taller, and not the plot flatter.
+  const extraLines = first ? Math.min(legendLines({ data, layout }, chart.clientWidth) - 3, MAX_EXTRA_LINES) : 0;
+  if (extraLines > 0) chart.style.height = `${chart.clientHeight + LEGEND_LINE * extraLines}px`;
   const drawing = Plotly.react(chart, data, layout, chart.dataset.zoom ? HEATMAP_CONFIG : CONFIG);
   if (first && chart.dataset.zoom) fetchDetailOnZoom(chart);
   if (first && chart.dataset.lookup) followClicks(chart);

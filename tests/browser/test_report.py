@@ -133,6 +133,19 @@ def test_on_a_phone_a_tap_zooms_in_and_another_looks_up(visit):
     expect(page.locator(".lead")).to_contain_text(" takes ", timeout=20_000)
 
 
+def test_in_print_no_legend_lies_on_its_plot(visit):
+    page = visit("analysis/embedding/", viewport={"width": 1200, "height": 900})
+    # A browser prints what there is when the event has been handled.
+    gaps = page.evaluate("""() => {
+        dispatchEvent(new Event('beforeprint'));
+        return [...document.querySelectorAll('.chart:has(.legend)')].map(chart => {
+            const box = part => chart.querySelector(part).getBoundingClientRect();
+            return box('.nsewdrag').top - box('.legend').bottom;
+        });
+    }""")
+    assert min(gaps) >= 0
+
+
 def test_escape_closes_the_menu_and_the_offline_contents_follow_the_scroll(visit, tmp_path):
     page = visit()
     page.get_by_text("Download").click()
