@@ -14,14 +14,14 @@ from analyses.views.draft import draft_page
 from analyses.views.status import status_context
 from netsuit.network.limits import MAX_MATRIX_HOSTS
 from netsuit.report import display, figures
-from netsuit.report.contents import ANALYSES, CORE, GAPS, PLACEMENTS
+from netsuit.report.contents import ANALYSES, CORE, GAPS, GRADES, PLACEMENTS
 from netsuit.report.document import Heatmap, Window
 from netsuit.report.overview import overview
 from netsuit.report.tiles import tile
 from netsuit.report.whole import Report
 
-# The groups of analyses that the contents fold away.
-IN_DEPTH = ("core", "study")
+# The analyses that the contents fold away. The overview already has the gist of the grades.
+IN_DEPTH = {GRADES, *(key for key, each in ANALYSES.items() if each.group in ("core", "study"))}
 
 
 def frame_context(grant: Grant, page: str) -> dict[str, Any]:
@@ -32,15 +32,14 @@ def frame_context(grant: Grant, page: str) -> dict[str, Any]:
         for key, analysis in ANALYSES.items()
         if key not in PLACEMENTS and (key in results.jobs or (analysis.takes and grant.may_edit))
     ]
-    in_depth = [(each, status) for each, status in entries if each.group in IN_DEPTH]
+    in_depth = [(each, status) for each, status in entries if each.key in IN_DEPTH]
     return context | {
         "page": page,
-        "answers": [entry for entry in entries if entry[0].group not in IN_DEPTH],
+        "answers": [entry for entry in entries if entry[0].key not in IN_DEPTH],
         "has_placement": grant.may_edit or any(key in results.jobs for key in PLACEMENTS),
         "in_depth": in_depth,
-        "in_depth_open": any(
-            each.key == page or (status and status.error) for each, status in in_depth
-        ),
+        "in_depth_open": page == "input"
+        or any(each.key == page or (status and status.error) for each, status in in_depth),
         "unfinished": [ANALYSES[key].title for key in results.unfinished],
         "inspection": results.inspection,
         "hide_names": results.hide_names,
