@@ -56,7 +56,7 @@ class OptionsForm(forms.Form, Generic[Model]):
         offers: Mapping[str, Sequence[str]] | None = None,
         chosen: Mapping[str, str] | None = None,
     ) -> None:
-        super().__init__(data, initial=model(**initial).model_dump(), label_suffix="")
+        super().__init__(data, initial=model(**initial).model_dump())
         self.model = model
         for option in option_fields(model):
             choices = option.choices or (offers or {}).get(option.name, ())
@@ -158,7 +158,7 @@ class ReportForm(NetworkForm):
         self, data: Mapping[str, Any] | None, report: Report, teams: QuerySet[Team]
     ) -> None:
         initial = {"title": report.title, "network": report.network, "team": report.team_id}
-        super().__init__(data, initial=initial, label_suffix="")
+        super().__init__(data, initial=initial)
         if teams:
             self.fields["team"].queryset = teams  # type: ignore[attr-defined]
         else:

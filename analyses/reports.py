@@ -1,34 +1,27 @@
 """Everything that changes a report. Pages and the API both come through here."""
 
-import logging
-import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
-from functools import partial
 
 from django.contrib.auth.models import User
 from django.core.files import File
 from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
-from analyses import files, networks, quotas
+from analyses import files, networks, quotas, uploads
 from analyses.jobs.scheduling import restart
 from analyses.models import READ, TITLE_LENGTH, Dataset, Job, Report, ShareLink, State, Team, Upload
 from analyses.models.jobs import STOPPED
 from analyses.results import Results
 from netsuit.network.errors import InputError
-from netsuit.network.limits import MAX_FILES, MAX_UPLOAD_BYTES
 from netsuit.network.options import Options
 from netsuit.network.placement import Question
 from netsuit.network.read_options import ReadOptions
 from netsuit.report.contents import ANALYSES, GRADES, OWN_INPUTS, plan
 from netsuit.report.words import count
-
-logger = logging.getLogger(__name__)
 
 DEFAULT_LINK_DAYS = 30
 
@@ -44,58 +37,6 @@ class Setup:
     drop_hosts_file: bool = False
     # By the key of the analysis that takes it.
     own_inputs: Mapping[str, File] = field(default_factory=dict)
-
-
-def _store(
-    user: User, dataset: Dataset, uploaded: Sequence[File], *, holds_rtts: bool
-) -> list[Upload]:
-    """Write the files. The caller saves the rows, so that no lock is held during the writing."""
-    if len(uploaded) > MAX_FILES:
-        raise InputError(f"That is {len(uploaded):,} files, and the limit is {MAX_FILES:,}.")
-    sizes = [file.size for file in uploaded]
-    if sum(sizes) > MAX_UPLOAD_BYTES:
-        raise InputError(f"The upload is over the limit of {MAX_UPLOAD_BYTES / 2**30:g} GiB.")
-    quotas.check_bytes(user, sum(sizes))
-    try:
-        paths = [default_storage.save(f"{dataset.folder}/{uuid.uuid4().hex}", f) for f in uploaded]
-    except Exception as error:  # Each storage backend has errors of its own.
-        logger.exception("An upload could not be stored")
-        reason = getattr(error, "strerror", None) or "its storage did not answer"
-        raise InputError(f"The server could not store the file: {reason}.") from error
-    common = {"dataset": dataset, "owner": user, "holds_rtts": holds_rtts}
-    return [
-        Upload(name=file.name or "upload", path=path, size=size, **common)
-        for file, path, size in zip(uploaded, paths, sizes, strict=True)
-    ]
-
-
-@contextmanager
-def _attached(
-    user: User, report: Report, hosts_file: File | None, own_inputs: Mapping[str, File]
-) -> Iterator[Upload | None]:
-    """Store files beside the RTTs, and yield that of hosts. Those that no report uses then go."""
-    given = {**own_inputs, **({"": hosts_file} if hosts_file else {})}
-    uploads = _store(user, report.dataset, list(given.values()), holds_rtts=False)
-    for upload, analysis in zip(uploads, given, strict=True):
-        upload.analysis = analysis
-    try:
-        with transaction.atomic():
-            Upload.objects.bulk_create(uploads)
-            report.own_inputs.remove(*report.own_inputs.filter(analysis__in=own_inputs))
-            report.own_inputs.add(*(upload for upload in uploads if upload.analysis))
-            yield uploads[-1] if hosts_file else None
-            _discard_unused(report.dataset)
-    except BaseException:
-        for upload in uploads:
-            files.delete(upload.path)
-        raise
-
-
-def _discard_unused(dataset: Dataset) -> None:
-    used = {pk for pks in dataset.reports.values_list("hosts_file", "own_inputs") for pk in pks}
-    for upload in dataset.uploads.filter(holds_rtts=False).exclude(pk__in=used - {None}):
-        transaction.on_commit(partial(files.delete, upload.path), robust=True)
-        upload.delete()
 
 
 def create(
@@ -115,10 +56,10 @@ def create(
     more = f" and {len(uploaded) - 1:,} more" if len(uploaded) > 1 else ""
     title = (title or f"{uploaded[0].name}{more}")[:TITLE_LENGTH]
     try:
-        uploads = _store(user, dataset, uploaded, holds_rtts=True)
+        stored = uploads.store(user, dataset, uploaded, holds_rtts=True)
         with transaction.atomic():
             dataset.save()
-            Upload.objects.bulk_create(uploads)
+            Upload.objects.bulk_create(stored)
             report = Report.objects.create(
                 owner=user, team=team, dataset=dataset, title=title, network=network
             )
@@ -150,7 +91,7 @@ def configure(user: User, report: Report, setup: Setup) -> None:
         OWN_INPUTS[key].read(file)
         file.seek(0)
     with (
-        _attached(user, report, setup.hosts_file, setup.own_inputs) as new_hosts,
+        uploads.attached(user, report, setup.hosts_file, setup.own_inputs) as new_hosts,
         quotas.adding_jobs(user, report) as jobs,
     ):
         report.refresh_from_db()
@@ -181,21 +122,20 @@ def retry(user: User, report: Report) -> None:
 def add_own_input(user: User, report: Report, key: str, file: File) -> None:
     """Run the analysis `key` on this file, in place of any earlier one."""
     results = Results(report)
-    if not (report.started and results.is_read):
+    if results.is_draft:
         raise InputError("Start the analysis first, and wait until the input has been read.")
     # At once, so that a wrong file replaces no good result.
     OWN_INPUTS[key].check(file, results.network)
     file.seek(0)
-    with _attached(user, report, None, {key: file}), quotas.adding_jobs(user, report) as jobs:
+    with (
+        uploads.attached(user, report, None, {key: file}),
+        quotas.adding_jobs(user, report) as jobs,
+    ):
         Job.objects.get_or_create(report=report, key=key)
         restart(jobs.filter(key=key))
         # The verdict may rest on the earlier file. One of format 1 stays until grades replace it.
         if ANALYSES[key].graded and GRADES in results.finished:
             Report.objects.filter(pk=report.pk).update(verdict=None)
-
-
-def comparison_key(earlier: Report) -> str:
-    return f"since-{earlier.pk}"
 
 
 def place(user: User, report: Report, question: Question) -> None:
@@ -204,9 +144,13 @@ def place(user: User, report: Report, question: Question) -> None:
     add_own_input(user, report, question.key, file)
 
 
+def comparison_key(earlier: Report) -> str:
+    return f"since-{earlier.pk}"
+
+
 def compare(user: User, later: Report, earlier: Report) -> None:
     for report in (later, earlier):
-        if not (report.started and Results(report).is_read):
+        if Results(report).is_draft:
             raise InputError(f"“{report.title}” has not been read and started yet.")
     key = comparison_key(earlier)
     if later.jobs.filter(key=key).exclude(state__in=STOPPED).exists():
@@ -260,6 +204,6 @@ def delete(report: Report) -> None:
         networks.leaving(report)
         report.delete()
         if dataset.reports.exists():
-            _discard_unused(dataset)
+            uploads.discard_unused(dataset)
         else:
             dataset.delete()

@@ -136,6 +136,11 @@ class Results:
         return READ in self.finished
 
     @property
+    def is_draft(self) -> bool:
+        """Until it has been read and started, a report has only its preview."""
+        return not (self.report.started and self.is_read)
+
+    @property
     def unfinished(self) -> tuple[str, ...]:
         return tuple(key for key in ANALYSES if key in self.jobs and key not in self.finished)
 

@@ -57,7 +57,8 @@ def run(job_id: int, abandon: Callable[[], object]) -> None:
         attempts.fail(job, _reason(job, error))
     else:
         attempts.publish(job, written)
-        for report in Report.objects.filter(pk=job.report_id) if job.key == READ else ():
+        # Fetched anew, as it may have been named, moved or deleted meanwhile.
+        if job.key == READ and (report := Report.objects.filter(pk=job.report_id).first()):
             networks.joined(report)
 
 

@@ -23,16 +23,13 @@ from analyses.accounts import reset_tokens, sign_in_tokens
 from analyses.forms import TokenForm
 from analyses.models import ApiToken, Invitation
 from analyses.views.notices import show_once
-from analyses.views.posting import action
+from analyses.views.posting import action, submitted
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
 
 
 class SignIn(LoginView):
     template_name = "accounts/sign_in.html"
-
-    def get_form_kwargs(self) -> dict[str, Any]:
-        return super().get_form_kwargs() | {"label_suffix": ""}
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return super().get_context_data(open_sign_up=settings.OPEN_SIGN_UP, **context)
@@ -50,9 +47,6 @@ class ResetPassword(PasswordResetConfirmView):
     template_name = "accounts/password.html"
     token_generator = reset_tokens
     success_url = reverse_lazy("sign-in")
-
-    def get_form_kwargs(self) -> dict[str, Any]:
-        return super().get_form_kwargs() | {"label_suffix": ""}
 
     def form_valid(self, form: "SetPasswordForm[User]") -> HttpResponse:
         lift_lockout(username=form.user.username)
@@ -88,13 +82,10 @@ def join(request: HttpRequest, token: str = "") -> HttpResponse:
     if invitation and isinstance(user, User) and not teams.adds_rights(invitation, user):
         messages.info(request, f"{user} already has all that this invitation gives. It is unused.")
         return redirect("home")
-    posted = request.method == "POST"
-    form: UserCreationForm[User] = UserCreationForm(
-        request.POST if posted else None, label_suffix=""
-    )
+    form: UserCreationForm[User] = UserCreationForm(submitted(request))
     if not user.is_authenticated and form.is_valid():
         login(request, user := form.save(), BACKEND)
-    if not (posted and isinstance(user, User)):
+    if not (form.is_bound and isinstance(user, User)):
         return render(request, "accounts/join.html", {"form": form, "invitation": invitation})
     welcome = f"Welcome, {user}."
     if invitation:
@@ -109,7 +100,7 @@ def join(request: HttpRequest, token: str = "") -> HttpResponse:
 def account(request: SignedInRequest) -> HttpResponse:
     user = request.user
     context = {
-        "form": TokenForm(label_suffix=""),
+        "form": TokenForm(),
         "tokens": user.api_tokens.all(),
         "links": user.links.select_related("report__team"),
         "stored": quotas.stored_bytes(user),
@@ -123,7 +114,7 @@ def account(request: SignedInRequest) -> HttpResponse:
 def password(request: SignedInRequest) -> HttpResponse:
     # The local owner starts with no password.
     kind = PasswordChangeForm if request.user.has_usable_password() else SetPasswordForm
-    form = kind(request.user, request.POST if request.method == "POST" else None, label_suffix="")
+    form = kind(request.user, submitted(request))
     if form.is_valid():
         update_session_auth_hash(request, form.save())
         messages.success(request, "Your password is set. Your other sessions have ended.")

@@ -14,7 +14,7 @@ from analyses.forms import ReportForm
 from analyses.jobs import scheduling
 from analyses.models import Report, Team
 from analyses.views.notices import refusals
-from analyses.views.posting import action, confirmation
+from analyses.views.posting import action, confirmation, submitted
 from netsuit.report.contents import OWN_FILES
 from netsuit.report.words import count
 
@@ -24,15 +24,15 @@ SHOWN_UPLOADS = 50
 @needs(Level.VIEW)
 @require_http_methods(["GET", "POST"])
 def manage(request: SignedInRequest, grant: Grant) -> HttpResponse:
-    report, posted = grant.report, request.method == "POST"
-    if posted and not grant.may_edit:
+    report = grant.report
+    if request.method == "POST" and not grant.may_edit:
         raise PermissionDenied
     teams = (
         access.writable_teams(request.user)
         if access.may_move(report, request.user)
         else Team.objects.none()
     )
-    form = ReportForm(request.POST if posted else None, report, teams)
+    form = ReportForm(submitted(request), report, teams)
     if form.is_valid():
         return _save(request, report, form.changes)
     context = {

@@ -1,4 +1,4 @@
-"""Two reports side by side. The user must be able to see both."""
+"""What changed between two reports. The user must be able to see both."""
 
 from typing import Any
 from uuid import UUID
@@ -13,7 +13,7 @@ from analyses.models import READ, Job, Report, State
 from analyses.progress import JobStatus
 from analyses.results import Compared
 from analyses.views.downloads import table_attachment
-from analyses.views.home import search
+from analyses.views.listing import search
 from analyses.views.notices import refusals
 from analyses.views.status import lacks_worker
 from netsuit.report import display

@@ -9,7 +9,7 @@ from analyses.access import Grant, Level, SignedInRequest, needs
 from analyses.forms import NetworkForm, OptionsForm
 from analyses.models import READ, Job, Report, State
 from analyses.views.notices import refusals
-from analyses.views.posting import action
+from analyses.views.posting import action, submitted
 from analyses.views.status import status_context
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
@@ -21,7 +21,7 @@ HARMLESS = {"unit", "samples", "directions"}
 
 def _forms(request: HttpRequest, grant: Grant) -> Forms:
     results, report = grant.results, grant.report
-    data = request.POST if request.method == "POST" else None
+    data = submitted(request)
     offers: dict[str, tuple[str, ...]] = {}
     chosen: dict[str, str] = {}
     if results.is_read:
@@ -32,7 +32,7 @@ def _forms(request: HttpRequest, grant: Grant) -> Forms:
     return (
         OptionsForm(ReadOptions, data, report.read_options, offers, chosen),
         OptionsForm(Options, data, report.options),
-        NetworkForm(data, initial={"network": report.network}, label_suffix=""),
+        NetworkForm(data, initial={"network": report.network}),
     )
 
 

@@ -36,7 +36,7 @@ def find_host(naming: Naming, field: str, typed: str) -> int:
 @require_safe
 def lookup(request: HttpRequest, grant: Grant) -> HttpResponse:
     results = grant.results
-    if not (grant.report.started and results.is_read):
+    if results.is_draft:
         raise Http404
     naming, context = results.naming, frame_context(grant, "lookup")
     try:

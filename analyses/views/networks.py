@@ -11,7 +11,7 @@ from analyses.access import Level, SignedInRequest
 from analyses.networks import in_order
 from analyses.results import for_listing
 from analyses.views.compare import changes_context, changes_table
-from analyses.views.home import PAGE_SIZE, Listed
+from analyses.views.listing import PAGE_SIZE, Listed
 from analyses.views.notices import refusals
 
 

@@ -38,7 +38,7 @@ def _by_host(naming: Naming, pings: dict[str, float]) -> dict[int, float]:
 def add_host(request: HttpRequest, grant: Grant) -> HttpResponseBase:
     """Answers from the stored model, and stores nothing."""
     results = grant.results
-    if not (grant.report.started and results.is_read):
+    if results.is_draft:
         raise Http404
     naming, typed = results.naming, request.POST.get("pings", "")
     context = frame_context(grant, "add-host")

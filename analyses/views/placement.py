@@ -9,6 +9,7 @@ from django.views.decorators.http import require_http_methods
 from analyses import reports
 from analyses.access import Grant, Level, SignedInRequest, needs
 from analyses.forms import OptionsForm
+from analyses.views.posting import submitted
 from analyses.views.report import frame_context
 from netsuit.network.errors import InputError
 from netsuit.network.placement import Question
@@ -25,8 +26,8 @@ class QuestionForm(OptionsForm[Question]):
     )
 
     def __init__(self, request: SignedInRequest, key: str, saved: Question | None) -> None:
-        posted = request.POST if request.method == "POST" else None
-        super().__init__(Question, posted, saved.model_dump() if saved else {key: FIRST_COUNT})
+        initial = saved.model_dump() if saved else {key: FIRST_COUNT}
+        super().__init__(Question, submitted(request), initial)
         self.files = request.FILES
         for name in ("replicas",) if key == "sites" else ("sites", "objective"):
             del self.fields[name]
@@ -61,7 +62,7 @@ def placement(request: SignedInRequest, grant: Grant, key: str = "") -> HttpResp
     if request.method == "POST" and not grant.may_edit:
         raise PermissionDenied
     key = key or next((each for each in PLACEMENTS if each in results.jobs), PLACEMENTS[0])
-    if key not in PLACEMENTS or not (report.started and results.is_read):
+    if key not in PLACEMENTS or results.is_draft:
         raise Http404
     form = QuestionForm(request, key, results.own_input(key)) if grant.may_edit else None
     if form and form.is_valid():

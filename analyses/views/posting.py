@@ -4,11 +4,16 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from analyses.access import View
+
+
+def submitted(request: HttpRequest) -> QueryDict | None:
+    """The data to bind a form to. A POST binds it even if it is empty."""
+    return request.POST if request.method == "POST" else None
 
 
 def action(page: str) -> Callable[[View], View]:
@@ -38,10 +43,5 @@ def confirmation(
     """A page that names the `losses` and sends the form again. None if they are accepted or nil."""
     if "confirmed" in request.POST or not losses:
         return None
-    context: dict[str, Any] = {
-        "question": question,
-        "losses": losses,
-        "button": button,
-        "back": back,
-    }
+    context = {"question": question, "losses": losses, "button": button, "back": back}
     return render(request, "confirm.html", context | {"fields": list(request.POST.items())})

@@ -32,6 +32,7 @@ def frame_context(grant: Grant, page: str) -> dict[str, Any]:
         for key, analysis in ANALYSES.items()
         if key not in PLACEMENTS and (key in results.jobs or (analysis.takes and grant.may_edit))
     ]
+    in_network = grant.report.network and grant.is_member
     in_depth = [(each, status) for each, status in entries if each.key in IN_DEPTH]
     return context | {
         "page": page,
@@ -44,9 +45,7 @@ def frame_context(grant: Grant, page: str) -> dict[str, Any]:
         "inspection": results.inspection,
         "hide_names": results.hide_names,
         "has_estimates": GAPS in results.finished and grant.is_member,
-        "network": NamedNetwork.of(grant.report)
-        if grant.report.network and grant.is_member
-        else None,
+        "network": NamedNetwork.of(grant.report) if in_network else None,
         "has_all_pairs": results.inspection.hosts <= MAX_MATRIX_HOSTS,
         "has_model": results.has_model,
         "base": grant.url,
@@ -58,7 +57,7 @@ def frame_context(grant: Grant, page: str) -> dict[str, Any]:
 def report(request: HttpRequest, grant: Grant, page: str = "") -> HttpResponse:
     """The overview, what was read, or one analysis."""
     results = grant.results
-    if not (grant.report.started and results.is_read):
+    if results.is_draft:
         return draft_page(request, grant)
     context = frame_context(grant, page)
     statuses = {each.key: status for each, status in context["answers"] + context["in_depth"]}

@@ -8,14 +8,14 @@ from analyses import reports
 from analyses.access import Grant, Level, SignedInRequest, needs
 from analyses.forms import LinkForm
 from analyses.views.notices import public_url
-from analyses.views.posting import action
+from analyses.views.posting import action, submitted
 
 
 @needs(Level.EDIT)
 @require_http_methods(["GET", "POST"])
 def share(request: SignedInRequest, grant: Grant) -> HttpResponse:
     report = grant.report
-    form = LinkForm(request.POST if request.method == "POST" else None, label_suffix="")
+    form = LinkForm(submitted(request))
     if form.is_valid():
         reports.share(request.user, report, **form.cleaned_data)
         messages.success(request, "The link is ready. It is the first in the list.")
