@@ -1,12 +1,15 @@
 import re
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.needs import need_program
 from tests.services import Visitor, serving
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+PATIENCE_MS = 90_000
+
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +43,7 @@ def new_page(browser, server):
             browser.new_context(**{"viewport": {"width": 1400, "height": 900}} | options)
         )
         page = contexts[-1].new_page()
-        page.set_default_timeout(90_000)
+        page.set_default_timeout(PATIENCE_MS)
         page.on("console", console)
         page.on("request", request)
         page.on("pageerror", faults.append)

@@ -1,4 +1,5 @@
-ALL_DRAWN = """() => !document.querySelector('[data-status], [data-refresh]')
+ALL_DRAWN = """() => document.readyState === 'complete'
+    && !document.querySelector('[data-status], [data-refresh]')
     && [...document.querySelectorAll('.chart:not(details:not([open]) *)')]
         .every(chart => chart.querySelector('.main-svg'))"""
 

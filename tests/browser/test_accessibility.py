@@ -13,9 +13,7 @@ def test_no_page_has_a_serious_fault_in_light_dark_or_phone_width(page, server):
         for scheme, width in (("light", 1400), ("dark", 390)):
             page.emulate_media(color_scheme=scheme)
             page.set_viewport_size({"width": width, "height": 900})
-            page.wait_for_function(
-                f"() => document.documentElement.scrollWidth === {width}", timeout=9000
-            )
+            page.wait_for_function(f"() => document.documentElement.scrollWidth === {width}")
             found = Axe().run(page).response["violations"]
             faults.extend(
                 (page.url, scheme, fault["id"], fault["nodes"][0]["html"][:200])

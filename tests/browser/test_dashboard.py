@@ -40,4 +40,4 @@ def test_a_pasted_table_in_seconds_is_asked_about(page):
     page.get_by_role("button", name="Read the table").click()
     page.get_by_label("Unit").select_option("s")
     page.get_by_role("button", name="Continue").click()
-    expect(page.get_by_text("Does this look right?")).to_be_visible(timeout=30_000)
+    expect(page.get_by_text("Does this look right?")).to_be_visible()

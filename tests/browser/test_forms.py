@@ -6,20 +6,22 @@ from tests.browser.steps import upload
 from tests.networks import csv_bytes
 
 
-def double_click(page, name):
+def double_click(page, name, outcome):
     """So slowly that the second click lands on the next page."""
     page.get_by_role("button", name=name).hover()
     for click_count in (1, 2):
         page.mouse.down(click_count=click_count)
         page.mouse.up(click_count=click_count)
-        page.wait_for_timeout(400)
+        expect(outcome).to_be_visible()
+    page.wait_for_timeout(400)  # Time for a request that must not come.
 
 
-def press_twice(page, name):
+def press_twice(page, name, outcome):
     """As Enter does, the second time while the first request is under way."""
     page.get_by_role("button", name=name).evaluate(
         "button => { button.click(); setTimeout(() => button.click(), 5); }"
     )
+    expect(outcome).to_be_visible()
 
 
 @pytest.mark.parametrize("press", [press_twice, double_click])
@@ -27,8 +29,7 @@ def test_a_double_click_sends_a_form_once(page, new_page, server, press):
     def send(page, button, outcome):
         posts = []
         page.on("request", lambda request: request.method == "POST" and posts.append(request))
-        press(page, button)
-        expect(page.get_by_text(outcome)).to_be_visible(timeout=90_000)
+        press(page, button, page.get_by_text(outcome))
         assert len(posts) == 1
 
     page.get_by_text("Paste a table instead").click()

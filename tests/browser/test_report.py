@@ -47,7 +47,7 @@ def visit(new_page, cookies, report):
 
 
 def wait_for_step(page, step):
-    page.wait_for_function(f"() => {SHOWN}?.meta.step === {step}", timeout=20_000)
+    page.wait_for_function(f"() => {SHOWN}?.meta.step === {step}")
 
 
 def middle_of_cell(page, *, blank):
@@ -100,7 +100,7 @@ def test_a_zoom_shows_single_pairs_and_outlives_a_look_up(visit):
     page.mouse.move(x, y, steps=5)
     expect(page.locator("#rtt-heatmap .hovertext")).to_contain_text("Not measured")
     page.mouse.click(x, y)
-    expect(page.locator(".lead")).to_contain_text("was not measured", timeout=20_000)
+    expect(page.locator(".lead")).to_contain_text("was not measured")
     page.go_back()
     wait_for_step(page, 1)
     assert page.evaluate(f"{SHOWN}.z") == zoomed
@@ -130,7 +130,7 @@ def test_on_a_phone_a_tap_zooms_in_and_another_looks_up(visit):
     assert len(set(ticks)) == len(page.evaluate(f"{SHOWN}.z"))
     assert not any(page.evaluate(TICKS_OVERLAP, axis) for axis in "xy")
     page.touchscreen.tap(*middle_of_cell(page, blank=False))
-    expect(page.locator(".lead")).to_contain_text(" takes ", timeout=20_000)
+    expect(page.locator(".lead")).to_contain_text(" takes ")
 
 
 def test_in_print_no_legend_lies_on_its_plot(visit):
@@ -159,4 +159,4 @@ def test_escape_closes_the_menu_and_the_offline_contents_follow_the_scroll(visit
     assert page.inner_text("#verdict") == verdict
     expect(page.locator("#contents [aria-current]")).to_have_text("Overview")
     page.evaluate("document.querySelector('#error-heatmap').scrollIntoView()")
-    expect(page.locator("#contents [aria-current]")).to_have_text("Embedding", timeout=20_000)
+    expect(page.locator("#contents [aria-current]")).to_have_text("Embedding")

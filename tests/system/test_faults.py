@@ -1,11 +1,13 @@
 """Jobs under fire. FAULT_REPORTS=10 gives the long form, of 130 jobs."""
 
+import fcntl
 import os
 import signal
 import sqlite3
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
+import psutil
 import psycopg
 import pytest
 from redis import Redis
@@ -16,6 +18,7 @@ from tests import services
 from tests.needs import need_small_disk
 from tests.networks import csv_bytes
 from tests.services import Visitor, alive, wait_for, worker_processes
+from tests.system.steps import begin_a_long_job
 
 REPORTS = int(os.environ.get("FAULT_REPORTS", "2"))
 JOBS, FAULTS = (1 + len(plan())) * REPORTS, 2 * REPORTS
@@ -176,14 +179,27 @@ def test_work_resumes_after_idle_workers_are_killed(server, visitor):
     wait_for(lambda: len(worker_processes(server, "small")) == 3, "new workers")
 
 
+def suspend(server, worker):
+    """At a moment when it holds no lock that the other workers need."""
+    data = Path(server.env["NETSUIT_DATA_DIR"])
+    with ExitStack() as held:
+        fcntl.flock(held.enter_context((data / "warm-up.lock").open("w")), fcntl.LOCK_EX)
+        for name in "broker.sqlite3", "netsuit.sqlite3":
+            database = held.enter_context(closing(sqlite3.connect(data / name, timeout=30)))
+            database.execute("BEGIN IMMEDIATE")
+        worker.suspend()
+        wait_for(lambda: worker.status() == psutil.STATUS_STOPPED, "it to stop")
+
+
 def test_a_stuck_large_job_holds_up_no_small_one_which_can_be_cancelled(server, visitor):
-    wait_for(lambda: worker_processes(server, "large"), "the worker")[0].suspend()
-    large, small = visitor.begin(csv_bytes(1001)), visitor.begin(csv_bytes(200))
-    wait_for(lambda: visitor.states(small)["methods"] == "running", "the small report")
+    suspend(server, wait_for(lambda: worker_processes(server, "large"), "the worker")[0])
+    large = visitor.begin(csv_bytes(1001))
+    wait_for(lambda: visitor.states(large)["read"] == "done", "the large input")
+    small = begin_a_long_job(visitor)
     assert visitor.states(large).items() >= {"read": "done", "suitability": "queued"}.items()
 
     workers = worker_processes(server, "small")
     visitor.submit(f"{small}cancel/")
     wait_for(lambda: len(alive(workers)) < len(workers), "the job's process to end", 30)
-    assert visitor.states(small).items() >= {"lat": "done", "methods": "cancelled"}.items()
+    assert visitor.states(small).items() >= {"lat": "done", "grades": "cancelled"}.items()
     assert visitor.finish(visitor.begin(csv_bytes(12)))["summary"]["hosts"] == 12

@@ -15,6 +15,7 @@ from netsuit.network.limits import MIB
 from tests import services
 from tests.networks import csv_bytes
 from tests.services import PASSWORD, Visitor, alive, wait_for, worker_processes
+from tests.system.steps import begin_a_long_job
 
 
 @pytest.fixture(scope="module")
@@ -97,16 +98,15 @@ def test_a_backup_restores_on_another_server(team, tmp_path):
 @pytest.mark.parametrize("action", ["cancel", "delete"])
 def test_a_running_job_is_stopped(team, action):
     owner, before = team.owner, set(team.files.glob("*/*"))
-    url = owner.begin(csv_bytes(250))
-    wait_for(lambda: owner.states(url)["methods"] == "running", "the longest job")
+    url = begin_a_long_job(owner)
     workers = worker_processes(team.worker, "small")
     owner.submit(f"{url}{action}/")
     wait_for(lambda: len(alive(workers)) < len(workers), "its process to end", 30)
 
     if action == "cancel":
-        assert owner.states(url).items() >= {"lat": "done", "methods": "cancelled"}.items()
+        assert owner.states(url).items() >= {"lat": "done", "grades": "cancelled"}.items()
         owner.submit(f"{url}retry/")
-        wait_for(lambda: owner.states(url)["methods"] == "running", "it to run again")
+        wait_for(lambda: owner.states(url)["grades"] == "running", "it to run again")
         owner.submit(f"{url}cancel/")
     else:
         assert owner.get(url).status_code == 404
