@@ -1,4 +1,4 @@
-"""Two reports side by side. The user must be able to see both."""
+"""What changed between two reports. The user must be able to see both."""
 
 from typing import Any
 from uuid import UUID
@@ -13,7 +13,7 @@ from analyses.models import READ, Job, Report, State
 from analyses.progress import JobStatus
 from analyses.results import Compared
 from analyses.views.downloads import table_attachment
-from analyses.views.home import search
+from analyses.views.listing import search
 from analyses.views.notices import refusals
 from analyses.views.status import lacks_worker
 from netsuit.report import display
@@ -80,6 +80,7 @@ def comparison(request: SignedInRequest, grant: Grant, other_id: UUID) -> HttpRe
     context = changes_context(grant, job, request.path, figures) | {
         "grant": grant,
         "earlier": earlier,
+        "retry_url": request.path,
         "sides": [(label, side, dates.get(side.report)) for label, side in sides.items()],
     }
     return render(request, "compare.html", context)

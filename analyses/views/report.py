@@ -14,14 +14,14 @@ from analyses.views.draft import draft_page
 from analyses.views.status import status_context
 from netsuit.network.limits import MAX_MATRIX_HOSTS
 from netsuit.report import display, figures
-from netsuit.report.contents import ANALYSES, CORE, GAPS, PLACEMENTS
+from netsuit.report.contents import ANALYSES, CORE, GAPS, GRADES, PLACEMENTS
 from netsuit.report.document import Heatmap, Window
 from netsuit.report.overview import overview
 from netsuit.report.tiles import tile
 from netsuit.report.whole import Report
 
-# The groups of analyses that the contents fold away.
-IN_DEPTH = ("core", "study")
+# The analyses that the contents fold away. The overview already has the gist of the grades.
+IN_DEPTH = {GRADES, *(key for key, each in ANALYSES.items() if each.group in ("core", "study"))}
 
 
 def frame_context(grant: Grant, page: str) -> dict[str, Any]:
@@ -32,22 +32,20 @@ def frame_context(grant: Grant, page: str) -> dict[str, Any]:
         for key, analysis in ANALYSES.items()
         if key not in PLACEMENTS and (key in results.jobs or (analysis.takes and grant.may_edit))
     ]
-    in_depth = [(each, status) for each, status in entries if each.group in IN_DEPTH]
+    in_network = grant.report.network and grant.is_member
+    in_depth = [(each, status) for each, status in entries if each.key in IN_DEPTH]
     return context | {
         "page": page,
-        "answers": [entry for entry in entries if entry[0].group not in IN_DEPTH],
+        "answers": [entry for entry in entries if entry[0].key not in IN_DEPTH],
         "has_placement": grant.may_edit or any(key in results.jobs for key in PLACEMENTS),
         "in_depth": in_depth,
-        "in_depth_open": any(
-            each.key == page or (status and status.error) for each, status in in_depth
-        ),
+        "in_depth_open": page == "input"
+        or any(each.key == page or (status and status.error) for each, status in in_depth),
         "unfinished": [ANALYSES[key].title for key in results.unfinished],
         "inspection": results.inspection,
         "hide_names": results.hide_names,
         "has_estimates": GAPS in results.finished and grant.is_member,
-        "network": NamedNetwork.of(grant.report)
-        if grant.report.network and grant.is_member
-        else None,
+        "network": NamedNetwork.of(grant.report) if in_network else None,
         "has_all_pairs": results.inspection.hosts <= MAX_MATRIX_HOSTS,
         "has_model": results.has_model,
         "base": grant.url,
@@ -59,7 +57,7 @@ def frame_context(grant: Grant, page: str) -> dict[str, Any]:
 def report(request: HttpRequest, grant: Grant, page: str = "") -> HttpResponse:
     """The overview, what was read, or one analysis."""
     results = grant.results
-    if not (grant.report.started and results.is_read):
+    if results.is_draft:
         return draft_page(request, grant)
     context = frame_context(grant, page)
     statuses = {each.key: status for each, status in context["answers"] + context["in_depth"]}
