@@ -13,9 +13,11 @@ from netsuit.network import synthetic
 from netsuit.network.arrays import Floats
 from netsuit.network.errors import InputError
 from netsuit.network.inspection import Reading
+from netsuit.network.network import Network
 from netsuit.network.options import Options
 from netsuit.network.placement import LISTS, Question
 from netsuit.network.read_options import ReadOptions
+from netsuit.network.selection import Selector
 from netsuit.readers.host_weights import read_entries
 from netsuit.report.changes import Changes
 from netsuit.report.contents import GRADES, NO_SERIES, OWN_FILES, Analysis, plan
@@ -56,18 +58,17 @@ def _read(
     data: Any,
     hosts: PathLike | None,
     names: Sequence[str] | None,
-    read_options: ReadOptions,
+    options: ReadOptions,
     mesh: bool = True,
 ) -> Reading:
     paths = [data] if isinstance(data, str | os.PathLike) else data
     if isinstance(paths, list | tuple) and all(isinstance(p, str | os.PathLike) for p in paths):
         if names is not None:
             raise InputError("names= is for an array. To name the hosts of a file, use hosts=.")
-        sources = _sources(paths)
-        return readers.read(sources, read_options, _source(hosts) if hosts else None, mesh=mesh)
+        return readers.read(_sources(paths), options, _source(hosts) if hosts else None, mesh=mesh)
     if hosts:
         raise InputError("hosts= is for files. To name the rows of an array, use names=.")
-    return readers.read_array(data, names, read_options)
+    return readers.read_array(data, names, options)
 
 
 def analyze(
@@ -93,7 +94,9 @@ def analyze(
     own_inputs = {key: OWN_FILES[key].read_path(_source(path).path) for key, path in paths.items()}
     if methods:
         own_inputs["methods"], wanted = methods, wanted and [*wanted, "methods"]
-    report = _report(data, hosts, names, options, wanted, own_inputs, progress)
+    cleaning, settings = _split(options)
+    reading = _read(data, hosts, names, cleaning)
+    report = _report(reading, cleaning, settings, wanted, own_inputs, progress)
     return replace(report, verdict=report.verdict or first_look(report.summary))
 
 
@@ -108,45 +111,55 @@ def place(
     """Choose `sites=K` or `replicas=K` among the hosts of anything that `read` takes.
 
     The keywords are the fields of `Question`, `ReadOptions` and `Options`. A list of hosts may also
-    be a file, or a mapping from names to weights.
+    be a file, or a mapping from names to weights. Text that names a host or a group is no file.
     """
     asked = {name: options.pop(name) for name in Question.model_fields if name in options}
-    question = _validated(Question, asked | {n: _listed(asked[n]) for n in LISTS if n in asked})
-    key = question.key
-    return Placed(key, _report(data, hosts, names, options, [key], {key: question}, progress))
+    lists = {name: asked.pop(name) for name in LISTS if name in asked}
+    key = _validated(Question, asked).key  # A mistake shows before a long reading.
+    cleaning, settings = _split(options)
+    reading = _read(data, hosts, names, cleaning)
+    asked |= {name: _listed(given, reading.network) for name, given in lists.items()}
+    own_inputs: dict[str, Any] = {key: _validated(Question, asked)}
+    return Placed(key, _report(reading, cleaning, settings, [key], own_inputs, progress))
 
 
-def _listed(given: Any) -> Any:
+def _listed(given: Any, network: Network) -> Any:
     """With the entries of each file in place of its path."""
     given = [given] if isinstance(given, str | os.PathLike) else given
     if not isinstance(given, list | tuple):
         return () if given is None else given
     entries = []
     for entry in given:
-        # Unlike Path.is_file, this takes a list that is too long for the name of a file.
-        if isinstance(entry, os.PathLike) or (isinstance(entry, str) and os.path.isfile(entry)):  # noqa: PTH113
+        if isinstance(entry, os.PathLike) or (isinstance(entry, str) and _is_file(entry, network)):
             entries += read_entries(Path(entry).name, _source(entry).path.read_bytes())
         else:
             entries.append(entry)
     return entries
 
 
+def _is_file(entry: str, network: Network) -> bool:
+    # Unlike Path.is_file, this takes a list that is too long for the name of a file.
+    if os.path.isfile(entry):  # noqa: PTH113
+        try:
+            Selector(network).hosts([entry], "")
+        except InputError:
+            return True
+    return False
+
+
 def _report(
-    data: Any,
-    hosts: PathLike | None,
-    names: Sequence[str] | None,
-    options: dict[str, Any],
+    reading: Reading,
+    cleaning: ReadOptions,
+    settings: Options,
     wanted: Collection[str] | None,
     own_inputs: dict[str, Any],
     progress: Progress,
 ) -> Report:
-    cleaning, settings = _split(options)
-    reading = read(data, hosts=hosts, names=names, **cleaning)
     analyses = plan(wanted, own_inputs, series=bool(reading.network.series))
     sections = dict(pipeline.run_all(reading.network, settings, analyses, own_inputs, progress))
     return Report(
         reading.inspection,
-        ReadOptions(**cleaning),
+        cleaning,
         settings,
         Naming.of(reading.network.names, reading.network.groups),
         {key: each for key, each in sections.items() if wanted is None or key in (GRADES, *wanted)},
@@ -159,7 +172,7 @@ def splits(data: Any, *, hosts: PathLike | None = None, **options: Any) -> dict[
     from netsuit.studies.methods import given_matrices
 
     cleaning, settings = _split(options)
-    network = read(data, hosts=hosts, **cleaning).network
+    network = _read(data, hosts, None, cleaning).network
     return given_matrices(Context(network, settings, {}, lambda *_: None))
 
 
@@ -194,17 +207,16 @@ def predict(
     from netsuit import predicting
 
     cleaning, settings = _split(options)
-    read_options = _validated(ReadOptions, cleaning)
     wanted = _source(ask) if isinstance(ask, str | os.PathLike) else ask
     if model is None:
         if data is None:
             raise InputError("Give measurements to fit, or a model.")
-        network = _read(data, hosts, names, read_options).network
+        network = _read(data, hosts, names, cleaning).network
         return predicting.by_fitting(network, method, settings, wanted)
     if method != "netsuit":
         raise InputError("A model has its own method, so leave out one of the two.")
     model = load_model(model) if isinstance(model, str | os.PathLike) else model
-    pings = None if data is None else _read(data, hosts, names, read_options, mesh=False).network
+    pings = None if data is None else _read(data, hosts, names, cleaning, mesh=False).network
     return predicting.by_placing(model, pings, wanted)
 
 
@@ -227,10 +239,10 @@ def generate(**recipe: Any) -> synthetic.Generated:
     return synthetic.generate(_validated(synthetic.Recipe, recipe))
 
 
-def _split(options: dict[str, Any]) -> tuple[dict[str, Any], Options]:
+def _split(options: dict[str, Any]) -> tuple[ReadOptions, Options]:
     cleaning = {key: value for key, value in options.items() if key in ReadOptions.model_fields}
     rest = {key: value for key, value in options.items() if key not in cleaning}
-    return cleaning, _validated(Options, rest)
+    return _validated(ReadOptions, cleaning), _validated(Options, rest)
 
 
 def _sources(paths: Sequence[PathLike]) -> list[readers.Source]:

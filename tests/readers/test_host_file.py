@@ -3,6 +3,7 @@ import json
 import pandas as pd
 import pytest
 
+import netsuit
 from netsuit.network.errors import AmbiguousInputError, InputError
 from tests.needs import ROOT
 from tests.readers.files import (
@@ -136,3 +137,10 @@ def test_hosts_that_differ_in_case_within_a_matrix_stay_apart(load):
 def test_spellings_of_a_group_are_one_group(load):
     hosts = lines([("host", "region"), *zip(NAMES, ("Europe", "US", "EUROPE", "us"), strict=True)])
     assert load(frame().to_csv(), hosts=hosts).inspection.groups == {"Europe": 2, "US": 2}
+
+
+@pytest.mark.parametrize(("entry", "kept"), [("Oslo", "Oslo"), ("oslo", "Oslo"), ("./Oslo", "NA")])
+def test_a_host_wins_over_a_file_of_its_name(tmp_path, monkeypatch, entry, kept):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / entry).write_text("host\nNA\n")
+    assert [*netsuit.place(RTT, names=NAMES, sites=1, keep=entry).sites] == [kept]
