@@ -6,8 +6,8 @@ from typing import Any
 
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.documents import Document
-from netsuit.readers.foreign import refuse_foreign_bytes, refuse_foreign_text
-from netsuit.readers.layouts.arrays import is_mat, read_mat, read_npy, read_npz
+from netsuit.readers.foreign import refuse_foreign_bytes, refuse_foreign_text, refuse_source_code
+from netsuit.readers.layouts.array_files import is_mat, read_mat, read_npy, read_npz
 from netsuit.readers.layouts.json_tables import read_json_table
 from netsuit.readers.layouts.json_text import is_json, parsed_json, records_in
 from netsuit.readers.layouts.page import read_page
@@ -68,7 +68,10 @@ def _read_text(text: str, options: ReadOptions, host: str) -> Measurements:
         return ping.read_ping(unix_lines(text), host)
     if p2psim.is_p2psim(start):
         return p2psim.read_p2psim(unix_lines(text), options)
-    return read_page(text, options, host) or read_table(Table.from_text(text), options, host)
+    if found := read_page(text, options, host):
+        return found
+    refuse_source_code(start)
+    return read_table(Table.from_text(text), options, host)
 
 
 def _read_json(text: str, options: ReadOptions, host: str) -> Measurements:

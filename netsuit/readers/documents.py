@@ -116,8 +116,7 @@ class _Budget:
     def spend(self, files: int = 0, size: int = 0) -> None:
         self.files += files
         self.size += size
-        if self.size > limits.MAX_UNPACKED_BYTES:
-            raise too_large("Unpacked, the data", limits.MAX_UNPACKED_BYTES)
+        check_unpacked_size(self.size)
         if self.files > limits.MAX_FILES:
             raise InputError(f"There are more than {limits.MAX_FILES:,} files, which is the limit.")
 
@@ -192,8 +191,9 @@ class Unpacker:
             return self._tar_members(document)
         if start.startswith(b"PK\3\4"):
             archive = zipfile.ZipFile(document.file)
-            _Budget().spend(size=sum(member.file_size for member in archive.infolist()))
-            if not is_workbook(archive) and not document.name.lower().endswith(".npz"):
+            check_unpacked_size(sum(member.file_size for member in archive.infolist()))
+            is_workbook = {"[Content_Types].xml", "content.xml"}.intersection(archive.namelist())
+            if not is_workbook and not document.name.lower().endswith(".npz"):
                 names = [member.filename for member in archive.infolist() if not member.is_dir()]
                 return ((name, archive.open(name)) for name in names if self._wanted(name))
         return None
@@ -225,8 +225,9 @@ def _mapped(file: IO[bytes]) -> Any:
     )
 
 
-def is_workbook(archive: zipfile.ZipFile) -> bool:
-    return not {"[Content_Types].xml", "content.xml"}.isdisjoint(archive.namelist())
+def check_unpacked_size(size: int) -> None:
+    if size > limits.MAX_UNPACKED_BYTES:
+        raise too_large("Unpacked, the data", limits.MAX_UNPACKED_BYTES)
 
 
 def too_large(what: str, limit: int, advice: str = "Use fewer hosts or samples.") -> InputError:

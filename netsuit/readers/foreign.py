@@ -2,7 +2,7 @@
 
 import re
 
-from netsuit.network.errors import InputError
+from netsuit.network.errors import InputError, NoRttsError
 
 _AS_TABLE = "Give the RTTs as CSV, JSON, Parquet, .xlsx or .npy."
 _AS_PATHS = (
@@ -35,6 +35,12 @@ _BY_SIGNATURE = [
     (r"^HOST: .*Loss%|\AMtr_Version,", "mtr's report as text", "Run mtr with --json."),
     (r"^traceroute6? to .* hops max", "the output of traceroute", "Use ping or mtr --json."),
 ]
+# Lines that no table has: the keywords of programs, and calls.
+_STATEMENT = re.compile(
+    r"^ *(#\s*(include|define|ifn?def) |import [\w.\"(]|from \S+ import |(def|class) \w+[(:]"
+    r"|[\w.]+\(\w+, [^()\n]*\);?$|.*\) ?\{$)",
+    re.M,
+)
 
 
 def refuse_foreign_bytes(start: bytes) -> None:
@@ -47,3 +53,8 @@ def refuse_foreign_text(start: str) -> None:
     for signature, what, advice in _BY_SIGNATURE:
         if re.search(signature, start, re.M):
             raise InputError(f"This is {what}. {advice}")
+
+
+def refuse_source_code(start: str) -> None:
+    if len(_STATEMENT.findall(start)) > 1:
+        raise NoRttsError(f"No RTTs were found: this is source code. {_AS_TABLE}")

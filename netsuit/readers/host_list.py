@@ -8,7 +8,17 @@ from netsuit.network.errors import AmbiguousInputError, InputError
 from netsuit.network.inspection import Note
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.host_columns import describes_host, group_rank, name_rank
-from netsuit.readers.names import as_address, as_in_dns, finder, fold, listed, made_unique, tidy
+from netsuit.readers.names import (
+    as_address,
+    as_in_dns,
+    column_titles,
+    find_column,
+    finder,
+    fold,
+    listed,
+    made_unique,
+    tidy,
+)
 from netsuit.readers.notes import counted, note
 
 # For each host, its row of the table.
@@ -46,7 +56,7 @@ class HostList:
     def describe(self, hosts: Hosts, labelled: bool, group_column: str | None) -> Hosts:
         key, rows = self._locate(hosts, labelled)
         name = self._name_column(key, hosts.names)
-        group = self._given_column(group_column)
+        group = find_column(group_column, self._titles) if group_column else None
         group = self._group_column(key, name) if group is None else group
 
         unlisted = [host for host, row in zip(hosts.names, rows, strict=True) if row is None]
@@ -72,8 +82,7 @@ class HostList:
 
     @cached_property
     def _titles(self) -> list[str]:
-        header = self.header + [""] * (len(self._columns) - len(self.header))
-        return made_unique(cell or f"column {number}" for number, cell in enumerate(header, 1))
+        return column_titles(self.header + [""] * (len(self._columns) - len(self.header)))
 
     def _origin(self, column: int) -> str:
         sheet = f", sheet {self.sheet}" if self.sheet else ""
@@ -132,12 +141,6 @@ class HostList:
         rest = [column for column in self._unknown_columns(key) if column != name]
         repeating = [column for column in rest if len(set(self._columns[column])) < len(self.rows)]
         return next(iter(named or repeating), None)
-
-    def _given_column(self, wanted: str | None) -> int | None:
-        for column, title in enumerate(self._titles):
-            if wanted is not None and fold(wanted) in (fold(title), str(column + 1)):
-                return column
-        return None
 
     def _ranked(self, rank: Callable[[str], int | None]) -> list[int]:
         ranks = [(rank(title), column) for column, title in enumerate(self.header)]

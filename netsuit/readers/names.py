@@ -24,6 +24,7 @@ _PUNCTUATION = re.compile(r"[\W_]+")
 # Gaps between digits count: 10.1.11.1 is not 10.11.1.1.
 _IDLE_GAP = re.compile(r"(?<!\d) | (?!\d)")
 _WORDS = re.compile(r"RTTs?|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
+_RUN_TOGETHER = re.compile(r"\b(avg|mean|median|med|min|max)?(rtt|latency|delay|ping)([mun]s)?\b")
 
 
 def tidy(name: str) -> str:
@@ -68,8 +69,21 @@ def finder(names: Sequence[str]) -> Callable[[str], int | None]:
 
 
 def words(name: str) -> list[str]:
-    """The lower-case words of a column name such as `avgRtt_ms`."""
-    return [word.lower() for word in _WORDS.findall(unicodedata.normalize("NFKC", name))]
+    """The lower-case words of a column name such as `avgRtt_ms` or `avgrtt`."""
+    found = " ".join(_WORDS.findall(unicodedata.normalize("NFKC", name))).lower()
+    return _RUN_TOGETHER.sub(r"\1 \2 \3", found).split()
+
+
+def find_column(wanted: str, names: Sequence[str]) -> int | None:
+    """The column that a user means, by name or by number from 1."""
+    if wanted in names:
+        return names.index(wanted)
+    loosely = (c for c, name in enumerate(names) if fold(wanted) in (fold(name), str(c + 1)))
+    return next(loosely, None)
+
+
+def column_titles(header: Iterable[str]) -> list[str]:
+    return made_unique(tidy(cell) or f"column {number}" for number, cell in enumerate(header, 1))
 
 
 def numbered(count: int) -> list[str]:

@@ -1,54 +1,73 @@
 """What a file says that its numbers are: RTTs, one-way delays, or something else altogether."""
 
 import re
+from pathlib import PurePosixPath
 
 from netsuit.network.errors import AmbiguousInputError, InputError
 from netsuit.network.read_options import ReadOptions
+from netsuit.readers.layouts.host_columns import HOST_WORDS
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.names import listed, words
 from netsuit.readers.notes import note
-from netsuit.readers.units import EXPONENTS, UNITS, unit_in_name
+from netsuit.readers.units import EXPONENTS, UNITS, unit_in_caption, unit_in_title
 
 OTHER_UNITS = (
     r"km|kilomet(?:er|re)s?|miles?|[kmgt]?bps|[kmgt]i?(?:b|bits?|bytes?)(?:/s(?:ec)?|ps)"
-    r"|[kmgt]bits?|bytes|percent|pct|usd|eur"
+    r"|[kmgt]bits?|bytes|percent|pct|usd|eur|dbm|celsius|fahrenheit|cycles|ticks"
 )
 # After a number, as in "95%" or "64 bytes", a unit says nothing about the values.
-_OTHER_UNIT = re.compile(rf"(?<!\d)(?<!\d )(?:\b(?:{OTHER_UNITS})\b|%|\([$€])", re.I)
-_DECLARED_UNIT = re.compile(rf"(?:[(\[]|\bin |\bunits?\W+)\s*(?:(?:{OTHER_UNITS})\b|[%$€])", re.I)
+_OTHER_UNIT = re.compile(rf"(?<!\d)(?<!\d )(?:\b(?:{OTHER_UNITS})\b|[%°]|\([$€])", re.I)
+_DECLARED_UNIT = re.compile(rf"(?:[(\[]|\bin |\bunits?\W+)\s*(?:(?:{OTHER_UNITS})\b|[%°$€])", re.I)
 _OTHER_MEASURES = {"bandwidth", "throughput", "goodput", "bitrate", "capacity", "traffic", "price"}
 _OTHER_MEASURES |= {"loss", "losses", "jitter", "hops", "hopcount", "ttl", "correlation"}
 _OTHER_MEASURES |= {"std", "stdev", "stddev", "mdev", "deviation", "variance"}
+_OTHER_MEASURES |= {"count", "ratio", "diff", "difference", "offset", "score", "similarity"}
+_OTHER_MEASURES |= {"temperature", "humidity", "pressure", "voltage", "energy", "rssi", "snr"}
+_OTHER_MEASURES |= {"utilisation", "utilization", "uptime", "probability", "altitude", "elevation"}
 # Papers call an RTT a distance, and optimisers a cost.
 _VAGUE_MEASURES = {"distance", "distances", "dist", "cost", "costs", "speed"}
-_DELAYS = {"rtt", "rtts", "latency", "latencies", "delay", "delays", "trip", "roundtrip"}
+DELAYS = {"rtt", "rtts", "latency", "latencies", "delay", "delays", "trip", "roundtrip"}
+DELAYS |= {"latenz", "laufzeit", "latence", "latencia", "latência", "latenza", "latentie"}
+_TIMINGS = {"ping", "time", "duration", "elapsed", "avg", "average", "mean", "median", "min", "max"}
+_TIMINGS |= {"ms", "seconds", "milliseconds", "microseconds", "nanoseconds", *DELAYS}
+# A column or a corner with one of these words may well head RTTs.
+_HARMLESS = {"value", "val", "weight", "result", "measurement", "sample", "data", "matrix", "row"}
+_HARMLESS |= {"column", "col", "unnamed", "rank", "core", "cities", *HOST_WORDS, *_TIMINGS}
+_AXES = re.compile(r"[\\→↓]|->|\w\w ?/ ?\w\w")
 _CONJUNCTIONS = {"and", "vs", "with", "without", "no", "by", "under"}
-_ONE_WAY = re.compile(r"\b(one ?way|1 way|owds?|unidirectional|half (rtts?|round ?trips?))\b")
+_HALVED = re.compile(
+    r"(half|1/2|½|0[.,]5)[ _*×x·-]*(rtts?|round.?trips?)"
+    r"|(rtts?|round.?trips?( time)?|latency|ping)[ _]*(\(\w+\) ?)?"
+    r"((/|÷|div|over)[ _]*2|[*×x] ?0[.,]5|half)(?![a-z\d])",
+    re.I,
+)
+_ONE_WAY = re.compile(
+    r"\b(one ?way|1 way|owds?|unidirectional|(forward|reverse) (delay|latency))\b"
+)
+_NOT_AS_IT_STANDS = re.compile(r"\b(not|twice|doubled?|sum|2 x|2 (one|owd))\b")
 _ROUND_TRIP = re.compile(r"\b(rtts?|round ?trips?|two ?way)\b")
 
 
 def names_other_quantity(title: str) -> bool:
     """Whether the name of a column, a sheet or a key says km, Mbps, loss or the like."""
     said = set(words(title))
-    if said & _DELAYS and (said & _CONJUNCTIONS or "&" in title):
+    if said & DELAYS and (said & _CONJUNCTIONS or "&" in title):
         return False
     spellings = title.replace("_", " "), " ".join(words(title))
     return bool(said & _OTHER_MEASURES) or any(map(_OTHER_UNIT.search, spellings))
 
 
 def names_one_way(label: str) -> bool:
-    return bool(_ONE_WAY.search(" ".join(words(label))))
+    return bool(_ONE_WAY.search(" ".join(words(label))) or _HALVED.search(label))
 
 
 def settle_quantity(found: Measurements, options: ReadOptions) -> None:
-    """Refuse what is no delay, and mark one-way delays."""
-    for title in found.titles:
-        if names_other_quantity(title):
-            raise _no_rtts(title)
-        if _names_delay(title):
-            break
-    else:
-        _check_captions(found, options)
+    """Refuse what is no delay, find a unit that is stated apart, and mark one-way delays."""
+    stated = [unit_in_title(title) for title in found.titles if _TIMINGS.intersection(words(title))]
+    stated += map(unit_in_caption, reversed(found.captions))
+    found.unit = found.unit or next(filter(None, stated), None)
+    if not _states_delay(found) and not (found.unit or options.unit):
+        _check_doubts(found)
     found.one_way = options.delays == "one-way" if options.delays else _says_one_way(found)
     if found.one_way:
         text = (
@@ -60,39 +79,66 @@ def settle_quantity(found: Measurements, options: ReadOptions) -> None:
 
 def _names_delay(label: str) -> bool:
     said = set(words(label))
-    return bool(said & _DELAYS or (said - {"us", "s"}) & UNITS.keys())
+    return bool(said & DELAYS or names_one_way(label) or (said - {"us", "s"}) & UNITS.keys())
 
 
-def _check_captions(found: Measurements, options: ReadOptions) -> None:
-    """Captions are prose, so only their subject and a declared unit count."""
+def _states_delay(found: Measurements) -> bool:
+    """Whether a label does, going outwards from the values. One of another quantity is refused."""
+    for title in found.titles:
+        if names_other_quantity(title):
+            raise _no_rtts(title)
+        if _names_delay(title):
+            return True
+    # Captions are prose, so only their subject and a declared unit count.
     for caption in reversed(found.captions):
         if _names_delay(caption) and "\t" in caption.strip():
-            return  # A row of units, of which the others are those of other columns.
+            return True  # A row of units, of which the others are those of other columns.
         subject = "" if re.search(r"\d", caption) else " ".join(caption.split()[:2])
         is_other = names_other_quantity(subject) and names_other_quantity(caption)
         if is_other or (_DECLARED_UNIT.search(caption) and not found.unit):
             raise _no_rtts(caption)
         if _names_delay(caption):
-            return
-    for label in [] if found.unit or options.unit else [*found.titles, *found.captions[-1:]]:
-        if _VAGUE_MEASURES.intersection(words(label)[:2]) and not unit_in_name(label):
-            raise AmbiguousInputError(
-                f"The input says {listed([label])}, which may be no time at all. If its values "
-                "are RTTs, say which unit they use.",
-                "unit",
-                list(EXPONENTS),
-            )
+            return True
+    return False
+
+
+def _check_doubts(found: Measurements) -> None:
+    """A sheet, a key or a title may be called anything, but a column or a corner has a meaning."""
+    labels, file = [*found.titles, *found.captions[-1:]], PurePosixPath(found.file).name
+    doubts = [label for label in labels if _VAGUE_MEASURES.intersection(words(label)[:2])]
+    if names_other_quantity(file):
+        doubts.append(file)
+    # A corner more often names the hosts than the values, so the file's name can vouch for it.
+    if found.values.ndim == 1 or not {"ping", "pings", *DELAYS}.intersection(words(file)):
+        heading = (title for title in found.titles[:1] if title != found.chosen.get("sheet"))
+        doubts += filter(_is_unknown, heading)
+    if doubts:
+        raise AmbiguousInputError(
+            f"The input says {listed(doubts[:1])}, which may be no time at all. If its values "
+            "are RTTs, say which unit they use.",
+            "unit",
+            list(EXPONENTS),
+        )
+
+
+def _is_unknown(heading: str) -> bool:
+    said = {word for word in words(heading) if len(word) > 1 and not word.isdecimal()}
+    singular = {word.removesuffix("s") for word in said}
+    return bool(said) and _HARMLESS.isdisjoint(said | singular) and not _AXES.search(heading)
 
 
 def _says_one_way(found: Measurements) -> bool:
     """The label nearest to the values decides. A file's name is too little to go by alone."""
+    # As a heading, `RTT/2` says what the values are. In prose it may say what to do with them.
+    headings = {title: _HALVED.sub(" one way ", title) for title in found.titles}
     for label in *found.titles, *reversed(found.captions):
-        round_trip = _ROUND_TRIP.search(" ".join(words(label)))
-        if names_one_way(label) and round_trip:
+        said = " ".join(words(headings.get(label, label)))
+        round_trip = _ROUND_TRIP.search(said)
+        if names_one_way(label) and (round_trip or _NOT_AS_IT_STANDS.search(said)):
             raise _one_way_or_not(label)
         if names_one_way(label) or round_trip:
             return not round_trip
-    if names_one_way(found.file):
+    if any(map(names_one_way, found.file.split("/"))):
         raise _one_way_or_not(found.file)
     return False
 

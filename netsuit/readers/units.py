@@ -17,8 +17,19 @@ _SPELLINGS = {
 }
 UNITS = {word: unit for unit, spellings in _SPELLINGS.items() for word in spellings.split()}
 
-_ABOUT_RTT = re.compile(r"rtt|latenc|round.?trip|delay|\bping|\bunits?\b|\bvalues\b|^\W*in ", re.I)
-_DECLARATION = re.compile(r"[(\[]\s*(\w+)\s*[)\]]|\b(?i:in|units?)\b[\s:=]+(\w+)(?![\w-])")
+# As in `Ann's`, `avg_60s`, `second run` and `us-east`.
+_NO_UNIT = re.compile(
+    r"['’]s\b|(?<![a-z\d])\d+[mun]?s(ec)?(?![a-z])|second(?![s)\]])(?<![a-z]second)"
+    r"|us[-_ ]?(east|west|central)",
+    re.I,
+)
+_ABOUT_RTT = re.compile(
+    r"rtt|latenc|round.?trip|delay|\bping|\b(units?|values|times)\b|^\W*in ", re.I
+)
+_DECLARATION = re.compile(
+    r"[(\[]\s*(\w+)\s*[)\]]|\b(?i:in|units?)\b[\s:=]+(\w+)(?![\w-])"
+    r"|\b(?i:rtt|latency|delay)(_\w+)|(?<!\d )\b(?i:([uµμn]secs?|[µμ]s|(?:micro|nano)seconds))\b"
+)
 _ABOUT_SOMETHING_ELSE = re.compile(r"interval|timeout|period|duration|every", re.I)
 
 
@@ -35,7 +46,12 @@ def convert(values: Floats, unit: str, to: str = "ms") -> Floats:
 
 def unit_in_name(name: str) -> str | None:
     """The unit in a column name such as `rtt_us` or `Latency (ms)`."""
-    return _only({UNITS.get(word) for word in words(name)})
+    return _only({UNITS.get(word) for word in words(_NO_UNIT.sub(" ", name))})
+
+
+def unit_in_title(title: str) -> str | None:
+    """The same for a corner or a sheet, where `US` is the country."""
+    return None if "US" in title else unit_in_name(title)
 
 
 def unit_in_caption(caption: str) -> str | None:
@@ -43,7 +59,7 @@ def unit_in_caption(caption: str) -> str | None:
     if not _ABOUT_RTT.search(caption) or _ABOUT_SOMETHING_ELSE.search(caption):
         return None
     found = ["".join(groups) for groups in _DECLARATION.findall(caption)]
-    return _only({unit_in_name(word) for word in found if word != "US"})
+    return _only(set(map(unit_in_title, found)))
 
 
 def _only(units: set[str | None]) -> str | None:

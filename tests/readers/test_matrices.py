@@ -3,7 +3,7 @@ import pytest
 
 from netsuit.network.errors import AmbiguousInputError, InputError
 from netsuit.readers.tables import table
-from tests.readers.files import NAMES, RTT, assert_network, bare, frame, lines, note
+from tests.readers.files import NAMES, RTT, assert_network, bare, frame, lines, note, pairs
 
 CSV = frame().to_csv()
 IDS = ("101", "205", "307", "409")
@@ -197,6 +197,23 @@ def test_columns_that_describe_a_host_are_no_hosts(load):
     reading = load(frame().assign(**extra).to_csv())
     assert_network(reading)
     assert note(reading, "coordinates").examples == tuple(extra)
+
+
+@pytest.mark.parametrize("total", ["All", "Grand Total"])
+def test_the_totals_of_a_pivot_table_are_no_host(load, total):
+    table = pairs().pivot_table("rtt", "source", "target", margins=True, margins_name=total)
+    assert_network(load(table.to_csv()))
+    names = (*NAMES[:3], total)
+    assert_network(load(frame(names=names).to_csv()), names=names)
+
+
+def test_a_second_table_below_the_first_is_no_more_samples(load):
+    with pytest.raises(InputError, match="below 'Jitter'"):
+        load(f"{CSV}Jitter\n{frame(RTT / 20).to_csv(header=False)}")
+
+
+def test_labels_on_one_axis_do_not_vouch_for_the_diagonal(load):
+    assert note(load(frame(RTT[:, ::-1]).to_csv(header=False)), "diagonal is larger").suspicious
 
 
 def markdown(rows):

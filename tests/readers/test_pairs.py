@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from netsuit.network.errors import AmbiguousInputError, InputError
@@ -161,6 +162,35 @@ def test_a_column_of_units(load):
 def test_rows_of_different_statistics_are_flagged(load):
     reading = load(pairs().assign(metric="p50").to_csv(index=False) + "Oslo,NA,900,p99\n")
     assert note(reading, "Different statistics").examples == ("p50", "p99")
+    assert_network(reading)
+
+
+@pytest.mark.parametrize(
+    ("column", "labels"),
+    [
+        ("stat", ["avg", "min", "max", "count"]),
+        ("quantile", [0.5, 0.9, 0.99]),
+        ("type", ["rtt", "loss"]),
+        ("_field", ["rtt", "owd", "cpu"]),
+    ],
+)
+def test_of_rows_with_different_figures_the_best_rtt_is_read(load, column, labels):
+    rows = [pairs(RTT * k).assign(**{column: label}) for k, label in enumerate(labels, 1)]
+    table = pd.concat(rows[::-1]).rename(columns={"rtt": "value"})
+    assert_network(load(table.to_csv(index=False), rtt_column="value"))
+
+
+@pytest.mark.parametrize("header", ["ping_no,time", "rtt_sum,rtt_count", "dns_latency,rtt_min"])
+def test_a_name_that_only_mentions_rtts_does_not_win(load, header):
+    with pytest.raises(AmbiguousInputError) as error:
+        load(pairs().assign(more=3).to_csv(index=False).replace("rtt,more", header))
+    assert error.value.option == "rtt_column"
+
+
+def test_merged_cells_of_sources_are_refused(load):
+    merged = pairs().assign(source=lambda rows: rows.source.mask(rows.source.duplicated()))
+    with pytest.raises(InputError, match="merged cells"):
+        load(merged.to_csv(index=False))
 
 
 def test_r_leaves_the_row_numbers_out_of_the_header(load):
@@ -236,11 +266,21 @@ def test_racks_and_slots_are_no_pairs(load):
         "Jan  4 11:00:0{0} web{0} sshd[10{0}]: Accepted key for root from 10.0.0.{0} port 400{0}",
         '10.0.0.{0} - - [04/Jan/2027:11:00:0{0} +0000] "GET /a HTTP/1.1" 200 51{0} "-" "curl/8"',
         "counter_{0} 1{0}",
+        '{{"level": "info", "service": "web{0}", "msg": "done", "duration_ms": 1{0}.5}}',
+        '{{"level": 30, "time": 170000000{0}, "pid": 12, "hostname": "web{0}", "msg": "up"}}',
+        "plot(x{0}, y{0}, {0}, 2)",
+        "def f{0}(a, b, 1):\n    return a, b, {0}",
     ],
 )
-def test_logs_hold_no_rtts(load, line):
+def test_logs_and_programs_hold_no_rtts(load, line):
     with pytest.raises(InputError, match="No RTTs were found"):
         load("\n".join(map(line.format, range(9))))
+
+
+def test_a_log_of_pings_is_read(load):
+    assert_network(
+        load(pairs().assign(level="info", msg="ok").to_json(orient="records", lines=True))
+    )
 
 
 @pytest.mark.parametrize("unit", ["km", "Mbps", "MB/s", "%"])

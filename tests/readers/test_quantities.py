@@ -28,7 +28,7 @@ class TestLabels:
     @pytest.mark.parametrize(
         "label",
         ["Distance (km)", "dist_miles", "Rate in MB/s", "throughputGbps", "Ping loss (%)", "hops",
-         "Jitter (ms)", "rtt_stddev"],
+         "Jitter (ms)", "rtt_stddev", "temperature", "Core (°C)", "rtt_ratio", "Latency (cycles)"],
     )  # fmt: skip
     def test_other_quantities_are_refused_by_name(self, load, write, label):
         with pytest.raises(InputError, match=r"not RTTs|No column holds RTTs") as error:
@@ -41,13 +41,72 @@ class TestLabels:
             load(write(label, RTT), rtt_column=label if write is LABELLED_AS["column"] else None)
         )
 
-    @pytest.mark.parametrize("label", ["one-way latency (ms)", "OWD", "oneWayDelay"])
+    @pytest.mark.parametrize(
+        "label", ["one-way latency (ms)", "OWD", "oneWayDelay", "forward_delay"]
+    )
     def test_one_way_delays_are_added_up(self, load, write, label):
         content = write(label, np.triu(RTT) * 0.4 + np.tril(RTT) * 0.6)
         reading = load(content)
         assert_network(reading)
         assert note(reading, "one-way")
         assert_network(load(content, delays="round-trip"), RTT / 2)
+
+    @pytest.mark.parametrize("label", ["rtt_us", "Latency (usec)", "RTT in microseconds"])
+    def test_a_unit_is_found(self, load, write, label):
+        assert_network(load(write(label, RTT * 1000)))
+
+    @pytest.mark.parametrize("label", ["Ann's RTT", "rtt_60s", "rtt_us_east", "RTT second run"])
+    def test_words_that_look_like_a_unit_are_none(self, load, write, label):
+        assert_network(load(write(label, RTT)))
+
+
+@pytest.mark.parametrize("label", ["RTT/2", "rtt (ms) / 2", "half_rtt", "0.5*RTT", "½ round trip"])
+def test_half_an_rtt_is_a_one_way_delay(load, label):
+    for place in "corner", "column", "key":
+        assert_network(load(LABELLED_AS[place](label, RTT / 2)))
+    with pytest.raises(AmbiguousInputError, match="one-way"):
+        load(LABELLED_AS["title"](label, RTT / 2))
+
+
+@pytest.mark.parametrize("place", ["corner", "column"])
+def test_a_heading_that_is_not_known_is_asked_about(load, place):
+    files = {"may.csv": LABELLED_AS[place]("rainfall", RTT)}
+    with pytest.raises(AmbiguousInputError, match="'rainfall'") as error:
+        load(files)
+    assert error.value.option == "unit"
+    assert_network(load(files, unit="ms"))
+    assert_network(load({"may.csv": LABELLED_AS[place]("value", RTT)}))
+
+
+@pytest.mark.parametrize("corner", ["AWS Regions", "von \\ nach", "Unnamed: 0", "Row Labels", "X"])
+def test_a_corner_may_name_the_hosts(load, corner):
+    assert_network(load({"may.csv": frame().to_csv(index_label=corner)}))
+
+
+def test_the_name_of_a_file_vouches_for_a_corner(load):
+    assert_network(load({"latency.csv": frame().to_csv(index_label="Stadt")}))
+
+
+def test_a_file_named_after_another_quantity_is_asked_about(load):
+    with pytest.raises(AmbiguousInputError, match=r"^jitter\.csv"):
+        load({"rtt.csv": MATRIX, "jitter.csv": frame(RTT / 20).to_csv()})
+    assert_network(load({"jitter.csv": PAIRS}))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        frame(RTT * 1000).to_csv() + "All values in microseconds\n",
+        pairs(RTT * 1000).to_csv(index=False) + "# unit: us\n",
+        frame(RTT / 2).to_csv() + "These are one-way delays\n",
+        frame(RTT * 1000).add_suffix(" (us)").to_csv(),
+        pairs(RTT * 1000).assign(rtt_unit="us").to_csv(index=False),
+        pairs(RTT * 1000, NAMES).to_csv(index=False, sep=" ").replace("rtt", "rtt (us)"),
+        json.dumps({"latency_unit": "us", "data": frame(RTT * 1000).to_dict()}),
+    ],
+)
+def test_what_the_values_are_may_stand_apart_from_them(load, content):
+    assert_network(load(content))
 
 
 @pytest.mark.parametrize(
@@ -90,7 +149,12 @@ def test_one_direction_of_a_one_way_delay_is_doubled(load):
 
 
 @pytest.mark.parametrize(
-    "content", [{"one_way.csv": MATRIX}, {"a.csv": f"# one-way delay is half the RTT\n{MATRIX}"}]
+    "content",
+    [
+        {"one_way.csv": MATRIX},
+        f"# one-way delay is half the RTT\n{MATRIX}",
+        f"# latency, not one-way\n{MATRIX}",
+    ],
 )
 def test_a_hint_of_one_way_delays_is_asked_about(load, content):
     with pytest.raises(AmbiguousInputError, match="one-way") as error:

@@ -13,6 +13,7 @@ from netsuit.readers.notes import counted, note
 
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "average", "avg", "mean", "median"}
 _SUMMARIES |= {"min", "max", "count", "std", "stdev", "index", "latitude", "longitude"}
+_SUMMARIES |= {"all", "overall"}
 _MEASURES = {"rtt", "latency", "ping", "ms"}
 
 
@@ -90,16 +91,19 @@ def _respelled(names: list[str], like: list[str]) -> list[str]:
 
 
 def _hosts(names: list[str], other_axis: list[str], values: Floats) -> list[int]:
-    """Positions of hosts, without totals, coordinates and empty lines that the other axis lacks."""
-    known = set(other_axis) - {""}
+    """Positions of hosts, without totals, coordinates and empty lines."""
+    across = {name: position for position, name in enumerate(other_axis) if name}
     # Alone, LON is London. In capitals, ID is Indonesia.
     place = {"lat", "lon", "lng", "long"} if "lat" in map(str.lower, names) else set()
 
     def is_host(name: str, line: Floats) -> bool:
+        # A pivot table ends both axes with its total, which has a value where the two meet.
+        if name in across and not (name == names[-1] and line[across[name]] > 0):
+            return True
         figure = "".join(word for word in words(name) if word not in _MEASURES)
         return name != "id" and figure not in _SUMMARIES | place and not np.isnan(line).all()
 
-    return [i for i, name in enumerate(names) if name in known or is_host(name, values[i])]
+    return [i for i, name in enumerate(names) if is_host(name, values[i])]
 
 
 def _without(names: list[str], positions: list[int]) -> list[str]:

@@ -30,17 +30,19 @@ def read_bare_matrix(values: Floats, labels: str | None) -> Measurements:
     return found
 
 
-def with_names(values: Floats, names: list[str], layout: str) -> Measurements:
-    return axes.on_one_axis(_squared(values, len(names)), names, layout)
-
-
-def _unlabelled(values: Floats) -> Measurements:
-    found = axes.on_one_axis(_squared(values), None, "no labels")
-    if len(found.names) > len(values):
-        found.notes.append(note("The triangle has no diagonal, so it has one more host than rows."))
+def with_names(values: Floats, names: list[str] | None, layout: str) -> Measurements:
+    """With names on one axis at most, only the diagonal shows that rows match columns."""
+    found = axes.on_one_axis(_squared(values, len(names or ())), names, layout)
     if not axes.has_idle_diagonal(found.values):
         text = "The diagonal is larger than other values. Check that rows match columns."
         found.notes.append(note(text, suspicious=True))
+    return found
+
+
+def _unlabelled(values: Floats) -> Measurements:
+    found = with_names(values, None, "no labels")
+    if len(found.names) > len(values):
+        found.notes.append(note("The triangle has no diagonal, so it has one more host than rows."))
     if np.isnan(values.diagonal()).nonzero()[0].tolist() == [0] and (values[0, 1:] > 0).all():
         text = "The corner is empty, but the first row and column were read as RTTs, not as labels."
         found.notes.append(note(text, suspicious=True))
@@ -67,11 +69,11 @@ def _filled(values: Floats) -> Floats:
     return values[:, :width] if rows.all() else values[rows, :width]
 
 
-def _squared(values: Floats, size: int | None = None) -> Floats:
+def _squared(values: Floats, size: int) -> Floats:
     """The square that `values` stands for. An empty row may be a host or just an empty row."""
     filled = _filled(values)
     rows, width = filled.shape
-    size = size or (values.shape[1] if len(values) >= values.shape[1] > rows else None)
+    size = size or (values.shape[1] if len(values) >= values.shape[1] > rows else 0)
     if size and width <= size and np.isnan(values[size:]).all():
         as_it_stands = _padded(values[:size, :size], size)
         complete = len(values) >= size or (rows == size - 1 and axes.is_lower_triangle(filled.T))

@@ -3,14 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from netsuit.readers.layouts.host_columns import SOURCE, TARGET
 from netsuit.readers.names import words
-from netsuit.readers.quantities import names_one_way, names_other_quantity
-from netsuit.readers.units import UNITS, unit_in_name
+from netsuit.readers.quantities import DELAYS, names_one_way, names_other_quantity
+from netsuit.readers.units import UNITS
 
-_SOURCE = {"source", "src", "from", "origin", "orig", "sender", "sending", "client", "local"}
-_SOURCE |= {"probe", "prb"}
-_TARGET = {"target", "tgt", "destination", "dest", "dst", "to", "receiver", "receiving", "server"}
-_TARGET |= {"peer", "remote", "neighbor", "neighbour"}
 _FIRST_AND_SECOND = [("0", "1"), ("1", "2"), ("a", "b"), ("i", "j"), ("u", "v"), ("x", "y")]
 _FIRST_AND_SECOND += [("row", "col"), ("row", "column"), ("start", "end")]
 # What may follow "source" in the name of a column of hosts, the most specific first.
@@ -22,7 +19,7 @@ _IDENTITIES = [
     {"site", "city", "location", "dc", "datacenter", "zone", "az"},
     {"region", "regionname"},
 ]
-_RTT = {"rtt", "rtts", "latency", "latencies", "delay", "ping", "roundtrip", "trip"}
+_RTT = {"ping", *DELAYS}
 _STATISTICS = [
     {"median", "med", "50"},
     {"avg", "average", "mean"},
@@ -31,24 +28,19 @@ _STATISTICS = [
 ]
 # Alone, "lat" is a latitude and "time" a timestamp. With a unit or a statistic, both are RTTs.
 _FILLERS = {"p", "time", "value", "in", "lat", "duration", "elapsed", "response", *UNITS}
-_NOT_AN_RTT = {"count", "cnt", "n", "num", "samples", "sent", "received", "rcvd", "seq", "id"}
+_NOT_AN_RTT = {"cnt", "n", "num", "samples", "sent", "received", "rcvd", "seq", "id"}
 _NOT_AN_RTT |= {"sd", "dev", "var", "timestamp", "ts", "date", "size", "port", "status"}
 _NOT_AN_RTT |= {"distance", "latitude", "longitude", "timeout", "interval"}
+_NOT_AN_RTT |= {"no", "nr", "number", "attempt", "success", "sum", "rank", "change", "delta"}
 _OTHER_STATISTIC = re.compile(r"\b(max|maximum|worst|25|75|9[0589]|999|p (?!50\b)\d+)\b")
-_FIGURES = _RTT.union(_FILLERS, _NOT_AN_RTT - {"id"}, *_STATISTICS)
+_MEDIAN = re.compile(r"(?<!\S)0\.50?$")
+_FIGURES = _RTT.union(_FILLERS, _NOT_AN_RTT - {"id", "no", "nr", "number", "rank"}, *_STATISTICS)
 _TIMES = {"time", "timestamp", "ts", "t", "date", "datetime", "day", "when", "epoch", "snapshot"}
 _TIMES |= {"slice", "night", "week", "hour", "at", "stamp"}
 _OF_TIMES = {"measured", "measurement", "created", "recorded", "collected", "start", "started"}
 _OF_TIMES |= {"utc", "gmt", "unix", "iso", "local", "of", "id", "no", "number", "probe", "sample"}
-
-
-def _any_of(*vocabularies: set[str]) -> str:
-    return "|".join(sorted(set().union(*vocabularies) - {""}))
-
-
 _RUN_TOGETHER = re.compile(
-    rf"({_any_of(_SOURCE, _TARGET)})({_any_of(*_IDENTITIES)})"
-    rf"|({_any_of({'max'}, *_STATISTICS)})?(rtt|latency|delay|ping)(ms|us|ns)?"
+    rf"\b({'|'.join(SOURCE | TARGET)})({'|'.join(set().union(*_IDENTITIES[1:]))})\b"
 )
 
 
@@ -73,20 +65,25 @@ def rules_out_rtt(name: str) -> bool:
     return bool(_NOT_AN_RTT.intersection(_words(name))) or names_other_quantity(name)
 
 
-def unit_of_column(name: str) -> str | None:
-    return unit_in_name(" ".join(_words(name)))
+def names_unit(name: str) -> bool:
+    """Whether the column or key gives the unit of the RTTs, as `unit` and `rtt_unit` do."""
+    return set(_words(name)) - _RTT - {"time", "value"} in ({"unit"}, {"units"}, {"uom"})
 
 
 def rtt_candidates(names: Sequence[str]) -> list[int]:
-    ranks = {column: _rtt_rank(name) for column, name in enumerate(names)}
-    best = min((rank for rank in ranks.values() if rank is not None), default=-1)
-    return [column for column, rank in ranks.items() if rank == best]
+    """The best statistic. If it is qualified, as `dns_latency` is, a plain RTT is its rival."""
+    ranks = {c: rank for c, name in enumerate(names) if (rank := _rtt_rank(name)) is not None}
+    lowest = min(ranks.values(), default=0)
+    best = [column for column, rank in ranks.items() if rank == lowest]
+    rtts = [column for column in ranks if _RTT.intersection(_words(names[column]))]
+    plain = [column for column in rtts if {"round", *_FIGURES}.issuperset(_words(names[column]))]
+    return best + plain[:1] if set(best) <= set(rtts) - set(plain) else best
 
 
 def host_candidates(names: Sequence[str]) -> tuple[list[int], list[int]]:
     """The columns that may hold the source, and those that may hold the target."""
     split = [_words(name) for name in names]
-    sources, targets = _marked(split, _SOURCE), _marked(split, _TARGET)
+    sources, targets = _marked(split, SOURCE), _marked(split, TARGET)
     for first, second in _FIRST_AND_SECOND:
         if not sources and not targets:
             firsts, seconds = _marked(split, {first}), _marked(split, {second})
@@ -100,12 +97,8 @@ def host_candidates(names: Sequence[str]) -> tuple[list[int], list[int]]:
 
 
 def _words(name: str) -> list[str]:
-    """Also those that are run together, as in `srcip` and `avgrtt`."""
-    found: list[str] = []
-    for word in words(name):
-        parts = _RUN_TOGETHER.fullmatch(word)
-        found += filter(None, parts.groups()) if parts else [word]
-    return found
+    """With `srcip` as two words, and the quantile 0.5 as the median."""
+    return _RUN_TOGETHER.sub(r"\1 \2", " ".join(words(_MEDIAN.sub("median", name)))).split()
 
 
 def _marked(split: list[list[str]], markers: set[str]) -> dict[int, str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from netsuit.network.errors import InputError, NoRttsError
 from netsuit.network.read_options import ReadOptions
-from netsuit.readers.layouts.column_names import names_rtt
+from netsuit.readers.layouts.column_names import names_rtt, names_unit
 from netsuit.readers.layouts.json_records import (
     MAP_CELL,
     flattened,
@@ -24,7 +24,6 @@ from netsuit.readers.names import fold
 from netsuit.readers.sheets import choose_sheet
 from netsuit.readers.tables.cells import Kind, kind_of, unit_of
 from netsuit.readers.tables.table import Table
-from netsuit.readers.units import unit_in_name
 
 Rows = Iterable[Iterable[Any]]
 
@@ -37,13 +36,17 @@ _DESCRIPTION_KEYS = {"title", "description", "metric", "type", "kind", "measure"
 
 @dataclass(frozen=True)
 class _Candidate:
-    path: str
+    keys: tuple[str, ...]
     layout: str
     content: Callable[[], Table | Measurements]
     # As the document spells it, which may be no unit of time.
     unit: str
     # Lists of hosts and other tables of numbers often stand beside the RTTs.
     doubtful: bool = False
+
+    @property
+    def path(self) -> str:
+        return ".".join(self.keys) or "top level"
 
 
 def read_json_table(
@@ -73,8 +76,8 @@ def read_json_table(
     found.unit = found.unit or unit_of(chosen.unit)
     # The columns of a map are made up here, so only the keys above it say what it holds.
     own_titles = [title for title in found.titles if title != MAP_CELL]
-    found.titles = [*own_titles, chosen.unit, *reversed(chosen.path.split("."))]
-    found.captions = _descriptions(document)
+    found.titles = [*own_titles, chosen.unit, *reversed(chosen.keys)]
+    found.captions = [text for key, text in _remarks(document) if fold(key) in _DESCRIPTION_KEYS]
     if len(candidates) > 1:
         found.offer("sheet", candidates, chosen.path)
     return found
@@ -85,7 +88,7 @@ def _candidates(
 ) -> Iterator[_Candidate]:
     unit = _stated_unit(node) or unit
     node = _without_row_numbers(by_source(node) or node)
-    table = partial(_Candidate, ".".join(path) or "top level", unit=unit)
+    table = partial(_Candidate, path, unit=unit)
     if _is_map(node):
         yield table("JSON map", partial(read_map, node))
     elif _is_map_of_lists(node):
@@ -109,18 +112,13 @@ def _candidates(
         yield table("JSON map", lambda: Table.from_rows([("target", MAP_CELL), *node.items()]))
     elif isinstance(node, dict) and len(path) < _MAX_DEPTH:
         for key, child in islice(node.items(), _MAX_FIELDS):
-            named_unit = unit_in_name(key) if names_rtt(key) else None
-            yield from _candidates(child, (*path, key), node, named_unit or unit)
+            yield from _candidates(child, (*path, key), node, unit)
     elif isinstance(node, list) and len(node) == 1 and len(path) < _MAX_DEPTH:
         yield from _candidates(node[0], (*path, "0"), parent, unit)
 
 
 def _stated_unit(node: Any) -> str:
-    return next((text for key, text in _remarks(node) if key in ("unit", "units")), "")
-
-
-def _descriptions(node: Any) -> list[str]:
-    return [text for key, text in _remarks(node) if key in _DESCRIPTION_KEYS]
+    return next((text for key, text in _remarks(node) if names_unit(key)), "")
 
 
 def _remarks(node: Any) -> Iterator[tuple[str, str]]:
@@ -128,7 +126,7 @@ def _remarks(node: Any) -> Iterator[tuple[str, str]]:
     for fields in (node, node.get("metadata"), node.get("meta")) if isinstance(node, dict) else ():
         for key, value in fields.items() if isinstance(fields, dict) else ():
             if isinstance(value, str):
-                yield fold(key), value
+                yield key, value
 
 
 def _are_rows(items: list[Any]) -> bool:

@@ -5,20 +5,23 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
+from netsuit.network.errors import InputError
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts import axes
 from netsuit.readers.layouts.bare_matrix import read_bare_matrix, with_names
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.names import fold
+from netsuit.readers.names import fold, listed
 from netsuit.readers.notes import counted
+from netsuit.readers.quantities import names_other_quantity
 from netsuit.readers.tables.cells import Kind, kind_of
 from netsuit.readers.tables.grid import Grid, GridParser
 from netsuit.readers.tables.numbers import NumberParser
 from netsuit.readers.tables.outline import Outline, outline_of
 from netsuit.readers.tables.regular_grid import parse_regular
 from netsuit.readers.tables.table import Row, Table
-from netsuit.readers.units import unit_in_caption, unit_in_name
+from netsuit.readers.units import unit_in_caption, unit_in_title
 
+_BRACKETS = re.compile(r" ?[(\[][^()\[\]]+[)\]]$")
 _WHOLE_NUMBER = re.compile(r"\d+(e\d+)?", re.I)
 
 
@@ -32,7 +35,9 @@ def read_matrix(table: Table, outline: Outline, options: ReadOptions) -> Measure
     unit, unit_notes = outline.declared_unit()
     header = outline.header
     corner = header.first if header and left and len(top) < header.filled_width else ""
-    unit = _unit_in_corner(corner) or unit
+    suffix = _shared_suffix(top)
+    top = [label.removesuffix(suffix) for label in top]
+    unit = unit_in_title(corner) or unit_in_title(suffix) or unit
 
     hosts = {fold(name) for name in top}
     row_names = {fold(row.first) for row in outline.filled}
@@ -51,11 +56,15 @@ def read_matrix(table: Table, outline: Outline, options: ReadOptions) -> Measure
     else:
         parser = GridParser(table, numbers, left, text_columns, header_width=len(top) + left)
         grid = parser.parse(_data_rows(table, outline, hosts, skipped))
+        if skipped and len(set(named := [*filter(None, grid.labels)])) < len(named):
+            raise InputError(
+                f"The rows start again below {listed(skipped[:1])}. Give each table its own file."
+            )
 
     found = _labelled(grid, top, left, options)
     if found.labelled and "labels" in found.chosen:
         found.names = _as_written(found.names, table, outline)
-    found.unit, found.titles = numbers.unit(), [corner]
+    found.unit, found.titles = numbers.unit(), [corner, suffix]
     found.notes += outline.notes() + unit_notes
     found.notes += counted("Lines of text skipped below the header", skipped)
     return found
@@ -182,8 +191,11 @@ def _column_labels(outline: Outline, left: int) -> list[str]:
     return cells if starts_with_host or one_short else cells[1:]
 
 
-def _unit_in_corner(corner: str) -> str | None:
-    return None if "US" in corner else unit_in_name(corner)
+def _shared_suffix(labels: list[str]) -> str:
+    """What every column says of its values, as in `oslo (ms)`."""
+    match = _BRACKETS.search(labels[0]) if labels else None
+    suffix = match[0] if match and all(label.endswith(match[0]) for label in labels) else ""
+    return suffix if unit_in_title(suffix) or names_other_quantity(suffix) else ""
 
 
 def _data_rows(

@@ -18,9 +18,9 @@ from netsuit.readers.layouts.column_names import (
     rules_out_rtt,
 )
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.names import fold, listed, made_unique, tidy
+from netsuit.readers.names import column_titles, find_column, fold, listed, words
 from netsuit.readers.notes import note
-from netsuit.readers.quantities import names_other_quantity
+from netsuit.readers.quantities import DELAYS, names_other_quantity
 from netsuit.readers.tables.cells import Kind
 from netsuit.readers.tables.outline import Outline
 
@@ -28,6 +28,8 @@ _DATE = re.compile(
     r"^\d{4}([-/.])\d\d?\1\d\d?(?![\d.])|^\d\d?([-/.])\d\d?\2\d{4}\b|\w{3} .*\b20\d\d\b"
 )
 _CLOCK = re.compile(r"\d\d?(:\d\d){1,2}([.,]\d+)?( ?[ap]m)?", re.I)
+_FIGURE_COLUMNS = {"metric", "statistic", "stat", "percentile", "quantile", "measure", "variable"}
+_VAGUE_COLUMNS = {"type", "kind", "field", "name", "key", "metricname", "parameter", "measurement"}
 _UNIX_TIME = re.compile(r"\d{10}")
 
 
@@ -44,6 +46,8 @@ class PairColumns:
     guessed: bool
     # No column, one, or that of the date and that of the time of day.
     times: list[int]
+    # The columns that mark each row as, say, an average RTT or a loss.
+    figures: list[int]
 
     @property
     def roles(self) -> dict[int, str]:
@@ -65,24 +69,35 @@ def find_columns(outline: Outline, options: ReadOptions) -> PairColumns:
     cells = header.cells[: header.filled_width] if header else [""] * outline.width
     if header and _has_row_numbers(outline, len(cells)):
         cells = ["", *cells]
-    names = made_unique(tidy(cell) or f"column {number}" for number, cell in enumerate(cells, 1))
-    given_rtt = _given(names, options, "rtt_column")
+    if len(cells) > outline.width:
+        # Between spaces, `rtt (us)` is two cells.
+        cells = re.sub(r"\t(?=[(\[])", " ", "\t".join(cells)).split("\t")
+    names = column_titles(cells)
+    rtt = _given(names, options, "rtt_column")
     source, target, notes = _host_columns(names, outline, options)
-    if given_rtt is None:
-        others = [column for column in range(len(names)) if column not in (source, target)]
+    others = [column for column in range(len(names)) if column not in (source, target)]
+    if rtt is None:
         rtt, guess = _rtt_column(names, others, outline)
         notes += guess
-    else:
-        rtt = given_rtt
     if len({source, target, rtt}) < 3:
         option = "target_column" if source == target else "rtt_column"
         raise _ask("Source, target and RTT must be three different columns.", option, names)
     given = options.source_column or options.target_column
     named = given or (header and all(host_candidates(names)))
     guessed = not named and source in outline.columns_of(Kind.WORD)
-    others = [column for column in range(len(names)) if column not in (source, target, rtt)]
-    times = _time_columns(names, others, outline, options)
-    return PairColumns(names, source, target, rtt, notes, guessed, times)
+    times = _time_columns(names, [column for column in others if column != rtt], outline, options)
+    figures = [c for c in others if c != rtt and _labels_figures(names[c], outline.cells(c))]
+    return PairColumns(names, source, target, rtt, notes, guessed, times, figures)
+
+
+def _labels_figures(name: str, cells: list[str]) -> bool:
+    """Whether the column says which figure each row holds. A `type` may be anything else too."""
+    is_vague = fold(name) in _VAGUE_COLUMNS
+    return fold(name) in _FIGURE_COLUMNS or (is_vague and any(map(_names_measure, set(cells))))
+
+
+def _names_measure(label: str) -> bool:
+    return bool(DELAYS.intersection(words(label))) or names_other_quantity(label)
 
 
 def _time_columns(
@@ -97,10 +112,9 @@ def _time_columns(
     clocks = [column for column in others if _CLOCK.fullmatch(first[column])]
     named = [column for column in others if names_time(names[column]) and first[column]]
     named.sort(key=lambda column: (column not in dates, not _UNIX_TIME.match(first[column])))
-    best = (named or dates)[:1]
     if dates and clocks and ":" not in first[dates[0]]:
         return [dates[0], clocks[0]]
-    return best
+    return (named or dates)[:1]
 
 
 def confirm_hosts(found: Measurements, columns: PairColumns, outline: Outline, host: str) -> None:
@@ -128,15 +142,11 @@ def _has_row_numbers(outline: Outline, header_width: int) -> bool:
 
 def _given(names: list[str], options: ReadOptions, option: str) -> int | None:
     """The column that the user gave, by name or by number."""
-    wanted = getattr(options, option)
-    if wanted is None:
+    if (wanted := getattr(options, option)) is None:
         return None
-    if wanted in names:
-        return names.index(wanted)
-    for column, name in enumerate(names):
-        if fold(wanted) in (fold(name), str(column + 1)):
-            return column
-    raise _ask(f"There is no column {listed([wanted])}.", option, names)
+    if (column := find_column(wanted, names)) is None:
+        raise _ask(f"There is no column {listed([wanted])}.", option, names)
+    return column
 
 
 def _host_columns(

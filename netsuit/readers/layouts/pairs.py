@@ -8,29 +8,19 @@ import polars as pl
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.errors import InputError
 from netsuit.network.read_options import ReadOptions
-from netsuit.readers.layouts.column_names import names_rtt, unit_of_column
+from netsuit.readers.layouts.column_names import names_rtt, names_unit, rtt_candidates
 from netsuit.readers.layouts.outcomes import failures
 from netsuit.readers.layouts.pair_columns import PairColumns, confirm_hosts, find_columns
 from netsuit.readers.measurements import NOBODY, HostIndex, Measurements
-from netsuit.readers.names import as_in_dns, fold, listed
-from netsuit.readers.notes import counted
+from netsuit.readers.names import as_in_dns, listed
+from netsuit.readers.notes import counted, note
 from netsuit.readers.quantities import names_other_quantity
 from netsuit.readers.tables.cells import unit_of
 from netsuit.readers.tables.numbers import NumberParser, not_a_number
 from netsuit.readers.tables.outline import Outline
 from netsuit.readers.tables.table import CSV_ERRORS, Table
 from netsuit.readers.times import parse_times
-
-_UNIT_COLUMNS = {"unit", "units"}
-_STATISTIC_COLUMNS = {
-    "metric",
-    "statistic",
-    "stat",
-    "percentile",
-    "quantile",
-    "measure",
-    "variable",
-}
+from netsuit.readers.units import unit_in_name
 
 
 def read_pairs(table: Table, outline: Outline, options: ReadOptions, host: str) -> Measurements:
@@ -38,7 +28,7 @@ def read_pairs(table: Table, outline: Outline, options: ReadOptions, host: str) 
     columns = find_columns(outline, options)
     unit, unit_notes = outline.declared_unit()
     rtt_name = columns.names[columns.rtt]
-    if named_unit := unit_of_column(rtt_name):
+    if named_unit := unit_in_name(rtt_name):
         unit, unit_notes = named_unit, []
     sample = [row.cells[columns.rtt] for row in outline.body if row.width > columns.rtt]
     numbers = NumberParser(sample, table.separator, unit, options)
@@ -72,8 +62,9 @@ class _PairParser:
         self._others = {
             str(c): name for c, name in enumerate(columns.names) if c not in columns.roles
         }
+        self._unit_columns = [column for column, name in self._others.items() if names_unit(name)]
         self._units: set[str] = set()
-        self._statistics: set[str] = set()
+        self._figures: list[pl.Series] = []
         # Runs of equal times, as rows of one time mostly stand together.
         self._times: list[pl.Series] = []
 
@@ -82,19 +73,39 @@ class _PairParser:
         sources, targets, values = map(np.concatenate, zip(*blocks, strict=True))
         found = Measurements("Pair list", self._hosts.names, sources, targets, values, self._unit())
         found.failed_pings = self._failed
-        found.titles = sorted(self._units | self._statistics)
-        found.notes += counted("Rows of other figures than RTTs, skipped", self._foreign)
-        found.notes += counted("Rows without a source or a target, skipped", self._unnamed)
+        found.titles = sorted(self._units)
+        if self._unnamed > len(values):
+            raise InputError(
+                "Most rows lack a source or a target. Name both in each row, with no merged cells."
+            )
+        what = "Rows without a source or a target, skipped"
+        found.notes += counted(what, self._unnamed, suspicious=True)
         found.notes += counted("Other spellings of a host's name, merged", self._hosts.respelled)
         found.notes += counted("Comment lines skipped among the rows", self._comments)
-        if len(self._statistics) > 1:
-            what = "Different statistics in the rows, all read as samples of the RTT"
-            found.notes += counted(what, sorted(self._statistics), suspicious=True)
         if self._times and len(runs := pl.concat(self._times).struct.unnest()):
             seconds, notes = parse_times(runs["value"])
             found.times = None if seconds is None else seconds.repeat(runs["len"].to_numpy())
             found.notes += notes
+        if self._figures:
+            self._keep_best_figure(found)
+        found.notes += counted("Rows of other figures, skipped", self._foreign)
         return found
+
+    def _keep_best_figure(self, found: Measurements) -> None:
+        """Rows are chosen by their label as columns are by their name."""
+        labels = pl.concat(self._figures)
+        names = sorted(labels.unique())
+        best = [names[index] for index in rtt_candidates(names)] or names
+        if best != names:
+            found.keep(labels.is_in(best).to_numpy())
+        found.titles += best
+        self._foreign += len(labels) - len(found.values)
+        if len(best) > 1:
+            what = "Different statistics in the rows, all read as samples of the RTT"
+            found.notes += counted(what, best, suspicious=True)
+        elif len(names) > 1:
+            text = "Different statistics in the rows, of which only the first here was read."
+            found.notes.append(note(text, dict.fromkeys(best + names)))
 
     def _parse_block(self, offset: int, data: bytes) -> tuple[Ints, Ints, Floats]:
         frame = self._frame(offset, data)
@@ -105,7 +116,8 @@ class _PairParser:
             frame = frame.filter(pl.col("rtt").ne_missing(self._columns.names[self._columns.rtt]))
         if frame["target"].has_nulls():
             frame = frame.filter(pl.col("target").is_not_null() | pl.col("rtt").is_not_null())
-        frame = self._without_other_figures(frame)
+        if self._columns.figures:
+            frame = self._without_other_figures(frame)
         sources, targets = self._numbered(frame["source"]), self._numbered(frame["target"])
         named = (sources != NOBODY) & (targets != NOBODY)
         if not named.all():
@@ -116,8 +128,10 @@ class _PairParser:
         if columns := [str(column) for column in self._columns.times]:
             times = pl.concat_str(columns, separator=" ") if columns[1:] else pl.col(columns)
             self._times.append(frame.select(times).to_series().rle())
-        self._units |= self._distinct(frame, _UNIT_COLUMNS)
-        self._statistics |= self._distinct(frame, _STATISTIC_COLUMNS)
+        if self._columns.figures:
+            self._figures.append(frame["figure"])
+        for column in self._unit_columns:
+            self._units.update(frame[column].drop_nulls().unique())
         self._comments += data.count(b"\n#") if b"#" in data else 0
         return sources, targets, values
 
@@ -145,14 +159,13 @@ class _PairParser:
         raise InputError(f"A quote on line {line} or later is not closed, or is inside a cell.")
 
     def _without_other_figures(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """A column such as `metric` may mark some rows as loss or as jitter."""
-        for column, name in self._others.items():
-            if fold(name) in _STATISTIC_COLUMNS:
-                others = list(filter(names_other_quantity, frame[column].drop_nulls().unique()))
-                is_other = frame[column].is_in(others).fill_null(False)
-                self._foreign += int(is_other.sum())
-                frame = frame.filter(~is_other)
-        return frame
+        """Losses and the like go before parsing, as their cells may be no plain numbers."""
+        labels = pl.concat_str(map(str, self._columns.figures), separator=" ", ignore_nulls=True)
+        frame = frame.with_columns(figure=labels)
+        others = list(filter(names_other_quantity, frame["figure"].unique()))
+        is_other = frame["figure"].is_in(others)
+        self._foreign += int(is_other.sum())
+        return frame.filter(~is_other)
 
     def _numbered(self, hosts: pl.Series) -> Ints:
         """Looking up known spellings takes a third of the time of building categories."""
@@ -182,11 +195,6 @@ class _PairParser:
         rows = pl.select(failed).to_series().arg_true().to_numpy()
         self._failed += len(rows)
         return rows
-
-    def _distinct(self, frame: pl.DataFrame, names: set[str]) -> set[str]:
-        """The values in the columns that have one of `names`."""
-        columns = (frame[column] for column, name in self._others.items() if fold(name) in names)
-        return {cell for column in columns for cell in column.drop_nulls().unique()}
 
     def _unit(self) -> str | None:
         units = {unit for unit in map(unit_of, self._units) if unit}

@@ -2,9 +2,8 @@
 
 import polars as pl
 
-from netsuit.network import limits
 from netsuit.network.read_options import ReadOptions
-from netsuit.readers.documents import Document, parsing, too_large
+from netsuit.readers.documents import Document, check_unpacked_size, parsing
 from netsuit.readers.layouts.column_names import names_rtt
 from netsuit.readers.layouts.tabular import read_table
 from netsuit.readers.measurements import Measurements
@@ -46,15 +45,10 @@ def _flat(frame: pl.LazyFrame) -> pl.LazyFrame:
 def _as_text(frame: pl.LazyFrame) -> str:
     """A small file can unpack to any size, so its size is checked before each step."""
     # A cell takes a character and a separator at the least.
-    _check_size(2 * frame.select(pl.len()).collect().item() * len(frame.collect_schema()))
+    check_unpacked_size(2 * frame.select(pl.len()).collect().item() * len(frame.collect_schema()))
     table = frame.collect()
     # A long name is stored once, however many rows have it.
     names = pl.col(pl.String).str.len_bytes(), pl.col(pl.Categorical).cat.len_bytes()
     lengths = table.select(column.cast(pl.Int64).sum() for column in names)
-    _check_size(int(lengths.to_numpy().sum()))
+    check_unpacked_size(int(lengths.to_numpy().sum()))
     return table.write_csv(separator="\t").replace("\r", " ")
-
-
-def _check_size(size: int) -> None:
-    if size > limits.MAX_UNPACKED_BYTES:
-        raise too_large("Unpacked, the data", limits.MAX_UNPACKED_BYTES)

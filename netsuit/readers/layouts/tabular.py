@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import takewhile
 
 from netsuit.network.errors import EmptyFileError, NoRttsError
 from netsuit.network.read_options import ReadOptions
@@ -11,12 +12,17 @@ from netsuit.readers.layouts.matrix import names_match, read_matrix
 from netsuit.readers.layouts.pair_columns import names_pairs
 from netsuit.readers.layouts.pairs import read_pairs
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.names import listed
+from netsuit.readers.names import fold, listed
+from netsuit.readers.quantities import names_one_way
 from netsuit.readers.tables.cells import Kind
 from netsuit.readers.tables.outline import Outline, outline_of
 from netsuit.readers.tables.table import Row, Table
+from netsuit.readers.units import unit_in_caption
 
 _WIDEST_LIST_OF_IDS = 20
+_FOOT_SIZE = 1000
+_LOG_FIELDS = {"level", "levelname", "loglevel", "lvl", "severity", "logger", "caller", "pid"}
+_LOG_FIELDS |= {"msg", "message", "event", "method", "path", "request", "requesttime", "useragent"}
 _ID = re.compile(r"\d+(\.0*)?|\d\.\d*0{6}e\+\d+")
 
 
@@ -27,7 +33,7 @@ def read_table(table: Table, options: ReadOptions, host: str = "") -> Measuremen
         outline = outline_of(table, header)
         if not outline.filled:
             raise EmptyFileError("No RTTs were found: the file has a header and no rows.")
-    elif not options.rtt_column and _lists_hosts(outline):
+    elif not options.rtt_column and lists_hosts(outline):
         raise NoRttsError(
             "No RTTs were found: this is a list of hosts. Give it together with the files of RTTs."
         )
@@ -42,15 +48,18 @@ def read_table(table: Table, options: ReadOptions, host: str = "") -> Measuremen
         found = read_pairs(table, outline, options, host)
     else:
         found = read_matrix(table, outline, options)
-    found.captions = [row.text for row in outline.captions if row.filled_width]
+    found.captions = _footnotes(table) + [row.text for row in outline.captions if row.filled_width]
     return found
 
 
-def lists_hosts(table: Table) -> bool:
-    return _lists_hosts(outline_of(table))
+def _footnotes(table: Table) -> list[str]:
+    """Lines below the last number that say what the values are."""
+    lines = reversed(table.text[-_FOOT_SIZE:].splitlines())
+    below = takewhile(lambda line: not re.search(r"\d", line), lines)
+    return [line for line in below if unit_in_caption(line) or names_one_way(line)]
 
 
-def _lists_hosts(outline: Outline) -> bool:
+def lists_hosts(outline: Outline) -> bool:
     """Whether the header speaks of hosts and their groups or places, and not of RTTs."""
     names = outline.header.cells if outline.header and not _is_matrix(outline) else []
     if not any(map(identifies_host, names)) or any(map(names_rtt, names)):
@@ -73,18 +82,17 @@ def _has_figures(outline: Outline) -> bool:
     wordy = sum(row.kinds.count(Kind.WORD) > max(2, row.kinds.count(Kind.NUMBER)) for row in rows)
     [(_, alike)] = Counter(row.width for row in rows).most_common(1)
     is_ragged = alike <= max(1, len(rows) / 2)
-    return 2 * wordy < len(rows) or not (is_ragged or 2 * _with_numbers(rows) < len(rows))
+    with_numbers = sum(Kind.NUMBER in row.kinds for row in rows)
+    return 2 * wordy < len(rows) or not (is_ragged or 2 * with_numbers < len(rows))
 
 
 def _is_log(table: Table, outline: Outline) -> bool:
-    """Its lines are sentences, which line up like a table's rows where they repeat."""
+    """It has the fields of one, or sentences, which line up like rows where they repeat."""
     rows, header = outline.filled, outline.header.cells if outline.header else []
+    if len(_LOG_FIELDS.intersection(map(fold, header))) > 1 and not _is_matrix(outline):
+        return True
     wordy = sum(row.kinds.count(Kind.WORD) > max(3, row.kinds.count(Kind.NUMBER)) for row in rows)
     return table.separator == " " and 2 * wordy >= len(rows) and not any(map(names_rtt, header))
-
-
-def _with_numbers(rows: list[Row]) -> int:
-    return sum(Kind.NUMBER in row.kinds for row in rows)
 
 
 def _is_matrix(outline: Outline) -> bool:

@@ -13,14 +13,14 @@ from netsuit.readers.layouts.tabular import lists_hosts, read_table
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.notes import counted
 from netsuit.readers.sheets import choose_sheet
+from netsuit.readers.tables.outline import outline_of
 from netsuit.readers.tables.table import Table
 
 
 def read_workbook(document: Document, options: ReadOptions) -> Measurements:
     tables = read_sheets(document)
-    choices = [
-        name for name, table in tables.items() if table.has_numbers and not lists_hosts(table)
-    ]
+    numeric = {name: outline_of(table) for name, table in tables.items() if table.has_numbers}
+    choices = [name for name, outline in numeric.items() if not lists_hosts(outline)]
     name = choose_sheet(choices, options, "sheet")
     found = read_table(tables[name], options, document.host).from_sheet(choices, name)
     found.layout += ", in a workbook"

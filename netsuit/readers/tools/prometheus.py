@@ -140,7 +140,7 @@ def _rtt_metrics(everything: list[_Series]) -> dict[str, list[_Series]]:
 
 
 def _likeliest(metrics: list[str], options: ReadOptions) -> list[str]:
-    spelled = [metric.replace(" 0.5", " median").replace(" connect", " rtt") for metric in metrics]
+    spelled = [metric.replace(" connect", " rtt") for metric in metrics]
     best = [] if options.sheet else [metrics[index] for index in rtt_candidates(spelled)]
     return best or metrics
 
