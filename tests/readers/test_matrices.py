@@ -203,6 +203,7 @@ def test_columns_that_describe_a_host_are_no_hosts(load):
 def test_the_totals_of_a_pivot_table_are_no_host(load, total):
     table = pairs().pivot_table("rtt", "source", "target", margins=True, margins_name=total)
     assert_network(load(table.to_csv()))
+    assert_network(load(table.iloc[:, ::-1].to_csv()))
     names = (*NAMES[:3], total)
     assert_network(load(frame(names=names).to_csv()), names=names)
 

@@ -68,8 +68,12 @@ def has_empty_diagonal(values: Floats) -> bool:
 def has_idle_diagonal(values: Floats) -> bool:
     """Whether the diagonal could be pings of hosts to themselves: absent, or their fastest."""
     own_and_rest = zip(values.diagonal(), values, strict=False)
-    beaten = sum(own > 0 and ((row > 0) & (row < own)).any() for own, row in own_and_rest)
-    return bool(beaten <= 0.1 * len(values))
+    beaten = sum(_is_beaten(own, row) for own, row in own_and_rest)
+    return beaten <= 0.1 * len(values)
+
+
+def _is_beaten(own: float, row: Floats) -> bool:
+    return bool(own > 0 and ((row > 0) & (row < own)).any())
 
 
 def is_lower_triangle(values: Floats) -> bool:
@@ -97,11 +101,14 @@ def _hosts(names: list[str], other_axis: list[str], values: Floats) -> list[int]
     place = {"lat", "lon", "lng", "long"} if "lat" in map(str.lower, names) else set()
 
     def is_host(name: str, line: Floats) -> bool:
-        # A pivot table ends both axes with its total, which has a value where the two meet.
-        if name in across and not (name == names[-1] and line[across[name]] > 0):
+        if name in across and not line[across[name]] > 0:
             return True
         figure = "".join(word for word in words(name) if word not in _MEASURES)
-        return name != "id" and figure not in _SUMMARIES | place and not np.isnan(line).all()
+        is_extra = name == "id" or figure in _SUMMARIES or figure in place
+        if name in across:
+            # A pivot table has its total on both axes too. Where they meet is no ping to oneself.
+            return not (is_extra and _is_beaten(line[across[name]], line))
+        return not is_extra and not np.isnan(line).all()
 
     return [i for i, name in enumerate(names) if is_host(name, values[i])]
 
