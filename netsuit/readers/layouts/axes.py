@@ -13,6 +13,7 @@ from netsuit.readers.notes import counted, note
 
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "average", "avg", "mean", "median"}
 _SUMMARIES |= {"min", "max", "count", "std", "stdev", "index", "latitude", "longitude"}
+_SUMMARIES |= {"all", "overall"}
 _MEASURES = {"rtt", "latency", "ping", "ms"}
 
 
@@ -67,8 +68,12 @@ def has_empty_diagonal(values: Floats) -> bool:
 def has_idle_diagonal(values: Floats) -> bool:
     """Whether the diagonal could be pings of hosts to themselves: absent, or their fastest."""
     own_and_rest = zip(values.diagonal(), values, strict=False)
-    beaten = sum(own > 0 and ((row > 0) & (row < own)).any() for own, row in own_and_rest)
-    return bool(beaten <= 0.1 * len(values))
+    beaten = sum(_is_beaten(own, row) for own, row in own_and_rest)
+    return beaten <= 0.1 * len(values)
+
+
+def _is_beaten(own: float, row: Floats) -> bool:
+    return bool(own > 0 and ((row > 0) & (row < own)).any())
 
 
 def is_lower_triangle(values: Floats) -> bool:
@@ -90,16 +95,22 @@ def _respelled(names: list[str], like: list[str]) -> list[str]:
 
 
 def _hosts(names: list[str], other_axis: list[str], values: Floats) -> list[int]:
-    """Positions of hosts, without totals, coordinates and empty lines that the other axis lacks."""
-    known = set(other_axis) - {""}
+    """Positions of hosts, without totals, coordinates and empty lines."""
+    across = {name: position for position, name in enumerate(other_axis) if name}
     # Alone, LON is London. In capitals, ID is Indonesia.
     place = {"lat", "lon", "lng", "long"} if "lat" in map(str.lower, names) else set()
 
     def is_host(name: str, line: Floats) -> bool:
+        if name in across and not line[across[name]] > 0:
+            return True
         figure = "".join(word for word in words(name) if word not in _MEASURES)
-        return name != "id" and figure not in _SUMMARIES | place and not np.isnan(line).all()
+        is_extra = name == "id" or figure in _SUMMARIES or figure in place
+        if name in across:
+            # A pivot table has its total on both axes too. Where they meet is no ping to oneself.
+            return not (is_extra and _is_beaten(line[across[name]], line))
+        return not is_extra and not np.isnan(line).all()
 
-    return [i for i, name in enumerate(names) if name in known or is_host(name, values[i])]
+    return [i for i, name in enumerate(names) if is_host(name, values[i])]
 
 
 def _without(names: list[str], positions: list[int]) -> list[str]:
