@@ -5,7 +5,6 @@ from pathlib import PurePosixPath
 
 from netsuit.network.errors import AmbiguousInputError, InputError
 from netsuit.network.read_options import ReadOptions
-from netsuit.readers.layouts.host_columns import HOST_WORDS
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.names import listed, words
 from netsuit.readers.notes import note
@@ -30,10 +29,10 @@ DELAYS = {"rtt", "rtts", "latency", "latencies", "delay", "delays", "trip", "rou
 DELAYS |= {"latenz", "laufzeit", "latence", "latencia", "latência", "latenza", "latentie"}
 _TIMINGS = {"ping", "time", "duration", "elapsed", "avg", "average", "mean", "median", "min", "max"}
 _TIMINGS |= {"ms", "seconds", "milliseconds", "microseconds", "nanoseconds", *DELAYS}
-# A column or a corner with one of these words may well head RTTs.
-_HARMLESS = {"value", "val", "weight", "result", "measurement", "sample", "data", "matrix", "row"}
-_HARMLESS |= {"column", "col", "unnamed", "rank", "core", "cities", *HOST_WORDS, *_TIMINGS}
-_AXES = re.compile(r"[\\→↓]|->|\w\w ?/ ?\w\w")
+# A column with one of these words may well hold RTTs.
+_HARMLESS = {"value", "val", "weight", "result", "measurement", "sample", "data", "matrix"}
+_HARMLESS |= {"column", "col", "unnamed", *_TIMINGS}
+_SCALED_UNIT = re.compile(r"(?<![\d.])(0[.,]0*1|10+)[ _]?[muµμn]s(ec)?(?![a-z])", re.I)
 _CONJUNCTIONS = {"and", "vs", "with", "without", "no", "by", "under"}
 _HALVED = re.compile(
     r"(half|1/2|½|0[.,]5)[ _*×x·-]*(rtts?|round.?trips?)"
@@ -63,11 +62,14 @@ def names_one_way(label: str) -> bool:
 
 def settle_quantity(found: Measurements, options: ReadOptions) -> None:
     """Refuse what is no delay, find a unit that is stated apart, and mark one-way delays."""
+    if not options.unit and (scaled := list(filter(_SCALED_UNIT.search, found.titles[:1]))):
+        problem = f"{listed(scaled)} may count multiples of a unit. If so, convert the values."
+        raise AmbiguousInputError(f"{problem} If not, say their unit.", "unit", list(EXPONENTS))
     stated = [unit_in_title(title) for title in found.titles if _TIMINGS.intersection(words(title))]
     stated += map(unit_in_caption, reversed(found.captions))
     found.unit = found.unit or next(filter(None, stated), None)
     if not _states_delay(found) and not (found.unit or options.unit):
-        _check_doubts(found)
+        _check_doubts(found, options)
     found.one_way = options.delays == "one-way" if options.delays else _says_one_way(found)
     if found.one_way:
         text = (
@@ -102,14 +104,13 @@ def _states_delay(found: Measurements) -> bool:
     return False
 
 
-def _check_doubts(found: Measurements) -> None:
-    """A sheet, a key or a title may be called anything, but a column or a corner has a meaning."""
+def _check_doubts(found: Measurements, options: ReadOptions) -> None:
+    """A sheet, a title or a corner may be called anything, but a column names its values."""
     labels, file = [*found.titles, *found.captions[-1:]], PurePosixPath(found.file).name
     doubts = [label for label in labels if _VAGUE_MEASURES.intersection(words(label)[:2])]
     if names_other_quantity(file):
         doubts.append(file)
-    # A corner more often names the hosts than the values, so the file's name can vouch for it.
-    if found.values.ndim == 1 or not {"ping", "pings", *DELAYS}.intersection(words(file)):
+    if found.values.ndim == 1 and not options.rtt_column:
         heading = (title for title in found.titles[:1] if title != found.chosen.get("sheet"))
         doubts += filter(_is_unknown, heading)
     if doubts:
@@ -124,7 +125,7 @@ def _check_doubts(found: Measurements) -> None:
 def _is_unknown(heading: str) -> bool:
     said = {word for word in words(heading) if len(word) > 1 and not word.isdecimal()}
     singular = {word.removesuffix("s") for word in said}
-    return bool(said) and _HARMLESS.isdisjoint(said | singular) and not _AXES.search(heading)
+    return bool(said) and _HARMLESS.isdisjoint(said | singular)
 
 
 def _says_one_way(found: Measurements) -> bool:

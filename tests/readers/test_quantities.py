@@ -68,23 +68,32 @@ def test_half_an_rtt_is_a_one_way_delay(load, label):
         load(LABELLED_AS["title"](label, RTT / 2))
 
 
-@pytest.mark.parametrize("place", ["corner", "column"])
-def test_a_heading_that_is_not_known_is_asked_about(load, place):
-    files = {"may.csv": LABELLED_AS[place]("rainfall", RTT)}
+def test_a_column_that_is_not_known_is_asked_about(load):
+    files = {"may.csv": LABELLED_AS["column"]("rainfall", RTT)}
     with pytest.raises(AmbiguousInputError, match="'rainfall'") as error:
         load(files)
     assert error.value.option == "unit"
     assert_network(load(files, unit="ms"))
-    assert_network(load({"may.csv": LABELLED_AS[place]("value", RTT)}))
+    assert_network(load({"may.csv": LABELLED_AS["column"]("value", RTT)}))
 
 
-@pytest.mark.parametrize("corner", ["AWS Regions", "von \\ nach", "Unnamed: 0", "Row Labels", "X"])
+@pytest.mark.parametrize("corner", ["AWS Regions", "von \\ nach", "Unnamed: 0", "Stadt", "X"])
 def test_a_corner_may_name_the_hosts(load, corner):
     assert_network(load({"may.csv": frame().to_csv(index_label=corner)}))
 
 
-def test_the_name_of_a_file_vouches_for_a_corner(load):
-    assert_network(load({"latency.csv": frame().to_csv(index_label="Stadt")}))
+@pytest.mark.parametrize("label", ["RTT (0.1 ms)", "rtt_10us"])
+@pytest.mark.parametrize("place", ["corner", "column"])
+def test_multiples_of_a_unit_are_asked_about(load, place, label):
+    with pytest.raises(AmbiguousInputError, match="multiples of a unit"):
+        load(LABELLED_AS[place](label, RTT))
+
+
+@pytest.mark.parametrize("names", [("Time", "Ping"), ("measured", "predicted_rtt")])
+def test_a_counter_or_a_prediction_is_not_taken_for_the_rtt(load, names):
+    table = pairs(RTT + 0.25).rename(columns={"rtt": names[0]}).assign(**{names[1]: 3})
+    with pytest.raises(AmbiguousInputError, match="which column holds the RTT"):
+        load(table.to_csv(index=False))
 
 
 def test_a_file_named_after_another_quantity_is_asked_about(load):

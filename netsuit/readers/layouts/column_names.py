@@ -3,11 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from netsuit.readers.layouts.host_columns import SOURCE, TARGET
 from netsuit.readers.names import words
 from netsuit.readers.quantities import DELAYS, names_one_way, names_other_quantity
 from netsuit.readers.units import UNITS
 
+_SOURCE = {"source", "src", "from", "origin", "orig", "sender", "sending", "client", "local"}
+_SOURCE |= {"probe", "prb"}
+_TARGET = {"target", "tgt", "destination", "dest", "dst", "to", "receiver", "receiving", "server"}
+_TARGET |= {"peer", "remote", "neighbor", "neighbour"}
 _FIRST_AND_SECOND = [("0", "1"), ("1", "2"), ("a", "b"), ("i", "j"), ("u", "v"), ("x", "y")]
 _FIRST_AND_SECOND += [("row", "col"), ("row", "column"), ("start", "end")]
 # What may follow "source" in the name of a column of hosts, the most specific first.
@@ -32,6 +35,7 @@ _NOT_AN_RTT = {"cnt", "n", "num", "samples", "sent", "received", "rcvd", "seq", 
 _NOT_AN_RTT |= {"sd", "dev", "var", "timestamp", "ts", "date", "size", "port", "status"}
 _NOT_AN_RTT |= {"distance", "latitude", "longitude", "timeout", "interval"}
 _NOT_AN_RTT |= {"no", "nr", "number", "attempt", "success", "sum", "rank", "change", "delta"}
+_NOT_AN_RTT |= {"predicted", "estimated", "expected"}
 _OTHER_STATISTIC = re.compile(r"\b(max|maximum|worst|25|75|9[0589]|999|p (?!50\b)\d+)\b")
 _MEDIAN = re.compile(r"(?<!\S)0\.50?$")
 _FIGURES = _RTT.union(_FILLERS, _NOT_AN_RTT - {"id", "no", "nr", "number", "rank"}, *_STATISTICS)
@@ -40,7 +44,7 @@ _TIMES |= {"slice", "night", "week", "hour", "at", "stamp"}
 _OF_TIMES = {"measured", "measurement", "created", "recorded", "collected", "start", "started"}
 _OF_TIMES |= {"utc", "gmt", "unix", "iso", "local", "of", "id", "no", "number", "probe", "sample"}
 _RUN_TOGETHER = re.compile(
-    rf"\b({'|'.join(SOURCE | TARGET)})({'|'.join(set().union(*_IDENTITIES[1:]))})\b"
+    rf"\b({'|'.join(_SOURCE | _TARGET)})({'|'.join(set().union(*_IDENTITIES[1:]))})\b"
 )
 
 
@@ -83,7 +87,7 @@ def rtt_candidates(names: Sequence[str]) -> list[int]:
 def host_candidates(names: Sequence[str]) -> tuple[list[int], list[int]]:
     """The columns that may hold the source, and those that may hold the target."""
     split = [_words(name) for name in names]
-    sources, targets = _marked(split, SOURCE), _marked(split, TARGET)
+    sources, targets = _marked(split, _SOURCE), _marked(split, _TARGET)
     for first, second in _FIRST_AND_SECOND:
         if not sources and not targets:
             firsts, seconds = _marked(split, {first}), _marked(split, {second})

@@ -2,10 +2,6 @@
 
 from netsuit.readers.names import fold, words
 
-SOURCE = {"source", "src", "from", "origin", "orig", "sender", "sending", "client", "local"}
-SOURCE |= {"probe", "prb"}
-TARGET = {"target", "tgt", "destination", "dest", "dst", "to", "receiver", "receiving", "server"}
-TARGET |= {"peer", "remote", "neighbor", "neighbour"}
 # The most fitting first.
 NAMES = ["name", "hostname", "nodename", "host", "node", "server", "label", "title", "names"]
 NAMES += ["hosts", "nodes", "pod", "instance", "machine", "city"]
@@ -17,7 +13,6 @@ _PLACES = {"lat", "lon", "lng", "long", "latitude", "longitude", "x", "y", "z"}
 # What may stand beside the word for an id or a group, as in `rack_id` and `availability_zone`.
 _QUALIFIERS = {*NAMES, "id", "code", "no", "number", "availability", "public", "private"}
 _QUALIFIERS |= {"internal", "external", "probe", "topology", "kubernetes", "io", "cloud"}
-HOST_WORDS = {*SOURCE, *TARGET, *NAMES, *GROUPS, *_IDS}
 
 
 def name_rank(column: str) -> int | None:

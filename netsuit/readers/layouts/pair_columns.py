@@ -184,6 +184,10 @@ def _rtt_column(names: list[str], others: list[int], outline: Outline) -> tuple[
     text = outline.columns_of(Kind.WORD) + outline.columns_of(Kind.OTHER)
     others = [column for column in others if column not in text]
     named = [others[index] for index in rtt_candidates([names[column] for column in others])]
+    # In `Ping,Time`, the first counts the pings.
+    times = [column for column in others if fold(names[column]) == "time"]
+    if any(map(outline.has_fractions, times)) and [fold(names[c]) for c in named] == ["ping"]:
+        named = list(filter(outline.has_fractions, named))
     if len(named) == 1:
         return named[0], []
     numeric = [column for column in outline.columns_of(Kind.NUMBER) if column in others]
