@@ -10,7 +10,7 @@ from django.db.models.functions import Now
 
 from analyses import broker
 from analyses.models import READ, Heartbeat, Job, State
-from netsuit.report.contents import FIRST
+from netsuit.report.contents import CHANGES, FIRST
 from netsuit.site.queues import QUEUES
 
 
@@ -43,7 +43,7 @@ def dispatch() -> None:
 
 def _precedence(job: Job) -> tuple[bool, ...]:
     """First those already sent, then what someone is likely to be watching."""
-    return job.due is None, job.key != READ, job.key not in FIRST
+    return job.due is None, job.key not in (READ, CHANGES), job.key not in FIRST
 
 
 def send(job: Job, unsent: QuerySet[Job]) -> None:

@@ -16,9 +16,9 @@ from netsuit.events.pairs import Pairs
 from netsuit.events.presence import Presence
 from netsuit.events.routes import Routes
 from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.network.grouped import medians
 from netsuit.network.links import LinkList
 from netsuit.network.series import Series
-from netsuit.numerics.grouped import medians
 
 if TYPE_CHECKING:
     from netsuit.numerics.models import Model

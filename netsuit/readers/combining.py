@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from netsuit.network.arrays import Floats, Ints
+from netsuit.network.grouped import medians
 from netsuit.network.links import LinkList, LinkMatrix, Links, is_dense
-from netsuit.numerics.grouped import medians
 from netsuit.readers.measurements import Measurements
 
 _TILE = 256

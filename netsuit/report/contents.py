@@ -31,8 +31,8 @@ class OwnInput:
 class Analysis:
     """It `gives` arrays, whose names may end in *, and sees those that its `needs` give.
 
-    The other groups wait for verdict and core. The verdict rests on those that are `graded`.
-    Those `over_time` run on a series alone.
+    On a server, the rest wait for those that are FIRST. The verdict rests on those that are
+    `graded`. Those `over_time` run on a series alone.
     """
 
     key: str
@@ -87,7 +87,7 @@ _ALL = (
 # fmt: on
 ANALYSES = {analysis.key: analysis for analysis in _ALL}
 CORE = tuple(analysis.key for analysis in _ALL if analysis.group == "core")
-FIRST = tuple(analysis.key for analysis in _ALL if analysis.group in ("verdict", "core"))
+FIRST = (CHANGES, *(analysis.key for analysis in _ALL if analysis.group in ("verdict", "core")))
 OVER_TIME = tuple(analysis.key for analysis in _ALL if analysis.over_time)
 NO_SERIES = (
     "This is one snapshot of a network, so nothing can be told of its changes. Give pairs with "

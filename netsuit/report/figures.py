@@ -76,9 +76,7 @@ def _axis(axis: Axis) -> Json:
     if axis.kind == "share":
         layout["tickformat"] = ",~p"
     if axis.log:
-        layout["type"] = "log"
-    if axis.log and axis.limits:
-        layout["dtick"] = 1
+        layout |= {"type": "log", "dtick": 1 if axis.limits else "D2"}  # "D2" is 1, 2, 5.
     if axis.limits:
         ends = axis.limits[0], axis.limits[1] * 1.02
         layout["range"] = [math.log10(end) if axis.log else end for end in ends]

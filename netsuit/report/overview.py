@@ -15,7 +15,7 @@ from netsuit.report.first_look import GOOD_NEGATIVE, POOR_NEGATIVE
 from netsuit.report.rules import grade_words
 from netsuit.report.verdict import Figures, Use, Verdict, contenders
 from netsuit.report.whole import Report
-from netsuit.report.words import duration
+from netsuit.report.words import capitalised, duration
 
 INTRODUCTION = (
     "Coordinates, such as Consul's, estimate the round-trip time (RTT) between hosts without "
@@ -110,7 +110,7 @@ def _grid(report: Report, verdict: Verdict) -> Grid:
     columns = _columns(report, verdict)
     rows = []
     for key, use in zip(USES, verdict.uses, strict=True):
-        label = Label(_capitalised(use.name), MEASURES[key] if use.figures else "")
+        label = Label(capitalised(use.name), MEASURES[key] if use.figures else "")
         rows.append((label, [mark(use, who) for who in columns]))
     return Grid(list(columns.values()), rows)
 
@@ -120,17 +120,13 @@ def _format_1_grid(verdict: Verdict) -> Grid:
     methods = list(verdict.uses[0].worst_tenth)
     rows = [
         (
-            Label(_capitalised(use.name), use.answer),
+            Label(capitalised(use.name), use.answer),
             [Mark(use.level.capitalize(), use.level)]
             + [Mark("", "unknown", use.worst_tenth[method]) for method in methods],
         )
         for use in verdict.uses
     ]
     return Grid([Label("Grade"), *(Label(method, "worst tenth") for method in methods)], rows)
-
-
-def _capitalised(text: str) -> str:
-    return text[0].upper() + text[1:]
 
 
 def _errors(report: Report, verdict: Verdict) -> Block:

@@ -78,3 +78,8 @@ def change(before: float, after: float) -> str:
     if falls(before, after):
         return "falls from"
     return "rises from" if falls(after, before) else "barely moves from"
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves "RTTs" as it is."""
+    return text[0].upper() + text[1:]

@@ -8,9 +8,9 @@ import numpy as np
 from netsuit.events import Event, detect
 from netsuit.events.noise import Floors
 from netsuit.network.arrays import Floats, Ints
+from netsuit.network.grouped import medians
 from netsuit.network.network import Network, distinct_groups
 from netsuit.network.series import Series, Trace
-from netsuit.numerics.grouped import medians
 from netsuit.studies.context import Context
 
 CHARTED_EVENTS, CHARTED_PAIRS, MAPPED_HOSTS, LISTED_PAIRS = 50, 300, 30, 1000

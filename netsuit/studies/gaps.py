@@ -8,7 +8,7 @@ from netsuit.methods import predictor
 from netsuit.methods.filling import estimates_by, fill
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.estimates import MODEL_PREFIX, Estimates, Intervals, of_gaps
-from netsuit.network.links import LinkMatrix, Links
+from netsuit.network.links import Links
 from netsuit.numerics.percentiles import percentiles
 from netsuit.numerics.sampling import sample_gaps
 from netsuit.studies.context import Arrays, Clusters, Context
@@ -27,7 +27,7 @@ class Estimated:
     The plan asks for the pairs of `first` and `second`, of which `planned` is known so far.
     """
 
-    estimates: Links | Estimates
+    estimates: Estimates
     gaps_by_host: Ints
     p95_ms: float
     below: Floats
@@ -60,8 +60,9 @@ def compute(context: Context) -> Gaps:
     context.progress(0, "Fitting the predictor")
     model = predictor.predict(links, context.options.seed)
     estimates = estimates_by(model, links.joins)
-    arrays = _matrices(context, estimates, missing)
+    arrays = {}
     if context.is_stored:
+        arrays = _matrices(context, estimates, missing)
         arrays |= {MODEL_PREFIX + name: array for name, array in model.arrays().items()}
     if not missing:
         return Gaps(*counts, arrays=arrays)
@@ -71,7 +72,7 @@ def compute(context: Context) -> Gaps:
     # Pairs with no estimate may be among them: they would join two islands.
     plan = predictor.plan_probes(links, model, budget, context.options.seed)
     middle, low, high = estimates(*_joined_gaps(links, gaps_by_host, context.rng("gaps")))
-    layer = LinkMatrix(arrays["estimates"]) if "estimates" in arrays else of_gaps(estimates, links)
+    layer = of_gaps(estimates, links)
     widths = percentiles(middle / low), percentiles(high / middle)
     p95_ms = float(percentiles(middle)[95])
     found = Estimated(layer, gaps_by_host, p95_ms, *widths, *plan, estimates(*plan))
@@ -81,7 +82,7 @@ def compute(context: Context) -> Gaps:
 def _matrices(context: Context, estimates: Estimates, missing: int) -> dict[str, np.ndarray]:
     """What spares most lookups the model. A large sparse network has none."""
     links = context.links
-    with_measured = context.is_stored and links.hosts <= ESTIMATE_ALL_HOSTS
+    with_measured = links.hosts <= ESTIMATE_ALL_HOSTS
     if not links.suits_matrix or not (missing or with_measured):
         return {}
     measured = links.matrix > 0

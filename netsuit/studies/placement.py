@@ -265,6 +265,11 @@ def _table(context: Context, rows: Ints, columns: Ints) -> tuple[Intervals, Bool
     context.progress(0.05, "Estimating the gaps")
     model: HasIntervals = predictor.predict(links, context.options.seed)
     rtts, (row, column) = Intervals(rtt, rtt.copy(), rtt.copy()), np.nonzero(estimated)
-    for table, values in zip(rtts, model.intervals(rows[row], columns[column]), strict=True):
-        table[estimated] = values
+    # Where clients are candidates too, a pair stands in the table twice.
+    ends = rows[row].astype(np.int64), columns[column]
+    pairs, cells = np.unique(
+        np.minimum(*ends) * links.hosts + np.maximum(*ends), return_inverse=True
+    )
+    for table, values in zip(rtts, model.intervals(*np.divmod(pairs, links.hosts)), strict=True):
+        table[estimated] = values[cells]
     return rtts, estimated, unknown

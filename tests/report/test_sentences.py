@@ -45,9 +45,11 @@ def test_no_violation_is_not_taken_for_a_geometry():
 
 
 def test_the_rounding_of_an_exact_fit_is_no_result():
-    report = netsuit.analyze(cube(60, 3), only="embedding,lat,locality")
+    report = netsuit.analyze(cube(60, 3), only="embedding,lat")
     assert "reaches 0 in 7-D" in report.block("errors").finding
     assert "the stress of 2 of the 5 methods" in report.block("lat-errors").finding
+    sites = np.eye(3).repeat(20, axis=0) * 99 + np.random.default_rng(0).random((60, 3)) * 20
+    report = netsuit.analyze(from_points(sites), only="locality")
     assert report.summary["clusters_are_less_euclidean"] is False
 
 

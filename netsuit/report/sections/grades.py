@@ -8,7 +8,7 @@ from netsuit.evaluation.uses import USES, Use
 from netsuit.report import cards, parts
 from netsuit.report.document import Action, KeyFigure, Remark, Section, Summary, Table
 from netsuit.report.rules import USE_NAMES, grade_words, rules
-from netsuit.report.words import count, duration, percent
+from netsuit.report.words import capitalised, count, duration, percent
 from netsuit.studies.grades import Grades
 
 
@@ -89,7 +89,7 @@ def _table(study: Grades) -> Table:
         "Grades",
         finding,
         [
-            ("Use", "text", [USE_NAMES[use].capitalize() for use, _, _ in rows]),
+            ("Use", "text", [capitalised(USE_NAMES[use]) for use, _, _ in rows]),
             ("Coordinates", "text", [kind for _, kind, _ in rows]),
             ("Method", "text", [graded.label for *_, graded in rows]),
             ("Grade", "text", [grade_words(graded.grade) for *_, graded in rows]),
