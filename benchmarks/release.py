@@ -1,5 +1,6 @@
 """Whole reports, beside those of the first release."""
 
+import compileall
 import subprocess
 import sys
 import tarfile
@@ -25,7 +26,8 @@ def _side_by_side(bench: Bench, inputs: dict[str, Path]) -> None:
         process(sys.executable, "-P", "-m", "netsuit", "analyze", path, PYTHONPATH=str(source))
 
     sources = ROOT, _unpacked(bench)
-    for source in sources:  # Compiles the kernels.
+    for source in sources:  # Compiles the modules, as installing does, and then the kernels.
+        compileall.compile_dir(source / "netsuit", quiet=1)
         analyze(source, bench.probes(100))
     for name, path in inputs.items():
         ours, theirs = bench.best(*(partial(analyze, source, path) for source in sources))

@@ -8,7 +8,6 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from netsuit.network.network import Network, in_sequence
 from netsuit.network.options import Options
@@ -34,12 +33,13 @@ def _given_by(analyses: Iterable[Analysis], names: Iterable[str]) -> list[str]:
 def run(analysis: Analysis, context: Context) -> Result:
     """The study sees only the arrays that it declared, and may give no others."""
     # Imported on demand, which keeps SciPy and numba out of the web process.
+    from netsuit.numerics.blas import one_blas_thread
+
     name = analysis.key.replace("-", "_")
     compute = import_module(f"netsuit.studies.{name}").compute
     present = import_module(f"netsuit.report.sections.{name}").present
     visible = _given_by((ANALYSES[key] for key in analysis.needs), context.arrays)
-    # BLAS threads spin while they wait, and crawl as soon as anything else wants a core.
-    with threadpool_limits(1):
+    with one_blas_thread():
         study = compute(replace(context, arrays={name: context.arrays[name] for name in visible}))
         arrays = study.arrays if analysis.gives else {}
         if undeclared := arrays.keys() - _given_by([analysis], arrays):

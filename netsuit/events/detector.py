@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from netsuit.events.event import Event, Timeline
 from netsuit.events.levels import Levels
@@ -89,10 +88,11 @@ class _Detector:
             return np.nan
         if not self._fit or snapshot >= _REFIT_RATIO * self._fit.snapshot:
             from netsuit.methods.predictor import predict
+            from netsuit.numerics.blas import one_blas_thread
 
             series, usual = self._series, self._pairs.usual
             past = LinkList(series.hosts, series.first, series.second, usual).only(usual > 0)
-            with threadpool_limits(1):
+            with one_blas_thread():
                 self._fit = _Fit(snapshot, predict(past, seed=0, calibrate=False), past.islands)
         _, model, islands = self._fit
         first, second = links.first[unseen], links.second[unseen]

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from netsuit.methods import METHODS
 from netsuit.methods.landmarks import random_landmarks
@@ -15,13 +14,12 @@ from netsuit.network.errors import InputError, NotApplicableError
 from netsuit.network.estimates import Estimates, Intervals
 from netsuit.network.links import Links
 from netsuit.network.options import Options
+from netsuit.numerics.blas import one_blas_thread
 from netsuit.numerics.models import HasIntervals, Model
 
 PAIRS_AT_A_TIME = 1_000_000
 # Half-precision ratios keep three digits at any scale, in a quarter of the memory.
 MAX_RATIO = 1e4
-# Kernels use all cores already, and BLAS threads would fight them.
-one_blas_thread = ThreadpoolController().wrap(limits=1)
 
 
 def find_method(key: str) -> Method[Model]:
@@ -33,7 +31,7 @@ def find_method(key: str) -> Method[Model]:
     return methods[key]
 
 
-@one_blas_thread
+@one_blas_thread()
 def fit(links: Links, method: Method[Model], options: Options) -> Model:
     rng, hosts = np.random.default_rng(options.seed), links.hosts
     landmarks = random_landmarks(links.degrees, options.landmarks_for(hosts), rng)
@@ -47,7 +45,7 @@ def fit(links: Links, method: Method[Model], options: Options) -> Model:
 def estimates_by(model: Model, joins: Callable[[Ints, Ints], Bools]) -> Estimates:
     """Of two different hosts that a chain of links `joins`. Of others, nothing is known."""
 
-    @one_blas_thread
+    @one_blas_thread()
     def answer(first: Ints, second: Ints) -> Intervals:
         known, answers = joins(first, second) & (first != second), np.full((3, len(first)), np.nan)
         if isinstance(model, HasIntervals):

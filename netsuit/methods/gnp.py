@@ -15,7 +15,9 @@ from netsuit.numerics.models import Coordinates
 from netsuit.numerics.spectrum import classical_points
 from netsuit.numerics.trilateration import locate
 
-LANDMARK_STARTS, TOLERANCE = 3, 1e-5
+# The landmarks start from classical scaling, shaken by each of these shares of the median RTT.
+SHAKES = np.array([0.02, 0.26, 0.5])
+TOLERANCE = 1e-5
 
 
 def fit(links: Links, settings: Settings) -> Coordinates:
@@ -37,12 +39,11 @@ def fit(links: Links, settings: Settings) -> Coordinates:
 
 def _place_landmarks(rtt: Floats, weights: Floats, settings: Settings) -> Floats:
     start = classical_points(rtt, settings.dimension)
-    shakes = np.random.default_rng(settings.seed).normal(size=(LANDMARK_STARTS, *start.shape))
-    shakes *= np.linspace(0.02, 0.5, LANDMARK_STARTS)[:, None, None] * np.median(rtt)
+    shakes = np.random.default_rng(settings.seed).normal(size=(len(SHAKES), *start.shape))
+    shakes *= SHAKES[:, None, None] * np.median(rtt)
     pairs = np.nonzero(np.triu(rtt))
     links = LinkList(len(rtt), pairs[0], pairs[1], rtt[pairs])
-    fits = [descend(links, start + s, weights=weights[pairs], tolerance=TOLERANCE) for s in shakes]
-    return min(fits, key=lambda fit: fit.loss).points
+    return descend(links, start + shakes, weights=weights[pairs], tolerance=TOLERANCE).points
 
 
 METHOD = Method("gnp", "GNP", fit, uses_landmarks=True)

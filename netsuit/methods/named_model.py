@@ -12,13 +12,14 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from netsuit.methods import predictor
-from netsuit.methods.filling import estimates_by, one_blas_thread
+from netsuit.methods.filling import estimates_by
 from netsuit.network.arrays import Ints
 from netsuit.network.errors import InputError
 from netsuit.network.estimates import Estimates
 from netsuit.network.limits import MAX_HOSTS, MAX_UNPACKED_BYTES
 from netsuit.network.links import LinkList
 from netsuit.network.network import Network
+from netsuit.numerics.blas import one_blas_thread
 from netsuit.numerics.models import PlacesHosts
 
 MIN_PING_MS, MAX_PING_MS = 1e-9, 3.6e6
@@ -84,7 +85,7 @@ class NamedModel:
         star = LinkList(len(pings) + 1, np.zeros_like(others), others, rtt)
         return self.with_hosts(Network((name, *pings), star))
 
-    @one_blas_thread
+    @one_blas_thread()
     def with_hosts(self, pings: Network) -> "NamedModel":
         """A new model with the hosts of `pings` that this one lacks."""
         added = [name for name in pings.names if name not in self._numbers]
@@ -117,7 +118,7 @@ class NamedModel:
         except KeyError as unknown:
             raise InputError(f"The model has no host called “{unknown.args[0]}”.") from None
 
-    @one_blas_thread
+    @one_blas_thread()
     def save(self, file: File) -> None:
         """As an .npz file of plain arrays, whatever its name."""
         with zipfile.ZipFile(file, "w") as archive:

@@ -6,7 +6,7 @@ import numpy as np
 
 from netsuit.methods.landmarks import landmark_view
 from netsuit.methods.method import Method, Settings
-from netsuit.network.arrays import Floats, Ints
+from netsuit.network.arrays import Floats, Ints, widened
 from netsuit.network.links import Links
 from netsuit.numerics.models import Coordinates
 from netsuit.numerics.parallel import by_rows
@@ -41,7 +41,7 @@ def lowered(links: Links, points: Floats, dimension: int) -> Coordinates:
 def _project(to_landmarks: Floats, between_landmarks: Floats, dimension: int) -> Floats:
     # The singular vectors of a symmetric matrix are its eigenvectors.
     _, axes = leading_eigenpairs(between_landmarks, dimension, "magnitude")
-    return np.pad(to_landmarks @ axes, [(0, 0), (0, dimension - axes.shape[1])])
+    return widened(to_landmarks @ axes, dimension)
 
 
 def _in_ms(points: Floats, between: Floats, landmarks: Ints) -> Floats:

@@ -29,3 +29,10 @@ def submatrix(square: np.ndarray, hosts: Ints) -> np.ndarray:
     if np.array_equal(hosts, np.arange(len(square))):
         return square
     return square[np.ix_(hosts, hosts)]
+
+
+def widened(points: Floats, dimension: int) -> Floats:
+    """In double precision, with axes of zeros added. `np.pad` takes ten times as long for few."""
+    wider = np.zeros((len(points), dimension))
+    wider[:, : points.shape[1]] = points
+    return wider

@@ -355,7 +355,7 @@ class LinkList(Links):
 
     def host_sums(self, pair_values: np.ndarray) -> Floats:
         ends = self.first, self.second
-        return np.sum([np.bincount(end, pair_values, self.hosts) for end in ends], axis=0)
+        return np.add(*(np.bincount(end, pair_values, self.hosts) for end in ends))
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,25 +53,31 @@ def descend(
 ) -> Descent:
     """From these `points` and `heights`, under the p-norm, where p is a multiple of a half.
 
-    A height never turns negative, and one that starts at zero stays there.
+    `points` may be (starts, hosts, dimension), and the best of the fits counts. A height never
+    turns negative, and one that starts at zero stays there.
     """
-    (hosts, dimension), rows = points.shape, math.ceil(points.shape[1] / LANES)
+    hosts, dimension = points.shape[-2:]
+    rows = math.ceil(dimension / LANES)
     weights = np.ones(len(links)) if weights is None else weights
-    unit, weight = math.sqrt(np.mean(links.rtt**2)), weights.mean()
-    variables, size = lanes.aligned_zeros(hosts * (rows + 1)).ravel(), hosts * rows * LANES
-    variables = variables[: size + hosts]
-    coordinates, roots = variables[:size].reshape(hosts, -1)[:, :dimension], variables[size:]
-    coordinates[:], roots[:] = points / unit, 0 if heights is None else np.sqrt(heights / unit)
-
-    # Divided by the total weight of a host's links, the gradient is about the step of SMACOF.
-    pull = links.host_sums(weights / weight)
-    steps = (0.5 / np.where(pull > 0, pull, 1)).astype(np.float32)
+    unit, weight = math.sqrt(links.rtt @ links.rtt / len(links)), weights.sum() / len(links)
     ends = (np.ascontiguousarray(end, np.intp) for end in (links.first, links.second))
     values = (each.astype(np.float32) for each in (links.rtt / unit, weights / weight))
     problem = _Problem(*ends, *values, hosts, rows, float(p))  # type: ignore[call-arg, arg-type]
-    loss = _minimise(problem, variables, np.append(steps.repeat(rows * LANES), steps), tolerance)
-    points, roots = coordinates.astype(float), roots.astype(float)
-    return Descent(points * unit, roots**2 * unit, loss * weight * unit**2)
+    # Divided by the total weight of a host's links, the gradient is about the step of SMACOF.
+    pull = links.host_sums(weights / weight)
+    steps = (0.5 / np.where(pull > 0, pull, 1)).astype(np.float32)
+    steps = np.concatenate([steps.repeat(rows * LANES), steps])
+
+    variables, size = lanes.aligned_zeros(hosts * (rows + 1)).ravel(), hosts * rows * LANES
+    variables = variables[: size + hosts]
+    coordinates, roots = variables[:size].reshape(hosts, -1)[:, :dimension], variables[size:]
+
+    def fit(start: Floats) -> Descent:
+        coordinates[:], roots[:] = start / unit, 0 if heights is None else np.sqrt(heights / unit)
+        loss = _minimise(problem, variables, steps, tolerance) * weight * unit**2
+        return Descent(coordinates.astype(float) * unit, roots.astype(float) ** 2 * unit, loss)
+
+    return min(map(fit, points.reshape(-1, hosts, dimension)), key=lambda found: found.loss)
 
 
 @kernel

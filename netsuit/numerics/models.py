@@ -7,7 +7,7 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.network.arrays import Bools, Floats, Ints, widened
 from netsuit.network.estimates import Intervals
 from netsuit.network.links import Links, Rows
 from netsuit.numerics.parallel import kernel
@@ -74,10 +74,7 @@ class Coordinates:
     @cached_property
     def _by_axis(self) -> Floats:
         """With zero axes added, up to a multiple of four."""
-        hosts, dimension = self.points.shape
-        axes = np.zeros((4 * math.ceil(dimension / 4), hosts))
-        axes[:dimension] = self.points.T
-        return axes
+        return widened(self.points, 4 * math.ceil(self.points.shape[1] / 4)).T.copy()
 
     def pairs(self, first: Ints, second: Ints) -> Floats:
         return _pair_distances(self._by_host, first, second)

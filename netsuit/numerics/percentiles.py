@@ -4,7 +4,7 @@ The leading bits of a number put it in one of many ordered bins. One pass counts
 second gathers the few that hold a percentile. Only those are sorted.
 """
 
-from functools import reduce
+from functools import lru_cache, reduce
 
 import numpy as np
 
@@ -23,8 +23,8 @@ def percentiles(values: Floats) -> Floats:
     """Percentiles 0 to 100 of what is not NaN, or NaN if nothing is."""
     if len(values) < MANY:
         known = np.sort(values)
-        count = int(np.searchsorted(known, known.dtype.type(np.nan)))
-        return _interpolated(known[_ranks(count)], count) if count else PERCENTS * np.nan
+        ranks, fractions = _places(count := int(known.searchsorted(known.dtype.type(np.nan))))
+        return _interpolated(known[ranks], fractions) if count else PERCENTS * np.nan
 
     values = np.ascontiguousarray(values)
     parts = [values[part] for part in row_blocks(len(values), len(values) // PARTS + 1)]
@@ -33,23 +33,24 @@ def percentiles(values: Floats) -> Floats:
     counts = all_counts[used]
     if not (count := int(counts.sum())):
         return PERCENTS * np.nan
-    ranks, wanted = _ranks(count), np.zeros(len(all_counts), bool)
+    (ranks, fractions), wanted = _places(count), np.zeros(len(all_counts), bool)
     bins = counts.cumsum().searchsorted(ranks, side="right")
     wanted[used[bins]] = True
     gathered = np.sort(np.concatenate(in_parallel(lambda part: _gather(part, wanted), parts)))
     skipped = np.where(wanted[used], 0, counts).cumsum()
-    return _interpolated(gathered[ranks - skipped[bins]], count)
+    return _interpolated(gathered[ranks - skipped[bins]], fractions)
 
 
-def _ranks(count: int) -> Ints:
-    """(2, 101): of the values on either side of each percentile."""
+@lru_cache
+def _places(count: int) -> tuple[Ints, Floats]:
+    """The (2, 101) ranks on either side of each percentile, and how far between them it lies."""
     position = PERCENTS / 100 * (count - 1)
-    return np.array([np.floor(position), np.ceil(position)], int)
+    return np.array([np.floor(position), np.ceil(position)], int), position % 1
 
 
-def _interpolated(neighbours: Floats, count: int) -> Floats:
+def _interpolated(neighbours: Floats, fractions: Floats) -> Floats:
     below, above = neighbours
-    return below + (PERCENTS / 100 * (count - 1)) % 1 * (above - below)
+    return below + fractions * (above - below)
 
 
 @kernel

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.linalg import blas, eigh
+from scipy.linalg import blas
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from netsuit.network.arrays import Floats, Ints
+from netsuit.network.arrays import Floats, Ints, widened
 from netsuit.network.errors import NotApplicableError
 from netsuit.network.links import Links
 from netsuit.numerics import banded
@@ -109,7 +109,7 @@ def leading_eigenpairs(
     Vectors are good to the relative `residual`, and eigenvalues to about its square.
     """
     if isinstance(symmetric, np.ndarray) and len(symmetric) <= max(DENSE_HOSTS, 4 * count):
-        values, vectors = eigh(symmetric, check_finite=False)
+        values, vectors = np.linalg.eigh(symmetric)  # Unlike SciPy's, it releases the GIL.
     else:
         which: Literal["LA", "SA", "LM"]
         which = "LA" if by == "largest" else "SA" if by == "smallest" else "LM"
@@ -155,8 +155,7 @@ def ratio_without(gram: Floats, host: int) -> float:
 def classical_points(distances: Floats, dimension: int) -> Floats:
     """Coordinates from the largest positive eigenvalues; axes beyond those are zero."""
     values, vectors = leading_eigenpairs(gram_matrix(distances), dimension, "largest")
-    points = vectors * np.sqrt(np.maximum(values, 0))
-    return np.pad(points, [(0, 0), (0, dimension - points.shape[1])])
+    return widened(vectors * np.sqrt(np.maximum(values, 0)), dimension)
 
 
 def magnitude_changes(distances: Floats, count: int) -> Floats:
