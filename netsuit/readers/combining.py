@@ -11,11 +11,12 @@ from netsuit.network.links import LinkList, LinkMatrix, Links, is_dense
 from netsuit.readers.measurements import Measurements
 
 _TILE = 256
+_SAMPLE = 20_000
 
 
 @dataclass(frozen=True)
 class Combined:
-    """`pairs` has the RTT of each link once, in no order, and may be reordered."""
+    """`pairs` has the RTT of each link once, in no order."""
 
     links: Links
     pairs: Floats
@@ -27,12 +28,14 @@ class Combined:
 
 
 def median(values: Floats) -> float:
-    """Reorders `values`. One partition is vectorised, where `np.median` asks for several."""
-    middle = len(values) // 2
-    values.partition(middle)
-    return float(
-        values[middle] if len(values) % 2 else (values[:middle].max() + values[middle]) / 2
-    )
+    """Exact. A sample brackets it, so that few values need to be put in order."""
+    sample = np.sort(values[:: len(values) // _SAMPLE + 1])
+    low, high = sample[len(sample) * 48 // 100], sample[len(sample) * 52 // 100]
+    lower = values < low
+    inside = np.sort(values[~lower & (values <= high)])
+    ranks = np.array([len(values) - 1, len(values)]) // 2 - np.count_nonzero(lower)
+    is_bracketed = ranks[0] >= 0 and ranks[1] < len(inside)
+    return float(inside[ranks].mean() if is_bracketed else np.median(values))
 
 
 def combine(parts: Sequence[Measurements], size: int, samples: str, directions: str) -> Combined:

@@ -4,6 +4,7 @@ import pytest
 from netsuit.network.errors import AmbiguousInputError, InputError
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers import read_array
+from netsuit.readers.combining import median
 from tests.readers.files import NAMES, RTT, assert_network, frame, note, pairs
 
 ASYMMETRIC = [[7, 10, 0, np.inf], [30, 0, 40, -1], [50, 40, 0, np.nan], [0, 0, 0, 0]]
@@ -93,3 +94,11 @@ def test_the_callers_array_is_left_alone():
 def test_a_bad_array_is_an_input_error(values, names):
     with pytest.raises(InputError):
         cleaned(values, names)
+
+
+@pytest.mark.parametrize("size", [1, 2, 7, 100, 59_999, 60_000])
+@pytest.mark.parametrize("kind", ["random", "tied", "periodic"])
+def test_the_median_is_exact_even_where_its_sample_misleads(size, kind):
+    values = np.random.default_rng(size).random(size)
+    values = {"random": values, "tied": values.round(1), "periodic": values + np.arange(size) % 3}
+    assert median(values[kind]) == np.median(values[kind])

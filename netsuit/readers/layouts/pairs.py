@@ -118,7 +118,7 @@ class _PairParser:
             frame = frame.filter(pl.col("target").is_not_null() | pl.col("rtt").is_not_null())
         if self._columns.figures:
             frame = self._without_other_figures(frame)
-        sources, targets = self._numbered(frame["source"]), self._numbered(frame["target"])
+        sources, targets = self._numbered(frame)
         named = (sources != NOBODY) & (targets != NOBODY)
         if not named.all():
             self._unnamed += int(np.count_nonzero(~named))
@@ -167,16 +167,18 @@ class _PairParser:
         self._foreign += int(is_other.sum())
         return frame.filter(~is_other)
 
-    def _numbered(self, hosts: pl.Series) -> Ints:
+    def _numbered(self, frame: pl.DataFrame) -> tuple[Ints, Ints]:
         """Looking up known spellings takes a third of the time of building categories."""
-        hosts = hosts.fill_null("") if hosts.has_nulls() else hosts
+        hosts = frame.select(pl.col("source", "target").fill_null(""))
         codes = hosts.cast(self._spellings, strict=False)
-        if codes.has_nulls():
-            new = hosts.filter(codes.is_null()).unique(maintain_order=True)
+        if any(end.has_nulls() for end in codes):
+            unknown = pl.concat(end.filter(codes[end.name].is_null()) for end in hosts)
+            new = unknown.unique(maintain_order=True)
             self._host_numbers = np.append(self._host_numbers, self._hosts.add(new.to_list()))
             self._spellings = pl.Enum(pl.concat([self._spellings.categories, new]))
             codes = hosts.cast(self._spellings)
-        return self._host_numbers.take(codes.to_physical().to_numpy())
+        sources, targets = (self._host_numbers.take(end.to_physical().to_numpy()) for end in codes)
+        return sources, targets
 
     def _values(self, cells: pl.Series, offset: int) -> Floats:
         if cells.dtype == pl.Float64:
