@@ -15,6 +15,7 @@ from netsuit.network.limits import MIB
 from tests import services
 from tests.networks import csv_bytes
 from tests.services import Visitor, request_head, stalled, wait_for
+from tests.system.steps import begin_a_long_job
 
 TIMEOUT_SECONDS = 8
 MULTIPART = "multipart/form-data; boundary=part"
@@ -101,9 +102,7 @@ def test_neither_a_head_nor_an_unread_body_puts_a_connection_out_of_step(server)
 
 
 def test_twenty_readers_during_an_analysis_get_no_error(server, visitor):
-    url = visitor.begin(csv_bytes(120))
-    wait_for(lambda: visitor.get(f"{url}report.json").ok, "the input")
-
+    url = begin_a_long_job(visitor)
     pages = [f"{url}status.json", url, server.url, f"{url}lookup/?a=0&b=1"] * 2
 
     def read(_):
