@@ -9,7 +9,7 @@ from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import Floats, Ints, widened
 from netsuit.network.links import Links
 from netsuit.numerics.models import Coordinates
-from netsuit.numerics.parallel import by_rows
+from netsuit.numerics.parallel import by_rows, kernel
 from netsuit.numerics.routes import fill_with_routes
 from netsuit.numerics.spectrum import leading_eigenpairs
 
@@ -47,14 +47,21 @@ def _project(to_landmarks: Floats, between_landmarks: Floats, dimension: int) ->
 def _in_ms(points: Floats, between: Floats, landmarks: Ints) -> Floats:
     """Scale by the least-squares factor that fits the RTTs `between` the landmarks."""
     unscaled = Coordinates(points[landmarks])
-
-    def products(rows: slice) -> tuple[float, float]:
-        measured, distances = np.fmax(between[rows], 0), unscaled.rows(rows)
-        distances *= measured > 0
-        return float(np.vdot(measured, distances)), float(np.vdot(distances, distances))
-
-    fitted, squares = np.sum(by_rows(products, len(landmarks)), axis=0)
+    sums = by_rows(lambda rows: _products(between[rows], unscaled.rows(rows)), len(landmarks))
+    fitted, squares = np.sum(sums, axis=0)
     return points * (fitted / squares if squares else 1)
+
+
+@kernel
+def _products(measured: Floats, distances: Floats) -> tuple[float, float]:
+    """Σ RTT × distance and Σ distance², over the measured cells."""
+    fitted = squares = 0.0
+    for row in range(len(measured)):
+        for column in range(measured.shape[1]):
+            rtt, distance = measured[row, column], distances[row, column]
+            fitted += rtt * distance if rtt > 0 else 0.0
+            squares += distance * distance if rtt > 0 else 0.0
+    return fitted, squares
 
 
 METHOD = Method("vl", "Virtual Landmarks", fit, uses_landmarks=True)
