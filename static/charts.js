@@ -173,7 +173,9 @@ async function zoom(chart, ...ranges) {
     zooms.delete(chart);
   }
   zoomOutButton(chart).hidden = !ranges.length;
-  draw(chart);
+  await draw(chart);
+  // Plotly hovers again where the last tap was, and would take a prompt tap for one on that cell.
+  Plotly.Fx.unhover(chart);
 }
 
 function fetchDetailOnZoom(chart) {
