@@ -238,6 +238,14 @@ def retry_report(request: SignedInRequest, report_id: UUID) -> dict[str, Any]:
     return _describe(request, report)
 
 
+@api.delete("/reports/{report_id}/consul", response=ReportOut)
+def remove_dump(request: SignedInRequest, report_id: UUID) -> dict[str, Any]:
+    """Remove the Consul dump, so that the verdict is the simulated one again."""
+    reports.remove_own_input(report := _report(request, report_id, Level.EDIT), "consul")
+    report.refresh_from_db()
+    return _describe(request, report)
+
+
 @api.get("/reports/{report_id}/results", response=dict[str, Any])
 def get_results(request: SignedInRequest, report_id: UUID) -> HttpResponse:
     """The finished sections, as `netsuit analyze --json` writes them."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import partial
 
 from django.contrib.auth.models import User
 from django.core.files import File
@@ -12,10 +13,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from analyses import files, networks, quotas, uploads
-from analyses.jobs.scheduling import restart
+from analyses.jobs.scheduling import changing, restart
 from analyses.models import READ, TITLE_LENGTH, Dataset, Job, Report, ShareLink, State, Team, Upload
 from analyses.models.jobs import STOPPED
 from analyses.results import Results
+from netsuit.evaluation.uses import FULL_COVERAGE
 from netsuit.network.errors import InputError
 from netsuit.network.options import Options
 from netsuit.network.placement import Question
@@ -121,12 +123,20 @@ def retry(user: User, report: Report) -> None:
 
 def add_own_input(user: User, report: Report, key: str, file: File) -> None:
     """Run the analysis `key` on this file, in place of any earlier one."""
-    results = Results(report)
+    results, own = Results(report), OWN_INPUTS[key]
     if results.is_draft:
         raise InputError("Start the analysis first, and wait until the input has been read.")
     # At once, so that a wrong file replaces no good result.
-    OWN_INPUTS[key].check(file, results.network)
+    own.check(file, network := results.network)
     file.seek(0)
+    if own.covers and (earlier := results.own_input(key)):
+        now, before = own.covers(own.read(file), network), own.covers(earlier, network)
+        file.seek(0)
+        if now < FULL_COVERAGE * before:
+            raise InputError(
+                f"{file.name} covers {count(now, 'host')}, and the file that it would replace "
+                f"covers {before:,}. If you mean to replace that, remove it first."
+            )
     with (
         uploads.attached(user, report, None, {key: file}),
         quotas.adding_jobs(user, report) as jobs,
@@ -136,6 +146,19 @@ def add_own_input(user: User, report: Report, key: str, file: File) -> None:
         # The verdict may rest on the earlier file. One of format 1 stays until grades replace it.
         if ANALYSES[key].graded and GRADES in results.finished:
             Report.objects.filter(pk=report.pk).update(verdict=None)
+
+
+def remove_own_input(report: Report, key: str) -> None:
+    """With the result of its analysis, and with its part in the verdict."""
+    with changing(report.pk, regrade=ANALYSES[key].graded) as jobs:
+        for job in jobs.filter(key=key):
+            # Its worker could write into the folder of a later job of this key.
+            if job.state == State.RUNNING:
+                raise InputError("That file is being analysed. Wait for that, or cancel it.")
+            transaction.on_commit(partial(files.delete_folder, job.attempts_folder), robust=True)
+            job.delete()
+        report.own_inputs.remove(*report.own_inputs.filter(analysis=key))
+        uploads.discard_unused(report.dataset)
 
 
 def place(user: User, report: Report, question: Question) -> None:

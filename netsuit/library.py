@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -21,7 +20,6 @@ from netsuit.network.selection import Selector
 from netsuit.readers.host_weights import read_entries
 from netsuit.report.changes import Changes
 from netsuit.report.contents import GRADES, NO_SERIES, OWN_FILES, Analysis, plan
-from netsuit.report.first_look import first_look
 from netsuit.report.naming import Naming
 from netsuit.report.placed import Placed
 from netsuit.report.side_by_side import SideBySide
@@ -81,7 +79,7 @@ def analyze(
     progress: Progress = lambda *_: None,
     **options: Any,
 ) -> Report:
-    """Analyse anything that `read` takes, with all analyses or `only` some.
+    """Analyse anything that `read` takes, with all analyses or `only` some beside the grades.
 
     `methods` join the leaderboard under their names. Each takes a square array with NaN for the
     pairs that it may not see, and returns one of estimates.
@@ -93,11 +91,12 @@ def analyze(
     plan(wanted, paths, series=True)  # A mistake shows before a long reading.
     own_inputs = {key: OWN_FILES[key].read_path(_source(path).path) for key, path in paths.items()}
     if methods:
-        own_inputs["methods"], wanted = methods, wanted and [*wanted, "methods"]
+        own_inputs["methods"] = methods
+    if wanted is not None:
+        wanted = [GRADES, *own_inputs, *wanted]
     cleaning, settings = _split(options)
     reading = _read(data, hosts, names, cleaning)
-    report = _report(reading, cleaning, settings, wanted, own_inputs, progress)
-    return replace(report, verdict=report.verdict or first_look(report.summary))
+    return _report(reading, cleaning, settings, wanted, own_inputs, progress)
 
 
 def place(
@@ -162,8 +161,8 @@ def _report(
         cleaning,
         settings,
         Naming.of(reading.network.names, reading.network.groups),
-        {key: each for key, each in sections.items() if wanted is None or key in (GRADES, *wanted)},
-        verdict({key: section.summary for key, section in sections.items()}),
+        {key: each for key, each in sections.items() if wanted is None or key in wanted},
+        verdict(sections),
     )
 
 
@@ -177,7 +176,7 @@ def splits(data: Any, *, hosts: PathLike | None = None, **options: Any) -> dict[
 
 
 def side_by_side(reports: Mapping[str, Report]) -> SideBySide:
-    """The scree plots, error tables and error CDFs of several reports together, by title."""
+    """The grades, scree plots and errors of several reports together, by title."""
     return SideBySide.of(list(reports), list(reports.values()))
 
 

@@ -68,15 +68,8 @@ function markCurrentPart() {
   for (const link of links) link.ariaCurrent = link === current ? "location" : null;
 }
 
-function followMovedAnchor() {
-  const pages = JSON.parse(document.getElementById("moved-anchors")?.textContent ?? "{}");
-  const anchor = location.hash.slice(1);
-  if (Object.hasOwn(pages, anchor)) location.replace(pages[anchor] + location.hash);
-}
-
-for (const start of [watchTables, markCurrentPart, followMovedAnchor]) {
+for (const start of [watchTables, markCurrentPart]) {
   document.addEventListener("DOMContentLoaded", start);
 }
 document.addEventListener("netsuit:changed", watchTables);
 addEventListener("scroll", markCurrentPart, { passive: true });
-addEventListener("hashchange", followMovedAnchor);

@@ -12,6 +12,7 @@ from analyses.models import READ, Job, Report, State
 from analyses.models.jobs import UNFINISHED
 from netsuit.network.series import Series
 from netsuit.report.contents import ANALYSES, FIRST, OVER_TIME
+from netsuit.report.document import Section
 from netsuit.report.verdict import verdict
 
 SMALL_HOSTS = 1000
@@ -82,7 +83,10 @@ def _store_verdict(report: Report, jobs: Mapping[str, Job]) -> None:
     """Not before all that could overturn it has run."""
     if _any_to_come((key for key, each in ANALYSES.items() if each.group == "verdict"), jobs):
         return
-    if reached := verdict({key: job.summary for key, job in jobs.items() if job.done}):
+    graded = (jobs[key] for key, each in ANALYSES.items() if each.graded and key in jobs)
+    if reached := verdict(
+        {j.key: Section.model_validate_json(j.preview) for j in graded if j.done}
+    ):
         Report.objects.filter(pk=report.pk).update(verdict=reached.model_dump(mode="json"))
 
 

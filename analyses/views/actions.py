@@ -110,8 +110,14 @@ def cancel(request: HttpRequest, grant: Grant) -> HttpResponse:
 def own_input(request: SignedInRequest, grant: Grant, page: str) -> HttpResponse:
     if page not in OWN_FILES:
         raise Http404
-    if file := request.FILES.get("file"):
-        with refusals(request):
-            reports.add_own_input(request.user, grant.report, page, file)
-            messages.success(request, f"Added {file.name}.")
-    return redirect("page", report_id=grant.report.pk, page=page)
+    report = grant.report
+    earlier = report.own_inputs.filter(analysis=page).first()
+    with refusals(request):
+        if "remove" in request.POST and earlier:
+            reports.remove_own_input(report, page)
+            messages.success(request, f"Removed {earlier}.")
+        elif file := request.FILES.get("file"):
+            reports.add_own_input(request.user, report, page, file)
+            instead = f" in place of {earlier}" if earlier else ""
+            messages.success(request, f"Added {file.name}{instead}.")
+    return redirect("page", report_id=report.pk, page=page)

@@ -14,33 +14,25 @@ from analyses.views.draft import draft_page
 from analyses.views.status import status_context
 from netsuit.network.limits import MAX_MATRIX_HOSTS
 from netsuit.report import display, figures
-from netsuit.report.contents import ANALYSES, CORE, GAPS, GRADES, PLACEMENTS
+from netsuit.report.contents import ANALYSES, GAPS, OWN_FILES, PLACEMENTS, in_menu_order
 from netsuit.report.document import Heatmap, Window
 from netsuit.report.overview import overview
 from netsuit.report.tiles import tile
-from netsuit.report.whole import Report
-
-# The analyses that the contents fold away. The overview already has the gist of the grades.
-IN_DEPTH = {GRADES, *(key for key, each in ANALYSES.items() if each.group in ("core", "study"))}
 
 
 def frame_context(grant: Grant, page: str) -> dict[str, Any]:
     """The heading and the contents list. An editor sees the pages that await a file, too."""
     results, context = grant.results, status_context(grant)
-    entries = [
-        (analysis, context["statuses"].get(key))
-        for key, analysis in ANALYSES.items()
-        if key not in PLACEMENTS and (key in results.jobs or (analysis.takes and grant.may_edit))
-    ]
+    keys = results.jobs.keys() - PLACEMENTS | (OWN_FILES.keys() if grant.may_edit else set())
+    entries = [(each, context["statuses"].get(each.key)) for each in in_menu_order(keys)]
     in_network = grant.report.network and grant.is_member
-    in_depth = [(each, status) for each, status in entries if each.key in IN_DEPTH]
+    studies = [(each, status) for each, status in entries if each.group == "study"]
     return context | {
         "page": page,
-        "answers": [entry for entry in entries if entry[0].key not in IN_DEPTH],
+        "answers": [entry for entry in entries if entry not in studies],
         "has_placement": grant.may_edit or any(key in results.jobs for key in PLACEMENTS),
-        "in_depth": in_depth,
-        "in_depth_open": page == "input"
-        or any(each.key == page or (status and status.error) for each, status in in_depth),
+        "studies": studies,
+        "studies_open": any(each.key == page or status.error for each, status in studies),
         "unfinished": [ANALYSES[key].title for key in results.unfinished],
         "inspection": results.inspection,
         "hide_names": results.hide_names,
@@ -60,26 +52,18 @@ def report(request: HttpRequest, grant: Grant, page: str = "") -> HttpResponse:
     if results.is_draft:
         return draft_page(request, grant)
     context = frame_context(grant, page)
-    statuses = {each.key: status for each, status in context["answers"] + context["in_depth"]}
+    statuses = {each.key: status for each, status in context["answers"] + context["studies"]}
     if not page:
-        whole = results.whole(preview=True)
-        context |= {"overview": overview(whole), "moved": _moved_anchors(whole)}
+        context["overview"] = overview(results.whole(preview=True))
     elif page in statuses:
         context |= {"analysis": ANALYSES[page], "status": statuses[page]}
+        if page in OWN_FILES:
+            context["own_file"] = grant.report.own_inputs.filter(analysis=page).first()
         if page in results.finished:
             context["shown"] = display.show(results.preview(page), results.naming)
     elif page != "input":
         raise Http404
     return render(request, "report.html", context)
-
-
-def _moved_anchors(whole: Report) -> dict[str, str]:
-    """People hold links to the core analyses as anchors of a report's first page."""
-    pages = {"input": "input/"}
-    for key in whole.sections.keys() & CORE:
-        anchors = [key, *(block.key for block in whole.sections[key].blocks)]
-        pages |= dict.fromkeys(anchors, f"analysis/{key}/")
-    return pages
 
 
 @needs(Level.LINK)

@@ -19,7 +19,7 @@ from netsuit.network.options import Options
 from netsuit.network.placement import LISTS, Question
 from netsuit.network.read_options import ReadOptions
 from netsuit.network.synthetic import Recipe
-from netsuit.report.contents import ANALYSES, GRADES, OWN_FILES
+from netsuit.report.contents import OWN_FILES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -92,7 +92,7 @@ def main(context: click.Context) -> None:
 @main.command()
 @reads_files
 @flags_of(Options)
-@click.option("--only", metavar="A,B", help="Run these analyses, such as suitability,lat.")
+@click.option("--only", metavar="A,B", help="Run the grades and these, such as suitability,lat.")
 @takes_own_inputs
 @click.option(
     "--estimates",
@@ -118,9 +118,6 @@ def analyze(
     """Analyse RTT files and print the overview."""
     from netsuit.cli import terminal
 
-    if fail_on and options["only"]:
-        given = [key for key in OWN_FILES if options[key] and ANALYSES[key].graded]
-        options["only"] = ",".join([options["only"], GRADES, *given])
     if estimates:
         from netsuit.evaluation.own_methods import from_files
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from netsuit.report import display
-from netsuit.report.contents import ANALYSES, Analysis
+from netsuit.report.contents import ANALYSES, GRADES, Analysis
 from netsuit.report.overview import Grid, overview
 from netsuit.report.placed import Placed
 from netsuit.report.whole import Report
@@ -78,9 +78,10 @@ def describe_placed(placed: Placed) -> str:
 def describe(report: Report) -> str:
     first, paragraphs = overview(report), []
     if verdict := first.verdict:
-        paragraphs.append(_paragraph(f"{verdict}.", first.introduction, *verdict.reasons))
+        paragraphs.append(_paragraph(f"{verdict}.", first.introduction, *first.reasons))
     if first.grid:
-        paragraphs.append(_grades(first.grid))
+        given = (f"{column.text}: {column.hint}." for column in first.grid.columns)
+        paragraphs.append(_paragraph(_grades(first.grid), *given))
     if first.actions:
         steps = (
             f"{number}. {action.text} (See {ANALYSES[action.section].title}.)"
@@ -90,7 +91,8 @@ def describe(report: Report) -> str:
     paragraphs += [_card(panel.card) for panel in first.panels if panel.card and panel.card.grid]
     paragraphs.append(_input(report))
     for key, section in report.sections.items():
-        paragraphs.append(_paragraph(ANALYSES[key].title, report.naming.text(section.finding)))
+        if key != GRADES:  # The verdict has said it.
+            paragraphs.append(_paragraph(ANALYSES[key].title, report.naming.text(section.finding)))
     return "\n\n".join(paragraphs)
 
 

@@ -1,19 +1,28 @@
 """Grades from the outcomes of several draws, with their uncertainty."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import stdtrit
 
 from netsuit.evaluation.outcomes import Outcome
-from netsuit.evaluation.uses import BORDER, LEVELS, MEDIAN_ERROR, P90_ERROR, USES, Grade, Scale, Use
+from netsuit.evaluation.uses import (
+    BORDER,
+    LEVELS,
+    MEDIAN_ERROR,
+    P90_ERROR,
+    USES,
+    Grade,
+    Level,
+    Scale,
+    Use,
+)
 from netsuit.network.arrays import Floats
 
 CONFIDENCE = 0.95
 # Whether a figure is past a limit is a one-sided question, which this answers at 95%.
 GRADE_CONFIDENCE = 0.9
-# A figure that is known to this share of a limit needs no more draws, wherever it lies.
-PRECISE = 0.03
 
 
 def margin_of_error(runs: Floats, confidence: float = CONFIDENCE) -> Floats:
@@ -28,7 +37,7 @@ def margin_of_error(runs: Floats, confidence: float = CONFIDENCE) -> Floats:
 def severities(runs: Outcome, use: Use, scale: Scale) -> Floats:
     """(draws, 2): the figure for `use` over its limit for good, and over that for poor."""
     if use != "estimate":
-        loss = (runs.nearest_ms if use == "nearest" else runs.failover_ms)[:, 90, None]
+        loss = runs.cost(use)[:, 90, None]
         return loss[loss[:, 0] >= 0] / np.array(scale.loss_limits(use))
     errors = runs.errors[runs.errors[:, 50] >= 0]
     ratios = np.maximum(errors[:, 50, None] / MEDIAN_ERROR, errors[:, 90, None] / P90_ERROR)
@@ -37,36 +46,25 @@ def severities(runs: Outcome, use: Use, scale: Scale) -> Floats:
     return ratios
 
 
-def grade(runs: Outcome, use: Use, scale: Scale) -> Grade:
+def grade(runs: Outcome, use: Use, scale: Scale, measured: Outcome | None = None) -> Grade:
+    """If the `runs` were extrapolated from those `measured`, the whole step is in doubt."""
     ratios = severities(runs, use, scale)
     if 2 * len(ratios) < len(runs.table):
         return ()
     mean, doubt = ratios.mean(axis=0), np.maximum(BORDER, margin_of_error(ratios, GRADE_CONFIDENCE))
+    if measured:
+        doubt = np.maximum(doubt, np.abs(mean - severities(measured, use, scale).mean(axis=0)))
     best, worst = (int(np.sum(mean + side * doubt > 1)) for side in (-1, 1))
     return LEVELS[best : worst + 1] if worst - best < 2 else ()
 
 
-def is_settled(runs: Outcome, use: Use, scale: Scale) -> bool:
-    """Whether more draws would leave the grade as it is."""
-    ratios = severities(runs, use, scale)
-    if not len(ratios):
-        return True
-    to_border = np.abs(np.abs(ratios.mean(axis=0) - 1) - BORDER)
-    return bool(np.all(margin_of_error(ratios) <= np.maximum(to_border, PRECISE)))
-
-
 @dataclass(frozen=True, eq=False)
 class Graded:
-    """One method in one use. `mean` is its outcome over the `draws`.
-
-    For a choice, `good_ms` is the largest loss that is still good.
-    """
+    """One method in one use. `runs` has an outcome for each draw."""
 
     label: str
     grade: Grade
-    mean: Outcome
-    draws: int
-    good_ms: float
+    runs: Outcome
 
 
 Card = dict[Use, Graded]
@@ -74,28 +72,15 @@ Card = dict[Use, Graded]
 
 @dataclass(frozen=True)
 class Grader:
-    """With `few_probes`, a bad figure may be the fault of the gaps, so only "good" can be said.
-
-    No choice of host can lose more than `widest_choice_ms`.
-    """
+    """Where the gaps alone can push a use's figure one way, `only` the opposite grade is given."""
 
     scale: Scale
-    few_probes: bool
-    widest_choice_ms: float
+    only: Mapping[Use, Level] = field(default_factory=dict)
 
-    def is_harmless(self, use: Use) -> bool:
-        return use != "estimate" and self.widest_choice_ms <= self.scale.loss_limits(use).good
-
-    def is_settled(self, runs: Outcome, use: Use) -> bool:
-        is_moot = self.few_probes and "good" not in grade(runs, use, self.scale)
-        return is_moot or self.is_harmless(use) or is_settled(runs, use, self.scale)
-
-    def graded(self, label: str, runs: Outcome, use: Use) -> Graded:
-        found = ("good",) if self.is_harmless(use) else grade(runs, use, self.scale)
-        if self.few_probes and found != ("good",):
-            found = ()
-        good_ms = np.nan if use == "estimate" else self.scale.loss_limits(use).good
-        return Graded(label, found, runs.mean, len(runs.table), good_ms)
-
-    def card(self, label: str, runs: Outcome) -> Card:
-        return {use: self.graded(label, runs, use) for use in USES}
+    def card(self, label: str, runs: Outcome, measured: Outcome | None = None) -> Card:
+        card = {}
+        for use in USES:
+            found = grade(runs, use, self.scale, measured)
+            is_trusted = use not in self.only or found == (self.only[use],)
+            card[use] = Graded(label, found if is_trusted else (), runs)
+        return card

@@ -1,6 +1,6 @@
 """A fair test: all methods get as many measurements, and are scored on pairs that none saw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ RESERVED_SHARE, MIN_RESERVED, MAX_RESERVED = 1 / 3, 5, 16
 MAX_TESTED = 2000
 # A landmark was measured to at least this share of the hosts, and of the other landmarks.
 LANDMARK_REACH = 0.5
+MIN_LANDMARKS = 3
 # Of the hosts, and of those that could be landmarks. The others supply the pairs to score.
 MAX_LANDMARK_SHARE, MAX_ELIGIBLE_SHARE = 0.4, 2 / 3
 
@@ -50,14 +51,23 @@ class Split:
         chosen = free[links.only(free).thinning(2 * probes, rng)]
         probed, unseen = links.only(chosen), ~covered & links.pairwise(np.logical_or, tested)
         unseen[chosen] = False
-        if len(landmarks):
-            dimension = min(dimension, len(landmarks) - 1)
         return cls(
             probed,
             links.only(covered),
             links.only(unseen & probed.joins(links.first, links.second)),
             tested,
-            Settings(dimension, Landmarks(landmarks), int(rng.integers(2**31))),
+            _settings(dimension, landmarks, int(rng.integers(2**31))),
+        )
+
+    def with_fewer(self, share: float, rng: np.random.Generator) -> "Split":
+        """With this `share` of its probes and landmarks, and the same unseen pairs."""
+        hosts = self.settings.landmarks.hosts
+        kept = np.sort(rng.permutation(hosts)[: max(MIN_LANDMARKS, round(share * len(hosts)))])
+        return replace(
+            self,
+            probed=self.probed.thinned(share * self.probed.degrees.mean(), rng),
+            to_landmarks=self.to_landmarks.only(self.to_landmarks.touching(kept)),
+            settings=_settings(self.settings.dimension, kept, self.settings.seed),
         )
 
     def given_to(self, method: Method[Model]) -> LinkList:
@@ -69,13 +79,18 @@ class Split:
         return self.to_landmarks
 
 
+def _settings(dimension: int, landmarks: Ints, seed: int) -> Settings:
+    spanned = len(landmarks) - 1 if len(landmarks) else dimension
+    return Settings(min(dimension, spanned), Landmarks(landmarks), seed)
+
+
 def _landmarks(links: LinkList, probes: int, rng: np.random.Generator) -> Ints:
     """As many as have about the measurements that the probes take, or else none."""
     eligible = np.flatnonzero(links.degrees >= LANDMARK_REACH * (links.hosts - 1))
     most = int(min(MAX_LANDMARK_SHARE * links.hosts, MAX_ELIGIBLE_SHARE * len(eligible)))
-    if most < 3:
+    if most < MIN_LANDMARKS:
         return eligible[:0]
-    counts = np.arange(3, most + 1)
+    counts = np.arange(MIN_LANDMARKS, most + 1)
     costs = counts * np.median(links.degrees[eligible]) * (1 - (counts - 1) / (2 * links.hosts - 2))
     count = int(counts[np.abs(costs - probes * links.hosts).argmin()])
     hosts = random_landmarks(links.degrees, count, rng).hosts

@@ -12,7 +12,8 @@ Level = Literal["good", "mixed", "poor"]
 # One level, two neighbouring ones for a borderline case, or none where the data cannot tell.
 Grade = tuple[Level, ...]
 
-USES: tuple[Use, ...] = ("estimate", "nearest", "failover")
+CHOICE_USES: tuple[Use, ...] = ("nearest", "failover")
+USES: tuple[Use, ...] = ("estimate", *CHOICE_USES)
 LEVELS: tuple[Level, ...] = ("good", "mixed", "poor")
 
 
@@ -31,6 +32,8 @@ FLOOR_MS = 0.5
 # A figure within this share of a limit is borderline, as another day's RTTs could cross it.
 BORDER = 0.07
 NEAR_PERCENTILE = 20
+# Coordinates of this share of the hosts speak for the whole network.
+FULL_COVERAGE = 0.9
 
 
 @dataclass(frozen=True)
@@ -52,9 +55,3 @@ class Scale:
         shares = LOSS_SHARES[use]
         good = self.tolerance_ms or max(FLOOR_MS, shares.good * self.mean_ms)
         return Limits(good, good * shares.poor / shares.good)
-
-
-def error_level(median: float, p90: float) -> Level:
-    if median <= MEDIAN_ERROR.good and p90 <= P90_ERROR.good:
-        return "good"
-    return "poor" if median > MEDIAN_ERROR.poor or p90 > P90_ERROR.poor else "mixed"

@@ -119,6 +119,12 @@ def check_dump(file: IO[bytes], network: Network) -> None:
         raise InputError(f"The Consul dump matches no pair of these hosts. {NO_MATCH} {_ADVICE}")
 
 
+def covered_hosts(nodes: Sequence[Node], network: Network) -> int:
+    """How many have a usable coordinate."""
+    matches = match_hosts(network.names, nodes)
+    return len({matches[n.full_name] for n in nodes if n.full_name in matches and not n.fault})
+
+
 def match_hosts(hosts: Sequence[str], nodes: Sequence[Node]) -> dict[str, int]:
     """The host of each node's full name. Hosts that are data centres have several nodes."""
     distinct = {node.full_name: node for node in nodes}

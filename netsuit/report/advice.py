@@ -7,7 +7,7 @@ from typing import NamedTuple
 from netsuit.report.contents import GRADES
 from netsuit.report.document import Action, Section
 from netsuit.report.naming import Naming
-from netsuit.report.verdict import has_graded_dump
+from netsuit.report.verdict import scorecards, speaks_for_all
 
 MAX_ACTIONS = 5
 
@@ -23,7 +23,7 @@ class Advice(NamedTuple):
 def advice(sections: Mapping[str, Section], naming: Naming) -> list[Advice]:
     """In order of gain."""
     proposed = [(key, action) for key, section in sections.items() for action in section.actions]
-    if has_graded_dump({key: section.summary for key, section in sections.items()}):
+    if speaks_for_all(scorecards(sections).get("dump")):
         # The grades' gains are those of simulated coordinates, which the user's own replace.
         proposed = [(key, a) for key, a in proposed if key != GRADES or a.gain_ms is None]
     proposed.sort(key=lambda each: _gain(each[1]), reverse=True)

@@ -15,12 +15,14 @@ class OwnInput:
     """A file that one analysis takes, and without which it does not run.
 
     `read` makes the study's `own_input` of it. `check` refuses one that does not fit the network,
-    before it replaces an earlier file. Both raise InputError.
+    before it replaces an earlier file. Both raise InputError. Where a file speaks for some hosts
+    only, `covers` counts them in what was read.
     """
 
     description: str
     read: Callable[[IO[bytes]], Any]
     check: Callable[[IO[bytes], Network], None]
+    covers: Callable[[Any, Network], int] | None = None
 
     def read_path(self, path: Path) -> Any:
         with path.open("rb") as file:
@@ -47,7 +49,12 @@ class Analysis:
 
 
 GRADES, GAPS, CHANGES = "grades", "gaps", "changes"
-_DUMP = OwnInput("Consul dump of nodes or data centres", consul.read_dump, consul.check_dump)
+_DUMP = OwnInput(
+    "Consul dump of nodes or data centres",
+    consul.read_dump,
+    consul.check_dump,
+    consul.covered_hosts,
+)
 _QUESTION = OwnInput(
     "question, as `netsuit place` asks it", placement.read_question, placement.check_question
 )
@@ -56,7 +63,7 @@ _CENSUS = ("triples", "violations", "relay-pairs", "host-detour-*", "detour-perc
 # fmt: off
 _ALL = (
     Analysis(GRADES, "verdict", "Grades", "Will coordinates work?",
-             gives=("outcomes-*",), graded=True),
+             graded=True),
     Analysis("suitability", "core", "Suitability", "Can any coordinates fit this network?",
              gives=(*_CENSUS, "eigenvalues")),
     Analysis("clustering", "core", "Clustering", "Which hosts lie together?",
@@ -74,7 +81,7 @@ _ALL = (
              needs=("clustering",), gives=("estimates", "below", "above", "refitted", "model-*")),
     Analysis("staleness", "answer", "Staleness", "How often should I measure?", over_time=True),
     Analysis("consul", "verdict", "Consul", "Are my coordinates right?",
-             needs=(GRADES, "embedding"), gives=("consul-*",), takes=_DUMP, graded=True),
+             needs=(GRADES,), gives=("consul-*",), takes=_DUMP, graded=True),
     Analysis("sites", "placement", "Sites", "Where should I serve from?", takes=_QUESTION),
     Analysis("replicas", "placement", "Replicas", "Where should the quorum be?", takes=_QUESTION),
     Analysis("tiv-free", "study", "TIV-free sets", "Are violations the cause?",
@@ -97,6 +104,11 @@ OWN_INPUTS = {analysis.key: analysis.takes for analysis in _ALL if analysis.take
 PLACEMENTS = tuple(analysis.key for analysis in _ALL if analysis.group == "placement")
 # Those that users give as files. netsuit writes a question of placement itself.
 OWN_FILES = {key: own for key, own in OWN_INPUTS.items() if key not in PLACEMENTS}
+
+
+def in_menu_order(keys: Collection[str]) -> list[Analysis]:
+    """The core four lead, as they are what netsuit is for."""
+    return [ANALYSES[key] for key in dict.fromkeys((*CORE, *ANALYSES)) if key in keys]
 
 
 def plan(

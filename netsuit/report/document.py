@@ -10,9 +10,10 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from netsuit.evaluation.uses import Grade, Use
 from netsuit.network.arrays import Floats
 
-FORMAT = 2
+FORMAT = 3
 PREVIEW_ROWS, PREVIEW_EVENTS = 100, 50
 # The eigenvalues that are drawn of one spectrum, and of each where several share a plot.
 SCREE_BARS, SCREE_POINTS = 20, 10
@@ -57,6 +58,7 @@ def _figure(value: Any) -> Any:
     return significant(value, 9) if isinstance(value, float) else value
 
 
+Figure = Annotated[float | None, BeforeValidator(_figure)]
 Summary = dict[str, Annotated[bool | int | float | str | None, BeforeValidator(_figure)]]
 
 
@@ -209,8 +211,36 @@ class Action(Data):
     gain_ms: float | None
 
 
+class Score(Data):
+    """A method in one use. The figures are relative errors for estimates, and else ms lost."""
+
+    method: str
+    grade: Grade
+    median: Figure
+    p90: Figure
+
+
+# Whose grades: simulated Consul, the user's own, the best coordinates, the predictor, or chance.
+Contender = Literal["serf", "dump", "coordinates", "predictor", "random"]
+
+
+class Scorecard(Data):
+    """`given` says in a few words what the grades rest on, and `remarks` say more.
+
+    `block` is the key of the evidence. `coverage` is the share of the hosts that it speaks for.
+    There are no `scores` where that is too little to judge.
+    """
+
+    given: str
+    block: str
+    scores: dict[Use, Score] = {}
+    median_error_ms: Figure = None
+    coverage: float = 1
+    remarks: tuple[str, ...] = ()
+
+
 class Section(Data):
-    """The result of one analysis. `summary` holds the figures that programs and verdicts read."""
+    """The result of one analysis. Programs read its `summary`, and the verdict its `scorecards`."""
 
     format: int = FORMAT
     finding: str
@@ -218,6 +248,7 @@ class Section(Data):
     blocks: tuple[Block, ...] = ()
     actions: tuple[Action, ...] = ()
     summary: Summary = {}
+    scorecards: dict[Contender, Scorecard] = {}
 
     def preview(self) -> "Section":
         """The same with long tables cut short, so that a page's size does not grow with hosts."""

@@ -1,10 +1,9 @@
 """The key figures of two reports, in one table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from netsuit.report.document import Column, Table
-from netsuit.report.verdict import Figures
 from netsuit.report.words import NONE, duration, number, percent, whole
 
 ROWS: dict[str, tuple[str, Callable[[Any], str]]] = {
@@ -18,15 +17,18 @@ ROWS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "largest_negative_ratio": ("Largest negative eigenvalue", percent),
     "clusters": ("Clusters", whole),
     "stress_least_squares": ("Stress of least squares", number),
-    "coordinates_median_error": ("Coordinates: typical error", percent),
-    "coordinates_p90_error": ("Coordinates: worst tenth", percent),
-    "coordinates_nearest_p90_ms": ("Nearest host: worst tenth", duration),
+    "graded_on": ("Coordinates graded on", str),
+    "serf_median_error": ("Simulated Consul: typical error", percent),
+    "serf_p90_error": ("Simulated Consul: worst tenth", percent),
+    "serf_nearest_p90_ms": ("Simulated Consul: loss for the nearest host, worst tenth", duration),
     "best_method": ("Best method", str),
 }
 
 
-def key_figures(before: Figures, after: Figures) -> Table:
-    def column(label: str, summary: Figures) -> Column:
+def key_figures(before: Mapping[str, Any], after: Mapping[str, Any]) -> Table:
+    def column(label: str, summary: Mapping[str, Any]) -> Column:
+        if "serf_method" in summary:  # Format 2 had no other way.
+            summary = {"graded_on": "held-back pairs", **summary}
         values = (
             NONE if summary.get(k) is None else show(summary[k]) for k, (_, show) in ROWS.items()
         )

@@ -4,7 +4,7 @@ from django.template import Context, Engine
 
 from netsuit.report import display
 from netsuit.report.assets import PLOTLY_DIR, STATIC_DIR, TEMPLATES_DIR
-from netsuit.report.contents import ANALYSES
+from netsuit.report.contents import ANALYSES, in_menu_order
 from netsuit.report.overview import overview
 from netsuit.report.whole import Report
 
@@ -21,8 +21,8 @@ def to_html(report: Report, title: str) -> str:
         "inspection": report.inspection,
         "hide_names": report.naming.hidden,
         "sections": [
-            (ANALYSES[key], display.show(section.preview(), report.naming))
-            for key, section in report.sections.items()
+            (each, display.show(report.sections[each.key].preview(), report.naming))
+            for each in in_menu_order(report.sections)
         ],
     }
     # An engine of its own, so that the command line and notebooks need no Django settings.

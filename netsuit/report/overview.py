@@ -3,23 +3,30 @@
 It only rewords what is stored, and uses no term that it has not explained.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import comb
+from typing import Any
 
 from netsuit.evaluation.uses import USES
 from netsuit.report import display
 from netsuit.report.advice import Advice
 from netsuit.report.contents import GRADES
-from netsuit.report.document import Axis, Block, Column, Kind, Plot, Remark, Table
-from netsuit.report.first_look import GOOD_NEGATIVE, POOR_NEGATIVE
-from netsuit.report.rules import grade_words
-from netsuit.report.verdict import Figures, Use, Verdict, contenders
+from netsuit.report.document import Axis, Block, Column, Kind, Plot, Remark, Scorecard, Table
+from netsuit.report.rules import GOOD_NEGATIVE, POOR_NEGATIVE
+from netsuit.report.verdict import HEADINGS, Use, Verdict, columns, scorecards
 from netsuit.report.whole import Report
 from netsuit.report.words import capitalised, duration
+
+Figures = Mapping[str, Any]
 
 INTRODUCTION = (
     "Coordinates, such as Consul's, estimate the round-trip time (RTT) between hosts without "
     "measuring each pair."
+)
+OUTDATED = (
+    "An earlier release reached this verdict, by testing on pairs that were held back, which is "
+    "too harsh on Consul. “Analyse again” would grade Consul as it runs, with every pair probed."
 )
 MEASURES = {
     "estimate": "9 in 10 are off by at most",
@@ -30,8 +37,12 @@ MEASURES = {
 
 @dataclass(frozen=True)
 class Label:
+    """A column's figures come from `block` in `section`."""
+
     text: str
     hint: str = ""
+    section: str = ""
+    block: str = ""
 
 
 @dataclass(frozen=True)
@@ -64,6 +75,7 @@ class Overview:
     """`actions` is None where the report was not made to propose any."""
 
     verdict: Verdict | None
+    reasons: tuple[str, ...]
     grid: Grid | None
     actions: list[Advice] | None
     doubts: int
@@ -76,43 +88,41 @@ def overview(report: Report) -> Overview:
     panels = _charts(report)
     is_graded = bool(verdict and verdict.uses and "serf" in verdict.uses[0].model_fields_set)
     if verdict and is_graded:
-        grid = _grid(report, verdict)
-        errors = _errors(report, verdict)
-        panels.append(
-            Panel(GRADES, "grade-table", errors.title, display.card(errors, report.naming))
-        )
+        cards = columns(scorecards(report.sections))
+        labels = _labels(report, cards)
+        grid, errors, consul = _grid(report, verdict, labels), _errors(cards), labels["serf"]
+        card = display.card(errors, report.naming)
+        panels.append(Panel(consul.section, consul.block, errors.title, card))
     elif verdict and verdict.uses:
         grid = _format_1_grid(verdict)
+    reasons = (*verdict.reasons, *[OUTDATED] * (not verdict.all_pairs)) if verdict else ()
     doubts = sum(note.suspicious for note in report.inspection.notes)
-    return Overview(verdict, grid, actions if is_graded else None, doubts, panels)
+    return Overview(verdict, reasons, grid, actions if is_graded else None, doubts, panels)
 
 
-def _columns(report: Report, verdict: Verdict) -> dict[str, Label]:
-    """By the field of `Use` that holds their grades."""
-    columns = {
-        "serf": Label("Consul", "your own coordinates" if verdict.from_dump else "simulated"),
-        "coordinates": Label("Best coordinates", "of all methods tried"),
-    }
-    methods = report.sections.get("methods")
-    # A report of format 1 is graded anew when it gets a dump, but its predictor is not.
-    if "methods" in report.unfinished or (methods and methods.format > 1):
-        columns["predictor"] = Label("netsuit's predictor", "learns from your RTTs")
-    return columns
+def _labels(report: Report, cards: Mapping[str, Scorecard]) -> dict[str, Label]:
+    """Of the columns, by the field of `Use` that holds their grades."""
+    homes = {block.key: key for key, each in report.sections.items() for block in each.blocks}
+    labels = {field: Label(HEADINGS[field], "", GRADES) for field in ("serf", *cards)}
+    for field, card in cards.items():
+        labels[field] = Label(HEADINGS[field], card.given, homes[card.block], card.block)
+    if "methods" in report.unfinished:
+        labels["predictor"] = Label(HEADINGS["predictor"], "tested on unseen pairs")
+    return labels
 
 
-def _grid(report: Report, verdict: Verdict) -> Grid:
+def _grid(report: Report, verdict: Verdict, labels: Mapping[str, Label]) -> Grid:
     def mark(use: Use, who: str) -> Mark:
         if who == "predictor" and "methods" in report.unfinished:
             return Mark("Not yet", "unknown")
-        grade = getattr(use, who)
-        return Mark(grade_words(grade), grade[-1] if grade else "unknown", use.figures.get(who, ""))
+        level = (getattr(use, who) or ["unknown"])[-1]
+        return Mark(use.grade_words(who), level, use.figures.get(who, ""))
 
-    columns = _columns(report, verdict)
     rows = []
     for key, use in zip(USES, verdict.uses, strict=True):
         label = Label(capitalised(use.name), MEASURES[key] if use.figures else "")
-        rows.append((label, [mark(use, who) for who in columns]))
-    return Grid(list(columns.values()), rows)
+        rows.append((label, [mark(use, who) for who in labels]))
+    return Grid(list(labels.values()), rows)
 
 
 def _format_1_grid(verdict: Verdict) -> Grid:
@@ -129,32 +139,27 @@ def _format_1_grid(verdict: Verdict) -> Grid:
     return Grid([Label("Grade"), *(Label(method, "worst tenth") for method in methods)], rows)
 
 
-def _errors(report: Report, verdict: Verdict) -> Block:
+def _errors(cards: Mapping[str, Scorecard]) -> Block:
     """Of the very methods and draws that the grid's first row grades."""
     key, title = "overview-errors", "Errors of the estimates"
-    summaries = {key: section.summary for key, section in report.sections.items()}
-    judged = contenders(summaries, from_dump=verdict.from_dump)
-    rows = {
-        label.text: judged[who]
-        for who, label in _columns(report, verdict).items()
-        if who in verdict.uses[0].figures and judged[who]
-    }
+    rows = {HEADINGS[field]: card for field, card in cards.items() if card.scores["estimate"].grade}
     if not rows:
-        return Remark(key=key, title=title, finding="Too little was measured for a fair test.")
-
-    def column(label: str, kind: Kind, figure: str) -> Column:
-        return Column(label=label, kind=kind, values=tuple(row[figure] for row in rows.values()))
-
+        return Remark(key=key, title=title, finding="Too little was measured to tell.")
+    scores = [card.scores["estimate"] for card in rows.values()]
+    listed: list[tuple[str, Kind, Any]] = [
+        ("Method", "text", rows),
+        ("Typical", "ms", (card.median_error_ms for card in rows.values())),
+        ("Half within", "share", (score.median for score in scores)),
+        ("9 in 10 within", "share", (score.p90 for score in scores)),
+    ]
+    harder = " The predictor had a harder test, on pairs that it never saw." * (
+        "predictor" in cards
+    )
     return Table(
         key=key,
         title=title,
-        finding="These are for pairs that a method never saw; 100% means wrong by a factor of two.",
-        columns=(
-            Column(label="Method", kind="text", values=tuple(rows)),
-            column("Typical", "ms", "estimate_median_ms"),
-            column("Half within", "share", "median_error"),
-            column("9 in 10 within", "share", "p90_error"),
-        ),
+        finding=f"100% means wrong by a factor of two.{harder}",
+        columns=tuple(Column(label=n, kind=kind, values=tuple(cells)) for n, kind, cells in listed),
         rows=len(rows),
     )
 

@@ -18,6 +18,9 @@ USE_NAMES: dict[Use, str] = {
     "failover": "ordering failover targets",
 }
 
+# The strongest negative eigenvalue, as a share of the largest.
+GOOD_NEGATIVE, POOR_NEGATIVE = 0.05, 0.5
+
 ERROR_RULE = (
     f"Good: a median error of at most {percent(MEDIAN_ERROR.good)} and a 90th percentile of at "
     f"most {percent(P90_ERROR.good)}. Poor: a median over {percent(MEDIAN_ERROR.poor)} or a 90th "
@@ -27,6 +30,10 @@ ERROR_RULE = (
 
 def grade_words(grade: Grade) -> str:
     return " to ".join(grade).capitalize() or "Cannot tell"
+
+
+def cost_words(use: Use, cost: float | None) -> str:
+    return percent(cost) if use == "estimate" else duration(cost)
 
 
 def rules(scale: Scale) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Several data sets in one scree plot, one error table and one set of CDFs, as the papers do.
+"""Several data sets together: their grades, and the scree plots and errors that the papers show.
 
 It only rearranges what each report has stored.
 """
@@ -6,6 +6,7 @@ It only rearranges what each report has stored.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from netsuit.evaluation.uses import USES
 from netsuit.network.errors import InputError
 from netsuit.report import words
 from netsuit.report.blocks import Blocks
@@ -15,6 +16,7 @@ from netsuit.report.document import (
     Column,
     Plot,
     Remark,
+    Scorecard,
     Section,
     Series,
     Table,
@@ -22,10 +24,13 @@ from netsuit.report.document import (
 from netsuit.report.figures import PALETTE
 from netsuit.report.naming import Naming
 from netsuit.report.notebook import summary_html
+from netsuit.report.rules import USE_NAMES
+from netsuit.report.verdict import columns, scorecards
 from netsuit.report.whole import Report
 
 NEEDS = ("suitability", "embedding")
 MAX_REPORTS = len(PALETTE)
+LEAST_SQUARES = "Least squares"
 ERROR_COLUMNS = ("Method", "Seen", "Stress", "Median error", "p90 error", "Rank loss")
 
 
@@ -45,7 +50,7 @@ class SideBySide(Blocks):
                 raise InputError(f"“{title}” needs its {words.listing(NEEDS)} analyses first.")
         section = Section(
             finding=f"{len(reports)} data sets, each with the options of its own report.",
-            blocks=(_screes(reports), _cdfs(reports), _errors(reports)),
+            blocks=(_grades(reports), _cdfs(reports), _screes(reports), _errors(reports)),
         )
         return cls(Naming((), titles), {"side-by-side": section})
 
@@ -54,6 +59,36 @@ class SideBySide(Blocks):
 
     def _repr_html_(self) -> str:
         return summary_html(repr(self)[1:-1], [], [self._keys_hint])
+
+
+def _consul(report: Report) -> Scorecard | None:
+    return columns(scorecards(report.sections)).get("serf")
+
+
+def _grades(reports: Sequence[Report]) -> Table:
+    def cells(report: Report) -> list[str | None]:
+        verdict, card = report.verdict, _consul(report)
+        if not verdict or not card:
+            return [verdict.headline if verdict else None, None, *[None] * len(USES)]
+        marks = ([use.grade_words("serf"), use.figures.get("serf", "")] for use in verdict.uses)
+        return [verdict.headline, card.given, *(", ".join(filter(None, mark)) for mark in marks)]
+
+    labels = ["Verdict", "Consul", *(words.capitalised(USE_NAMES[use]) for use in USES)]
+    texts = zip(labels, zip(*map(cells, reports), strict=True), strict=True)
+    finding = "Each grade has the figure that nine cases in ten stay within."
+    if not all(report.verdict and report.verdict.all_pairs for report in reports):
+        finding += " Those of an earlier release are harsher: analyse again to compare them."
+    return Table(
+        key="grades",
+        title="Verdicts",
+        finding=finding,
+        method="A loss in ms is graded against the mean RTT of its own network.",
+        columns=(
+            Column(label="Data set", kind="group", values=tuple(range(len(reports)))),
+            *(Column(label=label, kind="text", values=values) for label, values in texts),
+        ),
+        rows=len(reports),
+    )
 
 
 def _screes(reports: Sequence[Report]) -> Block:
@@ -78,19 +113,26 @@ def _screes(reports: Sequence[Report]) -> Block:
 
 
 def _cdfs(reports: Sequence[Report]) -> Block:
-    plots = [plot for each in reports if isinstance(plot := each.block("error-cdf"), Plot)]
-    by_method = [{series.name: series for series in plot.series} for plot in plots]
-    method = "GNP" if all("GNP" in each for each in by_method) else "Least squares"
+    """The very errors that were graded, or else a method that every release fitted alike."""
+    if all(report.verdict and report.verdict.all_pairs for report in reports):
+        finding = "The errors of Consul's estimates, as graded above."
+        keys = ["consul-cdf" if r.verdict and r.verdict.from_dump else "grade-cdf" for r in reports]
+    else:
+        finding = f"{LEAST_SQUARES}, fitted to all measured pairs of each data set."
+        keys = ["error-cdf"] * len(reports)
+    blocks = (report.block(key) for report, key in zip(reports, keys, strict=True))
+    plots = [block for block in blocks if isinstance(block, Plot)]
+    curves = (next((s for s in p.series if s.name == LEAST_SQUARES), p.series[0]) for p in plots)
     series = tuple(
-        each[method].model_copy(update={"name": words.group(at), "colour": at})
-        for at, each in enumerate(by_method)
+        curve.model_copy(update={"name": words.group(at), "colour": at})
+        for at, curve in enumerate(curves)
     )
     widest = max(plots, key=lambda plot: plot.x.limits or ())
-    finding = f"{method}, over all measured pairs of each data set."
-    return widest.model_copy(update={"finding": finding, "series": series})
+    return widest.model_copy(update={"key": "error-cdf", "finding": finding, "series": series})
 
 
 def _errors(reports: Sequence[Report]) -> Table:
+    """The rows of one method stand together."""
     tables = [table for each in reports if isinstance(table := each.block("errors"), Table)]
     owners = tuple(at for at, table in enumerate(tables) for _ in range(table.rows))
     columns = [Column(label="Data set", kind="group", values=owners)]
@@ -98,7 +140,15 @@ def _errors(reports: Sequence[Report]) -> Table:
         parts = [column for table in tables for column in table.columns if column.label == label]
         values = tuple(value for part in parts for value in part.values)
         columns.append(parts[0].model_copy(update={"values": values}))
-    finding = "“Seen” is the share of the scored pairs that a method was fitted to."
+    methods = columns[1].values
+    order = sorted(range(len(owners)), key=lambda row: methods.index(methods[row]))
     return Table(
-        key="errors", title="Error table", finding=finding, columns=tuple(columns), rows=len(owners)
+        key="errors",
+        title="The papers' embeddings",
+        finding="“Seen” is the share of the scored pairs that a method was fitted to. Compare "
+        "only rows in which it is alike.",
+        columns=tuple(
+            c.model_copy(update={"values": tuple(c.values[row] for row in order)}) for c in columns
+        ),
+        rows=len(owners),
     )

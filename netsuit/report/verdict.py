@@ -1,47 +1,66 @@
-"""The answer at the top of a report, from the grades in its summaries.
+"""The answer at the top of a report, from the scorecards of its sections.
 
 It is stored with the report, so a later change to these rules leaves older reports as they were.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 from netsuit.evaluation import uses
-from netsuit.evaluation.uses import USES, Grade, Scale
-from netsuit.report.document import Data, KeyFigure
-from netsuit.report.rules import USE_NAMES, rules
-from netsuit.report.words import count, duration, listing, percent
+from netsuit.evaluation.uses import CHOICE_USES, FULL_COVERAGE, USES, Grade, Scale
+from netsuit.report.contents import GRADES
+from netsuit.report.document import Contender, Data, KeyFigure, Score, Scorecard, Section
+from netsuit.report.rules import USE_NAMES, cost_words, grade_words, rules
+from netsuit.report.words import duration, listing, percent
 
 Level = Literal["good", "mixed", "poor", "unknown"]
-Figures = Mapping[str, Any]
+Scorecards = Mapping[Contender, Scorecard]
 
 CLEARLY_BETTER = 0.9
+# By the field of `Use` that holds their grades.
+HEADINGS = {
+    "serf": "Consul",
+    "dump": "Your Consul",
+    "coordinates": "Best coordinates",
+    "predictor": "netsuit's predictor",
+}
+NO_SCORE = Score(method="", grade=(), median=None, p90=None)
 
 
 class Use(Data):
     """`level` and `answer` are for Consul's coordinates, whose grade is `serf`.
 
-    `figures` has the worst tenth beside each of the three grades, by the name of its field, and
-    `worst_tenth` the same by method. `instead` names a method that clearly beats Consul's.
+    `dump` is the grade of a dump that covers too few hosts to stand for Consul. `figures` has the
+    worst tenth beside each grade, by the name of its field, and `worst_tenth` the same by method.
+    `instead` names coordinates that clearly beat Consul's. A choice `hardly_matters` if even a
+    random pick is good.
     """
 
     name: str
     level: Level
     answer: str
     serf: Grade = ()
+    dump: Grade = ()
     coordinates: Grade = ()
     predictor: Grade = ()
     figures: dict[str, str] = {}
     worst_tenth: dict[str, str]
     instead: str
+    hardly_matters: bool = False
+
+    def grade_words(self, field: str) -> str:
+        grade = getattr(self, field)
+        return (
+            "Hardly matters" if self.hardly_matters and grade == ("good",) else grade_words(grade)
+        )
 
 
 class Verdict(Data):
-    """A `first_look` rests on no held-out test. `from_dump` says that a real dump was graded."""
+    """`from_dump` says that a real dump was graded. Formats 1 and 2 did not grade `all_pairs`."""
 
     level: Level
-    first_look: bool = False
     from_dump: bool = False
+    all_pairs: bool = False
     headline: str
     uses: tuple[Use, ...] = ()
     reasons: tuple[str, ...]
@@ -49,130 +68,153 @@ class Verdict(Data):
     rules: tuple[str, ...]
 
     def __str__(self) -> str:
-        return f"First look: {self.headline}" if self.first_look else self.headline
+        return self.headline
 
 
-def verdict(summaries: Mapping[str, Figures]) -> Verdict | None:
-    """From the summary of each finished analysis, by its key. None until the grades are there."""
-    if "grades" not in summaries:
+def scorecards(sections: Mapping[str, Section]) -> dict[Contender, Scorecard]:
+    cards: dict[Contender, Scorecard] = {}
+    for section in sections.values():
+        cards |= _of_format_2(section) if section.format == 2 else section.scorecards
+    return cards
+
+
+def speaks_for_all(dump: Scorecard | None) -> bool:
+    return bool(dump and dump.scores and dump.coverage >= FULL_COVERAGE)
+
+
+def columns(cards: Scorecards) -> dict[str, Scorecard]:
+    """By the field of `Use` that holds their grades."""
+    graded: dict[str, Scorecard] = {who: card for who, card in cards.items() if card.scores}
+    if speaks_for_all(cards.get("dump")):
+        graded["serf"] = graded.pop("dump")
+    return {field: graded[field] for field in HEADINGS if field in graded}
+
+
+def verdict(sections: Mapping[str, Section]) -> Verdict | None:
+    """From the finished analyses, by their keys. None until the grades are there."""
+    if GRADES not in sections:
         return None
-    grades, consul = summaries["grades"], summaries.get("consul", {})
-    from_dump = has_graded_dump(summaries)
-    judged = contenders(summaries, from_dump=from_dump)
-    answers = tuple(_use(use, judged) for use in USES)
+    cards, summary = scorecards(sections), dict[str, Any](sections[GRADES].summary)
+    from_dump = speaks_for_all(cards.get("dump"))
+    answers = tuple(_use(use, columns(cards), cards.get("random")) for use in USES)
     known = [use.level for use in answers if use.level != "unknown"]
     level: Level = "good" if set(known) == {"good"} else "mixed" if known else "unknown"
     if known.count("poor") > len(known) / 2:
         level = "poor"
+    subject = "Your Consul coordinates" if from_dump else "Consul-style coordinates"
+    headline = _headline(subject, answers, level)
+    if level == "good" and any(use.dump not in ((), ("good",)) for use in answers):
+        level, headline = "mixed", f"{headline}, but yours fall short on the hosts of your dump"
+    speakers: tuple[Contender, ...] = ("dump",) if from_dump else ("serf", "dump")
+    remarks = (remark for who in speakers if who in cards for remark in cards[who].remarks)
     return Verdict(
         level=level,
         from_dump=from_dump,
-        headline=_headline(answers, level, from_dump, bool(grades["partners_needed"])),
+        all_pairs=sections[GRADES].format > 2,
+        headline=headline,
         uses=answers,
-        reasons=_reasons(answers, grades, consul if from_dump else {}),
-        rules=rules(Scale(grades["mean_rtt_ms"], 0, grades["tolerance_ms"])),
+        reasons=(*remarks, *_against_chance(cards, answers)),
+        rules=rules(Scale(summary["mean_rtt_ms"], 0, summary["tolerance_ms"])),
     )
 
 
-def has_graded_dump(summaries: Mapping[str, Figures]) -> bool:
-    return "consul_estimate_grade" in summaries.get("consul", {})
-
-
-def contenders(summaries: Mapping[str, Figures], *, from_dump: bool) -> dict[str, Figures]:
-    """The figures behind each grade of a `Use`, by the name of its field."""
-    grades, consul, methods = (summaries.get(key, {}) for key in ("grades", "consul", "methods"))
-    return {
-        "serf": _under("consul_", consul) if from_dump else _under("serf_", grades),
-        "coordinates": _under("coordinates_", grades),
-        "predictor": _under("predictor_", methods),
-    }
-
-
-def offset_words(offset_ms: float) -> str:
-    cause = ", probably because it times its agents' replies as well as the network" * (
-        offset_ms > 0
-    )
-    return (
-        f"Consul's estimates run about {duration(abs(offset_ms))} too "
-        f"{'long' if offset_ms > 0 else 'short'}{cause}. That alone does not change which host "
-        "is nearest."
-    )
-
-
-def _under(prefix: str, summary: Figures) -> Figures:
-    return {key.removeprefix(prefix): v for key, v in summary.items() if key.startswith(prefix)}
-
-
-def _use(use: uses.Use, judged: Mapping[str, Figures]) -> Use:
-    grades = {
-        who: tuple(filter(None, each.get(f"{use}_grade", "").split("/")))
-        for who, each in judged.items()
-    }
-    key, show = ("p90_error", percent) if use == "estimate" else (f"{use}_p90_ms", duration)
-    worst = {who: each[key] for who, each in judged.items() if each.get(key) is not None}
-    labels = {who: judged[who][f"{use}_method"] for who in worst}
-    level: Level = grades["serf"][-1] if grades["serf"] else "unknown"
-    best = min(worst, key=worst.__getitem__, default="")
-    is_beaten = level in ("mixed", "poor") and worst[best] < CLEARLY_BETTER * worst["serf"]
+def _use(use: uses.Use, cards: Mapping[str, Scorecard], random: Scorecard | None) -> Use:
+    scores = {field: card.scores[use] for field, card in cards.items()}
+    serf, best = (scores.get(field, NO_SCORE) for field in ("serf", "coordinates"))
+    level: Level = serf.grade[-1] if serf.grade else "unknown"
+    by_chance = random.scores.get(use, NO_SCORE) if random else NO_SCORE
+    hardly_matters = by_chance.grade == serf.grade == ("good",)
+    figures = {field: cost_words(use, s.p90) for field, s in scores.items() if s.p90 is not None}
+    is_beaten = level in ("mixed", "poor") and _is_clearly_better(best, serf)
     return Use(
         name=USE_NAMES[use],
         level=level,
-        answer=_answer(use, level, judged["serf"]),
-        figures={who: show(figure) for who, figure in worst.items() if grades[who]},
-        worst_tenth={labels[who]: show(figure) for who, figure in worst.items()},
-        instead=labels[best] if is_beaten else "",
-        **grades,
+        answer=_answer(use, serf) + " The choice hardly matters." * hardly_matters,
+        figures={field: figure for field, figure in figures.items() if scores[field].grade},
+        worst_tenth={scores[field].method: figure for field, figure in figures.items()},
+        instead=best.method if is_beaten else "",
+        hardly_matters=hardly_matters,
+        **{field: score.grade for field, score in scores.items()},
     )
 
 
-def _answer(use: uses.Use, level: Level, figures: Figures) -> str:
-    if level == "unknown":
+def _is_clearly_better(one: Score, other: Score) -> bool:
+    return one.p90 is not None and other.p90 is not None and one.p90 < CLEARLY_BETTER * other.p90
+
+
+def _answer(use: uses.Use, score: Score) -> str:
+    if not score.grade:
         return "There are too few measurements to tell."
     if use == "estimate":
         return (
-            f"Estimates are typically off by {percent(figures['median_error'])}, and one in ten by "
-            f"over {percent(figures['p90_error'])}."
+            f"Estimates are typically off by {percent(score.median)}, and one in ten by over "
+            f"{percent(score.p90)}."
         )
-    if (loss := figures[f"{use}_p90_ms"]) is None:
-        return "The RTTs are so alike that no choice loses anything that matters."
+    loss = duration(score.p90)
     if use == "nearest":
-        return f"Nine hosts in ten lose at most {duration(loss)} by trusting the pick."
-    return (
-        f"For nine hosts in ten, the first five targets are off by at most {duration(loss)} each."
-    )
+        return f"Nine hosts in ten lose at most {loss} by trusting the pick."
+    return f"For nine hosts in ten, the first five targets are off by at most {loss} each."
 
 
-def _headline(answers: tuple[Use, ...], level: Level, from_dump: bool, has_gaps: bool) -> str:
+def _headline(subject: str, answers: tuple[Use, ...], level: Level) -> str:
     """It names only the good uses, as every further distinction is one more that can flip."""
-    subject = "Your Consul coordinates" if from_dump else "Consul-style coordinates"
-    good = [use.name for use in answers if use.level == "good"]
-    weak = [use.name for use in answers if use.level in ("mixed", "poor")]
-    if 0 < len(good) < len(answers):
+    estimate, *choices = answers
+    if all(use.hardly_matters for use in choices) and estimate.serf:
+        how = {"good": "estimate RTTs well", "poor": "misjudge RTTs"}
+        rough = "give a rough guide to RTTs"
+        return f"{subject} {how.get(estimate.level, rough)}, and the choice of host hardly matters"
+    that_matter = [use for use in answers if not use.hardly_matters]
+    good = [use.name for use in that_matter if use.level == "good"]
+    weak = [use.name for use in that_matter if use.level in ("mixed", "poor")]
+    if 0 < len(good) < len(that_matter):
         rest = f", but not for {' or '.join(weak)}" if weak else "; the rest cannot be judged"
         return f"{subject} are good for {listing(good)}{rest}"
     return {
         "good": f"{subject} will work on this network",
         "mixed": f"{subject} give only a rough guide to this network",
         "poor": f"{subject} will mislead you on this network",
-        "unknown": "Too little was measured to judge coordinates on this network"
-        if has_gaps
-        else "This network has too few hosts to put coordinates to a fair test",
+        "unknown": "Too little was measured to judge coordinates on this network",
     }[level]
 
 
-def _reasons(answers: tuple[Use, ...], grades: Figures, consul: Figures) -> tuple[str, ...]:
-    if consul:
-        offset = consul["consul_offset_ms"]
-        basis = f"Your Consul dump was graded on {count(consul['consul_pairs'], 'measured pair')}."
-        return (offset_words(offset), basis) if offset else (basis,)
-    if all(use.level != "unknown" for use in answers):
-        return (
-            "netsuit tested Consul's method on held-back measurements, with "
-            f"{count(grades['unseen_targets'], 'candidate')} for each choice.",
+def _against_chance(cards: Scorecards, answers: tuple[Use, ...]) -> Iterator[str]:
+    if "random" not in cards:
+        return
+    for use, answer in zip(CHOICE_USES, answers[1:], strict=True):
+        consul, random = columns(cards)["serf"].scores[use], cards["random"].scores[use]
+        loss = f"9 hosts in 10 lose at most {duration(random.p90)}"
+        if answer.hardly_matters:
+            yield f"In {answer.name}, {loss} even by a random pick."
+        elif answer.level in ("mixed", "poor") and not _is_clearly_better(consul, random):
+            yield f"In {answer.name}, Consul does no better than a random pick, by which {loss}."
+
+
+def _of_format_2(section: Section) -> dict[Contender, Scorecard]:
+    """That format kept grades in the summary alone, and tested methods on held-back pairs."""
+    summary: Mapping[str, Any] = section.summary
+    held_back = "on held-back pairs"
+    stored: dict[Contender, tuple[str, str, str]] = {
+        "serf": ("serf", f"simulated, {held_back}", "grade-table"),
+        "dump": ("consul", "your own coordinates", "consul-scores"),
+        "coordinates": ("coordinates", held_back, "grade-table"),
+        "predictor": ("predictor", held_back, "leaderboard"),
+    }
+
+    def score(prefix: str, use: uses.Use) -> Score:
+        figure = "{}_error" if use == "estimate" else f"{use}_{{}}_ms"
+        return Score(
+            method=summary[f"{prefix}_{use}_method"],
+            grade=tuple(filter(None, summary[f"{prefix}_{use}_grade"].split("/"))),
+            **{at: summary[f"{prefix}_{figure.format(at)}"] for at in ("median", "p90")},
         )
-    if needed := grades["partners_needed"]:
-        return (
-            f"A typical host has too few measurements to be both placed and tested. About {needed} "
-            "would do.",
+
+    return {
+        who: Scorecard(
+            given=given,
+            block=block,
+            scores={use: score(prefix, use) for use in USES},
+            median_error_ms=summary[f"{prefix}_estimate_median_ms"],
         )
-    return ("There are too few hosts to hold measurements back for a fair test.",)
+        for who, (prefix, given, block) in stored.items()
+        if f"{prefix}_estimate_grade" in summary
+    }

@@ -17,8 +17,7 @@ from netsuit.report.contents import merged
 from netsuit.report.document import FORMAT, Section
 from netsuit.report.naming import Naming
 from netsuit.report.notebook import summary_html
-from netsuit.report.rules import grade_words
-from netsuit.report.verdict import Verdict
+from netsuit.report.verdict import HEADINGS, Verdict, columns, scorecards
 
 
 def input_summary(inspection: Inspection) -> dict[str, Any]:
@@ -76,12 +75,9 @@ class Report(Blocks):
         return f"<Report of {self.inspection.hosts:,} hosts{f'. {answer}' if answer else ''}>"
 
     def _repr_html_(self) -> str:
-        judged = {"serf": "Consul", "coordinates": "Best coordinates"}
-        if "methods" in self.sections:
-            judged["predictor"] = "netsuit's predictor"
-        rows = [
-            [use.name, *(grade_words(getattr(use, who)) for who in judged)]
-            for use in (self.verdict.uses if self.verdict else ())
-        ]
+        judged = columns(scorecards(self.sections))
+        headings = [f"{HEADINGS[who]} ({card.given})" for who, card in judged.items()]
+        uses = self.verdict.uses if self.verdict else ()
+        rows = [[use.name, *map(use.grade_words, judged)] for use in uses]
         lines = [*(action.text for action in self.actions), self._keys_hint]
-        return summary_html(repr(self)[1:-1], rows and [["", *judged.values()], *rows], lines)
+        return summary_html(repr(self)[1:-1], rows and [["", *headings], *rows], lines)

@@ -1,4 +1,4 @@
-"""A dump of Consul's coordinates, scored against the measurements like any method."""
+"""A dump of Consul's coordinates, graded as the simulated ones are."""
 
 import math
 from collections.abc import Sequence
@@ -6,17 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.evaluation.grading import Card
-from netsuit.evaluation.outcomes import Outcome, outcome
-from netsuit.methods import least_squares
-from netsuit.methods.consul import consul_estimates
+from netsuit.evaluation.all_pairs import AllPairs, Coverage
+from netsuit.evaluation.grading import Card, Grader
+from netsuit.evaluation.outcomes import Outcome
+from netsuit.evaluation.uses import CHOICE_USES, Scale
+from netsuit.methods.consul import dump_model
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.consul import Node, match_hosts
 from netsuit.network.links import LinkList
 from netsuit.numerics import scores
-from netsuit.numerics.models import Coordinates
+from netsuit.numerics.models import Model
 from netsuit.studies.context import Arrays, Context
-from netsuit.studies.grades import grader_for
+from netsuit.studies.grades import MOST_DRAWS, draws_for, scale_of
 
 MAX_PAIRS = 3_200_000
 # Those of ten hosts. A smaller network is judged if half of its pairs can be scored.
@@ -27,7 +28,7 @@ LEFT_BY_OFFSET = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """Over the `pairs` that Consul can estimate, beside a least-squares `fit` to them.
+    """Over the `pairs` that Consul can estimate. `coverage` is that of the hosts in those.
 
     For each host: its median error, and its median of estimate less measurement, or NaN.
     `offset_ms` is that median over all pairs, where it explains most of the error, and `left_ms`
@@ -36,9 +37,9 @@ class Scores:
 
     pairs: int
     sampled: bool
-    near_ms: float
-    consul: Outcome
-    fit: Outcome
+    coverage: Coverage
+    scale: Scale
+    outcome: Outcome
     host_errors: Floats
     host_biases_ms: Floats
     offset_ms: float | None
@@ -70,37 +71,43 @@ def compute(context: Context) -> Consul:
     context.progress(0, "Matching names")
     matches = match_hosts(context.network.names, nodes)
     links = context.links.thinned(2 * MAX_PAIRS / context.hosts, context.rng("consul"))
-    estimates = consul_estimates(nodes, matches, links.first, links.second)
+    model = dump_model(nodes, matches, context.hosts)
+    estimates = model.pairs(links.first, links.second)
     context.progress(0.3, "Scoring")
-    found = _scores(context, links, estimates) if np.any(estimates >= 0) else None
+    found = _scores(context, model, links, estimates) if np.any(estimates >= 0) else None
     ends = np.sort([links.first, links.second], axis=0)
     if len(links) < math.comb(context.hosts, 2) <= MAX_PAIRS:
         ends = np.array(np.triu_indices(context.hosts, 1))
-        estimates = consul_estimates(nodes, matches, *ends)
+        estimates = model.pairs(*ends)
     pairs = np.ravel_multi_index(tuple(ends), (context.hosts, context.hosts))
     order = np.argsort(pairs)
     return Consul(context.hosts, nodes, matches, found, pairs[order], estimates[order])
 
 
-def _scores(context: Context, sample: LinkList, estimates: Floats) -> Scores:
+def _scores(context: Context, model: Model, sample: LinkList, estimates: Floats) -> Scores:
     links, estimates = sample.only(estimates >= 0), estimates[estimates >= 0]
-    grader = grader_for(context, few_probes=False)
-    near_ms, errors_ms = grader.scale.near_ms, estimates - links.rtt
-    fitted = Coordinates(context.arrays[f"points-{least_squares.METHOD.key}"])
-    consul, offset = outcome(links, estimates, near_ms), float(np.median(errors_ms))
+    coverage = Coverage.of(context.links.among(np.flatnonzero(links.degrees)))
+    scale, errors_ms = scale_of(context), estimates - links.rtt
+    draws = draws_for(context.hosts, MOST_DRAWS) if coverage.gaps == "extrapolated" else 1
+    test = AllPairs(context.links, coverage, scale.near_ms, context.options.seed)
+    (runs,) = test.run([(lambda *_: [model], draws)], learns=False)
+    grader = Grader(
+        scale, dict.fromkeys(CHOICE_USES, "poor") if coverage.gaps == "too many" else {}
+    )
+    outcome, offset = runs.expected.mean, float(np.median(errors_ms))
     left_ms = float(np.median(np.abs(errors_ms - offset)))
     enough = len(links) >= min(ENOUGH_PAIRS, len(sample) / 2)
     return Scores(
         pairs=len(links),
         sampled=len(sample) < len(context.links),
-        near_ms=near_ms,
-        consul=consul,
-        fit=outcome(links, fitted.pairs(links.first, links.second), near_ms),
+        coverage=coverage,
+        scale=scale,
+        outcome=outcome,
         host_errors=_host_medians(links, scores.relative_errors(links.rtt, estimates)),
         host_biases_ms=_host_medians(links, errors_ms),
-        offset_ms=offset if left_ms < LEFT_BY_OFFSET * consul.errors_ms[50] else None,
+        offset_ms=offset if left_ms < LEFT_BY_OFFSET * outcome.errors_ms[50] else None,
         left_ms=left_ms,
-        card=grader.card("Consul", Outcome.of_draws([consul])) if enough else None,
+        card=grader.card("Consul", *runs) if enough else None,
     )
 
 

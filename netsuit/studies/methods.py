@@ -1,32 +1,66 @@
 """Which method to use, and how much to measure: all judged on unseen pairs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from netsuit.evaluation.benchmark import Benchmark, Candidate, Entry, with_and_without_lat
 from netsuit.evaluation.claims import NEGLIGIBLE, USELESS
-from netsuit.evaluation.contest import Contest, Contestant, Entry, with_and_without_lat
 from netsuit.evaluation.grading import Card, Grader
 from netsuit.evaluation.outcomes import Outcome
 from netsuit.evaluation.own_methods import file_name, own_method
 from netsuit.evaluation.splits import Split
+from netsuit.evaluation.uses import USES, Scale
 from netsuit.methods import COORDINATES, METHODS, gnp, phoenix, predictor, vivaldi
 from netsuit.network.arrays import Floats
 from netsuit.network.errors import InputError
 from netsuit.numerics import scores
 from netsuit.numerics.parallel import in_parallel
-from netsuit.studies import grades
 from netsuit.studies.context import Context
+from netsuit.studies.grades import scale_of
 
+SERF = Candidate(vivaldi.METHOD)
 # The predictor corrects each host's residuals itself, which leaves LAT nothing to add.
-PREDICTOR = Contestant(predictor.METHOD)
-RIVALS = with_and_without_lat(m for m in METHODS if m not in (*COORDINATES, predictor.METHOD))
-PLOTTED = (PREDICTOR, Contestant(phoenix.METHOD), grades.SERF, Contestant(gnp.METHOD))
+PREDICTOR = Candidate(predictor.METHOD)
+SLOW_RIVALS = [m for m in METHODS if m not in (*COORDINATES, predictor.METHOD)]
+PLOTTED = (PREDICTOR, Candidate(phoenix.METHOD), SERF, Candidate(gnp.METHOD))
+# A sparse network may not shrink to this many hosts. It is dear, varies little, and gets one draw.
+LARGE_HOSTS = 2000
+# Vivaldi needs this many partners to place a host at all, and this many to place it as well as
+# more would. A small network can offer no more than about half of its hosts.
+MIN_PARTNERS, ENOUGH_PARTNERS = 11, 24
+MIN_UNSEEN_PAIRS = 10
 # Multiples of the leaderboard's probes.
-BUDGETS = (1 / 4, 1 / 2, 2)
+BUDGETS = (1 / 4, 1 / 2, 1, 2)
 # An error this much higher than the lowest is as good.
 AS_GOOD = 0.25
 ROUNDS = (10, 20, 50, 100, 200, 500, 1000)
+
+
+@dataclass(frozen=True)
+class Design:
+    """A typical draw: its `hosts`, and a tested host's `partners` and unseen `candidates`."""
+
+    hosts: int
+    probes: int
+    partners: int
+    candidates: int
+    landmarks: int
+
+    @classmethod
+    def of(cls, split: Split) -> "Design":
+        probed, unseen = split.probed, split.unseen
+        return cls(
+            hosts=probed.hosts,
+            probes=max(1, round(len(probed) / probed.hosts)),
+            partners=round(np.median(probed.degrees[split.tested])),
+            candidates=round(np.median(unseen.degrees[split.tested])),
+            landmarks=len(split.settings.landmarks.hosts),
+        )
+
+    @property
+    def is_large(self) -> bool:
+        return self.hosts > LARGE_HOSTS
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +97,9 @@ class Methods:
     """
 
     hosts: int
-    design: grades.Design
-    grader: Grader
+    design: Design
+    scale: Scale
+    few_probes: bool
     entries: list[Entry]
     plotted: list[Entry]
     absent: dict[str, list[str]]
@@ -76,86 +111,99 @@ class Methods:
 
     @property
     def serf(self) -> Entry:
-        return next(entry for entry in self.entries if entry.contestant == grades.SERF)
+        return next(entry for entry in self.entries if entry.candidate == SERF)
+
+
+def _splits(benchmark: Benchmark) -> list[Split]:
+    """The leaderboard's draws, or none where too few pairs can be held out."""
+    draws = 1 if Design.of(first := benchmark.split(0)).is_large else benchmark.options.draws
+    splits = [first, *benchmark.splits(range(1, draws))]
+    return splits if all(len(split.unseen) >= MIN_UNSEEN_PAIRS for split in splits) else []
 
 
 def compute(context: Context) -> Methods | None:
     """None where too few pairs can be held out. `own_input` has the user's methods, by name."""
-    if grades.table_name(grades.SERF) not in context.arrays:
+    scale, own_fits = scale_of(context), context.own_input or {}
+    benchmark = Benchmark(context.links, context.options, scale.near_ms)
+    if not (splits := _splits(benchmark)):
         return None
-    contest, grader, splits = grades.set_up(context)
-    design = grades.Design.of(splits[0])
-    is_large, own_fits = design.is_large, context.own_input or {}
-    own = [Contestant(own_method(label, fit)) for label, fit in own_fits.items()]
+    design = Design.of(splits[0])
+    left_out = SLOW_RIVALS if design.is_large else []
+    own = [Candidate(own_method(label, fit)) for label, fit in own_fits.items()]
     if taken := own_fits.keys() & {each.label for each in with_and_without_lat(METHODS)}:
         raise InputError(f"netsuit has a method called {taken.pop()!r}. Give yours another name.")
-    known = {
-        each: Entry(each, Outcome(np.array(context.arrays[name])))
-        for each in grades.CONTESTANTS
-        if (name := grades.table_name(each)) in context.arrays
-    }
-    context.progress(0, "Trying the other methods")
-    # Those that could not apply are asked again, for their reasons.
-    failed = [each for each in grades.CONTESTANTS if each not in known]
-    entries, absent = contest.run([PREDICTOR, *([] if is_large else RIVALS), *failed], splits)
-    own_entries, failures = contest.run(own, splits)
-    known |= {entry.contestant: entry for entry in (*entries, *own_entries)}
+    context.progress(0, "Trying each method")
+    rivals = with_and_without_lat(m for m in METHODS if m not in (predictor.METHOD, *left_out))
+    entries, absent = benchmark.run([PREDICTOR, *rivals], splits)
+    own_entries, failures = benchmark.run(own, splits)
+    known = {entry.candidate: entry for entry in (*entries, *own_entries)}
     plotted = [known[each] for each in (*PLOTTED, *own) if each in known]
+    few_probes = design.partners < np.clip(context.hosts / 2, MIN_PARTNERS, ENOUGH_PARTNERS)
+    grader = Grader(scale, dict.fromkeys(USES, "good") if few_probes else {})
     context.progress(0.5, "Varying the number of probes")
     return Methods(
         hosts=context.hosts,
         design=design,
-        grader=grader,
+        scale=scale,
+        few_probes=bool(few_probes),
         entries=sorted(known.values(), key=lambda entry: entry.error),
         plotted=plotted,
         absent=absent,
         own_failures={label: why for why, labels in failures.items() for label in labels},
-        left_out=[each.label for each in RIVALS if is_large and not each.lat],
-        predictor=_grade_predictor(contest, grader, known[PREDICTOR].runs),
-        budgets=None if is_large else _budgets(contest, plotted, design.probes),
-        vivaldi_runs=[] if is_large else _vivaldi_runs(contest, splits[0]),
+        left_out=[method.label for method in left_out],
+        predictor=grader.card(PREDICTOR.label, known[PREDICTOR].runs),
+        budgets=None if design.is_large else _budgets(context, benchmark, plotted, design.probes),
+        vivaldi_runs=[] if design.is_large else _vivaldi_runs(benchmark, splits[0]),
     )
 
 
-def _grade_predictor(contest: Contest, grader: Grader, runs: Outcome) -> Card:
-    """Its fits are dear, so it gets more draws only if these leave a grade wide open."""
-    card, drawn = grader.card(PREDICTOR.label, runs), len(runs.table)
-    has_choices = not (grader.few_probes or np.isnan(runs.mean.nearest_ms[90]))
-    if has_choices and not all(graded.grade for graded in card.values()):
-        for more in contest.run([PREDICTOR], contest.splits(range(drawn, drawn + 4))).entries:
-            return grader.card(PREDICTOR.label, runs.joined(more.runs))
-    return card
-
-
 def given_matrices(context: Context) -> dict[str, Floats]:
-    _, _, splits = grades.set_up(context)
-    if not all(len(split.unseen) >= grades.MIN_UNSEEN_PAIRS for split in splits):
+    if not (splits := _splits(Benchmark(context.links, context.options, near_ms=0))):
         raise InputError("Too few pairs were measured to hold any back.")
     if not splits[0].probed.suits_matrix:
         raise InputError("This network is too large and sparse to be handed on as a matrix.")
     return {file_name(split.probed.matrix): split.probed.matrix for split in splits}
 
 
-def _budgets(contest: Contest, entries: list[Entry], probes: int) -> Budgets:
-    curves = {entry.label: {probes: float(entry.runs.mean.errors[90])} for entry in entries}
-    drawn = (contest.split(0, max(1, round(share * probes))) for share in BUDGETS)
-    # The network may have no more to give than the leaderboard took.
-    splits = {grades.Design.of(split).probes: split for split in drawn if len(split.unseen)}
-    budgets = [budget for budget in splits if not 0.8 < budget / probes < 1.25]
-    contestants = [entry.contestant for entry in entries]
-    results = in_parallel(lambda budget: contest.run(contestants, [splits[budget]]), budgets)
-    for budget, standings in zip(budgets, results, strict=True):
+def _nested_splits(benchmark: Benchmark, probes: int, rng: np.random.Generator) -> dict[int, Split]:
+    """By their probes, which include the leaderboard's. All have the same unseen pairs."""
+    largest = benchmark.split(0, round(max(BUDGETS) * probes))
+    most = Design.of(largest).probes
+    budgets = {max(1, round(share * probes)) for share in BUDGETS if share <= 1}
+    splits = {budget: largest.with_fewer(min(1, budget / most), rng) for budget in budgets}
+    # The network may have little more to give than the leaderboard took.
+    splits |= {most: largest} if most >= (1 + AS_GOOD) * probes else {}
+    joined = [s.probed.joins(largest.unseen.first, largest.unseen.second) for s in splits.values()]
+    unseen = largest.unseen.only(np.all(joined, axis=0))
+    return {budget: replace(split, unseen=unseen) for budget, split in sorted(splits.items())}
+
+
+def _budgets(context: Context, benchmark: Benchmark, entries: list[Entry], probes: int) -> Budgets:
+    """One draw gives the shape of each curve, and the leaderboard's several draws its height."""
+    splits = _nested_splits(benchmark, probes, context.rng("budgets"))
+    candidates = [entry.candidate for entry in entries]
+    results = in_parallel(lambda split: benchmark.run(candidates, [split]), splits.values())
+    errors: dict[str, dict[int, float]] = {entry.label: {} for entry in entries}
+    for budget, standings in zip(splits, results, strict=True):
         for entry in standings.entries:
-            curves[entry.label][budget] = float(entry.runs.mean.errors[90])
+            errors[entry.label][budget] = entry.runs.mean.errors[90] + NEGLIGIBLE
+    curves = {}
+    for entry in entries:
+        drawn, height = errors[entry.label], float(entry.runs.mean.errors[90])
+        shape = {b: e / drawn[probes] for b, e in drawn.items()} if probes in drawn else {probes: 1}
+        curves[entry.label] = {
+            budget: max(0, ratio * (height + NEGLIGIBLE) - NEGLIGIBLE)
+            for budget, ratio in shape.items()
+        }
     # The user's estimates may come from files, which hold no other budgets.
-    built_in = (entry for entry in entries if entry.contestant in PLOTTED)
+    built_in = (entry for entry in entries if entry.candidate in PLOTTED)
     leader = min(built_in, key=lambda entry: entry.error).label
     as_good = (1 + AS_GOOD) * min(curves[leader].values()) + NEGLIGIBLE
     enough = min(budget for budget, error in curves[leader].items() if error <= as_good)
-    return Budgets({label: dict(sorted(c.items())) for label, c in curves.items()}, leader, enough)
+    return Budgets(curves, leader, enough)
 
 
-def _vivaldi_runs(contest: Contest, split: Split) -> list[VivaldiRun]:
+def _vivaldi_runs(benchmark: Benchmark, split: Split) -> list[VivaldiRun]:
     """First as Serf runs it, with both height and adjustment."""
 
     def run(switches: tuple[bool, bool]) -> VivaldiRun:
@@ -164,6 +212,6 @@ def _vivaldi_runs(contest: Contest, split: Split) -> list[VivaldiRun]:
             split.probed, split.settings.seed, ROUNDS, height=height, adjustment=adjustment
         )
         medians = [scores.error_percentiles(split.unseen, each)[50] for each in snapshots]
-        return VivaldiRun(*switches, np.array(medians), contest.score(split, snapshots[-1]))
+        return VivaldiRun(*switches, np.array(medians), benchmark.score(split, snapshots[-1]))
 
     return in_parallel(run, [(True, True), (True, False), (False, True), (False, False)])

@@ -5,13 +5,13 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from netsuit.evaluation.contest import Contest, Contestant, Entry
 from pylatexenc.latex2text import LatexNodes2Text
 from pylatexenc.latexwalker import LatexWalker
 from scipy.stats import ttest_rel
 
 import netsuit
 from netsuit.cli.commands import main
-from netsuit.evaluation.contest import Contest, Contestant, Entry
 from netsuit.evaluation.outcomes import Outcome
 from netsuit.methods import vivaldi
 from netsuit.network.options import Options

@@ -1,20 +1,27 @@
-"""A dump of Consul's coordinates, scored against the measurements like any method."""
+"""A dump of Consul's coordinates, graded as the simulated ones are."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from netsuit.evaluation.outcomes import Outcome
-from netsuit.evaluation.uses import P90_ERROR, error_level
+from netsuit.evaluation.uses import FULL_COVERAGE, P90_ERROR
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.consul import NO_MATCH, Node
 from netsuit.report import cards, parts
-from netsuit.report.document import Action, Block, KeyFigure, Remark, Section, Table
-from netsuit.report.rules import ERROR_RULE
-from netsuit.report.verdict import offset_words
+from netsuit.report.document import (
+    Action,
+    Block,
+    KeyFigure,
+    Remark,
+    Scorecard,
+    Section,
+    Summary,
+    Table,
+)
 from netsuit.report.words import count, duration, host, percent
 from netsuit.studies.consul import Consul, Scores
 
+TABLE, OWN = "consul-scores", "Your Consul coordinates"
 JUDGEMENTS = {
     "good": "are accurate",
     "mixed": "give a rough guide to RTTs",
@@ -24,104 +31,97 @@ JUDGEMENTS = {
 
 def present(study: Consul) -> Section:
     nodes, matches, found = study.nodes, study.matches, study.scores
-    left_out = *_faulty(nodes), *_unmatched(nodes, matches, study.hosts)
-    if not found:
-        finding = f"No measured pair has usable coordinates in one segment of the dump. {NO_MATCH}"
-        return Section(finding=finding, blocks=left_out)
-
-    consul, median, p90 = found.consul, found.consul.errors[50], found.consul.errors[90]
-    both = {"Your Consul coordinates": consul, "A fit to these measurements": found.fit}
-    cdfs = parts.error_cdfs(
-        "consul-cdf",
-        "Relative error",
-        f"Consul's median error is {percent(median)}. Coordinates fitted to these very "
-        f"measurements reach {percent(found.fit.errors[50])}.",
-        {name: each.errors for name, each in both.items()},
-        ERROR_RULE,
-    )
-    finding = (
-        f"Only {count(found.pairs, 'measured pair')} can be scored, which is too little to judge "
-        f"your Consul coordinates. {NO_MATCH}"
-    )
-    if found.card:
-        finding = _judgement(median, p90, found.pairs, found.host_errors) + _caveats(found)
-    if faulty := len({node.full_name for node in nodes if node.fault}):
-        finding = f"The dump has a broken coordinate for {count(faulty, 'node')}. {finding}"
-    matched = count(len(set(matches.values())), "host")
-    worst = _worst(found.host_errors, found.host_biases_ms, nodes, matches)
-    return Section(
-        finding=finding,
-        figures=(
-            KeyFigure(label="Typical error", value=duration(consul.errors_ms[50]), hint="median"),
-            KeyFigure(label="Worst tenth", value=duration(consul.errors_ms[90]), hint="or more"),
-            KeyFigure(label="Matched", value=matched, hint=f"of {study.hosts:,}"),
-        ),
-        blocks=(_scores(both, found.near_ms), cdfs, worst, *left_out),
-        actions=tuple(_actions(found, faulty)),
-        summary={
-            "consul_pairs": found.pairs,
-            "consul_median_error": median,
-            "consul_p90_error": p90,
-            "consul_broken_nodes": faulty,
-            "consul_offset_ms": found.offset_ms,
-        }
-        | (cards.summary("consul", found.card) if found.card else {}),
-    )
-
-
-def _caveats(found: Scores) -> str:
-    offset = f" {offset_words(found.offset_ms)}" if found.offset_ms else ""
-    return offset + " Those pairs are a random sample." * found.sampled
-
-
-def _actions(found: Scores, faulty: int) -> Iterator[Action]:
-    if faulty:
-        text = f"Look into {count(faulty, 'Consul node')} with a broken coordinate."
-        yield Action(text=text, block="consul-broken", gain_ms=None)
-    if not found.card:
-        return
-    yield from cards.shortlist_actions(found.card, "consul-scores")
-    if (offset := found.offset_ms) and found.card["estimate"].grade != ("good",):
-        change = f"Take {duration(offset)} off" if offset > 0 else f"Add {duration(-offset)} to"
-        text = (
-            f"{change} Consul's estimates before you read them as RTTs: the typical error is then "
-            f"{duration(found.left_ms)}, not {duration(found.consul.errors_ms[50])}."
+    faulty = len({node.full_name for node in nodes if node.fault})
+    covered = found.coverage.hosts if found else 0
+    coverage = f"Your Consul dump covers {covered:,} of the {count(study.hosts, 'host')}"
+    blocks: list[Block] = [*_faulty(nodes), *_unmatched(nodes, matches, study.hosts)]
+    broken = f"The dump has a broken coordinate for {count(faulty, 'node')}. " * bool(faulty)
+    advice = f"Look into {count(faulty, 'Consul node')} with a broken coordinate."
+    actions = [Action(text=advice, block="consul-broken", gain_ms=None)] * bool(faulty)
+    summary: Summary = {"consul_hosts": covered, "consul_broken_nodes": faulty}
+    if found:
+        blocks.insert(0, _worst(found.host_errors, found.host_biases_ms, nodes, matches))
+        summary |= {"consul_pairs": found.pairs}
+    if not found or not found.card:
+        remark = f"{coverage}, which is too little to judge."
+        ungraded = Scorecard(given="", block=blocks[0].key, remarks=(remark,))
+        return Section(
+            finding=f"{broken}{remark} {NO_MATCH}",
+            blocks=tuple(blocks),
+            actions=tuple(actions),
+            summary=summary,
+            scorecards={"dump": ungraded},
         )
-        yield Action(text=text, block="consul-nodes", gain_ms=abs(offset))
+
+    card, outcome, share = found.card, found.outcome, covered / study.hosts
+    pairs = count(found.pairs, "sampled pair" if found.sampled else "measured pair")
+    remarks = [f"{coverage}, and was graded on {pairs}."]
+    nearest = {OWN: card["nearest"]}
+    shortlists, probing = cards.shortlists(
+        "consul-shortlists", nearest, found.coverage, found.scale
+    )
+    if share >= FULL_COVERAGE:
+        remarks += cards.gap_remarks(found.coverage, "the choices")
+        actions += probing
+    else:
+        remarks.append("It says nothing of the other hosts, so the verdict is the simulated one.")
+    if offset := found.offset_ms:
+        remarks.append(_offset_words(offset))
+        change = f"Take {duration(offset)} off" if offset > 0 else f"Add {duration(-offset)} to"
+        advice = (
+            f"{change} Consul's estimates before you read them as RTTs: the typical error is then "
+            f"{duration(found.left_ms)}, not {duration(outcome.errors_ms[50])}."
+        )
+        blocks.insert(0, Remark(key="consul-offset", title="A constant offset", finding=advice))
+        if card["estimate"].grade != ("good",):
+            actions.append(Action(text=advice, block="consul-offset", gain_ms=abs(offset) * share))
+    method = "Consul never saw these measurements. A host chooses among the others in the dump."
+    return Section(
+        finding=" ".join([broken + _judgement(found, study.hosts), *remarks]),
+        figures=(
+            KeyFigure(label="Typical error", value=duration(outcome.errors_ms[50]), hint="median"),
+            KeyFigure(label="Worst tenth", value=duration(outcome.errors_ms[90]), hint="or more"),
+            KeyFigure(label="Covered", value=count(covered, "host"), hint=f"of {study.hosts:,}"),
+        ),
+        blocks=(
+            cards.table(TABLE, remarks[0], {"Your dump": card}, found.scale, method),
+            cards.error_cdfs("consul-cdf", {OWN: outcome}, found.scale.near_ms),
+            shortlists,
+            *blocks,
+        ),
+        actions=tuple(actions),
+        summary=summary | {"consul_offset_ms": found.offset_ms} | cards.summary("consul", card),
+        scorecards={
+            "dump": cards.scorecard(
+                card,
+                given=f"your dump, {covered:,} of {count(study.hosts, 'host')}",
+                block=TABLE,
+                coverage=share,
+                remarks=tuple(remarks),
+            )
+        },
+    )
 
 
-def _judgement(median: float, p90: float, pairs: int, host_errors: Floats) -> str:
-    level, scored = error_level(median, p90), np.count_nonzero(host_errors >= 0)
-    subject = "Your Consul coordinates"
-    if scored < len(host_errors):
-        subject = f"For {scored:,} of the {len(host_errors):,} hosts, your Consul coordinates"
+def _offset_words(offset_ms: float) -> str:
+    cause = ", probably because it times its agents' replies as well as the network"
+    return (
+        f"Consul's estimates run about {duration(abs(offset_ms))} too "
+        f"{f'long{cause}' if offset_ms > 0 else 'short'}. That alone does not change which host "
+        "is nearest."
+    )
+
+
+def _judgement(found: Scores, hosts: int) -> str:
+    assert found.card
+    level, errors = found.card["estimate"].grade[-1], found.outcome.errors
+    subject = OWN + ", where the dump has them," * (found.coverage.hosts < hosts)
     exceptions = ""
-    if level != "poor" and (misplaced := np.count_nonzero(host_errors > P90_ERROR.poor)):
+    if level != "poor" and (misplaced := np.count_nonzero(found.host_errors > P90_ERROR.poor)):
         exceptions = f", except for {count(misplaced, 'host')} that they misplace by over 100%"
     return (
-        f"{subject} {JUDGEMENTS[level]}{exceptions}. Over {count(pairs, 'pair')}, the typical "
-        f"error is {percent(median)}, and one in ten is over {percent(p90)}."
-    )
-
-
-def _scores(outcomes: dict[str, Outcome], near_ms: float) -> Table:
-    consul, each = next(iter(outcomes.values())), outcomes.values()
-    return parts.table(
-        "consul-scores",
-        "Scores",
-        f"On the shortest fifth of the pairs, up to {duration(near_ms)}, Consul's median error is "
-        f"{percent(consul.near_errors[50])}.",
-        [
-            ("Coordinates", "text", list(outcomes)),
-            ("Median error", "share", [o.errors[50] for o in each]),
-            ("p90 error", "share", [o.errors[90] for o in each]),
-            ("Near, median", "share", [o.near_errors[50] for o in each]),
-            ("Far, median", "share", [o.far_errors[50] for o in each]),
-            ("Nearest, p90", "ms", [o.nearest_ms[90] for o in each]),
-            ("Failover, p90", "ms", [o.failover_ms[90] for o in each]),
-        ],
-        "Consul never saw these measurements. The least-squares fit saw them all, so it is a "
-        f"yardstick rather than a rival. {parts.RELATIVE_ERROR}",
+        f"{subject} {JUDGEMENTS[level]}{exceptions}. The typical error is {percent(errors[50])}, "
+        f"and one in ten is over {percent(errors[90])}."
     )
 
 

@@ -7,10 +7,11 @@ from netsuit.numerics.clusters import OUTLIER
 from netsuit.numerics.percentiles import PERCENTS, percentiles
 from netsuit.report import parts, words
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table
-from netsuit.report.first_look import PROVES_LITTLE, is_underdetermined
 from netsuit.report.words import count, duration, percent
 from netsuit.studies.embedding import Embedding, Scored
 
+# With fewer measurements for each coordinate, a fit reproduces them and proves nothing.
+MIN_PAIRS_PER_COORDINATE = 2
 RANK_LOSS = (
     "Rank loss is the share of pairs of targets that a host would put in the wrong order; ties "
     "in the measurement are no loss."
@@ -77,8 +78,8 @@ def _finding(study: Embedding) -> str:
             f"the pairs that it never saw by {percent(probed.unseen[50])} and "
             f"{percent(probed.unseen[90])}."
         )
-    elif is_underdetermined(best.pairs, len(best.points), study.dimension):
-        finding += f" {PROVES_LITTLE}"
+    elif best.pairs < MIN_PAIRS_PER_COORDINATE * best.points.size:
+        finding += " So few pairs were measured that a close fit to them proves little."
     return finding
 
 

@@ -1,103 +1,68 @@
 """Will coordinates work? The figures behind the verdict."""
 
-from collections.abc import Iterator
-
-from netsuit.evaluation.grading import Graded
-from netsuit.evaluation.outcomes import FAILOVER_TARGETS, MIN_CANDIDATES
-from netsuit.evaluation.uses import USES, Use
-from netsuit.report import cards, parts
-from netsuit.report.document import Action, KeyFigure, Remark, Section, Summary, Table
-from netsuit.report.rules import USE_NAMES, grade_words, rules
-from netsuit.report.words import capitalised, count, duration, percent
+from netsuit.evaluation.uses import CHOICE_USES
+from netsuit.report import cards
+from netsuit.report.document import Action, KeyFigure, Section
+from netsuit.report.words import count, duration, whole
 from netsuit.studies.grades import Grades
+
+TABLE = "grade-table"
+SIMULATED, BEST = "Consul, simulated", "Best coordinates"
 
 
 def present(study: Grades) -> Section:
-    design, scale = study.design, study.grader.scale
-    summary: Summary = {
-        "probes": design.probes,
-        "scored_hosts": design.hosts,
-        "partners": design.partners,
-        "partners_needed": study.partners_needed,
-        "unseen_targets": design.candidates,
-        "mean_rtt_ms": scale.mean_ms,
-        "tolerance_ms": scale.tolerance_ms,
-    }
-    if not study.serf:
-        why = "Methods are graded on pairs that they never saw, and too few could be held back."
-        return Section(
-            finding="There are too few measured pairs to grade coordinates.",
-            blocks=(Remark(key="grade-table", title="Grades", finding=why),),
-            actions=tuple(_actions(study)),
-            summary=summary,
-        )
-    sample = f" Each draw is of a random {design.hosts:,} hosts." * (design.hosts < study.hosts)
+    coverage, scale, serf, best = study.coverage, study.scale, study.serf, study.best
+    pairs = count(coverage.pairs, "measured pair" if coverage.missing else "pair")
+    given = "given all measured pairs" if coverage.missing else "given all pairs"
+    remarks = cards.gap_remarks(coverage, "the figures")
+    if coverage.gaps == "negligible":
+        remarks.insert(0, f"Consul probes every member, so its method was run on all {pairs}.")
+    random = {use: study.random[use] for use in CHOICE_USES}
+    nearest = {SIMULATED: serf["nearest"], BEST: best["nearest"]}
+    shortlists, actions = cards.shortlists("shortlists", nearest, coverage, scale)
+    finding = (
+        "Every measured pair is scored, and every partner is a candidate. One real cluster is like "
+        "one draw."
+    )
+    needed = coverage.partners_needed if coverage.gaps == "too many" else None
+    if needed:
+        advice = f"Measure each host to {needed} others or more, and analyse again."
+        finding = f"These figures are the least that all pairs would give. {advice}"
+        actions.append(Action(text=advice, block=TABLE, gain_ms=None))
+    table = cards.table(
+        TABLE,
+        finding,
+        {SIMULATED: serf, BEST: best, "None": random},
+        scale,
+        "Consul runs for 1,000 rounds of probes. The best coordinates are picked for each use.",
+    )
+    estimates = {SIMULATED: serf["estimate"].runs.mean, BEST: best["estimate"].runs.mean}
     return Section(
-        finding=f"A typical host was placed from {count(design.partners, 'measurement')}, and "
-        f"then tested on {count(design.candidates, 'other host')}.{sample}",
+        finding=" ".join(remarks),
         figures=(
-            KeyFigure(label="Probes", value=str(design.probes), hint="from each host"),
-            KeyFigure(
-                label="Draws",
-                value=str(study.serf["estimate"].draws),
-                hint="of probes, for Consul's method",
-            ),
+            KeyFigure(label="Partners", value=whole(coverage.partners), hint="of a typical host"),
             KeyFigure(
                 label="A loss that is fine",
                 value=duration(scale.loss_limits("nearest").good),
                 hint="when picking the nearest",
             ),
         ),
-        blocks=(_table(study),),
-        actions=tuple(_actions(study)),
-        summary=summary
-        | cards.summary("serf", study.serf)
-        | cards.summary("coordinates", study.best),
-    )
-
-
-def _actions(study: Grades) -> Iterator[Action]:
-    is_undecided = not study.serf or not all(graded.grade for graded in study.serf.values())
-    if study.grader.few_probes and is_undecided:
-        text = "With so few hosts, measure every pair and go by those RTTs."
-        if study.partners_needed:
-            text = (
-                f"Measure each host to {study.partners_needed} others or more, and analyse again."
-            )
-        yield Action(text=text, block="grade-table", gain_ms=None)
-    if study.serf:
-        yield from cards.shortlist_actions(study.serf, "grade-table")
-
-
-def _figures(graded: Graded, use: Use) -> list[str]:
-    """The median and the 90th percentile."""
-    if use == "estimate":
-        return [percent(graded.mean.errors[at]) for at in (50, 90)]
-    losses = graded.mean.nearest_ms if use == "nearest" else graded.mean.failover_ms
-    return [duration(losses[at]) for at in (50, 90)]
-
-
-def _table(study: Grades) -> Table:
-    judged = {"As Consul runs it": study.serf, "The best coordinates": study.best}
-    rows = [(use, kind, card[use]) for use in USES for kind, card in judged.items()]
-    typical, worst = zip(*(_figures(graded, use) for use, _, graded in rows), strict=True)
-    finding = "The best coordinates were picked for each use on other draws than those graded here."
-    if study.grader.few_probes:
-        finding += " With so few measurements, only a good grade says anything of the network."
-    return parts.table(
-        "grade-table",
-        "Grades",
-        finding,
-        [
-            ("Use", "text", [capitalised(USE_NAMES[use]) for use, _, _ in rows]),
-            ("Coordinates", "text", [kind for _, kind, _ in rows]),
-            ("Method", "text", [graded.label for *_, graded in rows]),
-            ("Grade", "text", [grade_words(graded.grade) for *_, graded in rows]),
-            ("Typical", "text", typical),
-            ("Worst tenth", "text", worst),
-            ("Draws", "count", [graded.draws for *_, graded in rows]),
-        ],
-        f"A host chooses among the partners that it never probed, if it has {MIN_CANDIDATES} or "
-        f"more. Failover is the mean gap between each of its first {FAILOVER_TARGETS} predicted "
-        f"targets and the one that belongs in that place. {' '.join(rules(study.grader.scale))}",
+        blocks=(table, cards.error_cdfs("grade-cdf", estimates, scale.near_ms), shortlists),
+        actions=tuple(actions),
+        summary={
+            "graded_on": "all pairs",
+            "partners": coverage.partners,
+            "partners_needed": needed,
+            "mean_rtt_ms": scale.mean_ms,
+            "tolerance_ms": scale.tolerance_ms,
+        }
+        | cards.summary("serf", serf)
+        | cards.summary("coordinates", best),
+        scorecards={
+            "serf": cards.scorecard(
+                serf, given=f"simulated, {given}", block=TABLE, remarks=tuple(remarks)
+            ),
+            "coordinates": cards.scorecard(best, given=given, block=TABLE),
+            "random": cards.scorecard(random, given="given nothing", block=TABLE),
+        },
     )

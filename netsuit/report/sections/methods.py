@@ -5,9 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from netsuit.evaluation.benchmark import MIN_CANDIDATES, Entry
 from netsuit.evaluation.claims import NEGLIGIBLE
-from netsuit.evaluation.contest import Entry
 from netsuit.evaluation.grading import margin_of_error
+from netsuit.evaluation.uses import P90_ERROR
 from netsuit.report import cards, parts
 from netsuit.report.document import (
     Action,
@@ -25,9 +26,10 @@ from netsuit.studies.methods import AS_GOOD, ROUNDS, Budgets, Methods, VivaldiRu
 
 SERF_MIN_HEIGHT_MS = 0.01
 SETTLED = 0.1
+GRADE_TABLE = "predictor-grades"
 # By (height, adjustment).
 VARIANTS = {
-    (True, True): "As Serf runs it",
+    (True, True): "Both, as in Serf",
     (True, False): "No adjustment",
     (False, True): "No height",
     (False, False): "Neither",
@@ -40,15 +42,16 @@ def present(study: Methods | None) -> Section:
         remark = Remark(key="leaderboard", title="Leaderboard", finding=why)
         return Section(finding="There are too few pairs to compare methods.", blocks=(remark,))
     design, best, budgets = study.design, study.entries[0], study.budgets
-    mean, tolerance = best.runs.mean, study.grader.scale.loss_limits("nearest").good
+    mean, tolerance = best.runs.mean, study.scale.loss_limits("nearest").good
     enough = budgets.advice if budgets else None
     is_most = budgets and enough == max(budgets.curves[budgets.leader])
     caveat = f" This uses a random {design.hosts:,} hosts." * (design.hosts < study.hosts)
-    rival = next((e for e in study.entries if e.contestant.method != best.contestant.method), None)
+    rival = next((e for e in study.entries if e.candidate.method != best.candidate.method), None)
     if rival and not best.is_clearly_ahead_of(rival) and not design.is_large:
         caveat = f" Its lead over {rival.label} could be chance.{caveat}"
-    if study.grader.few_probes:
+    if study.few_probes:
         caveat += " With so few probes, all methods do worse than they could."
+    given = f"given {count(design.probes, 'probe')} a host, tested on other pairs"
     return Section(
         finding=f"With {count(design.probes, 'probe')} from each host, {best.label} predicts the "
         f"other pairs best: the typical error is {percent(mean.errors[50])}, and nine in ten are "
@@ -66,33 +69,55 @@ def present(study: Methods | None) -> Section:
             _leaderboard(study),
             _budget_curve(budgets),
             _cdfs(study.plotted),
-            *_choices(study, tolerance),
+            _choices(study, tolerance),
+            _predictor_grades(study),
             *_vivaldi(study.vivaldi_runs),
         ),
         actions=tuple(_actions(study)),
-        summary={"enough_probes": enough, "best_method": best.label}
+        summary={
+            "probes": design.probes,
+            "scored_hosts": design.hosts,
+            "unseen_targets": design.candidates,
+            "enough_probes": enough,
+            "best_method": best.label,
+        }
         | cards.figures("best", mean)
         | cards.summary("predictor", study.predictor),
+        scorecards={"predictor": cards.scorecard(study.predictor, given=given, block=GRADE_TABLE)},
     )
 
 
 def _actions(study: Methods) -> Iterator[Action]:
-    own, serf = study.predictor["estimate"], study.grader.card("", study.serf.runs)["estimate"]
-    if (
-        own.grade
-        and serf.grade != ("good",)
-        and own.mean.errors[90] < CLEARLY_BETTER * serf.mean.errors[90]
-    ):
+    """Against Vivaldi on the same probes."""
+    own, serf = study.predictor["estimate"].runs.mean, study.serf.runs.mean
+    is_better = own.errors[90] < CLEARLY_BETTER * serf.errors[90]
+    if study.predictor["estimate"].grade and is_better and serf.errors[90] > P90_ERROR.good:
         yield Action(
-            text=f"Estimate unmeasured RTTs with netsuit's predictor: 9 in 10 are then within "
-            f"{percent(own.mean.errors[90])}.",
-            block="leaderboard",
-            gain_ms=cards.average(serf.mean.errors_ms) - cards.average(own.mean.errors_ms),
+            text=f"Estimate unmeasured RTTs with netsuit's predictor: from "
+            f"{count(study.design.probes, 'probe')} a host, 9 in 10 are within "
+            f"{percent(own.errors[90])}.",
+            block=GRADE_TABLE,
+            gain_ms=cards.average(serf.errors_ms) - cards.average(own.errors_ms),
         )
 
 
+def _predictor_grades(study: Methods) -> Table:
+    own, design = study.predictor["estimate"].runs.mean, study.design
+    caveat = " With so few, only a good grade says anything of the network." * study.few_probes
+    table = cards.table(
+        GRADE_TABLE,
+        f"From {count(design.probes, 'probe')} a host, its typical error on other pairs is "
+        f"{duration(own.errors_ms[50])}, and 9 in 10 are within {percent(own.errors[90])}.{caveat}",
+        {"None": study.predictor},
+        study.scale,
+        "The draws are the leaderboard's. This test is harder than that of the verdict, in which "
+        "coordinates are given every pair.",
+    )
+    return table.model_copy(update={"title": "The grades of netsuit's predictor"})
+
+
 def _leaderboard(study: Methods) -> Table:
-    entries, design, scale = study.entries, study.design, study.grader.scale
+    entries, design, scale = study.entries, study.design, study.scale
     means = [entry.runs.mean for entry in entries]
     margins = np.array([margin_of_error(entry.runs.errors) for entry in entries])
     leads: list[str | None] = [
@@ -129,8 +154,9 @@ def _leaderboard(study: Methods) -> Table:
     return parts.table(
         "leaderboard",
         "Leaderboard",
-        f"Vivaldi, as Serf and Consul run it, comes {entries.index(study.serf) + 1} of "
-        f"{len(entries)}. Near pairs are the shortest fifth, up to {duration(scale.near_ms)}. "
+        f"On these probes alone, Vivaldi comes {entries.index(study.serf) + 1} of {len(entries)}. "
+        "Consul itself probes every pair, so its figures are those under Grades. "
+        f"Near pairs are the shortest fifth, up to {duration(scale.near_ms)}. "
         f"{' '.join(remarks)}".rstrip(),
         columns,
         f"Each host probes about {count(design.probes, 'random host')}.{instead} LAT uses no "
@@ -138,7 +164,7 @@ def _leaderboard(study: Methods) -> Table:
         "geometric mean of median and p90; LAT must gain 2% to rank above its plain method. "
         f"Figures are means of {count(draws, 'draw')}, and ± is half of their 95% "
         f"confidence interval. A method clearly beats the next if that interval excludes zero for "
-        f"their difference, draw by draw. The grades rest on further draws. {parts.RELATIVE_ERROR}",
+        f"their difference, draw by draw. {parts.RELATIVE_ERROR}",
     )
 
 
@@ -156,8 +182,9 @@ def _budget_curve(budgets: Budgets | None) -> Block:
         title=title,
         finding=f"With {count(enough, 'probe')} a host, {budgets.leader} has a p90 error of "
         f"{percent(errors[enough])}{ending}",
-        method=f"On unseen pairs. Enough is the fewest probes whose error is within "
-        f"{percent(AS_GOOD)} of the lowest.",
+        method="Every number of probes is scored on the same unseen pairs, in one draw. Each curve "
+        "is then scaled to pass through the leaderboard's figure. Enough is the fewest probes "
+        f"whose error is within {percent(AS_GOOD)} of the lowest.",
         mark="line",
         x=Axis(title="Probes from each host", kind="count", log=True),
         y=Axis(title="90th percentile error (%)", kind="share", log=True),
@@ -180,49 +207,31 @@ def _cdfs(entries: list[Entry]) -> Plot:
     )
 
 
-def _choices(study: Methods, tolerance: float) -> list[Block]:
-    title, serf = "Probing a shortlist for the nearest host", study.serf.runs.mean
-    if np.isnan(serf.nearest_ms[90]):
+def _choices(study: Methods, tolerance: float) -> Block:
+    key, title = "choices", "What wrong picks cost"
+    if np.isnan(study.serf.runs.mean.nearest_ms[90]):
         finding = "Too few pairs could be held back for hosts to have a real choice."
-        return [Remark(key="shortlists", title=title, finding=finding)]
-    needed = serf.shortlist_needed(tolerance)
-    cure = f"Probing its top {needed}" if needed else "Not even probing all those shown"
-    cure = f" {cure} brings that under {duration(tolerance)}." * (needed != 1)
-    sizes = np.arange(min(len(serf.shortlist_ms), max(2, study.design.candidates)))
-    plot = Plot(
-        key="shortlists",
-        title=title,
-        finding=f"Trusting the first pick of {study.serf.label}, nine hosts in ten lose at most "
-        f"{duration(serf.nearest_ms[90])}.{cure}",
-        method="Each host ranks the hosts that it never probed, measures the top few, and takes "
-        "the fastest. The loss is against the true nearest of those unprobed hosts.",
-        mark="line",
-        x=Axis(title="Candidates probed", kind="count"),
-        y=Axis(title="Loss, 90th percentile of hosts (ms)", kind="ms"),
-        series=tuple(
-            parts.series(entry.label, sizes + 1, entry.runs.mean.shortlist_ms[sizes, 90], colour)
-            for colour, entry in enumerate(study.plotted)
-        ),
-    )
+        return Remark(key=key, title=title, finding=finding)
     ranked = sorted(
         study.entries, key=lambda e: np.nan_to_num(e.runs.mean.nearest_ms[90], nan=np.inf)
     )
     means = [entry.runs.mean for entry in ranked]
-    table = parts.table(
-        "choices",
-        "What wrong picks cost",
-        f"In these draws, {ranked[0].label} picks the nearest host best: nine hosts in ten lose at "
-        f"most {duration(means[0].nearest_ms[90])}.",
+    return parts.table(
+        key,
+        title,
+        f"Among the {study.design.candidates} or so hosts that each never probed, "
+        f"{ranked[0].label} picks the nearest best: nine hosts in ten lose at most "
+        f"{duration(means[0].nearest_ms[90])}.",
         [
             ("Method", "text", [entry.label for entry in ranked]),
             ("Nearest, p90", "ms", [mean.nearest_ms[90] for mean in means]),
             ("Shortlist needed", "count", [mean.shortlist_needed(tolerance) for mean in means]),
             ("Failover, p90", "ms", [mean.failover_ms[90] for mean in means]),
         ],
-        f"A shortlist suffices when nine hosts in ten lose at most {duration(tolerance)}, which is "
-        "the limit for a good grade.",
+        f"A host chooses if it has {MIN_CANDIDATES} or more such candidates. A shortlist is how "
+        "many of its top picks it must probe for nine hosts in ten to lose at most "
+        f"{duration(tolerance)}, which is the limit for a good grade.",
     )
-    return [plot, table]
 
 
 def _vivaldi(runs: list[VivaldiRun]) -> list[Block]:
@@ -234,8 +243,8 @@ def _vivaldi(runs: list[VivaldiRun]) -> list[Block]:
     plot = Plot(
         key="vivaldi-rounds",
         title="How fast Vivaldi settles",
-        finding=f"In one run, its median error is within a tenth of the final {percent(final)} "
-        f"after {count(settled, 'round')}.",
+        finding=f"In one run on the leaderboard's probes, its median error is within a tenth of "
+        f"the final {percent(final)} after {count(settled, 'round')}.",
         method="In each round every host probes one of its partners; on a LAN, Serf does so once "
         "a second. Scored on unseen pairs.",
         mark="line",

@@ -7,8 +7,8 @@ import numpy as np
 from netsuit.numerics.spectrum import Spectrum
 from netsuit.report import parts, words
 from netsuit.report.document import SCREE_BARS, Axis, Block, KeyFigure, Plot, Remark, Section, Table
-from netsuit.report.first_look import GOOD_NEGATIVE, POOR_NEGATIVE
 from netsuit.report.parts import NEARLY_COMPLETE
+from netsuit.report.rules import GOOD_NEGATIVE, POOR_NEGATIVE
 from netsuit.report.words import count, duration, host, number, percent
 from netsuit.studies.context import Inapplicable
 from netsuit.studies.suitability import Bands, Eigenvalues, Suitability, Triangles

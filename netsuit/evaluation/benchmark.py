@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from netsuit.evaluation.grading import margin_of_error
-from netsuit.evaluation.outcomes import Outcome, outcome
+from netsuit.evaluation.outcomes import Outcome, Scorer
 from netsuit.evaluation.splits import MAX_RESERVED, Split
 from netsuit.methods.lat import with_lat
 from netsuit.methods.method import Method
@@ -21,9 +21,11 @@ from netsuit.numerics.sampling import sample_network
 
 # LAT is one more moving part, so it ranks above the plain method only if it gains this much.
 LAT_HANDICAP = 1.02
+# Among fewer unseen partners, even a guess is often right, so a choice says nothing of a method.
+MIN_CANDIDATES = 4
 
 
-class Contestant(NamedTuple):
+class Candidate(NamedTuple):
     method: Method[Model]
     lat: bool = False
 
@@ -31,27 +33,27 @@ class Contestant(NamedTuple):
     def label(self) -> str:
         return f"{self.method.label} + LAT" if self.lat else self.method.label
 
+    @property
+    def handicap(self) -> float:
+        return LAT_HANDICAP if self.lat else 1
+
 
 @dataclass(frozen=True, eq=False)
 class Entry:
     """`runs` has an outcome for each draw."""
 
-    contestant: Contestant
+    candidate: Candidate
     runs: Outcome
 
     @property
     def label(self) -> str:
-        return self.contestant.label
-
-    @property
-    def handicap(self) -> float:
-        return LAT_HANDICAP if self.contestant.lat else 1
+        return self.candidate.label
 
     @property
     def error(self) -> float:
         """What ranks it: the geometric mean of the median and the 90th percentile."""
         errors = self.runs.mean.errors
-        return float(np.sqrt(errors[50] * errors[90])) * self.handicap
+        return float(np.sqrt(errors[50] * errors[90])) * self.candidate.handicap
 
     def is_clearly_ahead_of(self, other: "Entry") -> bool:
         """By the paired differences of their errors, draw by draw."""
@@ -67,7 +69,7 @@ class Standings(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Contest:
+class Benchmark:
     """Pairs of up to `near_ms` count as near."""
 
     links: Links
@@ -89,32 +91,31 @@ class Contest:
         return in_parallel(self.split, draws)
 
     def score(self, split: Split, model: Model) -> Outcome:
-        unseen = split.unseen
-        return outcome(unseen, model.pairs(unseen.first, unseen.second), self.near_ms, split.tested)
+        return Scorer(split.unseen, self.near_ms, split.tested, MIN_CANDIDATES).outcome(model)
 
-    def run(self, contestants: Sequence[Contestant], splits: Sequence[Split]) -> Standings:
+    def run(self, candidates: Sequence[Candidate], splits: Sequence[Split]) -> Standings:
         """A method is fitted once to each split, for its entries with and without LAT."""
-        methods = list(dict.fromkeys(each.method for each in contestants))
+        methods = list(dict.fromkeys(each.method for each in candidates))
 
-        def play(task: tuple[Method[Model], Split]) -> dict[Contestant, Outcome] | str:
+        def play(task: tuple[Method[Model], Split]) -> dict[Candidate, Outcome] | str:
             method, split = task
             try:
                 given = split.given_to(method)
                 plain = method.fit_unless_quadratic(given, split.settings)
             except NotApplicableError as reason:
                 return str(reason)
-            own = (each for each in contestants if each.method is method)
+            own = (each for each in candidates if each.method is method)
             return {c: self.score(split, with_lat(given, plain) if c.lat else plain) for c in own}
 
         tasks = [(method, split) for method in methods for split in splits]
-        runs: dict[Contestant, list[Outcome]] = {each: [] for each in contestants}
+        runs: dict[Candidate, list[Outcome]] = {each: [] for each in candidates}
         reasons = {}
         for (method, _), result in zip(tasks, in_parallel(play, tasks), strict=True):
             if isinstance(result, str):
                 reasons[method] = result
             else:
-                for contestant, found in result.items():
-                    runs[contestant].append(found)
+                for candidate, found in result.items():
+                    runs[candidate].append(found)
         absent = defaultdict(list)
         for method, reason in reasons.items():
             absent[reason].append(method.label)
@@ -124,5 +125,5 @@ class Contest:
         return Standings([entry for entry in entries if not np.isnan(entry.error)], dict(absent))
 
 
-def with_and_without_lat(methods: Iterable[Method[Model]]) -> list[Contestant]:
-    return [Contestant(method, lat) for method in methods for lat in (False, True)]
+def with_and_without_lat(methods: Iterable[Method[Model]]) -> list[Candidate]:
+    return [Candidate(method, lat) for method in methods for lat in (False, True)]
