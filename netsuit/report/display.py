@@ -14,7 +14,7 @@ from netsuit.report.document import (
     Section,
     Table,
 )
-from netsuit.report.naming import Naming
+from netsuit.report.naming import Naming, noise_ms
 
 # A longer table starts folded to fewer rows.
 OPEN_ROWS = 20
@@ -136,13 +136,9 @@ def _entry(event: Event, naming: Naming) -> Entry:
 def _grid(table: Table, naming: Naming) -> Grid:
     kinds: list[Kind] = [column.kind for column in table.columns]
     headings = [
-        Cell(
-            naming.text(column.label) + " (ms)" * (column.kind == "ms"),
-            column.kind not in TEXT_KINDS,
-        )
-        for column in table.columns
+        Cell(naming.text(column.label), column.kind not in TEXT_KINDS) for column in table.columns
     ]
-    rows = []
+    rows, noise = [], noise_ms(table)
     for values in zip(*(column.values for column in table.columns), strict=True):
         row = list(zip(kinds, values, strict=True))
         hosts = [value for kind, value in row if kind == "host" and value is not None]
@@ -150,7 +146,7 @@ def _grid(table: Table, naming: Naming) -> Grid:
         rows.append(
             [
                 Cell(
-                    naming.cell(kind, value),
+                    naming.cell(kind, value, noise),
                     kind not in TEXT_KINDS,
                     lookup if kind == "host" else "",
                 )

@@ -7,9 +7,15 @@ from typing import Any
 
 from netsuit.network.network import distinct_groups
 from netsuit.report import words
-from netsuit.report.document import Kind
+from netsuit.report.document import Kind, Table
 
 REFERENCE = re.compile(r"\{(host|group):(\d{1,9})\}")
+
+
+def noise_ms(table: Table) -> float:
+    """Beside the longest time in a table, a millionth of it is the rounding of an exact fit."""
+    times = (value for column in table.columns if column.kind == "ms" for value in column.values)
+    return 1e-6 * max((abs(float(ms)) for ms in times if ms is not None), default=0)
 
 
 @dataclass(frozen=True)
@@ -59,8 +65,8 @@ class Naming:
             return value
         return (self.hosts if kind == "host" else self.groups)[int(value)]
 
-    def cell(self, kind: Kind, value: Any) -> str:
-        """A cell for people."""
+    def cell(self, kind: Kind, value: Any, noise_ms: float = 0) -> str:
+        """A cell for people, as a sentence would print it."""
         match kind:
             case _ if value is None:
                 return words.NONE
@@ -68,7 +74,9 @@ class Naming:
                 return f"{value:,.0f}"
             case "share":
                 return words.percent(value)
-            case "ms" | "number":
-                return words.number(value)
+            case "ms":
+                return words.duration(value if abs(value) > noise_ms else 0)
+            case "number":
+                return words.stress(value)
             case _:
                 return str(self.value(kind, value))

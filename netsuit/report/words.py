@@ -1,7 +1,7 @@
 """Numbers and lists as they appear in sentences and cells."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import SupportsInt
 
 NONE = "–"
@@ -23,19 +23,19 @@ def number(value: float | None, digits: int = 3) -> str:
         return NONE
     if abs(value) < 1e-9:
         return "0"
+    # A table stores six digits. A sentence must round from those too, or 1,531.4999 would differ.
+    value = float(f"{value:.6g}")
     places = digits - 1 - math.floor(math.log10(abs(float(f"{value:.{digits}g}"))))
     return f"{value:,.{max(0, places)}f}".replace("-", "−")
 
 
 def stress(value: float) -> str:
-    return number(0 if value < EXACT else value)
+    return number(0 if abs(value) < EXACT else value)
 
 
 def percent(share: float | None) -> str:
     if share is None or not math.isfinite(share):
         return NONE
-    if share >= 100:
-        return "10,000+%"
     if 0.995 <= share < 1:
         return f"{math.floor(share * 1000) / 10}%"
     if abs(share) < 5e-6:
@@ -73,11 +73,14 @@ def falls(before: float, after: float) -> bool:
     return bool(after < 0.98 * before - EXACT)
 
 
-def change(before: float, after: float) -> str:
-    """A verb for what happened to a figure: "falls from", "rises from" or "barely moves from"."""
+def change(before: float, after: float, show: Callable[[float], str] = percent) -> str:
+    """What happened to a figure, as in "falls from 20% to 12%" or "stays at 20%"."""
+    old, new = show(before), show(after)
+    if old == new:
+        return f"stays at {old}"
     if falls(before, after):
-        return "falls from"
-    return "rises from" if falls(after, before) else "barely moves from"
+        return f"falls from {old} to {new}"
+    return f"{'rises' if falls(after, before) else 'barely moves,'} from {old} to {new}"
 
 
 def capitalised(text: str) -> str:

@@ -4,6 +4,7 @@ import pytest
 import netsuit
 from netsuit.network.links import LinkMatrix
 from netsuit.report import figures, parts, words
+from netsuit.report.display import card
 from netsuit.report.document import Axis, Window
 from netsuit.report.exports import csv_text, matrix_csv
 from netsuit.report.naming import Naming
@@ -14,7 +15,7 @@ from tests.networks import csv_bytes, each_form, internet, with_gaps
 
 @pytest.mark.parametrize(
     ("share", "text"),
-    [(0, "0%"), (2.4e-5, "0.002%"), (1e6, "10,000+%"), (0.0812, "8.1%"),
+    [(0, "0%"), (2.4e-5, "0.002%"), (230, "23,000%"), (0.0812, "8.1%"),
      (0.44503, "45%"), (0.0999, "10%"), (0.9992, "99.9%"), (14.2, "1,420%"), (np.nan, "–")],
 )  # fmt: skip
 def test_percentages(share, text):
@@ -27,6 +28,31 @@ def test_percentages(share, text):
 )
 def test_durations(ms, text):
     assert words.duration(ms).split() == text.split()
+
+
+def test_a_change_that_does_not_show_is_none():
+    changes = [words.change(0.204, after) for after in (0.196, 0.206, 0.3, 0.1)]
+    assert changes == [
+        "stays at 20%",
+        "barely moves, from 20% to 21%",
+        "rises from 20% to 30%",
+        "falls from 20% to 10%",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("kind", "values", "texts"),
+    [
+        ("ms", [1.99e-7, 4.61e-5], ["0.199 ns", "46.1 ns"]),
+        ("ms", [1.99e-7, -121.0], ["0 ms", "−121 ms"]),
+        ("ms", [1531.49999], [words.duration(1531.49999)]),
+        ("number", [3e-8, 0.25], ["0", "0.250"]),
+    ],
+)
+def test_cells_read_as_sentences_do(kind, values, texts):
+    grid = card(parts.table("key", "", "", [("Typical", kind, values)]), Naming([])).grid
+    assert [cell.text.split() for (cell,) in grid.rows] == [text.split() for text in texts]
+    assert grid.headings[0].text == "Typical"
 
 
 @each_form

@@ -27,8 +27,8 @@ def present(study: Lat) -> Section:
     before, after = main.plain.stress, main.full.stress
     finding = (
         f"With one extra number for each host, the stress of {main.label.partition(' (')[0]} "
-        f"{words.change(before, after)} {words.stress(before)} to {words.stress(after)} on the "
-        f"measured pairs. {claim(CLAIM, study.flat_is_better)}"
+        f"{words.change(before, after, words.stress)} on the measured pairs. "
+        f"{claim(CLAIM, study.flat_is_better)}"
     )
     return Section(
         finding=finding,
@@ -163,10 +163,7 @@ def _gain_by_locality(study: Lat) -> Block:
     before, after = study.medians_before, study.medians_after
     if np.isnan(before).any():
         return Remark(key=key, title=title, finding=parts.NO_LOCALITY)
-    within, between = (
-        f"{words.change(old, new)} {percent(old)} to {percent(new)}"
-        for old, new in zip(before, after, strict=True)
-    )
+    within, between = map(words.change, before, after)
     places = ["Within clusters", "Between clusters"]
     return Plot(
         key=key,

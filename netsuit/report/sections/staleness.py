@@ -14,8 +14,8 @@ def present(study: Staleness) -> Section:
     whole = span(study.series, study.ages[-1])
     every = None
     finding = (
-        f"Estimates did not go stale within {whole}, the length of this series. Measuring that "
-        "often would have been enough."
+        f"Estimates did not go stale within {whole}, the greatest age that could be tested. "
+        "Measuring that often would have been enough."
     )
     if stale:
         at, method = min(stale, key=lambda found: found[0])
@@ -43,8 +43,7 @@ def present(study: Staleness) -> Section:
 
 def _growth(method: Ageing) -> str:
     fresh, old = method.worst_tenth[[0, -1]]
-    moves = f"{change(fresh, old)} {percent(fresh)} to {percent(old)}"
-    return f"With {method.label}, the worst tenth {moves}."
+    return f"With {method.label}, the worst tenth {change(fresh, old)}."
 
 
 def _chart(study: Staleness) -> Plot:

@@ -133,8 +133,7 @@ def _hosts_behind(found: Eigenvalues) -> Table:
         "negative-hosts",
         "Hosts behind the negative eigenvalues",
         f"{host(hosts[order[0]])} carries the most, {percent(weights[order[0]])}. Without it, "
-        f"the strongest negative eigenvalue {words.change(before, after)} {percent(before)} to "
-        f"{percent(after)} of the largest.",
+        f"the strongest negative eigenvalue {words.change(before, after)} of the largest.",
         parts.ranked([("Host", "host", hosts), ("Share of the weight", "share", weights)], order),
         "A host's weight is its squared entry in the five most negative eigenvectors, times the "
         "size of their eigenvalues. One host with a large share often has faulty measurements.",
