@@ -206,7 +206,7 @@ def test_too_little_to_judge_is_too_little_for_advice_or_marks(name):
     report = netsuit.analyze(TOO_LITTLE[name], only=f"grades,{STUDIES}")
     assert report.verdict.level == "unknown"
     for key in STUDIES.split(","):
-        assert report.sections[key].finding.endswith("that cannot be tested.")
+        assert re.search(r"that cannot be tested: \w+ \w+", report.sections[key].finding)
         assert not re.search(r"\b[Uu]se \d", report.sections[key].finding)
 
 

@@ -1,4 +1,4 @@
-"""Whether a paper's claim holds on a network, and which setting to advise.
+"""Whether a paper's claim holds on a network, which setting to advise, and what stands out.
 
 Figures come as arrays with an entry for each draw, in which everything random was drawn anew.
 Those that are compared share their draws. A figure that owes nothing to chance is one number.
@@ -8,9 +8,10 @@ from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.special import betaincinv
 
-from netsuit.evaluation.grading import margin_of_error
-from netsuit.network.arrays import Floats
+from netsuit.evaluation.grading import CONFIDENCE, margin_of_error
+from netsuit.network.arrays import Floats, Ints
 
 # None where it cannot be tested.
 Holds = bool | Literal["unclear"] | None
@@ -47,6 +48,28 @@ def is_as_good(values: Floats, rival: Floats, within: float = WORTHWHILE) -> Hol
 def all_hold(claims: Iterable[Holds]) -> Holds:
     worst_first: list[Holds] = [False, None, "unclear", True]
     return min(claims, key=worst_first.index)
+
+
+class RankedShares(NamedTuple):
+    """`order` goes by `at_least`. The first `stands_out` if it is surely well above the rest."""
+
+    at_least: Floats
+    order: Ints
+    stands_out: bool
+
+    @classmethod
+    def of(cls, shares: Floats, totals: Floats | Ints) -> "RankedShares":
+        """By Clopper and Pearson's lower bounds, which hold for all of the shares at once.
+
+        So one in one does not outrank 300 in 1,000. A share of no `totals` is NaN, and comes last.
+        """
+        hits = np.nan_to_num(shares) * totals
+        risk = (1 - CONFIDENCE) / max(1, int(np.count_nonzero(totals)))
+        at_least = np.where(hits > 0, betaincinv(hits, totals - hits + 1, risk), shares)
+        order = np.argsort(-at_least, kind="stable")
+        rest_hits, rest = np.sum(hits[order[1:]]), np.sum(totals[order[1:]], dtype=float)
+        rest_at_most = betaincinv(rest_hits + 1, rest - rest_hits, CONFIDENCE)
+        return cls(at_least, order, bool(at_least[order[0]] > (1 + WORTHWHILE) * rest_at_most))
 
 
 class Enough(NamedTuple):

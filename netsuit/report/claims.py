@@ -2,7 +2,7 @@
 
 from netsuit.evaluation.claims import WORTHWHILE, Enough, Holds
 from netsuit.report import words
-from netsuit.report.document import Remark, Section
+from netsuit.report.document import Remark, Section, Summary
 from netsuit.studies.context import Inapplicable
 from netsuit.studies.sample import Draws
 
@@ -33,18 +33,28 @@ def span(enough: Enough, noun: str = "") -> str:
     return f"{enough.least:,} to {most}" if enough.least < enough.most else most
 
 
-def claim(statement: str, holds: Holds) -> str:
+def claim(statement: str, holds: Holds | Inapplicable, paper: str = "found") -> str:
     """`statement` completes "The paper found that"."""
-    outcomes: dict[Holds, str] = {
-        True: "that holds",
-        False: "that does not hold",
-        "unclear": "it is too close to tell",
-        None: "that cannot be tested",
-    }
-    return f"The paper found that {statement}; here, {outcomes[holds]}."
+    match holds:
+        case Inapplicable(reason):
+            outcome = f"that cannot be tested: {reason}"
+        case None:
+            outcome = "that cannot be tested: too few measured pairs could be scored"
+        case "unclear":
+            outcome = "it is too close to tell"
+        case _:
+            outcome = "that holds" if holds else "that does not hold"
+    return f"The paper {paper} that {statement}; here, {outcome}."
 
 
-def untestable(key: str, statement: str, why: Inapplicable) -> Section:
-    finding = f"This cannot apply here: {why.reason}."
-    remark = Remark(key=f"no-{key}", title="Why not", finding=finding)
-    return Section(finding=claim(statement, None), blocks=(remark,))
+def marks(**claims: Holds | Inapplicable) -> Summary:
+    """For programs, to which a claim that cannot be tested is None."""
+    return {key: None if isinstance(mark, Inapplicable) else mark for key, mark in claims.items()}
+
+
+def cannot_tell(key: str, title: str, why: Inapplicable) -> Remark:
+    return Remark(key=key, title=title, finding=f"This cannot be told here: {why.reason}.")
+
+
+def untestable(statement: str, why: Inapplicable) -> Section:
+    return Section(finding=claim(statement, why))

@@ -22,7 +22,14 @@ from netsuit.numerics.models import Model
 from netsuit.numerics.percentiles import percentiles
 from netsuit.numerics.sampling import sample_partners
 from netsuit.studies.context import Clusters, Context, Inapplicable, attempt
-from netsuit.studies.sample import Draws, Sample, suits_all_hosts_method
+from netsuit.studies.sample import (
+    METHOD_FAILS,
+    NO_CONTRAST,
+    Draws,
+    Sample,
+    against_all_hosts_method,
+    against_clusters,
+)
 
 METHOD_LABEL, UNSEEN_LABEL = virtual_landmarks.ALL_HOSTS_METHOD.label, heights.METHOD.label
 DRAWS, HOSTS, MAX_DIMENSION = 16, 100, 10
@@ -64,11 +71,15 @@ class ByDimension:
 
 @dataclass(frozen=True, eq=False)
 class GoodShares:
-    """The share of good estimates: from 2-D up in each draw, and by dimension for two clusters."""
+    """The share of good estimates: from 2-D up in each draw, and by dimension for two clusters.
+
+    `pairs` counts those of two clusters in the average draw.
+    """
 
     within: Floats
     between: Floats
     by_clusters: dict[tuple[int, int], Floats]
+    pairs: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +112,7 @@ class LatSamples:
 
 @dataclass(frozen=True, eq=False)
 class Dimensions:
-    """`paper` is the paper's method on pairs that it saw. With too many gaps it is not testable.
+    """`paper` is the paper's method on pairs that it saw. An `obstacle` voids its claims.
 
     `unseen` is least squares with heights, given `partners` links a host. It and the norms are
     scored on other pairs. The norms and LAT have `dimension` dimensions.
@@ -111,27 +122,29 @@ class Dimensions:
     clusters: Clusters
     dimension: int
     partners: int
-    is_testable: bool
+    obstacle: Inapplicable | None
     paper: ByDimension
     unseen: ByDimension
-    good_shares: GoodShares | None
+    good_shares: GoodShares | Inapplicable
     norms: Norms
     lat_samples: LatSamples
 
     @property
-    def holds(self) -> Holds:
-        needed = self.paper.enough if self.is_testable else None
-        return needed.is_at_most(4) if needed and max(self.paper.runs) >= 6 else None
+    def holds(self) -> Holds | Inapplicable:
+        if self.obstacle:
+            return self.obstacle
+        return needed.is_at_most(4) if (needed := self.paper.enough) else METHOD_FAILS
 
     @property
-    def within_is_worse(self) -> Holds:
-        shares = self.good_shares if self.is_testable else None
-        return is_lower(shares.within, shares.between) if shares else None
+    def within_is_worse(self) -> Holds | Inapplicable:
+        if isinstance(shares := self.good_shares, Inapplicable):
+            return shares
+        return self.obstacle or is_lower(shares.within, shares.between)
 
     @property
-    def ten_probes_suffice(self) -> Holds:
+    def ten_probes_suffice(self) -> Holds | Inapplicable:
         ten, full = self.lat_samples.sampled[PAPER_PROBES], self.lat_samples.full
-        return is_as_good(ten, full, CLOSE_STRESS) if self.is_testable else None
+        return self.obstacle or is_as_good(ten, full, CLOSE_STRESS)
 
 
 class _PaperRun(NamedTuple):
@@ -167,10 +180,10 @@ def _compare(context: Context) -> Dimensions:
         clusters=context.clusters,
         dimension=dimension,
         partners=round((1 - HELD_OUT) * np.median(degrees)),
-        is_testable=suits_all_hosts_method(context.links),
+        obstacle=against_all_hosts_method(context.links),
         paper=by_dimension([run.errors for run in runs]),
         unseen=by_dimension(unseen),
-        good_shares=_good_shares(runs),
+        good_shares=against_clusters(context) or _good_shares(runs),
         norms=Norms(dict(zip(NORMS, np.transpose(norms), strict=True))),
         lat_samples=LatSamples(plain, full, dict(zip(probes, sampled, strict=True))),
     )
@@ -204,17 +217,18 @@ def _counter(links: LinkList, labels: Ints, clusters: int) -> Callable[[Bools], 
     )
 
 
-def _good_shares(runs: list[_PaperRun]) -> GoodShares | None:
+def _good_shares(runs: list[_PaperRun]) -> GoodShares | Inapplicable:
     good, pairs = np.array([run.good for run in runs]), np.array([run.pairs for run in runs])
     same, from_2d = np.eye(pairs.shape[1], dtype=bool), good[:, 1:].mean(axis=1)
     totals = [(from_2d[:, at].sum(axis=1), pairs[:, at].sum(axis=1)) for at in (same, ~same)]
     if not all(total.all() for _, total in totals):
-        return None
+        return NO_CONTRAST
     within, between = (count / total for count, total in totals)
     good, pairs = good.sum(axis=0), pairs.sum(axis=0)
     cells = combinations_with_replacement(range(len(pairs)), 2)
     by_clusters = {(a, b): good[:, a, b] / pairs[a, b] for a, b in cells if pairs[a, b]}
-    return GoodShares(within, between, by_clusters)
+    counts = np.array([pairs[cell] for cell in by_clusters]) / len(runs)
+    return GoodShares(within, between, by_clusters, counts)
 
 
 def _hold_out(sample: Sample) -> tuple[LinkList, LinkList]:

@@ -10,9 +10,11 @@ from netsuit.network.links import LinkList, Links
 from netsuit.numerics.models import Coordinates
 from netsuit.numerics.pair_statistics import largest_pairs
 from netsuit.numerics.parallel import per_row
-from netsuit.studies.context import Context
+from netsuit.studies.context import Context, Inapplicable
 
 LINKS, SLOW = 1000, 1.25
+# A link is held against those of about its fitted length: a band of a sample of the links.
+SAMPLED_LINKS, BANDS, LINKS_A_BAND = 50_000, 20, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,7 @@ class SlowLinks:
 
 @dataclass(frozen=True, eq=False)
 class Hurting:
-    """For each host, the mean ms that relays would save, and the share of its pairs with one.
+    """For each host: its pairs, the mean ms that relays would save, and the share that they help.
 
     `savings_ms` holds percentiles over the pairs that a relay helps.
     """
@@ -51,10 +53,11 @@ class Hurting:
     measured_share: float
     has_triangles: bool
     relays: Relays
+    host_pairs: Ints
     host_loss_ms: Floats
     host_shares: Floats
     savings_ms: Floats
-    slow_links: SlowLinks
+    slow_links: SlowLinks | Inapplicable
 
 
 def compute(context: Context) -> Hurting:
@@ -64,21 +67,47 @@ def compute(context: Context) -> Hurting:
     routes = [links.best_relay(*pair) for pair in zip(first, second, strict=True)]
     via = np.array([route.via for route in routes], int)
     relayed = np.array([route.rtt for route in routes])
+    fit = Coordinates(arrays[f"points-{least_squares.METHOD.key}"])
     return Hurting(
         pairs=len(links),
         measured_share=links.share,
         has_triangles=bool(arrays["triples"][0]),
         relays=Relays(first, second, via, links.between(first, second), relayed),
+        host_pairs=links.degrees,
         host_loss_ms=arrays["host-detour-ms"],
         host_shares=arrays["host-detour-share"],
         savings_ms=arrays["detour-percentiles"],
-        slow_links=_slow_links(links, Coordinates(arrays[f"points-{least_squares.METHOD.key}"])),
+        slow_links=_slow_links(links, fit, context.rng("slow links")),
     )
 
 
-def _slow_links(links: Links, fit: Coordinates) -> SlowLinks:
+def _bands(sample: LinkList, fit: Coordinates) -> Floats:
+    """(3, bands): the median fitted and measured RTT, and the far fence of measured over fitted.
+
+    Too few dimensions squeeze all the links of a cluster, which makes none of them a bad route.
+    """
+    expected = fit.pairs(sample.first, sample.second)
+    ratios = sample.rtt / np.fmax(expected, 1e-6 * sample.rtt)
+    bands = np.array_split(expected.argsort(), np.clip(len(sample) // LINKS_A_BAND, 1, BANDS))
+    lower, upper = np.transpose([np.quantile(ratios[band], [0.25, 0.75]) for band in bands])
+    medians = [[np.median(rtts[band]) for band in bands] for rtts in (expected, sample.rtt)]
+    return np.array([*medians, upper + 3 * (upper - lower)])
+
+
+def _slow_links(
+    links: Links, fit: Coordinates, rng: np.random.Generator
+) -> SlowLinks | Inapplicable:
+    dimension = fit.points.shape[1]
+    if len(links) <= links.hosts * dimension - dimension * (dimension + 1) // 2:
+        return Inapplicable("so few pairs were measured that coordinates can bend to a slow one")
+    lengths, usual, fences = _bands(links.thinned(2 * SAMPLED_LINKS / links.hosts, rng), fit)
+
     def clear_excess(measured: Floats, expected: Floats) -> Floats:
-        return np.where(measured > SLOW * expected, measured - expected, 0).astype(np.float32)
+        slow = measured > SLOW * expected
+        fitted = expected[slow]
+        fence = np.interp(fitted, lengths, fences) * fitted
+        slow[slow] = measured[slow] > np.maximum(fence, np.interp(fitted, lengths, usual))
+        return np.where(slow, measured - expected, 0).astype(np.float32)
 
     if isinstance(links, LinkList):
         layer = clear_excess(links.rtt, fit.pairs(links.first, links.second))
@@ -86,4 +115,4 @@ def _slow_links(links: Links, fit: Coordinates) -> SlowLinks:
         layer = per_row(lambda rows: clear_excess(links.matrix[rows], fit.rows(rows)), links.hosts)
     pairs = largest_pairs(links, links.carrying(layer).pair_rtts(), LINKS)
     measured = links.between(*pairs)
-    return SlowLinks(*pairs, measured, clear_excess(measured, fit.pairs(*pairs)))
+    return SlowLinks(*pairs, measured, measured - fit.pairs(*pairs))

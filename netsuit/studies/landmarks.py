@@ -50,9 +50,9 @@ class Recommendation:
 
 @dataclass(frozen=True, eq=False)
 class LandmarkStudy:
-    """`random` and `proportional` have Virtual Landmarks' (draws, 101) errors on unseen pairs.
+    """`per_cluster` and `random` have Virtual Landmarks' (draws, 101) errors on unseen pairs.
 
-    They go by the number of landmarks, of which the lowest is one for each of `parts` clusters.
+    `random` goes by the number of landmarks, from as many as there are `parts`, or clusters.
     `weighted` and `unweighted` have GNP's stress with that many, in `weighted_dimension`.
     """
 
@@ -60,7 +60,7 @@ class LandmarkStudy:
     clusters: Clusters
     parts: int
     random: dict[int, Floats]
-    proportional: dict[int, Floats]
+    per_cluster: Floats
     weighted_dimension: int
     weighted: Floats
     unweighted: Floats
@@ -68,12 +68,11 @@ class LandmarkStudy:
 
     @property
     def clusters_beat_random(self) -> Holds:
-        return is_lower(self.proportional[self.parts][:, 90], self.random[self.parts][:, 90])
+        return is_lower(self.per_cluster[:, 90], self.random[self.parts][:, 90])
 
     @property
     def random_converges(self) -> Holds:
-        most = max(self.random)
-        return is_as_good(self.random[most][:, 90], self.proportional[most][:, 90])
+        return is_as_good(self.random[max(self.random)][:, 90], self.per_cluster[:, 90])
 
     @property
     def weights_help(self) -> Holds:
@@ -119,17 +118,11 @@ def _experiment(context: Context) -> LandmarkStudy:
         chosen["random"] = rng.permutation(chosen["random"])
         return _Draw.of(links, sample, {s: candidates[hosts] for s, hosts in chosen.items()})
 
-    def as_the_paper(strategy: LandmarkStrategy) -> dict[int, Floats]:
+    def as_the_paper(strategy: LandmarkStrategy, count: int) -> Floats:
         """The dimension is the number of clusters."""
         method = virtual_landmarks.METHOD
-        runs = [
-            [
-                unseen_errors(each.links, method, each.first(count, strategy), parts)
-                for each in draws
-            ]
-            for count in counts
-        ]
-        return dict(zip(counts, _scored(np.array(runs)), strict=True))
+        runs = [unseen_errors(d.links, method, d.first(count, strategy), parts) for d in draws]
+        return _scored(np.array(runs))
 
     def stress_with(weights: Floats) -> Floats:
         def stress(draw: _Draw) -> float:
@@ -146,8 +139,8 @@ def _experiment(context: Context) -> LandmarkStudy:
         draws=samples,
         clusters=context.clusters,
         parts=parts,
-        random=as_the_paper("random"),
-        proportional=as_the_paper("proportional"),
+        random={count: as_the_paper("random", count) for count in counts},
+        per_cluster=as_the_paper("proportional", parts),
         weighted_dimension=flat,
         weighted=stress_with(sizes),
         unweighted=stress_with(np.ones(parts)),
@@ -187,7 +180,7 @@ def _recommend(context: Context, draws: list[_Draw], counts: list[int]) -> Recom
 
     runs = _scored(np.transpose(in_parallel(by_count, draws)))
     if np.median(runs, axis=1).min() > USELESS:
-        raise NotApplicableError("GNP fails on this network, however many landmarks it has")
+        raise NotApplicableError("GNP fails on this network, with any number of landmarks tried")
     errors = dict(zip(counts, runs, strict=True))
     enough = Enough.of(errors)
 

@@ -18,7 +18,14 @@ from netsuit.numerics.models import Coordinates, Model
 from netsuit.numerics.percentiles import percentiles
 from netsuit.numerics.sampling import sample_partners
 from netsuit.studies.context import Context, Inapplicable, attempt
-from netsuit.studies.sample import Draws, Sample, suits_all_hosts_method
+from netsuit.studies.sample import (
+    METHOD_FAILS,
+    NO_CONTRAST,
+    Draws,
+    Sample,
+    against_all_hosts_method,
+    against_clusters,
+)
 
 PAPER_METHOD = virtual_landmarks.ALL_HOSTS_METHOD
 CLAIM_DRAWS, CLAIM_HOSTS = 10, 150
@@ -65,18 +72,17 @@ class Lat:
     """`main` is the paper's method, or least squares where that cannot apply.
 
     `contests` starts with it, and is empty for too few hosts. `flat_is_better` and
-    `by_dimension` are for the paper's method alone. `medians_before` and `medians_after` are errors
-    within and between clusters.
+    `by_dimension` are for the paper's method alone. `medians` is (2, 2): the errors before and
+    after LAT, within and between clusters.
     """
 
     probes: int
     methods: list[Adjustment]
     main: Adjustment
     contests: list[FlatAgainstDeep]
-    flat_is_better: Holds
+    flat_is_better: Holds | Inapplicable
     by_dimension: dict[int, Stresses]
-    medians_before: list[float]
-    medians_after: list[float]
+    medians: Floats | Inapplicable
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,7 +167,6 @@ def compute(context: Context) -> Lat:
         contests.append(
             FlatAgainstDeep(method.label, deep.plain, flat.full, flat.sampled, deep.sampled)
         )
-    labels = context.clusters.labels
     return Lat(
         probes=sample.rtt.shape[1],
         methods=list(methods.values()),
@@ -169,19 +174,19 @@ def compute(context: Context) -> Lat:
         contests=contests,
         flat_is_better=_flat_is_better(context, by_dimension),
         by_dimension={dimension: fit.stresses for dimension, fit in by_dimension.items()},
-        medians_before=_medians(links, fits[main].fit, labels),
-        medians_after=_medians(links, fits[main].with_full, labels),
+        medians=against_clusters(context) or _medians(fits[main], context.clusters.labels),
     )
 
 
-def _flat_is_better(context: Context, fits: dict[int, _Variants]) -> Holds:
+def _flat_is_better(context: Context, fits: dict[int, _Variants]) -> Holds | Inapplicable:
     """The paper's Fig. 16: the 90th percentile in 2-D with sampled LAT, against plain 7-D."""
-    if PAPER_DIMENSION not in fits or not suits_all_hosts_method(context.links):
-        return None
-    if isinstance(
-        draws := attempt(Draws.of, context, CLAIM_DRAWS, CLAIM_HOSTS, "lat"), Inapplicable
-    ):
-        return None
+    if obstacle := against_all_hosts_method(context.links):
+        return obstacle
+    if PAPER_DIMENSION not in fits:
+        return Inapplicable("the paper's method could not be fitted")
+    draws = attempt(Draws.of, context, CLAIM_DRAWS, CLAIM_HOSTS, "lat")
+    if isinstance(draws, Inapplicable):
+        return draws
 
     def p90s(sample: Sample) -> list[float]:
         flat, deep = (Coordinates(fits[d].fit.points[sample.hosts]) for d in (2, PAPER_DIMENSION))
@@ -190,9 +195,13 @@ def _flat_is_better(context: Context, fits: dict[int, _Variants]) -> Holds:
         return [scores.error_percentiles(sample.links, model)[90] for model in models]
 
     runs = np.transpose([p90s(sample) for sample in draws.samples])
-    return is_lower(runs[0], runs[1]) if np.median(runs, axis=1).min() < USELESS else None
+    return is_lower(runs[0], runs[1]) if np.median(runs, axis=1).min() < USELESS else METHOD_FAILS
 
 
-def _medians(links: Links, model: Model, labels: Ints) -> list[float]:
-    localities = by_locality(links, scores.pair_errors(links, model), labels)
-    return [percentiles(errors)[50] for errors in localities]
+def _medians(variants: _Variants, labels: Ints) -> Floats | Inapplicable:
+    def of(model: Model) -> list[float]:
+        localities = by_locality(variants.links, scores.pair_errors(variants.links, model), labels)
+        return [percentiles(errors)[50] for errors in localities]
+
+    medians = np.array([of(variants.fit), of(variants.with_full)])
+    return NO_CONTRAST if np.isnan(medians).any() else medians

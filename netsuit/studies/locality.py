@@ -10,15 +10,14 @@ import numpy as np
 
 from netsuit.evaluation.claims import NEGLIGIBLE, Holds, is_lower
 from netsuit.methods import virtual_landmarks
-from netsuit.network.errors import NotApplicableError
 from netsuit.network.links import Links
 from netsuit.numerics import scores
 from netsuit.numerics.clusters import by_locality, members
 from netsuit.numerics.models import Coordinates
 from netsuit.numerics.percentiles import percentiles
 from netsuit.numerics.spectrum import Spectrum
-from netsuit.studies.context import Arrays, Clusters, Context, Inapplicable, attempt
-from netsuit.studies.sample import suits_all_hosts_method
+from netsuit.studies.context import Arrays, Clusters, Context, Inapplicable
+from netsuit.studies.sample import NO_CONTRAST, against_all_hosts_method, against_clusters
 
 METHOD, LAYER = virtual_landmarks.ALL_HOSTS_METHOD, "errors-vl"
 # The paper's clusters have RTTs of at most 40% of those between them.
@@ -51,7 +50,9 @@ class InsideAndBetween:
         return is_lower(self.rtt.inside / self.rtt.outside, 1, by=MUCH_SHORTER)
 
     @property
-    def is_less_euclidean(self) -> Holds:
+    def is_less_euclidean(self) -> Holds | Inapplicable:
+        if np.isnan(self.negative).any():
+            return Inapplicable("too few hosts all measured each other to find eigenvalues")
         if self.negative.inside < NEGLIGIBLE:
             return False
         return is_lower(self.negative.outside, self.negative.inside)
@@ -71,28 +72,29 @@ class Locality:
 
 
 def compute(context: Context) -> Locality:
-    return Locality(attempt(_contrast, context))
+    return Locality(_contrast(context))
 
 
-def _contrast(context: Context) -> InsideAndBetween:
+def _contrast(context: Context) -> InsideAndBetween | Inapplicable:
     links, labels = context.links, context.clusters.labels
-    points = context.arrays.get(f"points-{METHOD.key}")
-    if points is None or not suits_all_hosts_method(links):
-        raise NotApplicableError("the paper's method needs a dozen hosts, and most of their pairs")
-    if not np.all(context.arrays.get("has-clusters", True)):
-        raise NotApplicableError("the hosts form no real clusters")
+    if obstacle := against_all_hosts_method(links) or against_clusters(context):
+        return obstacle
+    if (points := context.arrays.get(f"points-{METHOD.key}")) is None:
+        return Inapplicable("the paper's method could not be fitted")
 
     def medians(values: Links) -> Contrast:
         within, between = by_locality(links, values.pair_rtts(), labels)
         return Contrast(percentiles(within)[50], percentiles(between)[50])
 
     errors = scores.error_layer(links, Coordinates(points))
+    if np.isnan(error := medians(links.carrying(errors))).any():
+        return NO_CONTRAST
     return InsideAndBetween(
         clusters=context.clusters,
         dimension=points.shape[1],
         rtt=medians(links),
         negative=_negative(context),
-        error=medians(links.carrying(errors)),
+        error=error,
         errors=links.carrying(errors.clip(max=np.finfo(np.float16).max).astype(np.float16)),
     )
 

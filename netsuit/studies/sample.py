@@ -13,7 +13,7 @@ from netsuit.network.errors import NotApplicableError
 from netsuit.network.links import Links
 from netsuit.numerics.parallel import in_parallel
 from netsuit.numerics.sampling import MAX_HUBS, MAX_SAMPLED_HOSTS, sample_network
-from netsuit.studies.context import Context
+from netsuit.studies.context import Context, Inapplicable
 
 Found = TypeVar("Found")
 
@@ -24,6 +24,8 @@ MIN_PARTNERS, MIN_LANDMARKS = 36, 11
 MOST_PAIRS = 0.75
 # Only a sparse network needs a sample so large, which is slow and varies little.
 LARGE_HOSTS, LARGE_DRAWS = 400, 4
+NO_CONTRAST = Inapplicable("it needs measured pairs both inside clusters and between them")
+METHOD_FAILS = Inapplicable("the paper's method fails outright on this network")
 
 
 def could_be_landmarks(links: Links) -> Ints:
@@ -34,14 +36,24 @@ def _require_partners(links: Links) -> None:
     needed = MIN_LANDMARKS if len(could_be_landmarks(links)) >= MIN_LANDMARKS else MIN_PARTNERS
     if (usual := int(np.median(links.degrees))) < needed:
         raise NotApplicableError(
-            f"it needs each host measured to {MIN_PARTNERS} others, or to {MIN_LANDMARKS} that "
-            f"most hosts share, and the typical host has {usual}"
+            f"the typical host was measured to {usual} of the others, and it takes {MIN_PARTNERS}, "
+            f"or {MIN_LANDMARKS} that most hosts share"
         )
 
 
-def suits_all_hosts_method(links: Links) -> bool:
-    """Whether it shows the network, and not the routes that it fills gaps with."""
-    return links.hosts > MIN_LANDMARKS and links.share >= MOST_PAIRS
+def against_all_hosts_method(links: Links) -> Inapplicable | None:
+    """Why it would not show the network, but the routes that it fills gaps with."""
+    if links.hosts <= MIN_LANDMARKS:
+        return Inapplicable("the paper's method needs a dozen hosts")
+    if links.share < MOST_PAIRS:
+        return Inapplicable("the paper's method needs three quarters of the pairs measured")
+    return None
+
+
+def against_clusters(context: Context) -> Inapplicable | None:
+    """Why nothing should be said of pairs within clusters."""
+    has_clusters = np.all(context.arrays.get("has-clusters", True))
+    return None if has_clusters else Inapplicable("the hosts form no real clusters")
 
 
 @dataclass(frozen=True, eq=False)

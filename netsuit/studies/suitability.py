@@ -24,12 +24,13 @@ RELAY_PAIRS = 1000
 class Bands:
     """`used` counts the bands between `edges` from 0, and has those with a pair in a triangle.
 
-    For each of them: its `pairs`, and the mean share of their triangles that violate.
+    For each of them: its `pairs`, their `triangles`, and the mean share of those that violate.
     """
 
     edges: Floats
     used: Ints
     pairs: Ints
+    triangles: Floats
     shares: Floats
 
 
@@ -122,15 +123,16 @@ def _bands(counted: Census, edges: Floats) -> Bands:
     rtts = counted.links.pair_rtts()
 
     def totals(part: slice) -> Floats:
-        """(2, bands): the pairs in a triangle, and the sum of their violating shares."""
+        """(3, bands): the pairs in a triangle, their triangles, and their violating shares."""
         bands = sum(rtts[part] >= edge for edge in edges)
         triangles = counted.triangles[part]
-        weights = triangles > 0, counted.violations[part] / np.maximum(triangles, 1)
+        weights = triangles > 0, triangles, counted.violations[part] / np.maximum(triangles, 1)
         return np.array([np.bincount(bands, each, len(edges) + 1) for each in weights])
 
-    pairs, shares = np.sum(in_parallel(totals, row_blocks(len(rtts), BLOCK_CELLS)), axis=0)
+    blocks = row_blocks(len(rtts), BLOCK_CELLS)
+    pairs, triangles, shares = np.sum(in_parallel(totals, blocks), axis=0)
     used = np.flatnonzero(pairs)
-    return Bands(edges, used, pairs[used].astype(int), shares[used] / pairs[used])
+    return Bands(edges, used, pairs[used].astype(int), triangles[used], shares[used] / pairs[used])
 
 
 def _eigenvalues(links: Links) -> Eigenvalues:

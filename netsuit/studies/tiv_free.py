@@ -81,26 +81,23 @@ class Comparison:
         return is_lower(self.subsets[0].p90s, self.whole_errors[:, 90])
 
     @property
-    def rises(self) -> Holds:
+    def rises(self) -> Holds | Inapplicable:
         """The two subsets with the fewest violations against the two with the most."""
         if len(self.subsets) == 1:
-            return None
+            return Inapplicable("too few hosts cause violations to build a series of subsets")
         figures = np.array([(each.negative_shares, each.p90s) for each in self.subsets])
         return all_hold(map(is_lower, figures[:2].mean(axis=0), figures[-2:].mean(axis=0)))
 
 
 @dataclass(frozen=True, eq=False)
 class TivFree:
-    """`sizes` are those of the sets that the paper's Algo 0, 1 and 2 found among `searched` hosts.
-
-    `comparison` is None if the `largest` is too small to embed, or nearly all of them.
-    """
+    """`sizes` are those of the sets that the paper's Algo 0, 1 and 2 found among `searched`."""
 
     hosts: int
     searched: int
     sizes: list[int]
     largest: Ints
-    comparison: Comparison | None
+    comparison: Comparison | Inapplicable
 
 
 def compute(context: Context) -> TivFree | Inapplicable:
@@ -130,8 +127,13 @@ def _search(context: Context) -> TivFree:
         tiv_free.random_order(ticks, rng),
         tiv_free.fewest_conflicts(ticks, int(first), int(second)),
     ]
-    sizes, free, comparison = list(map(len, sets)), max(reversed(sets), key=len), None
-    if MIN_HOSTS <= len(free) <= MAX_SHARE * len(hosts):
+    sizes, free = list(map(len, sets)), max(reversed(sets), key=len)
+    comparison: Comparison | Inapplicable
+    if len(free) < MIN_HOSTS:
+        comparison = Inapplicable(f"the largest set found has under {MIN_HOSTS} hosts to embed")
+    elif len(free) > MAX_SHARE * len(hosts):
+        comparison = Inapplicable("the largest set found is nearly all of the hosts searched")
+    else:
         context.progress(0.6, "Embedding the sets")
 
         def search_again(rng: np.random.Generator) -> Ints:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from netsuit.evaluation.claims import MARGIN, Enough, all_hold, is_as_good, is_lower
+from netsuit.evaluation.claims import MARGIN, Enough, RankedShares, all_hold, is_as_good, is_lower
 
 
 @pytest.mark.parametrize(
@@ -37,6 +37,20 @@ def test_as_good_means_within_a_tenth():
         False,
     ]
     assert [all_hold([True, mark]) for mark in (True, "unclear", False)] == [True, "unclear", False]
+
+
+@pytest.mark.parametrize(
+    ("hits", "totals", "first", "stands_out"),
+    [
+        ([1, 300, 100], [1, 1000, 1000], 1, True),
+        ([1, 0], [5000, 5000], 0, False),
+        ([67_000, 66_000], [100_000, 100_000], 0, False),
+        ([0, 0, 9], [0, 0, 9], 2, False),
+    ],
+)
+def test_shares_are_ranked_by_their_evidence(hits, totals, first, stands_out):
+    ranked = RankedShares.of(hits / np.where(totals, totals, np.nan), np.array(totals))
+    assert (ranked.order[0], ranked.stands_out) == (first, stands_out)
 
 
 def test_advice_spans_the_settings_that_cannot_be_told_apart():

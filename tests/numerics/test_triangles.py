@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import squareform
 
-from netsuit.methods import least_squares
+from netsuit.methods import heights, least_squares
+from netsuit.methods.method import Settings
 from netsuit.network.links import LinkList, LinkMatrix
 from netsuit.numerics.scores import stress
 from netsuit.numerics.triangles import census, to_ticks
@@ -106,11 +107,9 @@ def test_theorem_3_is_tight_on_one_triangle():
 @pytest.mark.parametrize("gaps", [0, 0.3])
 def test_theorem_3_no_embedding_goes_below_the_floor(seed, gaps):
     rtt = with_gaps(internet(30, seed), gaps)
-    assert (
-        0
-        < census(LinkMatrix(rtt)).stress_floor()
-        <= stress(LinkMatrix(rtt), least_squares.embed(LinkMatrix(rtt), 20))
-    )
+    links = LinkMatrix(rtt)
+    fits = least_squares.embed(links, 20), heights.fit(links, Settings(7, None, seed))
+    assert 0 < census(links).stress_floor() <= min(stress(links, fit) for fit in fits)
 
 
 def test_counts_beyond_sixteen_bits_do_not_wrap():

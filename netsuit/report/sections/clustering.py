@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from netsuit.evaluation.claims import RankedShares
 from netsuit.network.arrays import Floats
 from netsuit.report import parts, words
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table
@@ -17,13 +18,14 @@ LEAST_DROP = 1.05
 def present(study: Clustering) -> Section:
     clusters, silhouette = len(study.insides), study.partition.silhouette
     names = parts.cluster_names(study.clusters, range(clusters))
+    noun, outliers = _noun(study), count(study.outliers, "outlier")
     return Section(
         finding=_finding(study),
         figures=(
-            KeyFigure(label="Clusters", value=str(clusters), hint=count(study.outliers, "outlier")),
-            KeyFigure(label="Within a cluster", value=duration(study.within_ms), hint="median RTT"),
+            KeyFigure(label=f"{noun.title()}s", value=str(clusters), hint=outliers),
+            KeyFigure(label=f"Within a {noun}", value=duration(study.within_ms), hint="median RTT"),
             KeyFigure(
-                label="Between clusters", value=duration(study.between_ms), hint="median RTT"
+                label=f"Between {noun}s", value=duration(study.between_ms), hint="median RTT"
             ),
             KeyFigure(
                 label="Separation",
@@ -50,6 +52,10 @@ def present(study: Clustering) -> Section:
             "within_cluster_tiv_fraction": study.tiv_fraction_within,
         },
     )
+
+
+def _noun(study: Clustering) -> str:
+    return "part" if study.strength in ("none", "unknown") else "cluster"
 
 
 def _finding(study: Clustering) -> str:
@@ -85,9 +91,9 @@ def _heatmap(study: Clustering) -> Block:
         finding = parts.NO_LOCALITY
     else:
         finding = (
-            f"The blocks on the diagonal are the clusters. The median RTT is {duration(within)} "
-            f"inside them and {duration(between)} between them, {number(between / within, 2)} "
-            "times as long."
+            f"The blocks on the diagonal are the {_noun(study)}s. The median RTT is "
+            f"{duration(within)} inside them and {duration(between)} between them, "
+            f"{number(between / within, 2)} times as long."
         )
     return parts.heatmap(
         "rtt-heatmap",
@@ -103,16 +109,18 @@ def _heatmap(study: Clustering) -> Block:
 
 
 def _properties(clusters: list[Inside], names: list[str], tiv_within: float | None) -> Table:
-    shares = [c.violating / c.triples if c.triples else np.nan for c in clusters]
-    if tiv_within is None:
-        finding = "No cluster holds a fully measured triple of hosts."
-    elif tiv_within == 0:
-        finding = "No triple inside a cluster violates the triangle inequality."
-    else:
-        worst = int(np.nanargmax(shares))
+    shares = np.array([c.violating / c.triples if c.triples else np.nan for c in clusters])
+    triples = np.array([c.triples for c in clusters])
+    _, (worst, *_), stands_out = RankedShares.of(shares, triples)
+    finding = "No cluster holds a fully measured triple of hosts."
+    if tiv_within is not None:
         finding = (
-            f"{percent(tiv_within)} of the triples inside clusters violate the triangle "
-            f"inequality. The highest share is {percent(shares[worst])}, in “{names[worst]}”."
+            f"Of {count(triples.sum(), 'measured triple')} inside clusters, "
+            f"{percent(tiv_within) if tiv_within else 'none'} violate the triangle inequality."
+        )
+    if stands_out:
+        finding += (
+            f" “{names[worst]}” stands out, with {percent(shares[worst])} of {triples[worst]:,}."
         )
     negative = [c.spectrum.largest_negative_ratio if c.spectrum else np.nan for c in clusters]
     return parts.table(
@@ -124,6 +132,7 @@ def _properties(clusters: list[Inside], names: list[str], tiv_within: float | No
             ("Hosts", "count", [len(c.hosts) for c in clusters]),
             ("Median RTT", "ms", [c.median_ms for c in clusters]),
             ("Trimmed mean", "ms", [c.trimmed_mean_ms for c in clusters]),
+            ("Triples", "count", triples),
             ("Violating triples", "share", shares),
             ("Largest negative", "share", negative),
         ],
@@ -139,10 +148,9 @@ def _medians(medians: Floats, names: list[str]) -> Table:
     finding = "No pair between two clusters was measured."
     if not np.isnan(apart).all():
         first, second = divmod(int(np.nanargmin(apart)), len(medians))
-        finding = (
-            f"“{names[first]}” and “{names[second]}” are closest, "
-            f"{duration(apart[first, second])} apart."
-        )
+        least = apart[first, second]
+        closest = "closest, " * bool(words.falls(np.nanmax(apart) / least, 1))
+        finding = f"“{names[first]}” and “{names[second]}” are {closest}{duration(least)} apart."
     return parts.table(
         "cluster-rtts",
         "Median RTT within and between clusters",
@@ -177,8 +185,7 @@ def _screes(clusters: list[Inside], names: list[str]) -> Block:
     worst = max(shown, key=lambda name: shown[name].largest_negative_ratio)
     ratio = shown[worst].largest_negative_ratio
     finding = (
-        f"“{worst}” is hardest to embed: its strongest negative eigenvalue is {percent(ratio)} of "
-        "its largest."
+        f"“{worst}” has the strongest negative eigenvalue here: {percent(ratio)} of its largest."
         if ratio
         else "No cluster has a negative eigenvalue."
     )
@@ -240,7 +247,7 @@ def _magnitude_changes(study: Clustering) -> Block:
     agreement = "matches" if peak == clusters else "differs from"
     finding = (
         f"The largest drop comes after {peak} singular values, which {agreement} the "
-        f"{count(clusters, 'part' if study.strength in ('none', 'unknown') else 'cluster')} above."
+        f"{count(clusters, _noun(study))} above."
     )
     if changes[peak] < LEAST_DROP:
         finding = "The singular values show no drop that would point to a number of clusters."

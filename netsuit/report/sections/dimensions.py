@@ -2,9 +2,19 @@
 
 import numpy as np
 
+from netsuit.evaluation.claims import RankedShares
 from netsuit.report import parts, words
-from netsuit.report.claims import advice_caveats, advice_rule, claim, sampled, span, untestable
-from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section
+from netsuit.report.claims import (
+    advice_caveats,
+    advice_rule,
+    cannot_tell,
+    claim,
+    marks,
+    sampled,
+    span,
+    untestable,
+)
+from netsuit.report.document import Axis, Block, KeyFigure, Plot, Section
 from netsuit.report.words import NONE, percent
 from netsuit.studies.context import Inapplicable
 from netsuit.studies.dimensions import (
@@ -29,20 +39,20 @@ MANY_PARTNERS = 30
 
 def present(study: Dimensions | Inapplicable) -> Section:
     if isinstance(study, Inapplicable):
-        return untestable("dimensions", CLAIM, study)
+        return untestable(CLAIM, study)
     worth, needed, probes = study.unseen.enough, study.paper.enough, study.lat_samples.enough
     highest = max(study.unseen.runs)
-    advice = "These fits are too far off to tell how many dimensions to use."
+    advice, hint = "These fits are too far off to tell how many dimensions to use.", "cannot tell"
     if worth:
         few = study.partners < MANY_PARTNERS
         use = f"With {study.partners} measurements a host, use" if few else "Use"
         advice = f"{use} {span(worth, 'dimension')} and a height."
         p90 = study.unseen.errors[worth.most][90]
         advice += advice_caveats(highest, p90, wants_more=study.unseen.wants_more)
+        may_gain = worth.most == highest or study.unseen.wants_more
+        hint = "more may help" if may_gain else "more would gain under 10%"
     instead = ""
-    if not study.is_testable:
-        instead = " That method needs most pairs measured."
-    elif needed and study.holds is not True:
+    if needed and study.holds in (False, "unclear"):
         amount = f"{needed.least} or more" if needed.most == highest else span(needed)
         instead = f" That method needs {amount}."
     return Section(
@@ -51,7 +61,7 @@ def present(study: Dimensions | Inapplicable) -> Section:
             KeyFigure(
                 label="Dimensions worth using",
                 value=span(worth) if worth else NONE,
-                hint="more would gain under 10%",
+                hint=hint,
             ),
             KeyFigure(label="Enough for LAT", value=span(probes, "probe"), hint="for each host"),
         ),
@@ -65,13 +75,15 @@ def present(study: Dimensions | Inapplicable) -> Section:
         summary={
             "useful_dimension": worth.most if worth else None,
             "least_useful_dimension": worth.least if worth else None,
-            "four_dimensions_suffice": study.holds,
-            "within_clusters_is_worse": study.within_is_worse,
-            "other_norms_do_not_help": study.norms.holds,
             "enough_lat_probes": probes.most,
             "least_lat_probes": probes.least,
-            "ten_lat_probes_suffice": study.ten_probes_suffice,
-        },
+        }
+        | marks(
+            four_dimensions_suffice=study.holds,
+            within_clusters_is_worse=study.within_is_worse,
+            other_norms_do_not_help=study.norms.holds,
+            ten_lat_probes_suffice=study.ten_probes_suffice,
+        ),
     )
 
 
@@ -85,7 +97,7 @@ def _worth_using(study: Dimensions) -> Plot:
     shown = worth.most if worth else highest
     # One dimension is usually so bad that it would flatten the rest of the chart.
     errors = {d: each for d, each in errors.items() if d >= min(2, worth.least if worth else 2)}
-    enough = f" Going up to {highest}-D would not cut them by a tenth." * (shown < highest)
+    enough = f" Going up to {highest}-D would gain under a tenth." * (shown < highest)
     return Plot(
         key="dimension-worth",
         title="The smallest dimension worth using",
@@ -112,7 +124,7 @@ def _cdfs(study: Dimensions) -> Plot:
         f"With Virtual Landmarks the median error is {percent(errors[2][50])} in 2-D, "
         f"{percent(errors[3][50])} in 3-D and {percent(errors[highest][50])} in {highest}-D."
         + FILLED
-        * (not study.is_testable),
+        * bool(study.obstacle),
         {f"{d}-D": errors[d] for d in sorted({*SHOWN_DIMENSIONS, highest} & set(errors))},
         f"{METHOD_LABEL}, on pairs that it saw.{sampled(study.draws)}",
     )
@@ -121,8 +133,8 @@ def _cdfs(study: Dimensions) -> Plot:
 def _good_shares(study: Dimensions) -> list[Block]:
     """Suitability paper, Fig. 14."""
     title, found = "Good estimates within and between clusters", study.good_shares
-    if not found:
-        return [Remark(key="good-share", title=title, finding=parts.NO_LOCALITY)]
+    if isinstance(found, Inapplicable):
+        return [cannot_tell("good-share", title, found)]
     shares, dimensions = found.by_clusters, list(study.paper.errors)
     called = parts.cluster_names(study.clusters, range(study.clusters.labels.max() + 1))
     names = {(a, b): f"{called[a]} ↔ {'itself' if a == b else called[b]}" for a, b in shares}
@@ -146,19 +158,24 @@ def _good_shares(study: Dimensions) -> list[Block]:
             for i, (a, b) in enumerate(plotted)
         ),
     )
-    worst = min(shares, key=lambda pair: shares[pair].max())
+    shown = [d for d in SHOWN_DIMENSIONS if d in dimensions]
+    good = np.array(list(shares.values()))[:, np.subtract(shown, 1)]
+    best, labels = good.max(axis=1), list(names.values())
+    _, (worst, *_), stands_out = RankedShares.of(1 - best, found.pairs)
+    finding = "No row fares clearly worse than the rest."
+    if stands_out:
+        finding = (
+            f"“{labels[worst]}” stands out: in the best of these dimensions, "
+            f"{percent(best[worst])} of its estimates are good."
+        )
     table = parts.table(
         "good-share-table",
         "The same for each pair of clusters",
-        f"“{names[worst]}” fares worst: at most {percent(shares[worst].max())} of its estimates "
-        "are good in any dimension.",
+        finding,
         [
-            ("Clusters", "text", list(names.values())),
-            *(
-                (f"{d}-D", "share", [each[d - 1] for each in shares.values()])
-                for d in SHOWN_DIMENSIONS
-                if d in dimensions
-            ),
+            ("Clusters", "text", labels),
+            *((f"{d}-D", "share", each) for d, each in zip(shown, good.T, strict=True)),
+            ("Pairs in a draw", "count", np.ceil(found.pairs).astype(int)),
         ],
         method,
     )

@@ -1,6 +1,7 @@
 """The hosts and links that cost most, and the relays that would help."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,14 +9,43 @@ from netsuit.evaluation.uses import FLOOR_MS
 from netsuit.network.arrays import Floats, Ints
 from netsuit.numerics.percentiles import PERCENTS
 from netsuit.report import parts
+from netsuit.report.claims import cannot_tell
 from netsuit.report.document import Action, Axis, Block, KeyFigure, Plot, Remark, Section, Table
 from netsuit.report.parts import NEARLY_COMPLETE
 from netsuit.report.words import count, duration, host, percent
-from netsuit.studies.hurting import Hurting, SlowLinks
+from netsuit.studies.context import Inapplicable
+from netsuit.studies.hurting import SLOW, Hurting, SlowLinks
 
 # A host deserves a look if it loses this many times what the median host does.
 STANDS_OUT = 3
+# A mean or a tenth of fewer pairs is chance.
+MIN_PAIRS = 10
 RELAY = "A relay's RTT is the sum of two measured RTTs, with no allowance for forwarding."
+
+
+class Losses(NamedTuple):
+    """The first host in `order` loses `most_ms` a pair, or `robust_ms` but for its worst pair.
+
+    One slow link says nothing against either of its ends, so that is what ranks them.
+    """
+
+    order: Ints
+    most_ms: float
+    robust_ms: float
+    usual_ms: float
+
+    @classmethod
+    def of(cls, study: Hurting) -> "Losses":
+        lost, pairs, relays = study.host_loss_ms, study.host_pairs, study.relays
+        worst_pair = np.zeros(len(lost))
+        np.maximum.at(worst_pair, np.r_[relays.first, relays.second], np.tile(relays.saved_ms, 2))
+        robust = (lost - worst_pair / pairs) * (study.host_shares * pairs > 1.5)
+        order = np.lexsort((-lost, -robust, pairs < min(MIN_PAIRS, np.median(pairs))))
+        return cls(order, lost[order[0]], robust[order[0]], float(np.median(lost)))
+
+    @property
+    def is_to_blame(self) -> bool:
+        return self.robust_ms > SLOW * self.usual_ms
 
 
 def present(study: Hurting) -> Section:
@@ -28,13 +58,28 @@ def present(study: Hurting) -> Section:
         remark = Remark(key="relays", title="Pairs that a relay would speed up", finding=finding)
         return Section(finding=finding, blocks=(remark, links))
 
-    lost, savings = study.host_loss_ms, study.savings_ms
-    worst, at_least = int(lost.argmax()), "at least " * (study.measured_share < NEARLY_COMPLETE)
+    losses, savings = Losses.of(study), study.savings_ms
+    helped = round(float(study.host_shares @ study.host_pairs) / 2)
+    at_least, worst = "at least " * (study.measured_share < NEARLY_COMPLETE), losses.order[0]
+    finding = (
+        f"No host stands out for poor routes. A relay would speed up {at_least}{helped:,} of the "
+        f"{study.pairs:,} measured pairs."
+    )
+    if losses.is_to_blame:
+        finding = (
+            f"{host(worst)} suffers most from poor routes: relays would save {at_least}"
+            f"{duration(losses.most_ms)} on average over its {study.host_pairs[worst]:,} pairs."
+        )
+    figures = (
+        KeyFigure(label="Largest saving", value=duration(saved[0]), hint="through one relay"),
+        KeyFigure(label="Typical saving", value=duration(savings[50]), hint="where a relay helps"),
+        KeyFigure(label="Best tenth", value=duration(savings[90]), hint="of those save more"),
+    )
     relays = parts.table(
         "relays",
         "Pairs that a relay would speed up",
         f"Of {count(len(first), 'listed pair')}, the first would save "
-        f"{duration(saved[0])} through {host(via[0])}.",
+        f"{duration(saved[0])} of {duration(found.direct_ms[0])} through {host(via[0])}.",
         [
             ("From", "host", first),
             ("To", "host", second),
@@ -46,36 +91,29 @@ def present(study: Hurting) -> Section:
         RELAY,
     )
     return Section(
-        finding=f"{host(worst)} suffers most from poor routes: on average, a relay would save "
-        f"{at_least}{duration(lost[worst])} on each of its pairs.",
-        figures=(
-            KeyFigure(label="Largest saving", value=duration(saved[0]), hint="through one relay"),
-            KeyFigure(
-                label="Typical saving", value=duration(savings[50]), hint="where a relay helps"
-            ),
-            KeyFigure(label="Best tenth", value=duration(savings[90]), hint="of those save more"),
-        ),
+        finding=finding,
+        figures=figures if helped >= MIN_PAIRS else figures[:2],
         blocks=(
-            _hosts(lost, study.host_shares),
-            _cdf(savings),
+            _hosts(study, losses),
+            _cdf(savings, helped),
             relays,
             links,
             _hubs(via, saved),
         ),
-        actions=tuple(_actions(study)),
+        actions=tuple(_actions(study, losses)),
         summary={"median_relay_saving_ms": savings[50], "largest_relay_saving_ms": saved[0]},
     )
 
 
-def _actions(study: Hurting) -> Iterator[Action]:
-    lost, relays = study.host_loss_ms, study.relays
-    worst, usual, saved = int(lost.argmax()), float(np.median(lost)), relays.saved_ms[0]
-    if lost[worst] > max(STANDS_OUT * usual, FLOOR_MS):
+def _actions(study: Hurting, losses: Losses) -> Iterator[Action]:
+    (order, most, robust, usual), relays = losses, study.relays
+    saved = relays.saved_ms[0]
+    if robust > max(STANDS_OUT * usual, FLOOR_MS):
         yield Action(
-            text=f"Check {host(worst)}: detours beat its routes by {duration(lost[worst])} on "
+            text=f"Check {host(order[0])}: detours beat its routes by {duration(most)} on "
             f"average, against {duration(usual)} for a typical host.",
             block="worst-hosts",
-            gain_ms=2 * lost[worst] / len(lost),
+            gain_ms=most * study.host_pairs[order[0]] / study.pairs,
         )
     if saved > FLOOR_MS:
         yield Action(
@@ -87,31 +125,44 @@ def _actions(study: Hurting) -> Iterator[Action]:
         )
 
 
-def _hosts(lost: Floats, shares: Floats) -> Table:
-    order = np.argsort(-lost, kind="stable")
+def _hosts(study: Hurting, losses: Losses) -> Table:
+    order, usual = losses.order, duration(losses.usual_ms)
+    finding = f"No host stands out. The median host loses {usual} a pair."
+    if losses.is_to_blame:
+        finding = (
+            f"{host(order[0])} loses {duration(losses.most_ms)} a pair, against {usual} for the "
+            "median host."
+        )
     return parts.table(
         "worst-hosts",
         "Hosts with the worst routes",
-        f"{host(order[0])} loses {duration(lost[order[0]])} a pair, against "
-        f"{duration(float(np.median(lost)))} for the median host.",
+        finding,
         parts.ranked(
             [
-                ("Host", "host", np.arange(len(lost))),
-                ("Mean loss", "ms", lost),
-                ("Pairs with a faster relay", "share", shares),
+                ("Host", "host", np.arange(len(order))),
+                ("Mean loss", "ms", study.host_loss_ms),
+                ("Pairs with a faster relay", "share", study.host_shares),
+                ("Measured pairs", "count", study.host_pairs),
             ],
             order,
         ),
-        f"The loss is a direct RTT less that through the best relay, if positive. {RELAY}",
+        "The loss is a direct RTT less that through the best relay, if positive. Hosts are ranked "
+        "without their worst pair, since one slow link need not be their fault, and those with "
+        f"very few pairs come last. {RELAY}",
     )
 
 
-def _cdf(savings: Floats) -> Plot:
+def _cdf(savings: Floats, helped: int) -> Plot:
+    finding = f"A relay helps only {count(helped, 'pair')}, by up to {duration(savings[100])}."
+    if helped >= MIN_PAIRS:
+        finding = (
+            f"Of the {helped:,} pairs that a relay helps, half would save {duration(savings[50])} "
+            f"or more, and one in ten {duration(savings[90])} or more."
+        )
     return Plot(
         key="relay-savings",
         title="What relays would save",
-        finding=f"Of the pairs that a relay helps, half would save {duration(savings[50])} or "
-        f"more, and one in ten {duration(savings[90])} or more.",
+        finding=finding,
         method=RELAY,
         mark="curve",
         x=Axis(title="Saving (ms)", kind="ms", limits=(0, float(savings[99]))),
@@ -140,11 +191,13 @@ def _hubs(via: Ints, saved: Floats) -> Table:
     )
 
 
-def _slow_links(slow: SlowLinks) -> Block:
+def _slow_links(slow: SlowLinks | Inapplicable) -> Block:
     key, title = "slow-links", "Links slower than they should be"
+    if isinstance(slow, Inapplicable):
+        return cannot_tell(key, title, slow)
     first, second, measured, over = slow.first, slow.second, slow.measured_ms, slow.excess_ms
     if not len(first):
-        return Remark(key=key, title=title, finding="No link is a quarter slower than expected.")
+        return Remark(key=key, title=title, finding="No link is far slower than those like it.")
     return parts.table(
         key,
         title,
@@ -158,6 +211,7 @@ def _slow_links(slow: SlowLinks) -> Block:
             ("Excess", "ms", over),
         ],
         "Expected is the distance in the least-squares coordinates, which reflect all the other "
-        "RTTs of both hosts. Links at least a quarter slower are listed: they point to a bad "
-        "route or a bad measurement.",
+        "RTTs of both hosts. A link is listed if it is a quarter slower than that, slower than "
+        "most links of that distance, and far beyond their usual misfit (upper quartile plus "
+        "three interquartile ranges). That points to a bad route or a bad measurement.",
     )

@@ -13,41 +13,35 @@ from netsuit.studies.context import Inapplicable
 from netsuit.studies.landmarks import FINALISTS, LandmarkStudy
 
 CLAIM = "one landmark from each cluster beats as many random ones"
-CONVERGENCE_CLAIM = "enough random landmarks catch up"
+CONVERGENCE_CLAIM = "many random landmarks catch up with one from each cluster"
 WEIGHT_CLAIM = "weighting landmarks by cluster size lowers stress"
+UNTESTED = "proposed, but did not test,"
 PERCENTILES = (50, 70, 90)
 STATISTICS: dict[str, Callable[[Floats], float]] = {"mean": np.mean, "min": np.min, "max": np.max}
 
 
 def present(study: LandmarkStudy | Inapplicable) -> Section:
     if isinstance(study, Inapplicable):
-        return untestable("landmarks", CLAIM, study)
-    random, spread = (
-        {size: [percent(error) for error in np.median(runs, axis=0)] for size, runs in each.items()}
-        for each in _strategies(study).values()
-    )
-    few, most, enough = study.parts, max(random), study.recommendation.enough
+        return untestable(CLAIM, study)
+    most, enough = max(study.random), study.recommendation.enough
     holds, converges = study.clusters_beat_random, study.random_converges
-    findings = {
-        50: f"With the hosts split {few} ways, the median error is typically {spread[few][50]} "
-        f"with one landmark per cluster and {random[few][50]} with as many at random.",
-        70: f"With random landmarks, this error is typically {random[few][70]} for {few} of them "
-        f"and {random[most][70]} for {most}.",
-        90: f"With {most} landmarks, this error is typically {random[most][90]} at random and "
-        f"{spread[most][90]} by cluster. {claim(CONVERGENCE_CLAIM, converges)}",
-    }
-    plots = [_plot(study, percentile, finding) for percentile, finding in findings.items()]
     p90 = study.recommendation.p90[enough.most].mean()
     caveats = advice_caveats(most, p90, wants_more=enough.most == most)
-    hint = "Virtual Landmarks p90"
+    clustered, random, *_ = map(percent, _runs(study)[:, :, 90].mean(axis=1))
+    hint = "Virtual Landmarks, mean p90"
     return Section(
         finding=f"For GNP, use {span(enough, 'landmark')}.{caveats} {claim(CLAIM, holds)}",
         figures=(
             KeyFigure(label="Landmarks to use", value=span(enough), hint="spread over clusters"),
-            KeyFigure(label="One per cluster", value=spread[few][90], hint=hint),
-            KeyFigure(label="As many at random", value=random[few][90], hint=hint),
+            KeyFigure(label="One per cluster", value=clustered, hint=hint),
+            KeyFigure(label="As many at random", value=random, hint=hint),
         ),
-        blocks=(*_recommendation(study), *plots, _table(study), _weights(study)),
+        blocks=(
+            *_recommendation(study),
+            *(_plot(study, p) for p in PERCENTILES),
+            _table(study),
+            _weights(study),
+        ),
         summary={
             "recommended_landmarks": enough.most,
             "least_landmarks": enough.least,
@@ -56,10 +50,6 @@ def present(study: LandmarkStudy | Inapplicable) -> Section:
             "landmark_weights_help": study.weights_help,
         },
     )
-
-
-def _strategies(study: LandmarkStudy) -> dict[str, dict[int, Floats]]:
-    return {"Random": study.random, "By cluster": study.proportional}
 
 
 def _drawn(study: LandmarkStudy) -> str:
@@ -83,7 +73,7 @@ def _recommendation(study: LandmarkStudy) -> list[Block]:
         series=(parts.spread("GNP", list(p90), np.array(list(p90.values())), 0),),
     )
     these = f"these {count(len(hosts), 'host')}"
-    finding = f"With {these}, the 90th percentile error is {percent(advice.hosts_p90)}."
+    finding = f"On one sample, {these} give a 90th percentile error of {percent(advice.hosts_p90)}."
     if advice.hosts_p90 is None:
         finding = f"Too few pairs are left to tell whether {these} beat another such set."
     table = parts.table(
@@ -107,16 +97,30 @@ def _recommendation(study: LandmarkStudy) -> list[Block]:
 def _method(study: LandmarkStudy) -> str:
     return (
         f"Virtual Landmarks, on pairs without a landmark. The hosts are split into {study.parts} "
-        "clusters and embedded in as many dimensions. “By cluster” takes one landmark from each, "
-        f"and any more by cluster size. {_drawn(study)}"
+        "clusters and embedded in as many dimensions. The claims are judged on the 90th "
+        f"percentile, draw by draw. {_drawn(study)}"
     )
 
 
-def _plot(study: LandmarkStudy, percentile: int, finding: str) -> Plot:
-    series = []
-    for colour, (label, trials) in enumerate(_strategies(study).items()):
-        errors = np.array([runs[:, percentile] for runs in trials.values()])
-        series.append(parts.spread(label, [str(size) for size in trials], errors, colour))
+def _runs(study: LandmarkStudy) -> Floats:
+    """(choices, draws, 101), as the paper orders its bars: one per cluster, then random ones."""
+    return np.array([study.per_cluster, *study.random.values()])
+
+
+def _compared(study: LandmarkStudy, figures: list[str]) -> str:
+    """`figures` has one for each of the `_runs`."""
+    return (
+        f"{figures[0]} with one landmark from each of {study.parts} clusters, {figures[1]} with as "
+        f"many at random, and {figures[-1]} with {max(study.random)} at random"
+    )
+
+
+def _plot(study: LandmarkStudy, percentile: int) -> Plot:
+    errors = _runs(study)[:, :, percentile]
+    names = [f"{study.parts} by cluster", *(f"{size} random" for size in study.random)]
+    finding = f"This error averages {_compared(study, list(map(percent, errors.mean(axis=1))))}."
+    if percentile == 90:
+        finding += f" {claim(CONVERGENCE_CLAIM, study.random_converges)}"
     return Plot(
         key=f"landmark-p{percentile}",
         title=f"The paper's experiment: {percentile}th percentile error",
@@ -125,29 +129,22 @@ def _plot(study: LandmarkStudy, percentile: int, finding: str) -> Plot:
         mark="bar",
         x=Axis(title="Landmarks", kind="text"),
         y=Axis(title="Relative error (%)", kind="share"),
-        series=tuple(series),
+        series=(parts.spread("Error", names, errors, 0),),
     )
 
 
 def _table(study: LandmarkStudy) -> Table:
-    strategies = _strategies(study).items()
-    rows = [(label, size, trials[size]) for size in study.random for label, trials in strategies]
-    labels, sizes, runs = zip(*rows, strict=True)
+    sizes, runs = [study.parts, *study.random], _runs(study)
     columns: parts.Columns = [
-        ("Strategy", "text", labels),
+        ("Strategy", "text", ["By cluster", *["Random"] * len(study.random)]),
         ("Landmarks", "count", sizes),
     ]
     for percentile in PERCENTILES:
         for name, statistic in STATISTICS.items():
             values = [statistic(errors[:, percentile]) for errors in runs]
             columns.append((f"p{percentile} {name}", "share", values))
-    random, spread = (
-        f"{percent(errors[:, 90].min())} to {percent(errors[:, 90].max())}" for errors in runs[:2]
-    )
-    finding = (
-        f"With {study.parts} landmarks, the 90th percentile ranges from {random} at random, and "
-        f"from {spread} with one per cluster."
-    )
+    ranges = [f"from {percent(p90.min())} to {percent(p90.max())}" for p90 in runs[:, :, 90]]
+    finding = f"The 90th percentile ranges {_compared(study, ranges)}."
     return parts.table("landmark-runs", "All runs", finding, columns, _method(study))
 
 
@@ -158,7 +155,7 @@ def _weights(study: LandmarkStudy) -> Table:
         "Weighting the landmarks",
         f"With one landmark per cluster, stress averages {words.stress(study.weighted.mean())} "
         f"with weights and {words.stress(study.unweighted.mean())} without. "
-        f"{claim(WEIGHT_CLAIM, study.weights_help)}",
+        f"{claim(WEIGHT_CLAIM, study.weights_help, UNTESTED)}",
         [
             ("Weights", "text", ["Equal", "By cluster size"]),
             *(

@@ -4,18 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
+from netsuit.evaluation.claims import Holds
 from netsuit.report import parts, words
-from netsuit.report.claims import claim
+from netsuit.report.claims import cannot_tell, claim, marks
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table
 from netsuit.report.words import count, duration, host, percent
+from netsuit.studies.context import Inapplicable
 from netsuit.studies.lat import CLAIM_DRAWS, Adjustment, Errors, FlatAgainstDeep, Lat
 
 PLAIN, FULL, SAMPLED = "Plain", "LAT", "Sampled LAT"
 CLAIM = "2-D with sampled LAT has a lower 90th percentile error than plain 7-D"
-NO_TEST = (
-    " That is no test of the claim, which needs a dozen hosts, most of their pairs, and a method "
-    "that does not fail outright."
-)
 LAT = (
     "The localised adjustment term (LAT) is half of a host's mean signed error. An estimate "
     "becomes the distance plus both hosts' terms, or stays as it was if that is not positive."
@@ -42,13 +40,13 @@ def present(study: Lat) -> Section:
             ),
         ),
         blocks=(
-            *_headline(contests, is_tested=study.flat_is_better is not None),
+            *_headline(contests, study.flat_is_better),
             _before_and_after(study.methods, study.probes),
             _stress_by_dimension(study),
             _gain_by_locality(study),
             _terms(study.methods, main),
         ),
-        summary={"lat_2d_beats_plain_7d": study.flat_is_better}
+        summary=marks(lat_2d_beats_plain_7d=study.flat_is_better)
         | {f"stress_{each.key}_lat": each.full.stress for each in study.methods},
     )
 
@@ -75,9 +73,9 @@ def _before_and_after(methods: list[Adjustment], probes: int) -> Table:
     return parts.table(
         "lat-errors",
         "Before and after",
-        f"LAT lowers the stress of {stress} of the {count(len(methods), 'method')} by more than "
-        f"2%, and the median error of {median}. Sampled LAT lowers the stress of "
-        f"{sampled_stress}, and the median error of {sampled_median}.",
+        f"Of the {count(len(methods), 'method')}, LAT cuts the stress by over 2% for {stress}, and "
+        f"the median error for {median}. Sampled LAT cuts the stress for {sampled_stress}, and the "
+        f"median error for {sampled_median}.",
         [
             ("Method", "text", np.repeat([each.label for each in methods], 3)),
             ("Adjustment", "text", [PLAIN, FULL, SAMPLED] * len(methods)),
@@ -124,13 +122,16 @@ def _models(contest: FlatAgainstDeep) -> dict[str, Errors]:
     }
 
 
-def _headline(contests: list[FlatAgainstDeep], *, is_tested: bool) -> list[Block]:
+def _headline(contests: list[FlatAgainstDeep], holds: Holds | Inapplicable) -> list[Block]:
     key, title = "lat-headline", "Does 2-D + LAT beat plain 7-D?"
     if not contests:
         finding = "Seven dimensions fit so few hosts trivially. This needs at least 9 hosts."
         return [Remark(key=key, title=title, finding=finding)]
     rows = [(each.label, *model) for each in contests for model in _models(each).items()]
     labels, names, errors = map(list, zip(*rows, strict=True))
+    no_test = ""
+    if isinstance(holds, Inapplicable):
+        no_test = f" That is no test of the claim: {holds.reason}."
     table = parts.table(
         key,
         title,
@@ -140,7 +141,7 @@ def _headline(contests: list[FlatAgainstDeep], *, is_tested: bool) -> list[Block
             f"{percent(each.deep.percentiles[90])} in plain 7-D."
             for each in contests
         )
-        + NO_TEST * (not is_tested),
+        + no_test,
         [("Method", "text", labels), ("Model", "text", names), *_error_columns(errors)],
         "The paper made this claim for Virtual Landmarks, and it is judged on new probes and hosts "
         f"in each of {CLAIM_DRAWS} draws. The table has one draw. Least squares is the harder "
@@ -160,9 +161,9 @@ def _headline(contests: list[FlatAgainstDeep], *, is_tested: bool) -> list[Block
 
 def _gain_by_locality(study: Lat) -> Block:
     key, title = "lat-gain", "The gain within and between clusters"
-    before, after = study.medians_before, study.medians_after
-    if np.isnan(before).any():
-        return Remark(key=key, title=title, finding=parts.NO_LOCALITY)
+    if isinstance(study.medians, Inapplicable):
+        return cannot_tell(key, title, study.medians)
+    before, after = study.medians
     within, between = map(words.change, before, after)
     places = ["Within clusters", "Between clusters"]
     return Plot(

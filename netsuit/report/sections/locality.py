@@ -1,7 +1,7 @@
 """Is the network less Euclidean inside its clusters? (Suitability paper, 4.1.)"""
 
 from netsuit.report import parts
-from netsuit.report.claims import claim, untestable
+from netsuit.report.claims import claim, marks, untestable
 from netsuit.report.document import Axis, KeyFigure, Remark, Section
 from netsuit.report.words import duration, percent
 from netsuit.studies.context import Inapplicable
@@ -10,15 +10,12 @@ from netsuit.studies.locality import LAYER, METHOD, InsideAndBetween, Locality
 CLAIM = "Virtual Landmarks errs more inside clusters than between them"
 RTT_CLAIM = "RTTs inside clusters are under half of those between them"
 NEGATIVE_CLAIM = "clusters have larger negative eigenvalues than the whole network"
-NO_CONTRAST = Inapplicable("it needs measured pairs both inside clusters and between them")
 
 
 def present(study: Locality) -> Section:
     found = study.found
     if isinstance(found, Inapplicable):
-        return untestable("locality", CLAIM, found)
-    if found.errors_are_larger is None:
-        return untestable("locality", CLAIM, NO_CONTRAST)
+        return untestable(CLAIM, found)
     inside, between = map(percent, found.error)
     heatmap = parts.heatmap(
         "vl-error-heatmap",
@@ -36,11 +33,11 @@ def present(study: Locality) -> Section:
             KeyFigure(label="Between clusters", value=between, hint="median error"),
         ),
         blocks=(heatmap, _rtts(found), _eigenvalues(found)),
-        summary={
-            "cluster_rtts_are_shorter": found.rtts_are_shorter,
-            "clusters_are_less_euclidean": found.is_less_euclidean,
-            "cluster_errors_are_larger": found.errors_are_larger,
-        },
+        summary=marks(
+            cluster_rtts_are_shorter=found.rtts_are_shorter,
+            clusters_are_less_euclidean=found.is_less_euclidean,
+            cluster_errors_are_larger=found.errors_are_larger,
+        ),
     )
 
 
@@ -54,12 +51,11 @@ def _rtts(found: InsideAndBetween) -> Remark:
 
 
 def _eigenvalues(found: InsideAndBetween) -> Remark:
-    figures = "Eigenvalues need hosts that all measured each other, and there are too few."
-    if found.is_less_euclidean is not None:
-        figures = (
+    finding = claim(NEGATIVE_CLAIM, found.is_less_euclidean)
+    if not isinstance(found.is_less_euclidean, Inapplicable):
+        finding = (
             f"The strongest negative eigenvalue is {percent(found.negative.inside)} of the largest "
             f"in the average host's cluster, and {percent(found.negative.outside)} in the whole "
-            "network."
+            f"network. {finding}"
         )
-    finding = f"{figures} {claim(NEGATIVE_CLAIM, found.is_less_euclidean)}"
     return Remark(key="locality-eigenvalues", title="Eigenvalues inside clusters", finding=finding)

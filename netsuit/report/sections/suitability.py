@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from netsuit.evaluation.claims import RankedShares
 from netsuit.numerics.spectrum import Spectrum
 from netsuit.report import parts, words
 from netsuit.report.document import SCREE_BARS, Axis, Block, KeyFigure, Plot, Remark, Section, Table
@@ -29,7 +30,7 @@ def present(study: Suitability) -> Section:
         share = percent(spectrum.negative_share)
         figures.append(KeyFigure(label="Negative eigenvalues", value=share, hint="of all, by size"))
     return Section(
-        finding=_finding(triangles, study.measured_share, spectrum),
+        finding=_finding(study, spectrum),
         figures=tuple(figures),
         blocks=(*_eigenvalues(eigenvalues, study.hosts), *_violations(triangles)),
         summary={
@@ -55,17 +56,18 @@ def _triangle_figures(triangles: Triangles, measured_share: float) -> list[KeyFi
         KeyFigure(
             label="Pairs with a faster relay",
             value=percent(triangles.detour_fraction),
-            hint="via one host" if measured_share >= NEARLY_COMPLETE else "at least",
+            hint="at least, " * (measured_share < NEARLY_COMPLETE) + "of those measured",
         ),
         KeyFigure(
             label="Stress floor",
             value=number(triangles.stress_floor),
-            hint="no plain coordinates fit better",
+            hint="the least possible, also with heights",
         ),
     ]
 
 
-def _finding(triangles: Triangles | None, measured_share: float, spectrum: Spectrum | None) -> str:
+def _finding(study: Suitability, spectrum: Spectrum | None) -> str:
+    triangles, measured_share = study.triangles, study.measured_share
     if not triangles:
         return "No three hosts all measured each other, so there are no triangles to check."
     has_gaps = measured_share < NEARLY_COMPLETE
@@ -73,12 +75,16 @@ def _finding(triangles: Triangles | None, measured_share: float, spectrum: Spect
     if not triangles.violating:
         finding = f"No measured pair has a faster route through a third host.{unseen * has_gaps}"
         if spectrum and spectrum.largest_negative_ratio > GOOD_NEGATIVE:
-            finding += " Even so, negative eigenvalues show that no map holds these RTTs exactly."
+            finding += (
+                " Even so, negative eigenvalues show that coordinates without heights cannot hold "
+                "these RTTs exactly."
+            )
         return finding
     return (
-        f"{'At least ' * has_gaps}{percent(triangles.detour_fraction)} of pairs have a faster "
-        "route through a third host. Coordinates cannot express that, so in any dimension their "
-        f"overall error (stress) is at least {number(triangles.stress_floor)}.{unseen * has_gaps}"
+        f"{'At least ' * has_gaps}{percent(triangles.detour_fraction)} of the {study.pairs:,} "
+        "measured pairs have a faster route through a third host. Coordinates cannot express that: "
+        "in any dimension, with or without heights, their overall error (stress) is at least "
+        f"{number(triangles.stress_floor)}.{unseen * has_gaps}"
     )
 
 
@@ -96,7 +102,7 @@ def _scree(found: Eigenvalues, hosts: int) -> Plot:
         finding = "No eigenvalue is noticeably negative: these RTTs are distances between points."
     else:
         meaning = (
-            "much of this network has no place on any map"
+            "coordinates without heights miss much of this network"
             if ratio > POOR_NEGATIVE
             else "the network is close to a geometry"
             if ratio <= GOOD_NEGATIVE
@@ -113,8 +119,9 @@ def _scree(found: Eigenvalues, hosts: int) -> Plot:
         title="Scree plot",
         finding=finding,
         method="Eigenvalues of B = −½ J D² J, where D holds the RTTs. Each positive bar is a "
-        "dimension that coordinates can use. Each negative bar is structure that none can hold. "
-        "Where there are gaps, the host with most is dropped until none is left.",
+        "dimension that coordinates can use. Each negative bar is structure that no dimension "
+        "can hold, though heights may hold some. Where there are gaps, the host with most is "
+        "dropped until none is left.",
         mark="bar",
         x=parts.SCREE_X,
         y=parts.SCREE_Y,
@@ -155,12 +162,15 @@ def _by_band(bands: Bands) -> Plot:
         f"{duration(edges[-1])} or more",
     ]
     ticks = [f"<{edges[0]:g}", *(f"{a:g}–{b:g}" for a, b in pairwise(edges)), f"≥{edges[-1]:g}"]
-    worst, best = used[means.argmax()], used[means.argmin()]
-    finding = (
-        f"Violations are most common for RTTs of {names[worst]}: {percent(means.max())} of the "
-        f"triangles of {count(bands.pairs[means.argmax()], 'such pair')}"
-    )
-    finding += f", against {percent(means.min())} for {names[best]}." if best != worst else "."
+    ticks, unit = (ticks, " (ms)") if edges[0] >= 1e-3 else (names, "")
+    _, (worst, *_), stands_out = RankedShares.of(means, bands.triangles)
+    finding = "No band of RTTs has clearly more violations than the rest."
+    if stands_out:
+        finding = (
+            f"Violations stand out for RTTs of {names[used[worst]]}: {percent(means[worst])} of "
+            f"the triangles of {count(bands.pairs[worst], 'such pair')}, against "
+            f"{percent(means.min())} for {names[used[means.argmin()]]}."
+        )
     return Plot(
         key="tiv-bands",
         title="Triangle violations by distance",
@@ -168,7 +178,7 @@ def _by_band(bands: Bands) -> Plot:
         method=f"{TIV} For each pair this takes the share of third hosts that make a TIV with it, "
         "on any side, and averages that over the pairs of each band.",
         mark="bar",
-        x=Axis(title="RTT of the pair (ms)", kind="text"),
+        x=Axis(title=f"RTT of the pair{unit}", kind="text"),
         y=Axis(title="Triangles that violate (%)", kind="share"),
         series=(parts.series("Violating", [ticks[band] for band in used], means, 0),),
     )
@@ -177,21 +187,26 @@ def _by_band(bands: Bands) -> Plot:
 def _by_host(triangles: Triangles) -> Table:
     violations, totals = triangles.host_violating, triangles.host_triples
     shares = violations / np.where(totals > 0, totals, np.nan)
-    order = np.argsort(-shares, kind="stable")
+    at_least, order, stands_out = RankedShares.of(shares, totals)
     columns = parts.ranked(
         [
             ("Host", "host", np.arange(len(totals))),
             ("Share violating", "share", shares),
             ("Violating triples", "count", violations),
             ("Measured triples", "count", totals),
+            ("Lower bound", "share", at_least),
         ],
         order,
     )
-    return parts.table(
-        "tiv-hosts",
-        "Triangle violations by host",
-        f"{host(order[0])} is worst: {percent(shares[order[0]])} of its triples violate, against "
-        f"{percent(np.nanmedian(shares))} for the median host.",
-        columns,
-        TIV,
+    first, usual = order[0], percent(np.nanmedian(shares))
+    finding = f"No host clearly stands out. For the median host, {usual} of the triples violate."
+    if stands_out:
+        finding = (
+            f"{host(first)} stands out: {percent(shares[first])} of its "
+            f"{count(totals[first], 'triple')} violate, against {usual} for the median host."
+        )
+    method = (
+        f"{TIV} Hosts are ranked by a lower confidence bound on their share, so that a few triples "
+        "do not decide."
     )
+    return parts.table("tiv-hosts", "Triangle violations by host", finding, columns, method)

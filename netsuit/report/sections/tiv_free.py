@@ -2,11 +2,11 @@
 
 from netsuit.numerics import tiv_free
 from netsuit.report import parts
-from netsuit.report.claims import claim, untestable
-from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Summary
+from netsuit.report.claims import cannot_tell, claim, marks, untestable
+from netsuit.report.document import Axis, Block, KeyFigure, Plot, Section, Summary
 from netsuit.report.words import count, listing, percent
 from netsuit.studies.context import Inapplicable
-from netsuit.studies.tiv_free import DRAWS, MIN_HOSTS, Comparison, TivFree
+from netsuit.studies.tiv_free import DRAWS, Comparison, TivFree
 
 CLAIM = "hosts without triangle violations embed better"
 RISE_CLAIM = "eigenvalues and error worsen as violations rise"
@@ -20,7 +20,7 @@ GNP_METHOD = (
 
 def present(study: TivFree | Inapplicable) -> Section:
     if isinstance(study, Inapplicable):
-        return untestable("tiv-free", CLAIM, study)
+        return untestable(CLAIM, study)
     size, comparison = len(study.largest), study.comparison
     blocks: list[Block] = [
         _sizes(study),
@@ -34,14 +34,13 @@ def present(study: TivFree | Inapplicable) -> Section:
     summary: Summary = {"tiv_free_hosts": size}
     share = f"{percent(size / study.searched)} of those searched"
     figures = [KeyFigure(label="Largest TIV-free set", value=count(size, "host"), hint=share)]
-    if not comparison:
-        extent = "too few to embed" if size < MIN_HOSTS else "too many to differ from the whole"
-        finding = f"The largest set found has {count(size, 'host')}, {extent}. {claim(CLAIM, None)}"
+    if isinstance(comparison, Inapplicable):
+        finding = claim(CLAIM, comparison)
     else:
         part, whole = comparison.subsets[0].errors[90], comparison.errors[90]
         holds, rises = comparison.holds, comparison.rises
         blocks += [*_beside_the_whole(comparison), *_rising(comparison)]
-        summary |= {"tiv_free_embeds_better": holds, "error_rises_with_tivs": rises}
+        summary |= marks(tiv_free_embeds_better=holds, error_rises_with_tivs=rises)
         hint = f"against {percent(whole)} overall"
         figures.append(KeyFigure(label="Its p90 error", value=percent(part), hint=hint))
         finding = f"{claim(CLAIM, holds)} {claim(RISE_CLAIM, rises)}"
@@ -92,9 +91,8 @@ def _beside_the_whole(whole: Comparison) -> list[Block]:
 
 def _rising(comparison: Comparison) -> list[Block]:
     title, subsets = "Subsets with more and more violations", comparison.subsets
-    if comparison.rises is None:
-        finding = "Too few hosts cause violations to build a series of subsets."
-        return [Remark(key="tiv-rise", title=title, finding=finding)]
+    if isinstance(comparison.rises, Inapplicable):
+        return [cannot_tell("tiv-rise", title, comparison.rises)]
     shares = [each.tiv_fraction for each in subsets]
     negative = [each.spectrum.negative_share for each in subsets]
     p90 = [each.errors[90] for each in subsets]
