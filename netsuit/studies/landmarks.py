@@ -39,13 +39,14 @@ class Recommendation:
     """By GNP, the method to deploy. `p90` is on unseen pairs, for each number of landmarks.
 
     `hosts` are a good set of enough landmarks, and `hosts_p90` is on pairs that did not pick it.
-    It is None if those are too few.
+    It is None if those are too few. `usual_p90` is that of the median set on the same sample.
     """
 
     p90: dict[int, Floats]
     enough: Enough
     hosts: Ints
     hosts_p90: float | None
+    usual_p90: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -198,4 +199,5 @@ def _recommend(context: Context, draws: list[_Draw], counts: list[int]) -> Recom
     best = int(picking.argmin())
     scored = np.count_nonzero(~half & ~links.touching(hosts.searchsorted(finalists[best])))
     hosts_p90 = float(scoring[best]) if scored >= MIN_SCORED_PAIRS else None
-    return Recommendation(errors, enough, np.sort(finalists[best]), hosts_p90)
+    usual_p90 = float(np.median(scoring))
+    return Recommendation(errors, enough, np.sort(finalists[best]), hosts_p90, usual_p90)

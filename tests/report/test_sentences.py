@@ -48,6 +48,12 @@ def test_one_violation_makes_nothing_stand_out():
     assert "only 1 pair" in report.block("relay-savings").finding
 
 
+def test_an_eigenvalue_off_the_chart_is_said_to_be():
+    noise = squareform(np.random.default_rng(0).lognormal(0, 0.1, 1770))
+    report = netsuit.analyze(as_rtt(50 * noise), only="suitability")
+    assert "beyond those drawn" in report.block("scree").finding
+
+
 def test_a_share_of_pairs_names_the_measured_ones():
     report = netsuit.analyze(with_gaps(internet(40), 0.5), only="suitability")
     finding = report.sections["suitability"].finding
@@ -124,7 +130,7 @@ def test_a_set_of_landmarks_gets_a_figure_only_from_enough_pairs():
         for hosts in (12, 80)
     )
     assert "%" not in few
-    assert "%" in many
+    assert many.count("%") == 2
 
 
 def test_no_violation_is_not_taken_for_a_geometry():

@@ -5,7 +5,16 @@ import numpy as np
 from netsuit.evaluation.claims import RankedShares
 from netsuit.network.arrays import Floats
 from netsuit.report import parts, words
-from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table
+from netsuit.report.document import (
+    SCREE_POINTS,
+    Axis,
+    Block,
+    KeyFigure,
+    Plot,
+    Remark,
+    Section,
+    Table,
+)
 from netsuit.report.words import count, duration, number, percent
 from netsuit.studies.clustering import MIN_SCREE_HOSTS, Clustering, GroupFit, Inside, Strength
 from netsuit.studies.context import Clusters, Inapplicable
@@ -189,6 +198,8 @@ def _screes(clusters: list[Inside], names: list[str]) -> Block:
         if ratio
         else "No cluster has a negative eigenvalue."
     )
+    if ratio and shown[worst].scree.argmin() >= SCREE_POINTS:
+        finding += " It ranks beyond those drawn."
     if any(c.spectrum and len(c.spectrum.eigenvalues) < len(c.hosts) for c in clusters):
         finding += " Each uses those of its hosts that all measured each other."
     if len(found) > len(shown):

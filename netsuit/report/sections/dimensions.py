@@ -175,7 +175,6 @@ def _good_shares(study: Dimensions) -> list[Block]:
         [
             ("Clusters", "text", labels),
             *((f"{d}-D", "share", each) for d, each in zip(shown, good.T, strict=True)),
-            ("Pairs in a draw", "count", np.ceil(found.pairs).astype(int)),
         ],
         method,
     )

@@ -73,7 +73,10 @@ def _recommendation(study: LandmarkStudy) -> list[Block]:
         series=(parts.spread("GNP", list(p90), np.array(list(p90.values())), 0),),
     )
     these = f"these {count(len(hosts), 'host')}"
-    finding = f"On one sample, {these} give a 90th percentile error of {percent(advice.hosts_p90)}."
+    finding = (
+        f"On other pairs than the chart's, {these} give a 90th percentile error of "
+        f"{percent(advice.hosts_p90)}, and a typical set {percent(advice.usual_p90)}."
+    )
     if advice.hosts_p90 is None:
         finding = f"Too few pairs are left to tell whether {these} beat another such set."
     table = parts.table(

@@ -108,8 +108,10 @@ def _scree(found: Eigenvalues, hosts: int) -> Plot:
             if ratio <= GOOD_NEGATIVE
             else "the network departs clearly from a geometry"
         )
+        rank = spectrum.scree.argmin() + 1
+        undrawn = ", beyond those drawn," * bool(rank > SCREE_BARS)
         finding = (
-            f"The strongest negative eigenvalue ranks number {spectrum.scree.argmin() + 1} and is "
+            f"The strongest negative eigenvalue ranks number {rank}{undrawn} and is "
             f"{percent(ratio)} of the largest in size: {meaning}."
         )
     finding += parts.complete_part(used, hosts)
