@@ -72,6 +72,8 @@ _ALL = (
              needs=("suitability", "embedding")),
     Analysis(GAPS, "answer", "Gaps", "What was not measured, and what next?",
              needs=("clustering",), gives=("estimates", "below", "above", "refitted", "model-*")),
+    Analysis("positions", "answer", "Coordinates", "How do I take them with me?",
+             needs=("embedding",)),
     Analysis("staleness", "answer", "Staleness", "How often should I measure?", over_time=True),
     Analysis("consul", "verdict", "Consul", "Are my coordinates right?",
              needs=(GRADES, "embedding"), gives=("consul-*",), takes=_DUMP, graded=True),

@@ -39,6 +39,7 @@ RELATIVE_ERROR = (
 )
 STRESS = "Stress is the root of the squared errors over the squared RTTs; 0 is a perfect fit."
 NO_LOCALITY = "The measured pairs do not cover both RTTs within clusters and between them."
+ISLANDS = " Between hosts that no chain of measurements joins, the distance means nothing."
 SHARE = (0.0, 1.0)
 
 

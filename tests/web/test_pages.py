@@ -167,6 +167,19 @@ def test_a_table_downloads_whole(client, finished):
     assert rows[0]["Host"] == "us-east-01"
 
 
+def test_coordinates_with_heights_are_in_the_download_menu_and_the_api(client, api, finished):
+    link = f"{finished.get_absolute_url()}positions/all-coordinates.csv"
+    assert f'href="{link}"' in client.get(finished.get_absolute_url()).text
+    rows = list(csv.DictReader(io.StringIO(client.get(link).getvalue().decode("utf-8-sig"))))
+    results = json.loads(api.get(f"/api/v1/reports/{finished.pk}/results").getvalue())
+    columns = results["sections"]["positions"]["blocks"]["all-coordinates"]["columns"]
+    assert (len(rows), rows[0]["Host"]) == (7 * 24, "us-east-01")
+    assert [float(row["Height (ms)"]) for row in rows] == columns["Height (ms)"]
+
+    finished.jobs.filter(key="positions").delete()  # As in a report of an earlier version.
+    assert link not in client.get(finished.get_absolute_url()).text
+
+
 def test_the_original_downloads_unchanged(client, finished):
     url = f"{finished.get_absolute_url()}files/{finished.dataset.uploads.get().pk}/"
     assert client.get(url).getvalue() == csv_bytes()
