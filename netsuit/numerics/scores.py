@@ -8,7 +8,7 @@ import numpy as np
 from netsuit.network.arrays import Floats
 from netsuit.network.links import LinkList, Links, Rows
 from netsuit.numerics.models import Model, estimates_of
-from netsuit.numerics.parallel import kernel, over_links, per_row
+from netsuit.numerics.parallel import kernel, over_links, per_host, per_row
 from netsuit.numerics.percentiles import percentiles
 
 # An estimate of zero would make the relative error infinite.
@@ -89,6 +89,20 @@ def error_layer(links: Links, model: Model) -> Floats:
     if isinstance(links, LinkList):
         return pair_errors(links, model)
     return per_row(lambda rows: relative_errors(links.matrix[rows], model.rows(rows)), links.hosts)
+
+
+def host_errors(errors: Links) -> Floats:
+    """(2, hosts): the median and 90th percentile of the errors that each host's links carry."""
+
+    def block(rows: Rows) -> Floats:
+        ordered = np.sort(rows.rtt, axis=1)  # NaN goes last.
+        places = np.outer(np.count_nonzero(ordered >= 0, axis=1) - 1, [0.5, 0.9])
+        below, above = (
+            np.take_along_axis(ordered, end(places).astype(int), 1) for end in (np.floor, np.ceil)
+        )
+        return below + places % 1 * (above - below)
+
+    return per_host(block, errors).T
 
 
 @dataclass(frozen=True, eq=False)

@@ -107,7 +107,7 @@ class Lookup:
             KeyFigure(label="Best relay", value=duration(pair.relay_ms), hint="two measured legs"),
         )
         return Section(
-            finding=_finding(pair),
+            finding=_finding(pair, self.links.best_relay(source, target).rtt < np.inf),
             figures=tuple(figure for figure in figures if figure.value != NONE),
             blocks=(
                 self._nearest_table(source, "nearest"),
@@ -140,12 +140,12 @@ class Lookup:
         )
 
 
-def _finding(pair: Pair) -> str:
+def _finding(pair: Pair, has_relay: bool) -> str:
     ends = f"{host(pair.source)} to {host(pair.target)}"
     if not pair.joined:
         return f"Nothing is known of the RTT from {ends}: no chain of measurements joins them."
     direct = f"takes {duration(pair.measured_ms)}" if pair.measured_ms else "was not measured"
-    relay = "No relay is faster." if pair.measured_ms else "No host measured both ends."
+    relay = "No relay is faster." if has_relay else "No host measured both ends."
     if pair.relay is not None:
         relay = f"Through {host(pair.relay)} it would take {duration(pair.relay_ms)}."
     return f"{ends} {direct}. {relay}"

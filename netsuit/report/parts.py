@@ -137,7 +137,7 @@ def heatmap(
         title=title,
         finding=finding,
         method=f"{method} Where a cell stands for several pairs, it shows the mean of some of "
-        "them; zoom in for single pairs.",
+        "them, and is blank if those are; zoom in for single pairs.",
         layer=name,
         scale=scale,
         order=tuple(order.tolist()),

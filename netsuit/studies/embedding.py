@@ -23,7 +23,10 @@ MIN_UNSEEN_PAIRS = 15
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """One method's fit. Errors are percentiles; `unseen` is over the pairs without a landmark."""
+    """One method's fit. Errors are percentiles; `unseen` is over the pairs without a landmark.
+
+    `rank_loss` has an entry for each host, which is NaN if it has under two pairs.
+    """
 
     key: str
     label: str
@@ -54,6 +57,7 @@ class Embedding:
     """`best` is least squares, and `errors` carries its error on each link.
 
     `probed` is GNP, where enough hosts measured the landmarks for it to speak for the network.
+    `host_medians` and `host_p90s` are of `errors`, over each host's `degrees` links.
     """
 
     dimension: int
@@ -64,6 +68,10 @@ class Embedding:
     best: Scored
     probed: Scored | None
     errors: Links
+    degrees: Ints
+    host_medians: Floats
+    host_p90s: Floats
+    has_islands: bool
     within_error: float
     between_error: float
     map: Map
@@ -105,6 +113,7 @@ def compute(context: Context) -> Embedding:
     errors = scores.error_layer(links, fits[least_squares.METHOD])
     localities = by_locality(links, links.carrying(errors).pair_rtts(), clusters.labels)
     within, between = (percentiles(each)[50] for each in localities)
+    host_medians, host_p90s = scores.host_errors(links.carrying(errors))
     errors = np.minimum(errors, np.finfo(np.float16).max, out=errors).astype(np.float16)
     return Embedding(
         dimension=settings.dimension,
@@ -115,6 +124,10 @@ def compute(context: Context) -> Embedding:
         best=scored[least_squares.METHOD],
         probed=probed,
         errors=links.carrying(errors),
+        degrees=links.degrees,
+        host_medians=host_medians,
+        host_p90s=host_p90s,
+        has_islands=bool(np.ptp(links.islands)),
         within_error=within,
         between_error=between,
         map=_map(context, fits),
@@ -143,7 +156,7 @@ def _score(
             errors=percentiles(errors),
             errors_of_measured=scores.error_percentiles(links, coordinates, of_measured=True),
             unseen=percentiles(unseen if unseen_pairs >= MIN_UNSEEN_PAIRS else errors[:0]),
-            rank_loss=rank_loss[~np.isnan(rank_loss)],
+            rank_loss=rank_loss,
             nearest=score.nearest,
         )
     return scored

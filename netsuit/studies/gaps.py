@@ -6,6 +6,7 @@ import numpy as np
 
 from netsuit.methods import predictor
 from netsuit.methods.filling import estimates_by, fill
+from netsuit.methods.predictor.blender import MIN_EXAMPLES
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.estimates import MODEL_PREFIX, Estimates, Intervals, of_gaps
 from netsuit.network.links import Links
@@ -25,6 +26,7 @@ class Estimated:
     """`below` and `above` are percentiles of the intervals' ends, as ratios to the estimates.
 
     The plan asks for the pairs of `first` and `second`, of which `planned` is known so far.
+    `is_blind` if hardly a link can be predicted from the others, which is what tests the intervals.
     """
 
     estimates: Estimates
@@ -35,6 +37,7 @@ class Estimated:
     first: Ints
     second: Ints
     planned: Intervals
+    is_blind: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +78,9 @@ def compute(context: Context) -> Gaps:
     layer = of_gaps(estimates, links)
     widths = percentiles(middle / low), percentiles(high / middle)
     p95_ms = float(percentiles(middle)[95])
-    found = Estimated(layer, gaps_by_host, p95_ms, *widths, *plan, estimates(*plan))
+    loops = len(links) - hosts + len(np.unique(links.islands))
+    is_blind = loops < MIN_EXAMPLES
+    found = Estimated(layer, gaps_by_host, p95_ms, *widths, *plan, estimates(*plan), is_blind)
     return Gaps(*counts, found, arrays)
 
 

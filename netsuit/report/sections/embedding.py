@@ -2,19 +2,22 @@
 
 import numpy as np
 
-from netsuit.network.arrays import Floats, Ints
+from netsuit.network.arrays import Floats
 from netsuit.numerics.clusters import OUTLIER
 from netsuit.numerics.percentiles import PERCENTS, percentiles
 from netsuit.report import parts, words
 from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table
 from netsuit.report.first_look import PROVES_LITTLE, is_underdetermined
-from netsuit.report.words import count, duration, percent
+from netsuit.report.words import count, duration, host, percent
 from netsuit.studies.embedding import Embedding, Scored
 
 RANK_LOSS = (
     "Rank loss is the share of pairs of targets that a host would put in the wrong order; ties "
     "in the measurement are no loss."
 )
+NO_CHOICE = "No host measured two others."
+# To be called the worst, a host needs as many pairs as the typical host, but within these limits.
+PAIRS_TO_JUDGE_A_HOST = (3, 10)
 
 
 def present(study: Embedding) -> Section:
@@ -44,10 +47,11 @@ def present(study: Embedding) -> Section:
             *remarks,
             _error_cdfs(methods, best),
             _heatmap(study),
-            _nearest_curve(methods, best),
+            _host_table(study),
+            _nearest_curve(study),
             _rank_cdfs(methods, best),
             _map(study),
-            _coordinates(methods, best, study.landmarks),
+            _coordinates(study),
         ),
         summary={
             "dimension": study.dimension,
@@ -83,16 +87,20 @@ def _finding(study: Embedding) -> str:
 
 
 def _mean(values: Floats) -> float:
-    return float(values.mean()) if len(values) else np.nan
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if len(known) else np.nan
 
 
 def _error_table(methods: list[Scored], best: Scored, dimension: int) -> Table:
+    advice = "Too few pairs went unseen to compare the methods fairly."
+    if any(each.unseen[50] >= 0 for each in methods):
+        advice = "Only the unseen columns show how well it predicts."
     return parts.table(
         "errors",
         "Error table",
         f"Least squares, which aims at low stress, reaches {words.stress(best.stress)} in "
         f"{dimension}-D. “Seen” is the share of the scored pairs that a method was fitted "
-        "to, so compare methods on the unseen columns only.",
+        f"to. {advice}",
         [
             ("Method", "text", [each.label for each in methods]),
             ("Pairs", "count", [each.pairs for each in methods]),
@@ -152,19 +160,63 @@ def _heatmap(study: Embedding) -> Block:
     )
 
 
-def _nearest_curve(methods: list[Scored], best: Scored) -> Plot:
-    costs = [percentiles(each.nearest.ms) for each in methods]
-    margins = np.linspace(0, max(cost[90] for cost in costs) or 1, 51)
+def _host_table(study: Embedding) -> Table:
+    degrees, medians, best = study.degrees, study.host_medians, study.best
+    needed = int(np.clip(np.median(degrees), *PAIRS_TO_JUDGE_A_HOST))
+    is_judged = degrees >= needed
+    order = np.lexsort((-medians, ~is_judged))
+    worst, typical = order[0], percent(best.errors[50])
+    if (judged := np.count_nonzero(is_judged)) < 2:
+        finding = f"Too few hosts have {needed} measured pairs to tell where coordinates fail."
+    elif medians[worst] < words.EXACT or percent(medians[worst]) == typical:
+        finding = f"No host stands out: the highest median error is {percent(medians[worst])}."
+    else:
+        finding = (
+            f"{host(worst)} fares worst: its median error is {percent(medians[worst])} over "
+            f"{count(degrees[worst], 'pair')}, against {typical} over all pairs."
+        )
+    if 2 <= judged < len(degrees):
+        finding += f" Hosts with under {needed} pairs are not judged, and come last."
+    columns: parts.Columns = [
+        ("Host", "host", np.arange(len(degrees))),
+        ("Pairs", "count", degrees),
+        ("Median error", "share", medians),
+        ("p90 error", "share", study.host_p90s),
+        ("Rank loss", "share", best.rank_loss),
+        ("Nearest-host loss", "ms", np.where(degrees > 1, best.nearest.ms, np.nan)),
+    ]
+    return parts.table(
+        "host-errors",
+        "Errors of each host",
+        finding,
+        parts.ranked(columns, order),
+        f"The least-squares fit, on the host's measured pairs. {parts.RELATIVE_ERROR} {RANK_LOSS} "
+        "Nearest-host loss is how much slower the host that coordinates call nearest is than the "
+        "true nearest.",
+    )
+
+
+def _nearest_curve(study: Embedding) -> Block:
+    key, title = "nearest-loss", "Picking the nearest host"
+    methods, best, degrees = study.methods, study.best, study.degrees
+    if degrees.max() < 2:
+        return Remark(key=key, title=title, finding=NO_CHOICE)
+    # Interpolation would give a figure that fewer than nine in ten of a few hosts stay within.
+    p90s = [np.nanpercentile(each.nearest.ms, 90, method="inverted_cdf") for each in methods]
+    margins = np.linspace(0, max(p90s) or best.nearest.ms.max() or 1, 51)
     finding = "With least squares, every host picks its true nearest host."
     if best.nearest.loss():
+        p90 = float(p90s[methods.index(best)])
+        who, lost = ("Nine in ten", p90) if p90 else ("They", best.nearest.ms.max())
         finding = (
             f"With least squares, {percent(best.nearest.loss())} of hosts pick the wrong nearest "
-            f"host. Nine in ten lose at most {duration(costs[methods.index(best)][90])} by "
-            "their pick."
+            f"host. {who} lose at most {duration(lost)} by their pick."
         )
+    if degrees.min() < len(degrees) - 1:
+        finding += " Each picks only among the hosts that it was measured to."
     return Plot(
-        key="nearest-loss",
-        title="Picking the nearest host",
+        key=key,
+        title=title,
         finding=finding,
         method="Closest-neighbour loss: the share of hosts for which the host that coordinates "
         "call nearest is more than δ slower than the true nearest. Lower is better.",
@@ -180,13 +232,13 @@ def _nearest_curve(methods: list[Scored], best: Scored) -> Plot:
 
 def _rank_cdfs(methods: list[Scored], best: Scored) -> Block:
     key, title = "rank-loss", "Ordering hosts by distance"
-    if not len(best.rank_loss):
-        return Remark(key=key, title=title, finding="No host measured two others.")
+    if np.isnan(best.rank_loss).all():
+        return Remark(key=key, title=title, finding=NO_CHOICE)
     return Plot(
         key=key,
         title=title,
         finding=f"With least squares, the average host puts {percent(_mean(best.rank_loss))} of "
-        "pairs of targets in the wrong order. Guessing would give 50%.",
+        "pairs of targets in the wrong order. Guessing would give up to 50%.",
         method=f"{RANK_LOSS} Further left is better.",
         mark="curve",
         x=Axis(title="Rank loss (%)", kind="share"),
@@ -220,7 +272,7 @@ def _map(study: Embedding) -> Plot:
     return Plot(
         key="map",
         title="The network in two dimensions",
-        finding=finding,
+        finding=finding + parts.ISLANDS * study.has_islands,
         method="A 2-D least-squares fit. The distance between two dots estimates their RTT; the "
         "directions mean nothing.",
         mark="map",
@@ -230,17 +282,18 @@ def _map(study: Embedding) -> Plot:
     )
 
 
-def _coordinates(methods: list[Scored], best: Scored, landmarks: Ints) -> Table:
-    methods = sorted(methods, key=lambda each: each is not best)
+def _coordinates(study: Embedding) -> Table:
+    methods = sorted(study.methods, key=lambda each: each is not study.best)
     hosts = np.arange(len(methods[0].points))
     points = np.vstack([each.points for each in methods])
-    is_landmark = np.isin(hosts, landmarks)
+    is_landmark = np.isin(hosts, study.landmarks)
     roles = np.concatenate([is_landmark & each.uses_landmarks for each in methods])
     return parts.table(
         "coordinates",
         "Coordinates",
         f"Each host's position by {count(len(methods), 'method')}. The straight-line distance "
-        "between two hosts of one method estimates their RTT.",
+        f"between two hosts of one method estimates their RTT.{parts.ISLANDS * study.has_islands} "
+        "The Coordinates page adds heights, Vivaldi and LAT terms.",
         [
             ("Host", "host", np.tile(hosts, len(methods))),
             ("Method", "text", np.repeat([each.label for each in methods], len(hosts))),

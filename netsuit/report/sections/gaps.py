@@ -7,6 +7,7 @@ from netsuit.studies.context import Clusters
 from netsuit.studies.gaps import Estimated, Gaps
 
 INTERVAL = "The true RTT lies between low and high for about 80% of pairs."
+BLIND = "Too few measurements check each other to test the intervals, so they are guesses."
 
 
 def present(study: Gaps) -> Section:
@@ -18,9 +19,10 @@ def present(study: Gaps) -> Section:
     typical, wide = (
         f"−{percent(1 - 1 / found.below[at])} to +{percent(found.above[at] - 1)}" for at in (50, 90)
     )
+    spread = f"The 80% interval of a typical estimate runs from {typical}."
     return Section(
-        finding=f"netsuit estimated {count(missing, 'unmeasured pair')}. The 80% interval of a "
-        f"typical estimate runs from {typical}. {islands if unjoined else ''}".rstrip(),
+        finding=f"netsuit estimated {count(missing, 'unmeasured pair')}. "
+        f"{BLIND if found.is_blind else spread} {islands if unjoined else ''}".rstrip(),
         figures=(
             KeyFigure(label="Estimated", value=percent(missing / study.pairs), hint="of all pairs"),
             KeyFigure(label="Typical interval", value=typical, hint="median"),
@@ -33,12 +35,15 @@ def present(study: Gaps) -> Section:
 
 def _plan(found: Estimated) -> Table:
     first, second, (estimates, low, high) = found.first, found.second, found.planned
-    span = f" from {duration(low[0])} to {duration(high[0])}" if low[0] > 0 else ""
+    known = "has no estimate, as no chain of measurements joins them"
+    if low[0] > 0:
+        likely = "guessed" if found.is_blind else "likely"
+        known = f"is {likely} to take between {duration(low[0])} and {duration(high[0])}"
     return parts.table(
         "measure-next",
         "What to measure next",
         f"A plan of {count(len(first), 'pair')}, the most useful first. {host(first[0])} to "
-        f"{host(second[0])} could be anything{span}.",
+        f"{host(second[0])} {known}.",
         [
             ("From", "host", first),
             ("To", "host", second),
@@ -47,7 +52,7 @@ def _plan(found: Estimated) -> Table:
             ("High", "ms", high),
         ],
         "The plan favours the pairs that the predictor is least sure of, spread over the hosts. "
-        f"For a smaller budget, take the first rows. {INTERVAL}",
+        f"For a smaller budget, take the first rows. {BLIND if found.is_blind else INTERVAL}",
     )
 
 
