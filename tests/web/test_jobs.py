@@ -91,6 +91,47 @@ def test_a_worker_that_wakes_after_losing_its_lease_publishes_nothing(start, sen
     assert files.subfolders(job.attempts_folder) == ["2"]
 
 
+@pytest.mark.parametrize(
+    "act",
+    [
+        lambda job: attempts.renew(job, 0.5, "Stale"),
+        lambda job: attempts.publish(job, NOTHING),
+        lambda job: attempts.fail(job, "Stale"),
+    ],
+    ids=["renew", "publish", "fail"],
+)
+def test_a_worker_that_wakes_while_its_successor_runs_changes_nothing(act, start, sent):
+    """Both attempts find the job running, so only their numbers tell them apart."""
+    start()
+    frozen = attempts.claim(sent.pop())
+    let_time_pass()
+    successor = attempts.claim(sent.pop())
+    files.save_text(f"{successor.folder}/result.json", "half written")
+    row = Job.objects.filter(pk=frozen.pk).values()
+    before = row.get()
+
+    assert not act(frozen)
+
+    assert row.get() == before
+    assert files.subfolders(successor.attempts_folder) == ["2"]
+    assert attempts.renew(successor, 0.5, "")
+
+
+@pytest.mark.parametrize(("succeeds", "kept"), [(True, ["2"]), (False, [])])
+def test_an_attempt_that_ends_keeps_only_what_it_published(succeeds, kept, start, sent):
+    start()
+    killed = attempts.claim(sent.pop())
+    let_time_pass()
+    job = attempts.claim(sent.pop())
+    for each in killed, job:
+        files.save_text(f"{each.folder}/result.json", "{}")
+    if succeeds:
+        attempts.publish(job, Written("", {"hosts": 24}, [], 0))
+    else:
+        attempts.fail(job, "Broken")
+    assert files.subfolders(job.attempts_folder) == kept
+
+
 def test_a_job_that_keeps_killing_its_worker_is_given_up(start, sent, settings):
     report = start()
     for _ in range(settings.JOB_MAX_TRIES):
