@@ -51,12 +51,17 @@ function theme(chart, printing) {
 }
 
 function describeCells(trace, canZoom) {
-  const { rows, columns, step, isShare } = trace.meta;
+  const { rows, columns, step, isShare, blank } = trace.meta;
   const value = (z) => (isShare ? `${Number((z * 100).toPrecision(3))}%` : `${z} ms`);
-  const cell = (z) => (z === null ? "Not measured" : `${step > 1 ? "Mean: " : ""}${value(z)}`);
+  const cell = (z, isDiagonal) => {
+    // A merged cell reads only some of its pairs.
+    if (step > 1) return z === null ? `${blank} (of the pairs sampled)` : `Mean: ${value(z)}`;
+    if (isDiagonal) return "The same host";
+    return z === null ? blank : value(z);
+  };
   const invitation = step > 1 && canZoom ? "<br>Click to zoom in" : "";
   trace.text = rows.map((row, i) =>
-    columns.map((column, j) => `${row.label}<br>${column.label}<br><b>${cell(trace.z[i][j])}</b>`),
+    columns.map((column, j) => `${row.label}<br>${column.label}<br><b>${cell(trace.z[i][j], row.host === column.host)}</b>`),
   );
   Object.assign(trace, { hoverongaps: true, hovertemplate: `%{text}${invitation}<extra></extra>` });
 }
@@ -162,17 +167,26 @@ async function zoom(chart, ...ranges) {
     const start = Math.min(Math.max(Math.floor(Math.min(...range)), 0), hosts - 1);
     return [start, Math.min(Math.max(Math.ceil(Math.max(...range)), start + 1), hosts)];
   };
-  history.replaceState({ ...history.state, [key]: ranges }, "");
+  const remember = (shown) => history.replaceState({ ...history.state, [key]: shown }, "");
+  remember(ranges);
+  let failed = false;
   if (ranges.length) {
     const [[left, right], [top, bottom]] = ranges.map(span);
-    const response = await fetch(`${address}?${new URLSearchParams({ top, bottom, left, right })}`);
-    const figure = response.ok && (await response.json());
-    if (!figure || String(history.state?.[key]) !== String(ranges)) return;
-    zooms.set(chart, figure);
+    const figure = await fetch(`${address}?${new URLSearchParams({ top, bottom, left, right })}`)
+      .then((response) => response.ok && response.json())
+      .catch(() => false); // No connection, or the sign-in page in place of JSON.
+    if (String(history.state?.[key]) !== String(ranges)) return;
+    failed = !figure;
+    if (figure) zooms.set(chart, figure);
   } else {
     zooms.delete(chart);
   }
-  zoomOutButton(chart).hidden = !ranges.length;
+  if (failed) {
+    const kept = zooms.get(chart)?.layout;
+    remember(kept ? [kept.xaxis.range, kept.yaxis.range] : []);
+  }
+  chart.parentElement.querySelector("[data-zoom-failed]").hidden = !failed;
+  zoomOutButton(chart).hidden = !zooms.has(chart);
   await draw(chart);
   // Plotly hovers again where the last tap was, and would take a prompt tap for one on that cell.
   Plotly.Fx.unhover(chart);

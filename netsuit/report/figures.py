@@ -195,6 +195,7 @@ def heatmap_figure(chart: Heatmap, tile: Tile, naming: Naming) -> Json:
             "columns": columns.cells(),
             "step": tile.step,
             "isShare": is_share,
+            "blank": "Measured, or not joined" if chart.layer == "estimates" else "Not measured",
             "bands": {"xaxis": columns.band_ticks(), "yaxis": rows.band_ticks()},
         },
     }

@@ -50,11 +50,12 @@ def wait_for_step(page, step):
     page.wait_for_function(f"() => {SHOWN}?.meta.step === {step}")
 
 
-def middle_of_cell(page, *, blank):
+def middle_of_cell(page, *, blank, key="rtt-heatmap"):
     """Of one that lies off the diagonal and the edges."""
-    area = page.locator("#rtt-heatmap .nsewdrag")
+    area = page.locator(f"#{key} .nsewdrag")
     area.scroll_into_view_if_needed()
-    box, cells = area.bounding_box(), np.array(page.evaluate(f"{SHOWN}.z"), float)
+    box = area.bounding_box()
+    cells = np.array(page.locator(f"#{key} .chart").evaluate("chart => chart.data[0].z"), float)
     row, column = next((r, c) for r, c in np.argwhere(np.isnan(cells) == blank) if 2 < r < c)
     return (
         box["x"] + box["width"] * (column + 0.5) / cells.shape[1],
@@ -119,6 +120,45 @@ def test_a_click_zooms_in_and_a_double_click_out_again(visit):
     wait_for_step(page, 2)
     page.wait_for_timeout(600)  # Longer than a single click waits.
     assert (page.url, page.evaluate(f"{SHOWN}.meta.step")) == (address, 2)
+
+
+def test_a_blank_among_the_estimates_is_not_called_unmeasured(visit):
+    page = visit("analysis/gaps/")
+    page.mouse.click(*middle_of_cell(page, blank=False, key="estimate-heatmap"), delay=100)
+    expect(page.get_by_role("button", name="Zoom out")).to_be_visible()
+    page.mouse.move(*middle_of_cell(page, blank=True, key="estimate-heatmap"), steps=5)
+    expect(page.locator("#estimate-heatmap .hovertext")).to_contain_text("Measured, or not joined")
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Promise.reject(new TypeError('Failed to fetch'))",
+        "new Response('', {status: 500})",
+        "new Response('<h1>Sign in</h1>')",
+    ],
+)
+def test_a_zoom_that_fails_says_so_and_keeps_the_view(visit, answer):
+    page = visit("analysis/clustering/")
+    alert = page.locator("#rtt-heatmap").get_by_role("alert")
+
+    def drag():
+        x, y = middle_of_cell(page, blank=False)
+        page.mouse.move(x, y, steps=5)
+        page.mouse.down()
+        page.mouse.move(x + 50, y + 50, steps=5)
+        page.mouse.up()
+
+    page.evaluate(f"() => {{ window.realFetch = fetch; window.fetch = async () => {answer}; }}")
+    drag()
+    expect(alert).to_contain_text("did not load")
+    page.wait_for_function(
+        f"() => document.querySelector('#rtt-heatmap .chart').layout.xaxis.range[1] === {HOSTS}"
+    )
+    page.evaluate("() => { window.fetch = realFetch; }")
+    drag()
+    wait_for_step(page, 1)
+    expect(alert).to_be_hidden()
 
 
 def test_on_a_phone_a_tap_zooms_in_and_another_looks_up(visit):
