@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from netsuit.report import figures
 from netsuit.report.document import (
     Block,
+    Column,
     Event,
     Events,
     Heatmap,
     KeyFigure,
-    Kind,
     Plot,
     Section,
     Table,
@@ -21,13 +21,15 @@ OPEN_ROWS = 20
 # What fits in half of the page.
 NARROW_CHARACTERS = 72
 TEXT_KINDS = ("text", "host", "group", "name")
+# The columns that together name a pair. A host in any other stands for itself.
+PAIR_COLUMNS = ("From", "To")
 
 
 @dataclass(frozen=True)
 class Cell:
     text: str
     numeric: bool
-    # The query that looks up this row's host or pair.
+    # The query that looks up this cell's host, or the pair that it is an end of.
     lookup: str = ""
 
 
@@ -134,7 +136,6 @@ def _entry(event: Event, naming: Naming) -> Entry:
 
 
 def _grid(table: Table, naming: Naming) -> Grid:
-    kinds: list[Kind] = [column.kind for column in table.columns]
     headings = [
         Cell(
             naming.text(column.label) + " (ms)" * (column.kind == "ms"),
@@ -142,21 +143,17 @@ def _grid(table: Table, naming: Naming) -> Grid:
         )
         for column in table.columns
     ]
-    rows = []
-    for values in zip(*(column.values for column in table.columns), strict=True):
-        row = list(zip(kinds, values, strict=True))
-        hosts = [value for kind, value in row if kind == "host" and value is not None]
-        lookup = "&".join(f"{end}={host}" for end, host in zip("ab", hosts, strict=False))
-        rows.append(
-            [
-                Cell(
-                    naming.cell(kind, value),
-                    kind not in TEXT_KINDS,
-                    lookup if kind == "host" else "",
-                )
-                for kind, value in row
-            ]
-        )
+    ends = [column for column in table.columns if column.label in PAIR_COLUMNS]
+
+    def cell(column: Column, row: int) -> Cell:
+        value, lookup = column.values[row], ""
+        if column.kind == "host" and value is not None:
+            hosts = zip("ab", ends if column.label in PAIR_COLUMNS else [column], strict=False)
+            lookup = "&".join(f"{end}={each.values[row]:.0f}" for end, each in hosts)
+        return Cell(naming.cell(column.kind, value), column.kind not in TEXT_KINDS, lookup)
+
+    shown = range(len(table.columns[0].values))
+    rows = [[cell(column, row) for column in table.columns] for row in shown]
     return Grid(headings, rows, table.rows)
 
 

@@ -10,7 +10,17 @@ from netsuit.network.arrays import Floats
 from netsuit.network.inspection import Inspection
 from netsuit.report import figures
 from netsuit.report.changes import NamedEvent
-from netsuit.report.document import Block, Column, Events, Heatmap, Plot, Section, Table, Tabular
+from netsuit.report.document import (
+    Block,
+    Column,
+    Events,
+    Happening,
+    Heatmap,
+    Plot,
+    Section,
+    Table,
+    Tabular,
+)
 from netsuit.report.naming import Naming
 
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
@@ -34,9 +44,7 @@ def named_columns(block: Tabular, naming: Naming) -> dict[str, list[Any]]:
     if isinstance(block, Heatmap):
         return _cells(block, naming)
     if isinstance(block, Events):
-        rows = _named_events(block, naming)
-        rows = [row | {"hosts": "; ".join(row["hosts"])} for row in rows]
-        return {field: [row[field] for row in rows] for field in rows[0] if field != "sides"}
+        return event_columns(_named_events(block, naming))
     return {
         naming.text(column.label) + UNITS.get(column.kind, ""): [
             naming.value(column.kind, value) for value in column.values
@@ -45,11 +53,19 @@ def named_columns(block: Tabular, naming: Naming) -> dict[str, list[Any]]:
     }
 
 
+def event_columns(events: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    """Of events as the JSON report lists them."""
+    columns = {field: [event[field] for event in events] for field in Happening.model_fields}
+    return columns | {"hosts": ["; ".join(event["hosts"]) for event in events]}
+
+
 def _cells(chart: Heatmap, naming: Naming) -> dict[str, list[Any]]:
     """As it is drawn, so a row or column of a large network stands for several hosts."""
     tile = chart.overview
     labels = figures.cell_labels(chart, 0, len(chart.order), tile.step, naming)
     corner = chart.scale.title.replace(" (%)", UNITS["share"])
+    if tile.step > 1:
+        corner += f": each cell is the mean of some pairs of up to {tile.step} by {tile.step} hosts"
     return {corner: labels} | dict(zip(labels, map(list, tile.cells), strict=True))
 
 

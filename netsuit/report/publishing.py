@@ -7,7 +7,7 @@ from typing import Any
 
 from netsuit.network.errors import InputError
 from netsuit.report import words
-from netsuit.report.exports import columns_csv
+from netsuit.report.exports import columns_csv, event_columns
 
 TABLE_FORMATS, CHART_FORMATS = ("csv", "tex"), ("svg", "pdf", "png")
 WIDTH, HEIGHT, PNG_SCALE = 640, 440, 3
@@ -46,10 +46,11 @@ def export(report: Path, key: str, form: str) -> bytes:
     part = "columns" if form in TABLE_FORMATS else "figure"
     if block["type"] == "remark":
         raise InputError(f"{key!r} does not apply to this network: {block['finding']}")
+    if block["type"] == "events":
+        block = {**block, "columns": event_columns(block["events"])}
     if part not in block:
-        older = " If it should, save the report again with this version." * (
-            block["type"] != "table"
-        )
+        is_chart = block["type"] in ("plot", "heatmap")
+        older = " Save the report again with this version." * is_chart
         raise InputError(f"{key!r} has nothing to write as {form.upper()}.{older}")
     if form in CHART_FORMATS:
         return _image(block["figure"], form)

@@ -15,6 +15,9 @@ from netsuit.evaluation.contest import Contest, Contestant, Entry
 from netsuit.evaluation.outcomes import Outcome
 from netsuit.methods import vivaldi
 from netsuit.network.options import Options
+from netsuit.report.exports import block_csv
+from netsuit.report.publishing import export
+from tests.events.worlds import add
 from tests.needs import ROOT, need_program
 from tests.networks import csv_bytes, internet, with_gaps
 
@@ -157,6 +160,20 @@ def test_a_wrong_export_names_its_cause(saved, tmp_path, key, name, cause):
     result = run("export", saved, key, "--out", tmp_path / name)
     assert (result.exit_code, cause in result.stderr) == (2, True)
     assert not (tmp_path / name).exists()
+
+
+def test_every_table_and_chart_of_a_series_is_exported_as_a_table(tmp_path):
+    stack = np.array([with_gaps(internet(24), 0.05)] * 5)
+    add(stack[3:], [2], 30)
+    lines = (f"{t},h{a},h{b},{stack[t, a, b]}\n" for t, a, b in np.argwhere(stack > 0))
+    (tmp_path / "rtt.csv").write_text("time,source,target,rtt_ms\n" + "".join(lines))
+    report = netsuit.analyze(tmp_path / "rtt.csv")
+    (saved := tmp_path / "report.json").write_text(report.to_json())
+    assert report.table("events")["hosts"] == ["h2"]
+    for key in (key for key, block in report.blocks.items() if block.type != "remark"):
+        assert export(saved, key, "csv").decode() == block_csv(report.block(key), report.naming)
+        assert export(saved, key, "tex").isascii()
+    assert run("export", saved, "events", "--out", tmp_path / "e.svg").stderr.endswith("as SVG.\n")
 
 
 def test_results_show_briefly_in_a_notebook_and_keep_names_as_text():

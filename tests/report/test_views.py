@@ -3,9 +3,9 @@ import pytest
 
 import netsuit
 from netsuit.network.links import LinkMatrix
-from netsuit.report import figures, parts, words
-from netsuit.report.document import Axis, Window
-from netsuit.report.exports import csv_text, matrix_csv
+from netsuit.report import display, figures, parts, words
+from netsuit.report.document import Axis, Events, Window
+from netsuit.report.exports import block_csv, csv_text, matrix_csv
 from netsuit.report.naming import Naming
 from netsuit.report.tiles import MAX_CELLS_A_SIDE, tile
 from netsuit.studies.context import Clusters
@@ -111,3 +111,37 @@ def test_an_error_curve_far_past_100_percent_stays_on_its_chart():
     curves = {"wild": np.linspace(5, 40, 101), "close": np.linspace(0, 0.2, 101)}
     low, high = parts.error_cdfs(*"ktf", curves).x.limits
     assert all(low <= curve[5] < curve[95] <= high for curve in curves.values())
+
+
+@pytest.mark.parametrize(("hosts", "said"), [(170, "RTT,0,"), (171, "RTT: each cell is the mean")])
+def test_the_csv_of_a_heatmap_says_whether_its_cells_are_merged(hosts, said):
+    chart = parts.heatmap(
+        *"ktfm",
+        layer=("rtt", LinkMatrix(internet(hosts))),
+        scale=Axis(title="RTT"),
+        clusters=Clusters(np.zeros(hosts, int), np.arange(hosts)),
+    )
+    assert block_csv(chart, Naming(list(map(str, range(hosts))))).startswith(said)
+
+
+def test_an_empty_list_of_events_has_headings():
+    empty = Events(key="events", title="", finding="", events=(), total=0)
+    assert block_csv(empty, Naming([])).startswith("kind,sentence,")
+
+
+def test_the_table_of_a_placement_map_has_both_axes():
+    table = netsuit.place(internet(20), sites=2).report.table("sites-map")
+    assert list(table) == ["Series", "Host", "x (ms)", "y (ms)"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "queries"),
+    [
+        (("From", "To", "Through"), ["a=0&b=1", "a=0&b=1", "a=2"]),
+        (("Lost", "Leader then"), ["a=0", "a=1"]),
+    ],
+)
+def test_a_host_links_to_itself_unless_it_is_an_end_of_a_pair(labels, queries):
+    table = parts.table(*"ktf", [(label, "host", [host]) for host, label in enumerate(labels)])
+    (row,) = display.card(table, Naming("xyz")).grid.rows
+    assert [cell.lookup for cell in row] == queries

@@ -89,8 +89,8 @@ def chart(study: Placement, finding: str, clients: Sequence[tuple[Ints, int]], h
         finding=finding + f" A random {len(study.map.shown):,} clients are shown." * sample,
         method="Vivaldi's coordinates, flattened. The choice rests on the RTTs, not on this map.",
         mark="map",
-        x=Axis(title="ms", kind="ms"),
-        y=Axis(title="ms", kind="ms"),
+        x=Axis(title="x (ms)", kind="ms"),
+        y=Axis(title="y (ms)", kind="ms"),
         series=(
             *(dots("", members, colour) for members, colour in clients if len(members)),
             *reversed(stars),  # So that the first is on top.
