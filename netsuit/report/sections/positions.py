@@ -13,8 +13,8 @@ from netsuit.studies.positions import Fit, Positions
 def present(study: Positions) -> Section:
     return Section(
         finding=f"The coordinates of {count(len(study.fits), 'method')} are ready to download, "
-        f"with heights and LAT terms. Vivaldi's are {vivaldi.DIMENSION}-D, as in Consul, and the "
-        f"others {study.dimension}-D; to change that, analyse again with another dimension."
+        f"with heights and LAT terms. They have {count(study.dimension, 'dimension')}, which you "
+        f"can change if you analyse again. Vivaldi always has {vivaldi.DIMENSION}, as in Consul."
         + parts.ISLANDS
         * study.has_islands,
         blocks=(_coordinates(study.fits), _errors(study.fits)),
