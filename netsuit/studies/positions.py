@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from netsuit.methods import COORDINATES, EMBEDDINGS, filling
+from netsuit.methods import COORDINATES, EMBEDDINGS, filling, heights, vivaldi
 from netsuit.methods.lat import Adjusted, with_lat
 from netsuit.methods.vivaldi import SerfCoordinates
 from netsuit.network.arrays import Floats
@@ -16,6 +16,8 @@ from netsuit.numerics import scores
 from netsuit.numerics.models import Coordinates, Model
 from netsuit.numerics.percentiles import percentiles
 from netsuit.studies.context import Context
+
+SERF_DIMENSION = vivaldi.DIMENSION
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ def compute(context: Context) -> Positions:
         adjusted = with_lat(links, model)
         errors = _errors(links, model), _errors(links, adjusted)
         fits.append(Fit(method.label, _in_serf_form(model), adjusted.terms, *errors))
+    # A page shows only the first rows, and Dimensions advises heights.
+    fits.sort(key=lambda fit: fit.label != heights.METHOD.label)
     return Positions(context.dimension, bool(np.ptp(links.islands)), fits)
 
 
@@ -69,8 +73,8 @@ def _in_serf_form(model: Model) -> SerfCoordinates:
     match model:
         case SerfCoordinates():
             return model
-        case Adjusted(plain=Coordinates(points), terms=heights):
-            return SerfCoordinates(points, heights, np.zeros(len(points)))
+        case Adjusted(plain=Coordinates(points), terms=terms):
+            return SerfCoordinates(points, terms, np.zeros(len(points)))
         case Coordinates(points):
             return SerfCoordinates(points, *np.zeros((2, len(points))))
     raise TypeError(f"{type(model).__name__} has no coordinates")

@@ -53,7 +53,7 @@ def download(rtt, folder, **options):
 def test_the_manual_rebuilds_every_reported_error_from_the_file(rtt, tmp_path):
     report, methods = download(rtt, tmp_path, dimension=2)
     reported = report.frame("coordinate-errors").set_index("Method")
-    assert list(reported.index) == list(methods)
+    assert sorted(reported.index) == sorted(methods)
     for label, rows in methods.items():
         ends = [(f"host-{a}", f"host-{b}", rtt[a, b]) for a, b in np.argwhere(np.triu(rtt) > 0)]
         pairs = [(rows[a], rows[b], ms) for a, b, ms in ends if a in rows and b in rows]
@@ -98,5 +98,5 @@ def test_the_download_has_the_errors_that_embedding_and_lat_report():
     report = netsuit.analyze(internet(30), only="embedding,lat,positions")
     own = report.table("coordinate-errors")
     for column in "Method", "Stress", "Median error (fraction)", "p90 error (fraction)":
-        assert own[column][:5] == report.table("errors")[column]
-    assert own["Stress with LAT"][:5] == report.table("lat-errors")["Stress"][1::3]
+        assert own[column][1:6] == report.table("errors")[column]
+    assert own["Stress with LAT"][1:6] == report.table("lat-errors")["Stress"][1::3]

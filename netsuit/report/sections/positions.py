@@ -2,19 +2,18 @@
 
 import numpy as np
 
-from netsuit.methods import heights, vivaldi
 from netsuit.network.arrays import widened
 from netsuit.report import parts
 from netsuit.report.document import Section, Table
 from netsuit.report.words import count
-from netsuit.studies.positions import Fit, Positions
+from netsuit.studies.positions import SERF_DIMENSION, Fit, Positions
 
 
 def present(study: Positions) -> Section:
     return Section(
         finding=f"The coordinates of {count(len(study.fits), 'method')} are ready to download, "
         f"with heights and LAT terms. They have {count(study.dimension, 'dimension')}, which you "
-        f"can change if you analyse again. Vivaldi always has {vivaldi.DIMENSION}, as in Consul."
+        f"can change if you analyse again. Vivaldi always has {SERF_DIMENSION}, as in Consul."
         + parts.ISLANDS
         * study.has_islands,
         blocks=(_coordinates(study.fits), _errors(study.fits)),
@@ -22,8 +21,6 @@ def present(study: Positions) -> Section:
 
 
 def _coordinates(fits: list[Fit]) -> Table:
-    # The first rows are all that a page shows, and Dimensions advises heights.
-    fits = sorted(fits, key=lambda fit: fit.label != heights.METHOD.label)
     models = [fit.coordinates for fit in fits]
     hosts, width = len(models[0].points), max(model.points.shape[1] for model in models)
     points = np.vstack([widened(model.points, width) for model in models])
