@@ -39,6 +39,7 @@ RELATIVE_ERROR = (
 )
 STRESS = "Stress is the root of the squared errors over the squared RTTs; 0 is a perfect fit."
 NO_LOCALITY = "The measured pairs do not cover both RTTs within clusters and between them."
+ISLANDS = " Between hosts that no chain of measurements joins, the distance means nothing."
 SHARE = (0.0, 1.0)
 
 
@@ -136,7 +137,7 @@ def heatmap(
         title=title,
         finding=finding,
         method=f"{method} Where a cell stands for several pairs, it shows the mean of some of "
-        "them; zoom in for single pairs.",
+        "them, and is blank if those are; zoom in for single pairs.",
         layer=name,
         scale=scale,
         order=tuple(order.tolist()),
