@@ -224,6 +224,8 @@ def move(user: User, report: Report, team: Team | None) -> None:
 def delete(report: Report) -> None:
     """Delete a report, and its data set if no other report uses that."""
     for dataset in Dataset.objects.select_for_update().filter(pk=report.dataset_id):
+        # Workers lock a report before its jobs. The cascade would lock the jobs first.
+        Report.objects.select_for_update().filter(pk=report.pk).first()
         networks.leaving(report)
         report.delete()
         if dataset.reports.exists():

@@ -111,13 +111,16 @@ def newcomers(rtt: Floats, seed: int) -> dict[str, str]:
 
 def measure(
     rtt: Floats, probed: Bools, published: dict[str, Floats], seed: int
-) -> tuple[dict[str, str], Floats]:
-    """One column of the table, and netsuit's errors."""
+) -> tuple[dict[str, str], Floats, Floats]:
+    """One column of the table, netsuit's errors, and those of Vivaldi with all pairs."""
     given, column = LinkMatrix(only(rtt, probed)), {}
     settings = Settings(dimension=8, landmarks=Landmarks(np.arange(0)), seed=seed)
     for key, method in PEERS.items():
         column[f"{method.label}, own code"] = shown(published[key])
         column[f"{method.label}, here"] = shown(errors(rtt, probed, method.fit(given, settings)))
+
+    as_consul = errors(rtt, probed, vivaldi.fit(LinkMatrix(rtt), settings))
+    column["Vivaldi (Serf), here, given all pairs"] = shown(as_consul)
 
     first, second = np.triu_indices(len(rtt), 1)
     start = time.process_time()
@@ -128,13 +131,18 @@ def measure(
     coverage = np.sum((low <= unseen) & (unseen <= high)) / np.sum(unseen > 0)
     ours = errors(rtt, probed, prediction)
     random, planned = plan_against_random(rtt, probed, prediction, seed)
-    return column | {
-        "**netsuit**": f"**{shown(ours)}**",
-        "Inside the 80% interval": f"{coverage:.1%}",
-        "Fit and all pairs, CPU time": f"{seconds:.1f} s",
-        f"{PLANNED_PER_HOST} more probes a host, random": shown(random),
-        f"{PLANNED_PER_HOST} more probes a host, planned": shown(planned),
-    }, ours
+    return (
+        column
+        | {
+            "**netsuit**": f"**{shown(ours)}**",
+            "Inside the 80% interval": f"{coverage:.1%}",
+            "Fit and all pairs, CPU time": f"{seconds:.1f} s",
+            f"{PLANNED_PER_HOST} more probes a host, random": shown(random),
+            f"{PLANNED_PER_HOST} more probes a host, planned": shown(planned),
+        },
+        ours,
+        as_consul,
+    )
 
 
 @click.command(help=__doc__)
@@ -144,21 +152,23 @@ def measure(
 def main(folder: Path, seed: int) -> None:
     # Keep compilation out of the times.
     predictor.predict(LinkMatrix(np.where(np.eye(9), np.nan, 1)), seed).arrays()
-    columns, over_serf, over_best = {}, [], []
+    columns, over_serf, over_consul, over_best = {}, [], [], []
     for name, peers in json.loads((folder / "peers.json").read_text()).items():
         published = {key: np.array([peer["median"], peer["p90"]]) for key, peer in peers.items()}
         with np.load(folder / f"{name}.npz") as data:
             rtt, probed = data["rtt_ms"].astype(float), data["probed"]
-        columns[name], ours = measure(rtt, probed, published, seed)
+        columns[name], ours, as_consul = measure(rtt, probed, published, seed)
         columns[name] |= layouts(rtt, seed) | newcomers(rtt, seed)
         over_serf.append(published["serf"] / ours)
+        over_consul.append(as_consul / ours)
         over_best.append(np.min(list(published.values()), axis=0) / ours)
 
     print("| Median / p90 error |", " | ".join(columns), "|")
     print("|---" * (len(columns) + 1) + "|")
     for row in next(iter(columns.values())):
         print(f"| {row} |", " | ".join(column[row] for column in columns.values()), "|")
-    for peer, gains in ("Serf", over_serf), ("the best peer", over_best):
+    leads = {"Serf": over_serf, "Serf with all pairs": over_consul, "the best peer": over_best}
+    for peer, gains in leads.items():
         print(f"\nGeometric mean gain over {peer}: {shown(gmean(gains), '{:.2f}x')}")
 
 

@@ -41,7 +41,7 @@ def stalled_clients(bench: Bench) -> None:
 
 
 def taking_turns(bench: Bench) -> None:
-    """Beside the others' first looks, and then beside their longest jobs. The worst run counts."""
+    """Beside the others' first jobs, and then beside their longest jobs. The worst run counts."""
     small, large = (bench.matrix(hosts).read_bytes() for hosts in (40, 1000))
     with _server(bench) as (server, busy):
         newcomer = Visitor(new_user(server, "newcomer"))

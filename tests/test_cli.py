@@ -34,7 +34,7 @@ def test_analyze_prints_the_verdict_and_writes_json(matrix, tmp_path):
         "analyze", matrix, "--only", "suitability,embedding", "--json", tmp_path / "r.json"
     )
     report = json.loads((tmp_path / "r.json").read_text())
-    assert result.stdout.startswith(f"First look: {report['verdict']['headline']}")
+    assert result.stdout.startswith(report["verdict"]["headline"])
     assert "Embedding: done" in result.stderr
     assert set(report["summary"]) >= SUMMARY
 
@@ -45,7 +45,7 @@ def test_analyze_prints_the_verdict_and_writes_json(matrix, tmp_path):
         ("good", from_points(np.random.default_rng(0).random((30, 2)) * 99), [0, 0]),
         ("mixed", as_rtt(np.random.default_rng(0).lognormal(-5, 1, (20, 20))), [0, 1]),
         ("poor", as_rtt(np.random.default_rng(0).lognormal(3, 1, (30, 30))), [1, 1]),
-        ("unknown", internet(5), [1, 1]),
+        ("unknown", with_gaps(internet(20), 1), [1, 1]),
     ],
 )
 def test_fail_on_exits_with_1_and_still_reports(level, rtt, codes, tmp_path):

@@ -47,4 +47,4 @@ def test_the_guide_runs_and_prints_what_it_shows(tmp_path):
     assert shown
     for output in shown:
         assert " ".join(output.split()) in " ".join(printed.split())
-    assert "rough guide" in (tmp_path / "report.html").read_text()
+    assert "but not for picking" in (tmp_path / "report.html").read_text()

@@ -72,10 +72,10 @@ Card = dict[Use, Graded]
 
 @dataclass(frozen=True)
 class Grader:
-    """Where the gaps alone can push a use's figure one way, `only` the opposite grade is given."""
+    """Where gaps can push a use's figure, `only` the grade that they push it from is given."""
 
     scale: Scale
-    only: Mapping[Use, Level] = field(default_factory=dict)
+    only: Mapping[Use, Level | None] = field(default_factory=dict)
 
     def card(self, label: str, runs: Outcome, measured: Outcome | None = None) -> Card:
         card = {}

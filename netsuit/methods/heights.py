@@ -31,12 +31,11 @@ def fit(links: Links, settings: Settings) -> Adjusted:
 
 
 def fit_dimensions(
-    links: LinkList,
-    dimensions: Iterable[int],
-    rng: np.random.Generator,
-    weights: Floats | None = None,
+    links: LinkList, dimensions: Iterable[int], rng: np.random.Generator
 ) -> dict[int, Adjusted]:
     """Each fit starts from the principal axes of the next higher one."""
+    # Long RTTs would otherwise drown the short ones, on which relative error turns.
+    weights = 1 / links.rtt
     wanted, median = sorted(dimensions), np.median(links.rtt)
     highest = max(ROOMY_DIMENSION, *wanted)
     # Heights go first, and the points spread only as far as those leave something to explain.

@@ -98,9 +98,9 @@ def gap_remarks(coverage: Coverage, flattered: str) -> list[str]:
     )
     remarks = {
         "negligible": [],
-        "ignored": [f"{few} So the losses in choosing a host lean low."],
+        "ignored": [f"{few} So its losses in choosing a host lean low."],
         "extrapolated": [
-            f"{few} So {flattered} are extrapolated to all pairs; the losses in choosing a host "
+            f"{few} So {flattered} are extrapolated to all pairs; its losses in choosing a host "
             "tend to lean low."
         ],
         "too many": [

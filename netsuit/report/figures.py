@@ -4,6 +4,7 @@ import html
 import math
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import accumulate
 from typing import Any
 
@@ -40,6 +41,8 @@ def figure(chart: Plot | Heatmap, naming: Naming) -> Json:
         "barmode": "group" if chart.x.kind == "text" else "relative",
         "bargap": 0.3,
     }
+    layout["xaxis"] |= _without_prefixes(chart.x, (x for each in chart.series for x in each.x))
+    layout["yaxis"] |= _without_prefixes(chart.y, (y for each in chart.series for y in each.y))
     if chart.x.kind == "count":
         layout["xaxis"] |= _whole_ticks(chart)
     if chart.mark == "map":
@@ -81,6 +84,12 @@ def _axis(axis: Axis) -> Json:
         ends = axis.limits[0], axis.limits[1] * 1.02
         layout["range"] = [math.log10(end) if axis.log else end for end in ends]
     return layout
+
+
+def _without_prefixes(axis: Axis, values: Iterable[Any]) -> Json:
+    """Plotly would write 0.00014 ms as "140µ", which reads as microseconds."""
+    is_tiny = axis.kind == "ms" and 0 < max((abs(v) for v in values if v), default=0) < 0.01
+    return {"exponentformat": "none"} if is_tiny else {}
 
 
 def _whole_ticks(chart: Plot) -> Json:
@@ -160,7 +169,7 @@ def _colour_bar(scale: Axis) -> Json:
         "tickformat": "~p" if scale.kind == "share" else "",
         "thickness": 12,
         "outlinewidth": 0,
-    }
+    } | _without_prefixes(scale, scale.limits or ())
 
 
 def _difference(upper: Any, lower: Any) -> float | None:

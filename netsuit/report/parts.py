@@ -107,7 +107,7 @@ def screes(
         key=key,
         title=title,
         finding=finding,
-        method=f"Points below zero are structure that no coordinates can hold. {method}".strip(),
+        method=f"Points below zero are structure that points alone cannot hold. {method}".strip(),
         mark="line",
         x=SCREE_X,
         y=SCREE_Y,

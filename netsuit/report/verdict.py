@@ -169,6 +169,8 @@ def _headline(subject: str, answers: tuple[Use, ...], level: Level) -> str:
     if 0 < len(good) < len(that_matter):
         rest = f", but not for {' or '.join(weak)}" if weak else "; the rest cannot be judged"
         return f"{subject} are good for {listing(good)}{rest}"
+    if 0 < len(weak) < len(that_matter) and not good:
+        return f"{subject} fall short for {listing(weak)}; the rest cannot be judged"
     return {
         "good": f"{subject} will work on this network",
         "mixed": f"{subject} give only a rough guide to this network",

@@ -240,8 +240,7 @@ def _hold_out(sample: Sample) -> tuple[LinkList, LinkList]:
 
 def _with_heights(sample: Sample, dimensions: range) -> list[Floats]:
     given, unseen = _hold_out(sample)
-    # Long RTTs would otherwise drown the short ones, on which relative error turns.
-    fits = heights.fit_dimensions(given, dimensions, sample.rng, weights=1 / given.rtt)
+    fits = heights.fit_dimensions(given, dimensions, sample.rng)
     return [scores.error_percentiles(unseen, fit) for fit in fits.values()]
 
 

@@ -86,13 +86,19 @@ def compute(context: Context) -> Grades:
     serf, random, *others = test.run(fits)
     runs = dict(zip(with_and_without_lat(rivals), others, strict=True))
     runs = {Candidate(vivaldi.METHOD): serf} | runs
-    grader = Grader(scale, dict.fromkeys(USES, "poor") if coverage.gaps == "too many" else {})
+    grader = rival_grader = Grader(scale)
+    if coverage.gaps == "too many":
+        grader = Grader(scale, dict.fromkeys(USES, "poor"))
+        # With all pairs, another rival might win.
+        rival_grader = Grader(scale, dict.fromkeys(USES))
     winners = {use: _winner(runs, use, scale) for use in USES}
     return Grades(
         coverage,
         scale,
         serf=grader.card(vivaldi.METHOD.label, *serf),
-        best={use: grader.card(each.label, *runs[each])[use] for use, each in winners.items()},
+        best={
+            use: rival_grader.card(each.label, *runs[each])[use] for use, each in winners.items()
+        },
         random=grader.card("A random pick", *random),
     )
 

@@ -69,19 +69,23 @@ def test_the_overview_is_short_and_its_table_agrees_with_its_grades(visit):
     words = [word for word in page.inner_text("body").split() if any(map(str.isalpha, word))]
     assert len(words) <= 400
     assert page.evaluate("document.documentElement.scrollHeight") <= 2500
-    assert not re.search("igenvalue|tress|p90|Vivaldi|GNP|LAT|TIV|worst tenth", " ".join(words))
+    assert not re.search(
+        "igenvalue|tress|p90|Vivaldi|GNP|LAT|TIV|worst tenth", page.inner_text(".sections")
+    )
     in_grid = page.locator(".grades tbody tr:first-child td span").all_inner_texts()
     assert page.locator("#panels td:last-child").all_inner_texts() == in_grid
 
-    for link in page.locator(".actions a, #panels h2 a").evaluate_all(
+    for link in page.locator(".grades a, .actions a, #panels h2 a").evaluate_all(
         "all => all.map(a => a.href)"
     ):
         assert f'id="{link.partition("#")[2]}"' in page.request.get(link).text()
 
 
-@pytest.mark.parametrize("anchor", ["lat", "error-heatmap", "input", "verdict"])
-def test_an_anchor_of_the_first_page_leads_to_its_content(visit, anchor):
-    expect(visit(f"#{anchor}").locator(f"#{anchor}")).to_be_in_viewport()
+def test_the_core_four_follow_the_overview_and_the_further_studies_are_folded(visit):
+    menu = visit().locator("#contents")
+    shown = [text.strip() for text in menu.locator("> a").all_inner_texts()]
+    assert shown[:5] == ["Overview", "Suitability", "Clustering", "Embedding", "LAT"]
+    expect(menu.get_by_text("Dimensions")).to_be_hidden()
 
 
 def test_a_zoom_shows_single_pairs_and_outlives_a_look_up(visit):

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
-from netsuit.evaluation.outcomes import outcome
+from netsuit.evaluation.outcomes import Scorer
 from netsuit.evaluation.splits import Split
 from netsuit.methods import METHODS
 from netsuit.network.errors import NotApplicableError
 from netsuit.network.links import LinkMatrix
+from netsuit.numerics.models import Dense
 from tests.networks import as_list, internet, only, with_gaps
 
 
@@ -45,6 +46,16 @@ def test_both_kinds_of_method_get_the_same_budget(name):
     assert len(split.to_landmarks) == pytest.approx(8 * 200, rel=0.1)
 
 
+def test_a_smaller_budget_takes_some_of_the_same_probes_and_is_scored_on_the_same_pairs():
+    split = draw(DESIGNS["complete"], probes=16)
+    fewer = split.with_fewer(0.5, np.random.default_rng(0))
+    assert fewer.unseen is split.unseen
+    for method in METHODS:
+        some, more = fewer.given_to(method), split.given_to(method)
+        assert len(some) == pytest.approx(len(more) / 2, rel=0.15)
+        np.testing.assert_array_equal(more.between(some.first, some.second), some.rtt)
+
+
 def test_a_sparse_network_keeps_its_probes():
     split = draw(with_gaps(internet(400), 0.85), probes=32)
     assert len(split.probed) > 0.7 * (len(split.probed) + len(split.unseen))
@@ -57,7 +68,7 @@ def test_the_costs_of_choices_equal_a_plain_loop():
     picks = [row[row > 0][np.argsort(g[row > 0])] for row, g in zip(rtt, guess, strict=True)]
     links = as_list(rtt)
 
-    found = outcome(links, guess[links.first, links.second], near_ms=40)
+    found = Scorer(links, near_ms=40).outcome(Dense(guess))
 
     for probed in (1, 3, 20):
         losses = [row[:probed].min() - row.min() for row in picks]
@@ -72,6 +83,6 @@ def test_the_costs_of_choices_equal_a_plain_loop():
 
 def test_a_choice_among_two_is_not_scored():
     ring = as_list(with_gaps(internet(30), 1))
-    found = outcome(ring, ring.rtt, near_ms=40)
+    found = Scorer(ring, near_ms=40, min_candidates=4).outcome(Dense(ring.matrix))
     assert found.errors[90] == 0
     assert np.isnan(found.nearest_ms).all()

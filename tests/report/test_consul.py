@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 import netsuit
-from netsuit.methods.consul import consul_estimates
+from netsuit.methods.consul import dump_model
 from netsuit.network.consul import check_dump, match_hosts, read_dump
 from netsuit.report.contents import OWN_INPUTS
+from netsuit.report.overview import overview
 from tests.needs import ROOT
-from tests.networks import consul_dump, from_points, internet
+from tests.networks import consul_dump, from_points, internet, with_gaps
 
 LAB = ROOT / "tests/fixtures/lab"
 POINTS = np.random.default_rng(0).random((20, 3)) * 80
@@ -28,8 +29,7 @@ def analyze(tmp_path):
 
 
 def all_estimates(nodes, hosts):
-    ends = np.indices((len(hosts), len(hosts))).reshape(2, -1)
-    return consul_estimates(nodes, match_hosts(hosts, nodes), *ends).reshape(len(hosts), -1)
+    return dump_model(nodes, match_hosts(hosts, nodes), len(hosts)).rows(slice(None))
 
 
 def as_file(dump):
@@ -93,8 +93,9 @@ def test_a_broken_coordinate_is_named_and_the_rest_are_scored(analyze, change, f
     dump[0]["Coord"] |= change
     report = analyze(dump)
     assert report.sections["consul"].finding.startswith(
-        "The dump has a broken coordinate for 1 node. For 19 of the 20 hosts"
+        "The dump has a broken coordinate for 1 node."
     )
+    assert "covers 19 of the 20 hosts" in report.verdict.reasons[0]
     assert report.table("consul-broken")["Node"] == ["node0"]
     assert fault in report.table("consul-broken")["Fault"][0]
     assert report.summary["consul_pairs"] == 19 * 18 // 2
@@ -125,9 +126,53 @@ def test_data_centres_are_as_far_apart_as_the_median_of_their_servers(analyze):
     assert (summary["consul_pairs"], round(summary["consul_p90_error"], 5)) == (190, 0)
 
 
-def test_two_matched_hosts_are_too_few_to_judge(analyze):
-    finding = analyze(consul_dump(NAMES[:2], POINTS[:2])).sections["consul"].finding
-    assert "too little to judge" in finding
+def test_two_matched_hosts_are_too_few_to_judge_and_the_overview_says_so(analyze):
+    report = analyze(consul_dump(NAMES[:2], POINTS[:2]))
+    assert "covers 2 of the 20 hosts, which is too little" in " ".join(overview(report).reasons)
+    assert not report.verdict.from_dump
+
+
+def test_a_good_dump_of_a_few_hosts_leaves_a_bad_verdict_as_it_was(tmp_path):
+    rtt = np.random.default_rng(0).lognormal(3, 1, (60, 60))
+    rtt[:12, :12] = from_points(POINTS[:12]) + 3
+    (tmp_path / "dump").write_text(json.dumps(consul_dump(NAMES[:12], POINTS[:12])))
+    names = [f"node{i}" for i in range(60)]
+    plain, report = (
+        netsuit.analyze(rtt, names=names, only="grades", consul=dump)
+        for dump in (None, tmp_path / "dump")
+    )
+    assert (report.verdict.level, report.verdict.headline) == ("poor", plain.verdict.headline)
+    assert [(use.serf, use.dump) for use in report.verdict.uses] == [(("poor",), ("good",))] * 3
+    assert overview(report).grid.columns[1].hint == "your dump, 12 of 60 hosts"
+    assert report.actions == plain.actions
+
+
+def test_picks_that_are_no_better_than_chance_are_called_so(analyze):
+    scrambled = np.random.default_rng(1).permutation(POINTS)
+    assert (
+        "no better than a random pick" in analyze(consul_dump(NAMES, scrambled)).verdict.reasons[1]
+    )
+
+
+def test_a_bad_dump_of_a_few_hosts_is_not_hidden_by_a_good_verdict(analyze):
+    found = analyze(consul_dump(NAMES[:12], POINTS[8:])).verdict
+    assert found.level == "mixed"
+    assert found.headline.endswith("but yours fall short on the hosts of your dump")
+
+
+@pytest.mark.parametrize(("gaps", "are_choices_graded"), [(0.5, True), (0.9, False)])
+def test_gaps_leave_a_dumps_errors_as_measured(tmp_path, gaps, are_choices_graded):
+    points = np.random.default_rng(0).random((80, 3)) * 80
+    names, said = [f"n{i}" for i in range(80)], from_points(points) + 3
+    noise = np.triu(np.random.default_rng(1).normal(0, 0.05, (80, 80)))
+    rtt = with_gaps(said * np.exp(noise + noise.T), gaps)
+    (tmp_path / "dump").write_text(json.dumps(consul_dump(names, points)))
+    report = netsuit.analyze(rtt, names=names, only="consul", consul=tmp_path / "dump")
+    errors = np.abs(rtt - said) / np.minimum(rtt, said)
+    assert report.summary["consul_median_error"] == pytest.approx(np.nanmedian(errors), rel=1e-4)
+    estimate, *choices = report.verdict.uses
+    assert estimate.serf == ("good",)
+    assert [bool(use.serf) for use in choices] == [are_choices_graded] * 2
 
 
 def test_no_match_says_why(analyze):

@@ -88,7 +88,7 @@ def test_the_same_seed_gives_the_same_report_and_another_does_not():
 
 def test_only_gives_the_wanted_sections_unchanged():
     whole, part = (netsuit.analyze(internet(30), only=only) for only in (None, "lat"))
-    assert part.sections == {"lat": whole.sections["lat"]}
+    assert part.sections == {key: whole.sections[key] for key in ("grades", "lat")}
 
 
 def test_the_keys_of_blocks_and_figures_are_unique():

@@ -5,13 +5,13 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from netsuit.evaluation.contest import Contest, Contestant, Entry
 from pylatexenc.latex2text import LatexNodes2Text
 from pylatexenc.latexwalker import LatexWalker
 from scipy.stats import ttest_rel
 
 import netsuit
 from netsuit.cli.commands import main
+from netsuit.evaluation.benchmark import Benchmark, Candidate, Entry
 from netsuit.evaluation.outcomes import Outcome
 from netsuit.methods import vivaldi
 from netsuit.network.options import Options
@@ -74,8 +74,8 @@ def test_own_methods_see_no_held_out_value_and_their_failures_get_a_row():
     assert board["Beats the next"].iloc[0] == "clearly"
     assert "Oracle" in report.table("unseen-cdf")["Series"]
     assert [cause for cause in broken if cause not in board.loc[cause, "Failure"]] == []
-    contest = Contest(netsuit.read(rtt).network.links, Options(), near_ms=0)
-    for split in contest.splits(range(3)):
+    benchmark = Benchmark(netsuit.read(rtt).network.links, Options(), near_ms=0)
+    for split in benchmark.splits(range(3)):
         (seen,) = (each for each in given if np.array_equal(each, split.probed.matrix, True))
         assert np.isnan(seen[split.unseen.first, split.unseen.second]).all()
 
@@ -107,7 +107,7 @@ def test_a_clear_lead_is_one_that_a_paired_t_test_finds(seed):
     rng = np.random.default_rng(seed)
     errors = rng.uniform(1, 2, 5) + rng.normal([[0], [0.1]], 0.06, (2, 5))
     one, other = (
-        Entry(Contestant(vivaldi.METHOD), Outcome(np.ones((5, 25, 101)) * each[:, None, None]))
+        Entry(Candidate(vivaldi.METHOD), Outcome(np.ones((5, 25, 101)) * each[:, None, None]))
         for each in errors
     )
     assert one.is_clearly_ahead_of(other) == (ttest_rel(*errors, alternative="less").pvalue < 0.025)

@@ -201,5 +201,5 @@ def test_a_stuck_large_job_holds_up_no_small_one_which_can_be_cancelled(server, 
     workers = worker_processes(server, "small")
     visitor.submit(f"{small}cancel/")
     wait_for(lambda: len(alive(workers)) < len(workers), "the job's process to end", 30)
-    assert visitor.states(small).items() >= {"lat": "done", "grades": "cancelled"}.items()
+    assert visitor.states(small).items() >= {"lat": "done", "methods": "cancelled"}.items()
     assert visitor.finish(visitor.begin(csv_bytes(12)))["summary"]["hosts"] == 12

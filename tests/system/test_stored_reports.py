@@ -59,6 +59,7 @@ def test_a_stored_report_opens_whole(fixture, tmp_path):
             older = [use["answer"], *use["worst_tenth"], *use["worst_tenth"].values()]
             said += use["figures"].values() if stored["format"] > 1 else older
         assert [text for text in said if text not in first] == []
+        assert ("“Analyse again” would grade Consul as it runs" in first) == (stored["format"] < 3)
         if stored["format"] > 1:
             model = tmp_path / "model.npz"
             model.write_bytes(visitor.get(f"{url}model.npz").content)

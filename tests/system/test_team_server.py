@@ -104,9 +104,9 @@ def test_a_running_job_is_stopped(team, action):
     wait_for(lambda: len(alive(workers)) < len(workers), "its process to end", 30)
 
     if action == "cancel":
-        assert owner.states(url).items() >= {"lat": "done", "grades": "cancelled"}.items()
+        assert owner.states(url).items() >= {"lat": "done", "methods": "cancelled"}.items()
         owner.submit(f"{url}retry/")
-        wait_for(lambda: owner.states(url)["grades"] == "running", "it to run again")
+        wait_for(lambda: owner.states(url)["methods"] == "running", "it to run again")
         owner.submit(f"{url}cancel/")
     else:
         assert owner.get(url).status_code == 404

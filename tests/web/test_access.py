@@ -106,6 +106,7 @@ SITE = {
     "DELETE /api/v1/reports/{report}": OWNERS,
     "POST /api/v1/reports/{report}/cancel": EDITORS,
     "POST /api/v1/reports/{report}/retry": EDITORS,
+    "DELETE /api/v1/reports/{report}/consul": EDITORS,
     "GET /api/v1/reports/{report}/results": MEMBERS,
     "GET /api/v1/reports/{earlier}/changes": MEMBERS,
     "GET /api/v1/networks/mesh?team=Core": MEMBERS,

@@ -156,26 +156,57 @@ def test_a_large_sparse_report_answers_from_its_model(client, api, start, work, 
     assert "--ask" in client.get(f"{url}full-matrix.csv").text
 
 
-def test_a_consul_dump_is_added_to_a_finished_report_and_a_wrong_file_replaces_nothing(
-    client, finished, work
-):
-    def add(content):
-        dump = SimpleUploadedFile("nodes.json", content.encode())
-        page = client.post(
-            f"{finished.get_absolute_url()}analysis/consul/input/", {"file": dump}
-        ).url
+@pytest.fixture
+def add_dump(client, finished, work):
+    def add(content, name="nodes.json"):
+        if isinstance(content, list):
+            content = json.dumps(consul_dump(content, np.zeros((len(content), 2))))
+        dump = SimpleUploadedFile(name, content.encode())
+        form = f"{finished.get_absolute_url()}analysis/consul/input/"
+        page = client.post(form, {"file": dump}).url
         work()
         return client.get(page).text
 
-    assert "Your Consul coordinates" in add(
-        json.dumps(consul_dump(["asia-01", "asia-02"], np.eye(2)))
-    )
-    strangers = json.dumps(consul_dump(["oslo", "lima"], np.eye(2)))
-    for content, refusal in (("<html>", "not JSON"), (strangers, "matches no pair")):
-        page = add(content)
+    return add
+
+
+def test_a_consul_dump_is_added_to_a_finished_report_and_a_wrong_file_replaces_nothing(
+    finished, add_dump
+):
+    hosts = Results(finished).naming.hosts
+    assert "covers 24 of the 24 hosts" in add_dump(hosts)
+    for content, refusal in (
+        ("<html>", "not JSON"),
+        (["oslo", "lima"], "matches no pair"),
+        (hosts[:3], "covers 3 hosts, and the file that it would replace covers 24"),
+    ):
+        page = add_dump(content)
         assert refusal in page
-        assert "Your Consul coordinates" in page
+        assert "covers 24 of the 24 hosts" in page
     assert finished.jobs.get(key="consul").attempt == 1
+    assert "Added new.json in place of nodes.json" in add_dump(hosts[1:], "new.json")
+
+
+@pytest.mark.parametrize("through", ["page", "api"])
+def test_removing_a_dump_brings_back_the_simulated_verdict(
+    client, api, finished, add_dump, stored_files, through
+):
+    url, before = finished.get_absolute_url(), set(stored_files())
+    add_dump(Results(finished).naming.hosts)
+    assert api.get(f"/api/v1{url[:-1]}").json()["verdict"]["from_dump"]
+    assert f'href="{url}analysis/consul/#consul-scores"' in client.get(url).text
+
+    finished.jobs.filter(key="consul").update(state="running")
+    assert api.delete(f"/api/v1{url}consul").status_code == 400
+    finished.jobs.filter(key="consul").update(state="done")
+    if through == "page":
+        page = client.post(f"{url}analysis/consul/input/", {"remove": ""}, follow=True)
+        assert "Removed nodes.json" in page.text
+    else:
+        assert api.delete(f"/api/v1{url}consul").json()["verdict"] == finished.verdict
+
+    assert api.get(f"/api/v1{url[:-1]}").json()["verdict"] == finished.verdict
+    assert set(stored_files()) == before
 
 
 def test_nothing_is_known_of_hosts_that_no_measurements_join(client, api, start, work):

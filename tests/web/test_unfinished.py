@@ -82,7 +82,7 @@ def test_a_cancelled_report_can_be_continued(client, api, halfway, work):
     page = client.get(url).text
     assert "is unfinished" not in page
     document = json.loads(client.get(f"{url}report.json").getvalue())
-    assert (document["unfinished"], document["verdict"]["first_look"]) == ([], False)
+    assert (document["unfinished"], document["verdict"]["all_pairs"]) == ([], True)
 
 
 def test_a_verdict_does_not_outlive_the_dump_that_it_graded(owner, finished, work):

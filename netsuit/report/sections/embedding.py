@@ -83,7 +83,7 @@ def _finding(study: Embedding) -> str:
             f"{percent(probed.unseen[90])}."
         )
     elif best.pairs < MIN_PAIRS_PER_COORDINATE * best.points.size:
-        finding += " So few pairs were measured that a close fit to them proves little."
+        finding += " With so few pairs for each host, a close fit to them proves little."
     return finding
 
 

@@ -27,7 +27,7 @@ def present(study: Grades) -> Section:
     needed = coverage.partners_needed if coverage.gaps == "too many" else None
     if needed:
         advice = f"Measure each host to {needed} others or more, and analyse again."
-        finding = f"These figures are the least that all pairs would give. {advice}"
+        finding = f"With all pairs, these figures would probably be higher. {advice}"
         actions.append(Action(text=advice, block=TABLE, gain_ms=None))
     table = cards.table(
         TABLE,
