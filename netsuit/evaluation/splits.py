@@ -60,12 +60,12 @@ class Split:
         )
 
     def with_fewer(self, share: float, rng: np.random.Generator) -> "Split":
-        """With this `share` of its probes and landmarks, and the same unseen pairs."""
+        """With this `share` of its landmarks and its shuffled probes, and the same unseen pairs."""
         hosts = self.settings.landmarks.hosts
         kept = np.sort(rng.permutation(hosts)[: max(MIN_LANDMARKS, round(share * len(hosts)))])
         return replace(
             self,
-            probed=self.probed.thinned(share * self.probed.degrees.mean(), rng),
+            probed=self.probed.only(slice(round(share * len(self.probed)))),
             to_landmarks=self.to_landmarks.only(self.to_landmarks.touching(kept)),
             settings=_settings(self.settings.dimension, kept, self.settings.seed),
         )

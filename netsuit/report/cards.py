@@ -71,19 +71,26 @@ def table(key: str, finding: str, cards: Mapping[str, Card], scale: Scale, metho
         low, high = (cost_words(use, pick.reduce(runs)) for pick in (np.fmin, np.fmax))
         return NONE if low == high else f"{low} to {high}"
 
+    draws = [len(graded.runs.table) for *_, graded in rows]
+    whose: parts.Columns = [
+        ("Coordinates", "text", [who for _, who, _ in rows]),
+        ("Method", "text", [graded.label for *_, graded in rows]),
+    ]
+    by_draw: parts.Columns = [
+        ("Worst tenth, by draw", "text", [spread(use, graded) for use, _, graded in rows]),
+        ("Draws", "count", draws),
+    ]
     return parts.table(
         key,
         "Grades",
         finding,
         [
             ("Use", "text", [capitalised(USE_NAMES[use]) for use, _, _ in rows]),
-            ("Coordinates", "text", [who for _, who, _ in rows]),
-            ("Method", "text", [graded.label for *_, graded in rows]),
+            *whose * (len(cards) > 1),
             ("Grade", "text", [grade_words(graded.grade) for *_, graded in rows]),
             ("Typical", "text", figure(50)),
             ("Worst tenth", "text", figure(90)),
-            ("Worst tenth, by draw", "text", [spread(use, graded) for use, _, graded in rows]),
-            ("Draws", "count", [len(graded.runs.table) for *_, graded in rows]),
+            *by_draw * (max(draws) > 1),
         ],
         f"{method} Failover is the mean gap between each of a host's first {FAILOVER_TARGETS} "
         f"predicted targets and the one that belongs in that place. {' '.join(rules(scale))}",
@@ -117,7 +124,7 @@ def gap_remarks(coverage: Coverage, flattered: str) -> list[str]:
 
 def error_cdfs(key: str, outcomes: Mapping[str, Outcome], near_ms: float) -> Plot:
     """The finding is about the first, which is Consul."""
-    consul = next(iter(outcomes.values()))
+    name, consul = next(iter(outcomes.items()))
     near = (
         f" On the shortest fifth of the pairs, up to {duration(near_ms)}, the median is "
         f"{percent(consul.near_errors[50])}."
@@ -125,10 +132,10 @@ def error_cdfs(key: str, outcomes: Mapping[str, Outcome], near_ms: float) -> Plo
     return parts.error_cdfs(
         key,
         "Errors of the estimates",
-        f"Consul's typical error is {percent(consul.errors[50])}, or "
+        f"{name}'s typical error is {percent(consul.errors[50])}, or "
         f"{duration(consul.errors_ms[50])}, and nine in ten are within "
         f"{percent(consul.errors[90])}.{near * bool(consul.near_errors[50] >= 0)}",
-        {name: each.errors for name, each in outcomes.items()},
+        {label: each.errors for label, each in outcomes.items()},
     )
 
 
@@ -136,11 +143,11 @@ def shortlists(
     key: str, judged: Mapping[str, Graded], coverage: Coverage, scale: Scale
 ) -> tuple[Block, list[Action]]:
     """What probing a few candidates gains, and the advice to do so. The first is Consul."""
-    title, consul = "Probing a shortlist for the nearest host", next(iter(judged.values()))
+    title, (name, consul) = "Probing a shortlist for the nearest host", next(iter(judged.items()))
     losses = consul.runs.mean.shortlist_ms
     if not consul.grade:
         return Remark(key=key, title=title, finding="Too little was measured to tell."), []
-    finding = f"Trusting Consul's pick, nine hosts in ten lose at most {duration(losses[0, 90])}."
+    finding = f"{name}'s pick costs nine hosts in ten at most {duration(losses[0, 90])}."
     actions = []
     if consul.grade != ("good",):
         needed = consul.runs.mean.shortlist_needed(scale.loss_limits("nearest").good)
@@ -165,8 +172,8 @@ def shortlists(
         x=Axis(title="Candidates probed", kind="count"),
         y=Axis(title="Loss, 90th percentile of hosts (ms)", kind="ms"),
         series=tuple(
-            parts.series(name, sizes + 1, graded.runs.mean.shortlist_ms[sizes, 90], colour)
-            for colour, (name, graded) in enumerate(judged.items())
+            parts.series(label, sizes + 1, graded.runs.mean.shortlist_ms[sizes, 90], colour)
+            for colour, (label, graded) in enumerate(judged.items())
         ),
     )
     return plot, actions

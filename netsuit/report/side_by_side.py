@@ -68,12 +68,13 @@ def _consul(report: Report) -> Scorecard | None:
 def _grades(reports: Sequence[Report]) -> Table:
     def cells(report: Report) -> list[str | None]:
         verdict, card = report.verdict, _consul(report)
+        level = verdict.level.capitalize() if verdict else None
         if not verdict or not card:
-            return [verdict.headline if verdict else None, None, *[None] * len(USES)]
+            return [level, *[None] * len(USES), None]
         marks = ([use.grade_words("serf"), use.figures.get("serf", "")] for use in verdict.uses)
-        return [verdict.headline, card.given, *(", ".join(filter(None, mark)) for mark in marks)]
+        return [level, *(", ".join(filter(None, mark)) for mark in marks), card.given]
 
-    labels = ["Verdict", "Consul", *(words.capitalised(USE_NAMES[use]) for use in USES)]
+    labels = ["Verdict", *(words.capitalised(USE_NAMES[use]) for use in USES), "Consul"]
     texts = zip(labels, zip(*map(cells, reports), strict=True), strict=True)
     finding = "Each grade has the figure that nine cases in ten stay within."
     if not all(report.verdict and report.verdict.all_pairs for report in reports):

@@ -21,7 +21,7 @@ from netsuit.report.document import (
 from netsuit.report.words import count, duration, host, percent
 from netsuit.studies.consul import Consul, Scores
 
-TABLE, OWN = "consul-scores", "Your Consul coordinates"
+TABLE, OWN = "consul-scores", "Your Consul"
 JUDGEMENTS = {
     "good": "are accurate",
     "mixed": "give a rough guide to RTTs",
@@ -84,7 +84,7 @@ def present(study: Consul) -> Section:
             KeyFigure(label="Covered", value=count(covered, "host"), hint=f"of {study.hosts:,}"),
         ),
         blocks=(
-            cards.table(TABLE, remarks[0], {"Your dump": card}, found.scale, method),
+            cards.table(TABLE, remarks[0], {OWN: card}, found.scale, method),
             cards.error_cdfs("consul-cdf", {OWN: outcome}, found.scale.near_ms),
             shortlists,
             *blocks,
@@ -115,7 +115,7 @@ def _offset_words(offset_ms: float) -> str:
 def _judgement(found: Scores, hosts: int) -> str:
     assert found.card
     level, errors = found.card["estimate"].grade[-1], found.outcome.errors
-    subject = OWN + ", where the dump has them," * (found.coverage.hosts < hosts)
+    subject = f"{OWN} coordinates" + ", where the dump has them," * (found.coverage.hosts < hosts)
     exceptions = ""
     if level != "poor" and (misplaced := np.count_nonzero(found.host_errors > P90_ERROR.poor)):
         exceptions = f", except for {count(misplaced, 'host')} that they misplace by over 100%"

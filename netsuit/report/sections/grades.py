@@ -1,5 +1,6 @@
 """Will coordinates work? The figures behind the verdict."""
 
+from netsuit.evaluation.outcomes import MAX_SCORED_PAIRS
 from netsuit.evaluation.uses import CHOICE_USES
 from netsuit.report import cards
 from netsuit.report.document import Action, KeyFigure, Section
@@ -7,7 +8,7 @@ from netsuit.report.words import count, duration, whole
 from netsuit.studies.grades import Grades
 
 TABLE = "grade-table"
-SIMULATED, BEST = "Consul, simulated", "Best coordinates"
+SIMULATED, BEST = "Simulated Consul", "Best coordinates"
 
 
 def present(study: Grades) -> Section:
@@ -20,10 +21,10 @@ def present(study: Grades) -> Section:
     random = {use: study.random[use] for use in CHOICE_USES}
     nearest = {SIMULATED: serf["nearest"], BEST: best["nearest"]}
     shortlists, actions = cards.shortlists("shortlists", nearest, coverage, scale)
-    finding = (
-        "Every measured pair is scored, and every partner is a candidate. One real cluster is like "
-        "one draw."
-    )
+    scored = "Every measured pair is scored"
+    if coverage.pairs > MAX_SCORED_PAIRS:
+        scored = f"About {MAX_SCORED_PAIRS:,} random pairs are scored"
+    finding = f"{scored}, and every partner is a candidate. One real cluster is like one draw."
     needed = coverage.partners_needed if coverage.gaps == "too many" else None
     if needed:
         advice = f"Measure each host to {needed} others or more, and analyse again."

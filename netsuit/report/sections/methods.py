@@ -108,7 +108,7 @@ def _predictor_grades(study: Methods) -> Table:
         GRADE_TABLE,
         f"From {count(design.probes, 'probe')} a host, its typical error on other pairs is "
         f"{duration(own.errors_ms[50])}, and 9 in 10 are within {percent(own.errors[90])}.{caveat}",
-        {"None": study.predictor},
+        {"": study.predictor},
         study.scale,
         "The draws are the leaderboard's. This test is harder than that of the verdict, in which "
         "coordinates are given every pair.",
