@@ -305,10 +305,10 @@ def get_network(
 def get_pair(request: SignedInRequest, report_id: UUID, source: str, target: str) -> dict[str, Any]:
     """The measured RTT of two hosts, its estimate with an 80% interval, and the best relay."""
     results = _read_results(request, report_id)
-    names = results.naming.hosts
-    if source == target or not {source, target} <= set(names):
-        raise InputError("Give the exact names of two different hosts.")
-    (pair,) = results.lookup.pairs(names.index(source), [names.index(target)])
+    first, second = (results.hosts.find(name, "short") for name in (source, target))
+    if first == second:
+        raise InputError("Give the names of two different hosts.")
+    (pair,) = results.lookup.pairs(first, [second])
     relay = results.naming.value("host", pair.relay)
     return pair.model_dump() | {"source": source, "target": target, "relay": relay}
 
@@ -318,9 +318,7 @@ def place_host(request: SignedInRequest, report_id: UUID, new: Pings) -> dict[st
     """Estimate a new host's RTTs to all hosts from a few pings. The report does not change."""
     results = _read_results(request, report_id)
     naming = results.naming
-    found = results.new_host(
-        dict(zip(results.model.numbers(new.pings).tolist(), new.pings.values(), strict=True))
-    )
+    found = results.new_host(new.pings)
     columns = named_columns(found.table(), naming).values()
     return {
         "next_ping": naming.value("host", found.next_ping),

@@ -17,11 +17,13 @@ from analyses import files
 from analyses.models import READ, Job, Report
 from netsuit.network.errors import InputError
 from netsuit.network.estimates import MODEL_PREFIX, Estimates, from_matrices, no_estimates, of_gaps
+from netsuit.network.hosts import Hosts
 from netsuit.network.inspection import Inspection, Reading
 from netsuit.network.links import LinkMatrix, Links
 from netsuit.network.network import Network
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
+from netsuit.network.samples import Samples
 from netsuit.network.series import Series
 from netsuit.pipeline import Result
 from netsuit.report import whole
@@ -59,7 +61,11 @@ def _write(job: Job, document: str, arrays: Mapping[str, np.ndarray]) -> int:
 def write_reading(job: Job, reading: Reading) -> Written:
     network, inspection = reading.network, reading.inspection
     arrays = network.links.arrays() | (network.series.arrays() if network.series else {})
-    size = _write(job, json.dumps({"names": network.names, "groups": network.groups}), arrays)
+    if network.samples:
+        # A symmetric matrix is its own links, and is stored once.
+        arrays |= {k: a for k, a in network.samples.arrays().items() if a is not arrays["rtt"]}
+    hosts = network.hosts.to_columns() | {"silent": network.silent.to_columns()}
+    size = _write(job, json.dumps(hosts), arrays)
     return Written(
         inspection.model_dump_json(), whole.input_summary(inspection), list(arrays), size
     )
@@ -119,7 +125,7 @@ class Compared:
         arrays = Arrays([self._job])
         if "names" not in arrays:  # Format 1 names only the hosts of the later report.
             return Results(self._job.report).naming
-        return Naming.of(arrays["names"].tolist(), arrays["groups"].tolist())
+        return Naming.of(Hosts.from_columns({name: arrays[name].tolist() for name in arrays}))
 
 
 class Results:
@@ -162,19 +168,27 @@ class Results:
         return Inspection.model_validate_json(self.finished[READ].preview)
 
     @cached_property
-    def _hosts(self) -> dict[str, list[str]]:
+    def _host_columns(self) -> dict[str, Any]:
         return json.loads(document(self.finished[READ]))
 
     @cached_property
+    def _hosts(self) -> Hosts:
+        return Hosts.from_columns(self._host_columns)
+
+    @cached_property
     def naming(self) -> Naming:
-        naming = Naming.of(self._hosts["names"], self._hosts["groups"])
-        return naming.without_names() if self.hide_names else naming
+        return Naming.of(self._hosts, hidden=self.hide_names)
+
+    @cached_property
+    def hosts(self) -> Hosts:
+        """As this visitor knows them, so with hidden names by nothing else."""
+        return Hosts.named(self.naming.hosts) if self.hide_names else self._hosts
 
     @property
     def network(self) -> Network:
-        names, groups = self._hosts["names"], self._hosts["groups"]
-        links = Links.from_arrays(len(names), self.arrays)
-        return Network(tuple(names), links, tuple(groups), self.series)
+        links = Links.from_arrays(len(self._hosts), arrays := self.arrays)
+        silent = Hosts.from_columns(self._host_columns.get("silent", {}))
+        return Network(self._hosts, links, self.series, Samples.from_arrays(arrays), silent)
 
     @property
     def series(self) -> Series | None:
@@ -192,7 +206,7 @@ class Results:
 
         if not self.has_model:
             raise InputError(NO_MODEL)
-        return stored_model(self._hosts["names"], self.arrays)
+        return stored_model(self._hosts, self.arrays)
 
     @property
     def estimates(self) -> Estimates:
@@ -205,7 +219,7 @@ class Results:
     def lookup(self) -> Lookup:
         return Lookup(self.network.links, self.estimates, self.arrays.get("points-least_squares"))
 
-    def new_host(self, pings: Mapping[int, float]) -> NewHost:
+    def new_host(self, pings: Mapping[str, float]) -> NewHost:
         from netsuit.predicting import new_host
 
         return new_host(self.model, pings)

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+import netsuit
 from benchmarks.bench import Bench, row
-from netsuit.readers import Source, read
 
 HOSTS = 2500
 
@@ -52,7 +52,5 @@ def write_files(folder: Path, hosts: int) -> Iterator[tuple[str, Path, dict[str,
 
 def reading(bench: Bench) -> None:
     for what, path, style in write_files(bench.folder, HOSTS):
-        ours, theirs = bench.best(
-            partial(read, [Source(path.name, path)]), partial(pd.read_csv, path, **style)
-        )
+        ours, theirs = bench.best(partial(netsuit.read, path), partial(pd.read_csv, path, **style))
         row(f"Reading: {what}", ours, "pandas", theirs)

@@ -17,6 +17,7 @@ from netsuit.network.options import Options
 from netsuit.network.placement import LISTS, Question
 from netsuit.network.read_options import ReadOptions
 from netsuit.network.selection import Selector
+from netsuit.preparing import prepare
 from netsuit.readers.host_weights import read_entries
 from netsuit.report.changes import Changes
 from netsuit.report.contents import GRADES, NO_SERIES, OWN_FILES, Analysis, plan
@@ -57,16 +58,20 @@ def _read(
     hosts: PathLike | None,
     names: Sequence[str] | None,
     options: ReadOptions,
+    *,
     mesh: bool = True,
+    present: bool = True,
 ) -> Reading:
     paths = [data] if isinstance(data, str | os.PathLike) else data
     if isinstance(paths, list | tuple) and all(isinstance(p, str | os.PathLike) for p in paths):
         if names is not None:
             raise InputError("names= is for an array. To name the hosts of a file, use hosts=.")
-        return readers.read(_sources(paths), options, _source(hosts) if hosts else None, mesh=mesh)
-    if hosts:
+        found = readers.read(_sources(paths), options, _source(hosts) if hosts else None, mesh=mesh)
+    elif hosts:
         raise InputError("hosts= is for files. To name the rows of an array, use names=.")
-    return readers.read_array(data, names, options)
+    else:
+        found = readers.read_array(data, names, options, mesh=mesh)
+    return prepare(found, options, mesh=mesh, present=present)
 
 
 def analyze(
@@ -138,12 +143,7 @@ def _listed(given: Any, network: Network) -> Any:
 
 def _is_file(entry: str, network: Network) -> bool:
     # Unlike Path.is_file, this takes a list that is too long for the name of a file.
-    if os.path.isfile(entry):  # noqa: PTH113
-        try:
-            Selector(network).hosts([entry], "")
-        except InputError:
-            return True
-    return False
+    return os.path.isfile(entry) and not Selector(network.hosts).named(entry)  # noqa: PTH113
 
 
 def _report(
@@ -160,7 +160,7 @@ def _report(
         reading.inspection,
         cleaning,
         settings,
-        Naming.of(reading.network.names, reading.network.groups),
+        Naming.of(reading.network.hosts),
         {key: each for key, each in sections.items() if wanted is None or key in wanted},
         verdict(sections),
     )
@@ -182,10 +182,11 @@ def side_by_side(reports: Mapping[str, Report]) -> SideBySide:
 
 def changes(data: Any, *, hosts: PathLike | None = None, **options: Any) -> Changes:
     """The events of a series, in anything that `read` takes."""
-    network = read(data, hosts=hosts, **options).network
+    names = options.pop("names", None)
+    network = _read(data, hosts, names, _validated(ReadOptions, options), present=False).network
     if not network.series:
         raise InputError(NO_SERIES)
-    return Changes.of(pipeline.events(network), Naming.of(network.names, network.groups))
+    return Changes.of(pipeline.events(network), Naming.of(network.hosts))
 
 
 def predict(

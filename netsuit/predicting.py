@@ -11,6 +11,7 @@ from netsuit.methods.named_model import NamedModel
 from netsuit.network.arrays import Ints
 from netsuit.network.errors import InputError
 from netsuit.network.estimates import MODEL_PREFIX, Estimates, from_matrices, no_estimates
+from netsuit.network.hosts import Hosts
 from netsuit.network.limits import MAX_MATRIX_HOSTS
 from netsuit.network.links import LinkList
 from netsuit.network.network import Network
@@ -30,6 +31,7 @@ Wanted = Source | Iterable[Sequence[str]] | None
 class Prediction(Completed):
     """`placed` names the hosts that were added to a model."""
 
+    hosts: Hosts
     fitted: Callable[[], Model] = field(repr=False)
     placed: Sequence[str] = ()
 
@@ -37,12 +39,12 @@ class Prediction(Completed):
     def model(self) -> NamedModel:
         if not isinstance(fitted := self.fitted(), PlacesHosts):
             raise InputError("Only the method netsuit has a model to keep.")
-        return NamedModel(self.names, fitted)
+        return NamedModel(self.hosts, fitted)
 
 
 def by_fitting(network: Network, method: str, options: Options, wanted: Wanted) -> Prediction:
     """The fit waits until it is needed, if the network is complete or too large to write out."""
-    links, chosen, asked = network.links, find_method(method), _asked(wanted, network.names)
+    links, chosen, asked = network.links, find_method(method), _asked(wanted, network.hosts)
     fitted = cache(lambda: fit(links, chosen, options))
     if links.share < 1 and links.hosts <= MAX_MATRIX_HOSTS:
         fitted()
@@ -55,7 +57,14 @@ def by_fitting(network: Network, method: str, options: Options, wanted: Wanted) 
         # Output of all pairs asks for each several times, so it reads them from matrices.
         return direct if asked else from_matrices(fill(direct, np.isnan(links.matrix)))
 
-    return Prediction(network.names, links, lambda *ends: prepared()(*ends), asked, fitted=fitted)
+    return Prediction(
+        network.names,
+        links,
+        lambda *ends: prepared()(*ends),
+        asked,
+        hosts=network.hosts,
+        fitted=fitted,
+    )
 
 
 def by_placing(model: NamedModel, pings: Network | None, wanted: Wanted) -> Prediction:
@@ -65,24 +74,31 @@ def by_placing(model: NamedModel, pings: Network | None, wanted: Wanted) -> Pred
         links, placed = LinkList(len(model.names), nobody, nobody, np.zeros(0)), []
     else:
         model = model.with_hosts(pings)
-        links = model.links_of(pings)
-        placed = [host for host in model.numbers(pings.names) if model.fitted.was_placed(host)]
+        numbers = model.hosts.numbers_of(pings.hosts)
+        links = pings.links.listed().renumbered(numbers, len(model.hosts))
+        placed = [host for host in numbers if model.fitted.was_placed(host)]
         if not placed:
             raise InputError(
                 "The model knows all these hosts well, so there is none to place. To learn from "
                 "new measurements of them, fit a model to the old and the new files together."
             )
-    asked = _asked(wanted, model.names) or (_pairs_with(placed, links.hosts) if placed else None)
+    asked = _asked(wanted, model.hosts) or (_pairs_with(placed, links.hosts) if placed else None)
     names = [model.names[host] for host in placed]
     return Prediction(
-        model.names, links, model.estimates, asked, fitted=lambda: model.fitted, placed=names
+        model.names,
+        links,
+        model.estimates,
+        asked,
+        hosts=model.hosts,
+        fitted=lambda: model.fitted,
+        placed=names,
     )
 
 
-def _asked(wanted: Wanted, names: Sequence[str]) -> tuple[Ints, Ints] | None:
+def _asked(wanted: Wanted, hosts: Hosts) -> tuple[Ints, Ints] | None:
     if wanted is None:
         return None
-    return read_pairs(wanted, names) if isinstance(wanted, Source) else find_pairs(wanted, names)
+    return read_pairs(wanted, hosts) if isinstance(wanted, Source) else find_pairs(wanted, hosts)
 
 
 def _pairs_with(sources: list[int], hosts: int) -> tuple[Ints, Ints] | None:
@@ -94,16 +110,21 @@ def _pairs_with(sources: list[int], hosts: int) -> tuple[Ints, Ints] | None:
     return ends[rows], targets
 
 
-def stored_model(names: Sequence[str], arrays: Mapping[str, np.ndarray]) -> NamedModel:
+def stored_model(hosts: Hosts, arrays: Mapping[str, np.ndarray]) -> NamedModel:
     """From the arrays of a report."""
     keys = [key for key in arrays if key.startswith(MODEL_PREFIX)]
-    return NamedModel.from_arrays(names, {k.removeprefix(MODEL_PREFIX): arrays[k] for k in keys})
+    return NamedModel.from_arrays(hosts, {k.removeprefix(MODEL_PREFIX): arrays[k] for k in keys})
 
 
-def new_host(model: NamedModel, pings: Mapping[int, float]) -> NewHost:
-    """From its RTTs to some of the model's hosts, by their numbers."""
+def new_host(model: NamedModel, typed: Mapping[str, float]) -> NewHost:
+    """From its RTTs to some of the model's hosts, whose names are as people type them."""
+    pings: dict[int, float] = {}
+    for name, ms in typed.items():
+        if (host := model.hosts.find(name)) in pings:
+            raise InputError(f"Two names stand for “{model.names[host]}”. Write it one way.")
+        pings[host] = ms
     hosts, name = len(model.names), "The new host"
-    while name in model.names:
+    while model.hosts.matches(name):
         name += "′"
     grown = model.with_host(name, {model.names[host]: ms for host, ms in pings.items()})
     measured, best = np.full(hosts, np.nan), grown.fitted.next_probes(hosts)

@@ -75,6 +75,7 @@ def _reason(job: Job, error: Exception) -> str:
 
 def _read(job: Job, progress: Progress) -> Write:
     from netsuit import readers
+    from netsuit.preparing import prepare
 
     def source(upload: Upload) -> readers.Source:
         return readers.Source(upload.name, files.local_path(upload.path))
@@ -83,8 +84,8 @@ def _read(job: Job, progress: Progress) -> Write:
     report = job.report
     sources = [source(upload) for upload in report.dataset.uploads.filter(holds_rtts=True)]
     hosts = source(report.hosts_file) if report.hosts_file else None
-    reading = readers.read(sources, ReadOptions(**report.read_options), hosts)
-    return partial(write_reading, job, reading)
+    options = ReadOptions(**report.read_options)
+    return partial(write_reading, job, prepare(readers.read(sources, options, hosts), options))
 
 
 def _analyse(job: Job, progress: Progress) -> Write:

@@ -4,32 +4,30 @@ from django.views.decorators.http import require_safe
 
 from analyses.access import Grant, Level, needs
 from analyses.views.report import frame_context
-from netsuit.network.errors import AmbiguousInputError
+from netsuit.network.errors import AmbiguousInputError, UnknownHostError
+from netsuit.network.hosts import Hosts
 from netsuit.report import display
 from netsuit.report.consul_estimate import with_consul
 from netsuit.report.history import with_history
-from netsuit.report.naming import Naming
 
 FIELDS = ("host", "other")
 # Beyond these, a page would grow with the network.
-SUGGESTED_NAMES, LISTED_MATCHES = 1000, 30
+SUGGESTED_NAMES = 1000
 
 
-def _chosen(request: HttpRequest, naming: Naming) -> list[int]:
+def _chosen(request: HttpRequest, hosts: Hosts) -> list[int]:
     """Links give hosts by position (a, b), and the form by name (host, other)."""
-    positions = {str(index): index for index in range(len(naming.hosts))}
+    positions = {str(index): index for index in range(len(hosts))}
     linked = [positions[value] for end in "ab" if (value := request.GET.get(end)) in positions]
     typed = {field: name for field in FIELDS if (name := request.GET.get(field, "").strip())}
-    return list(dict.fromkeys(linked or (find_host(naming, *each) for each in typed.items())))
+    return list(dict.fromkeys(linked or (_find(hosts, *each) for each in typed.items())))
 
 
-def find_host(naming: Naming, field: str, typed: str) -> int:
-    if len(found := naming.matches(typed)) == 1:
-        return found[0]
-    subject = f"{len(found):,} hosts have" if found else "No host has"
-    names = [naming.hosts[host] for host in found[:LISTED_MATCHES]]
-    cut = f" These are the first {len(names)}." * (len(found) > len(names))
-    raise AmbiguousInputError(f"{subject} “{typed}” in the name.{cut}", field, names)
+def _find(hosts: Hosts, field: str, typed: str) -> int:
+    try:
+        return hosts.find(typed)
+    except UnknownHostError as error:
+        raise AmbiguousInputError(str(error), field, error.choices) from None
 
 
 @needs(Level.LINK)
@@ -40,7 +38,7 @@ def lookup(request: HttpRequest, grant: Grant) -> HttpResponse:
         raise Http404
     naming, context = results.naming, frame_context(grant, "lookup")
     try:
-        hosts = _chosen(request, naming)
+        hosts = _chosen(request, results.hosts)
     except AmbiguousInputError as error:
         context |= {"problem": error, "typed": [request.GET.get(f) for f in FIELDS]}
     else:

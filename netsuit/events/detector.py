@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -33,17 +32,12 @@ _ROUGH_DEVIATIONS = 3
 # The predictor is fitted anew when the past has grown by this much.
 _REFIT_RATIO = 4
 
-# Reading a series and reporting on it both ask.
-_timelines: WeakKeyDictionary[Series, Timeline] = WeakKeyDictionary()
-
 
 def detect(series: Series) -> Timeline:
-    if series not in _timelines:
-        detector = _Detector(series)
-        for snapshot in range(len(series)):
-            detector.observe(snapshot)
-        _timelines[series] = detector.conclude()
-    return _timelines[series]
+    detector = _Detector(series)
+    for snapshot in range(len(series)):
+        detector.observe(snapshot)
+    return detector.conclude()
 
 
 class _Fit(NamedTuple):

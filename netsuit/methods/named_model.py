@@ -4,7 +4,7 @@ import os
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import IO, NamedTuple
@@ -16,6 +16,7 @@ from netsuit.methods.filling import estimates_by
 from netsuit.network.arrays import Ints
 from netsuit.network.errors import InputError
 from netsuit.network.estimates import Estimates
+from netsuit.network.hosts import Hosts
 from netsuit.network.limits import MAX_HOSTS, MAX_UNPACKED_BYTES
 from netsuit.network.links import LinkList
 from netsuit.network.network import Network
@@ -49,8 +50,12 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NamedModel:
-    names: Sequence[str]
+    hosts: Hosts
     fitted: PlacesHosts
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.hosts.names
 
     def __repr__(self) -> str:
         return f"<Model of {len(self.names):,} hosts>"
@@ -78,21 +83,22 @@ class NamedModel:
             raise InputError(
                 "Give a positive RTT in ms, under an hour, to at least one other host."
             )
-        if name in self._numbers and not self.fitted.was_placed(self._numbers[name]):
+        if (known := self.hosts.number(name)) is not None and not self.fitted.was_placed(known):
             raise InputError(f"The model knows “{name}” well already. To update it, fit again.")
-        self.numbers(pings)  # Refuses hosts that the model lacks.
+        pinged = self.hosts.among(self.numbers(pings)).names
+        if len({name, *pinged}) <= len(pings):
+            raise InputError("Two names stand for one host. Give each host once.")
         others, rtt = np.arange(1, len(pings) + 1), np.array([*pings.values()], float)
         star = LinkList(len(pings) + 1, np.zeros_like(others), others, rtt)
-        return self.with_hosts(Network((name, *pings), star))
+        return self.with_hosts(Network(Hosts.named([name, *pinged]), star))
 
     @one_blas_thread()
     def with_hosts(self, pings: Network) -> "NamedModel":
         """A new model with the hosts of `pings` that this one lacks."""
-        added = [name for name in pings.names if name not in self._numbers]
-        if len(self.names) + len(added) > MAX_HOSTS:
+        grown, numbers = self.hosts.with_those_of(pings.hosts)
+        if len(grown) > MAX_HOSTS:
             raise InputError(f"The model would have more than {MAX_HOSTS:,} hosts, the limit.")
-        grown = NamedModel((*self.names, *added), self.fitted)
-        fitted = self.fitted.place(grown.links_of(pings))
+        fitted = self.fitted.place(pings.links.listed().renumbered(numbers, len(grown)))
         new = np.arange(len(self.names), len(grown.names))
         if len(lost := new[~fitted.joins(new, new)]):
             example = next(name for n, name in enumerate(self.names) if not fitted.was_placed(n))
@@ -100,23 +106,10 @@ class NamedModel:
                 f"“{grown.names[lost[0]]}” has no RTT to a host that the model knows well, so it "
                 f"cannot be placed. Ping one, under its name in the model, such as “{example}”."
             )
-        return NamedModel(grown.names, fitted)
-
-    def links_of(self, network: Network) -> LinkList:
-        """In this model's numbering."""
-        links, numbers = network.links.listed(), self.numbers(network.names)
-        ends = links.pairwise(np.minimum, numbers), links.pairwise(np.maximum, numbers)
-        return LinkList(len(self.names), *ends, links.rtt)
-
-    @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return {name: number for number, name in enumerate(self.names)}
+        return NamedModel(grown, fitted)
 
     def numbers(self, names: Iterable[str]) -> Ints:
-        try:
-            return np.array([self._numbers[name] for name in names], int)
-        except KeyError as unknown:
-            raise InputError(f"The model has no host called “{unknown.args[0]}”.") from None
+        return np.array([self.hosts.find(name, "short") for name in names], int)
 
     @one_blas_thread()
     def save(self, file: File) -> None:
@@ -143,11 +136,11 @@ class NamedModel:
             raise foreign from None
         if (names := arrays["names"]).dtype.kind != "U" or names.ndim != 1:
             raise foreign
-        return cls.from_arrays(names.tolist(), arrays)
+        return cls.from_arrays(Hosts.named(names.tolist()), arrays)
 
     @classmethod
-    def from_arrays(cls, names: Sequence[str], arrays: Mapping[str, np.ndarray]) -> "NamedModel":
+    def from_arrays(cls, hosts: Hosts, arrays: Mapping[str, np.ndarray]) -> "NamedModel":
         fitted = predictor.from_arrays(arrays)
-        if not len(names) == len(set(names)) == len(fitted.numbers):
+        if not len(hosts) == len(set(hosts.names)) == len(fitted.numbers):
             raise InputError("The model is damaged: its names do not fit its hosts.")
-        return cls(tuple(names), fitted)
+        return cls(hosts, fitted)

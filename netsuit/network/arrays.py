@@ -19,6 +19,11 @@ def row_blocks(hosts: int, rows: int | None = None) -> list[slice]:
     return [slice(start, min(start + rows, hosts)) for start in range(0, hosts, rows)]
 
 
+def pair_keys(first: Ints, second: Ints, hosts: int) -> Ints:
+    """One number for each pair, in either order. `np.divmod` by `hosts` gives its ends back."""
+    return np.minimum(first, second, dtype=np.int64) * hosts + np.maximum(first, second)
+
+
 def pairs_of(square: np.ndarray) -> np.ndarray:
     """The cells above the diagonal, row by row."""
     return np.concatenate([row[host + 1 :] for host, row in enumerate(square)])

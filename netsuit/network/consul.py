@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO, Any, NamedTuple
 
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic.alias_generators import to_pascal
 
 from netsuit.network.errors import InputError
+from netsuit.network.hosts import Host, Hosts
 from netsuit.network.limits import MAX_NAME_LENGTH, MIB
 from netsuit.network.network import Network
 
@@ -115,54 +116,27 @@ def read_dump(file: IO[bytes]) -> tuple[Node, ...]:
 
 def check_dump(file: IO[bytes], network: Network) -> None:
     """Refuse a dump that says nothing about the network's hosts."""
-    if len(set(match_hosts(network.names, read_dump(file)).values())) < 2:
+    if len(set(match_hosts(network.hosts, read_dump(file)).values())) < 2:
         raise InputError(f"The Consul dump matches no pair of these hosts. {NO_MATCH} {_ADVICE}")
 
 
 def covered_hosts(nodes: Sequence[Node], network: Network) -> int:
     """How many have a usable coordinate."""
-    matches = match_hosts(network.names, nodes)
+    matches = match_hosts(network.hosts, nodes)
     return len({matches[n.full_name] for n in nodes if n.full_name in matches and not n.fault})
 
 
-def match_hosts(hosts: Sequence[str], nodes: Sequence[Node]) -> dict[str, int]:
+def match_hosts(hosts: Hosts, nodes: Sequence[Node]) -> dict[str, int]:
     """The host of each node's full name. Hosts that are data centres have several nodes."""
     distinct = {node.full_name: node for node in nodes}
-    names = list(distinct)
-    # What to compare of a host and of a node, the surest first.
-    rules: list[tuple[Callable[[str], str], Callable[[Node], str]]] = [
-        (str, lambda node: node.full_name),
-        (str.casefold, lambda node: node.full_name.casefold()),
-        (str.casefold, lambda node: node.name.casefold()),
-        (str.casefold, lambda node: node.address.casefold()),
-        (_short, lambda node: node.name.casefold()),
-        (str.casefold, lambda node: _short(node.name)),
-    ]
-    matches: dict[str, int] = {}
-    for of_host, of_node in rules:
-        host_of, taken = _unique([of_host(host) for host in hosts]), set(matches.values())
-        for key, index in _unique([of_node(node) for node in distinct.values()]).items():
-            if key in host_of and host_of[key] not in taken:
-                matches.setdefault(names[index], host_of[key])
-    host_of = _unique([host.casefold() for host in hosts])
-    by_datacenter = {
-        name: host_of[node.datacenter.casefold()]
-        for name, node in distinct.items()
-        if node.datacenter.casefold() in host_of
-    }
-    return max(matches, by_datacenter, key=lambda found: len(set(found.values())))
-
-
-def _short(name: str) -> str:
-    """The first label of a DNS name. An address has none."""
-    label = name.partition(".")[0].casefold()
-    return "" if label.isdecimal() else label
-
-
-def _unique(keys: list[str]) -> dict[str, int]:
-    """The position of each key that occurs once."""
-    counts = Counter(keys)
-    return {key: index for index, key in enumerate(keys) if key and counts[key] == 1}
+    as_hosts = Hosts(tuple(Host(name, (n.name, n.address)) for name, n in distinct.items()))
+    by_node = dict(zip(distinct, hosts.numbers_of(as_hosts, "short").tolist(), strict=True))
+    by_datacenter = {name: hosts.number(node.datacenter) for name, node in distinct.items()}
+    found = (
+        {name: host for name, host in each.items() if host is not None and host >= 0}
+        for each in (by_node, by_datacenter)
+    )
+    return max(found, key=lambda matches: len(set(matches.values())))
 
 
 def _answers(content: bytes) -> Iterator[Any]:

@@ -27,5 +27,13 @@ class AmbiguousInputError(InputError):
         self.choices = tuple(choices)
 
 
+class UnknownHostError(InputError):
+    """A name that fits no host, or several. `choices` are the names that may be meant."""
+
+    def __init__(self, message: str, choices: Sequence[str]) -> None:
+        super().__init__(message)
+        self.choices = tuple(choices)
+
+
 class NotApplicableError(Exception):
     """A method or measure has no meaning on this network. The message says why."""

@@ -1,14 +1,22 @@
 """What was understood from the input, and what was cleaned."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
+from netsuit.network.arrays import Bools, Floats
+from netsuit.network.hosts import Hosts
+from netsuit.network.names import tidy
 from netsuit.network.network import Network
 from netsuit.network.read_options import ReadOptions
+from netsuit.network.samples import Samples
 
+MAX_EXAMPLES = 5
 _SHOWN_GROUPS = 20
 
 
@@ -24,6 +32,39 @@ class Note(BaseModel):
     text: str
     examples: tuple[str, ...] = ()
     suspicious: bool = False
+
+
+def note(text: str, examples: Iterable[str] = (), *, suspicious: bool = False) -> Note:
+    shown = tuple(map(tidy, islice(examples, MAX_EXAMPLES)))
+    return Note(text=text, examples=shown, suspicious=suspicious)
+
+
+def counted(what: str, found: int | Sequence[str], *, suspicious: bool = False) -> list[Note]:
+    """A note that counts what was found, or no note if nothing was."""
+    count, examples = (found, ()) if isinstance(found, int) else (len(found), found)
+    return [note(f"{what}: {count:,}.", examples, suspicious=suspicious)] if count else []
+
+
+class Snapshots(NamedTuple):
+    """`times` are when each began, or NaN. The `note` says how they were told apart."""
+
+    times: Floats
+    note: Note
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """What the readers found. `excluded` marks the hosts that the user left out.
+
+    `facts` are the fields of `Inspection` that only they know.
+    """
+
+    hosts: Hosts
+    excluded: Bools
+    samples: Samples
+    snapshots: Snapshots | None
+    notes: list[Note]
+    facts: dict[str, Any]
 
 
 class Inspection(BaseModel):

@@ -18,6 +18,7 @@ from netsuit.network.arrays import (
     Bools,
     Floats,
     Ints,
+    pair_keys,
     pairs_of,
     row_blocks,
     submatrix,
@@ -284,25 +285,27 @@ class LinkList(Links):
     def among(self, hosts: Ints) -> "LinkList":
         numbers = np.full(self.hosts, -1)
         numbers[hosts] = np.arange(len(hosts))
-        kept = self.only(self.pairwise(np.logical_and, numbers >= 0))
-        ends = kept.pairwise(np.minimum, numbers), kept.pairwise(np.maximum, numbers)
-        return LinkList(len(hosts), *ends, kept.rtt)
+        return self.only(self.pairwise(np.logical_and, numbers >= 0)).renumbered(
+            numbers, len(hosts)
+        )
+
+    def renumbered(self, numbers: Ints, hosts: int) -> "LinkList":
+        """Host i becomes host `numbers[i]` of so many `hosts`."""
+        ends = self.pairwise(np.minimum, numbers), self.pairwise(np.maximum, numbers)
+        return LinkList(hosts, *ends, self.rtt)
 
     def apart_from(self, hosts: Ints) -> "LinkList":
         return self.only(~self.touching(hosts))
 
-    def _keys(self, first: Ints, second: Ints) -> Ints:
-        return np.minimum(first, second, dtype=np.int64) * self.hosts + np.maximum(first, second)
-
     @cached_property
     def _by_key(self) -> tuple[Ints, Floats]:
         """Sorted keys and their RTTs, which end in one that is above every pair's."""
-        keys = np.append(self._keys(self.first, self.second), self.hosts**2)
+        keys = np.append(pair_keys(self.first, self.second, self.hosts), self.hosts**2)
         order = keys.argsort()
         return keys[order], np.append(self.rtt, np.nan)[order]
 
     def between(self, first: Ints, second: Ints) -> Floats:
-        (keys, rtt), wanted = self._by_key, self._keys(first, second)
+        (keys, rtt), wanted = self._by_key, pair_keys(first, second, self.hosts)
         found = keys.searchsorted(wanted)
         return np.where(keys[found] == wanted, rtt[found], np.nan)
 

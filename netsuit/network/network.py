@@ -1,39 +1,44 @@
 """The cleaned measurements that every analysis starts from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import zip_longest
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from netsuit.network.arrays import Floats
-from netsuit.network.links import LinkList, Links
+from netsuit.network.hosts import Hosts
+from netsuit.network.links import Links
+from netsuit.network.samples import Samples
 from netsuit.network.series import Series
-
-
-def distinct_groups(groups: Sequence[str]) -> list[str]:
-    """In the order in which results number them."""
-    return [name for name in dict.fromkeys(groups) if name]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Network:
-    """Hosts, each of which has a link.
+    """`hosts` each have a link. If there is a `series`, `links` are the network as it is now.
 
-    `groups` gives each host's region or site ("" for none), or is empty. If there is a `series`,
-    `links` are the network as it is now.
+    The links and the series are views of the `samples`, which formats 1 and 2 did not store. Those
+    number the `silent` hosts, which have no RTT, after the others.
     """
 
-    names: tuple[str, ...]
+    hosts: Hosts
     links: Links
-    groups: tuple[str, ...] = ()
     series: Series | None = None
+    samples: Samples | None = None
+    silent: Hosts = field(default_factory=Hosts)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.hosts.names
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return self.hosts.groups
 
     def __repr__(self) -> str:
         return f"<Network of {len(self):,} hosts and {len(self.links):,} links>"
 
     def __len__(self) -> int:
-        return len(self.names)
+        return len(self.hosts)
 
     @property
     def rtt(self) -> Floats:
@@ -46,16 +51,13 @@ def in_sequence(networks: Sequence[Network], times: Sequence[float]) -> Network:
 
     `links` are the last network's, so a host that it lacks has none.
     """
-    groups: dict[str, str] = {}
+    hosts, numberings = Hosts(), []
     for network in reversed(networks):
-        for name, group in zip_longest(network.names, network.groups, fillvalue=""):
-            groups[name] = groups.get(name) or group
-    number_of = {name: number for number, name in enumerate(groups)}
-
-    def renumbered(network: Network) -> LinkList:
-        numbers, links = np.array([number_of[n] for n in network.names]), network.links.listed()
-        ends = links.pairwise(np.minimum, numbers), links.pairwise(np.maximum, numbers)
-        return LinkList(len(groups), *ends, links.rtt)
-
-    series = Series.of(len(groups), map(renumbered, networks), np.array(times, float))
-    return Network(tuple(groups), series.measured(len(series) - 1)[1], (*groups.values(),), series)
+        hosts, numbers = hosts.with_those_of(network.hosts)
+        numberings.append(numbers)
+    renumbered = zip(networks, reversed(numberings), strict=True)
+    snapshots = (
+        each.links.listed().renumbered(numbers, len(hosts)) for each, numbers in renumbered
+    )
+    series = Series.of(len(hosts), snapshots, np.array(times, float))
+    return Network(hosts, series.measured(len(series) - 1)[1], series)

@@ -123,7 +123,7 @@ def check_question(file: IO[bytes], network: Network) -> None:
 
 def resolve(question: Question, network: Network) -> Request:
     """Raises InputError, which names the constraint, for a question that has no answer."""
-    select, links = Selector(network), network.links
+    select, links = Selector(network.hosts), network.links
     weights = select.weights(question.clients, "clients")
     offered, kept, current = (select.hosts(getattr(question, name), name) for name in LISTS[1:])
     servers = None if question.clients and question.candidates else _servers(links)

@@ -27,6 +27,12 @@ class ReadOptions(BaseModel):
     time_column: str | None = Field(
         None, title="Time column", description="Column of a pair list that says when."
     )
+    select: str | None = Field(
+        None,
+        title="Rows to read",
+        description="Only the rows with these labels, as in protocol=icmp,size=64. The value * "
+        "pools all of a label's values.",
+    )
     snapshots: Literal["none", "files", "minute", "hour", "day", "week"] | None = Field(
         None, title="Snapshots", description="What makes one snapshot of a series."
     )

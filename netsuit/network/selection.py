@@ -9,9 +9,9 @@ from difflib import get_close_matches
 import numpy as np
 
 from netsuit.network.arrays import Floats, Ints
-from netsuit.network.errors import InputError
+from netsuit.network.errors import InputError, UnknownHostError
+from netsuit.network.hosts import Host, Hosts
 from netsuit.network.limits import MAX_NAME_LENGTH
-from netsuit.network.network import Network
 
 GROUP = "group:"
 
@@ -19,34 +19,23 @@ GROUP = "group:"
 class Selector:
     """An entry is `name` or `name=weight`, or several of those with commas between.
 
-    A name is that of a host, or else of a group, or else a word in the name of just one host. Case
-    counts only where it tells two names apart.
+    A name is that of a host, or else of a group, or else part of the name of just one host.
     """
 
-    def __init__(self, network: Network) -> None:
-        groups, words = defaultdict(list), defaultdict(set)
-        for host, group in enumerate(network.groups):
-            groups[group].append(host)
-        for host, name in enumerate(network.names):
-            for word in name.split():
-                words[word].add(host)
-        groups.pop("", None)
-        self._size = len(network)
-        self._named = (
-            {word: [*hosts] for word, hosts in words.items() if len(hosts) == 1}
-            | {prefix + group: hosts for group, hosts in groups.items() for prefix in ("", GROUP)}
-            | {name: [host] for host, name in enumerate(network.names)}
-        )
-        self._spellings = defaultdict(list)
-        for name in self._named:
-            self._spellings[name.casefold()].append(name)
+    def __init__(self, hosts: Hosts) -> None:
+        self._hosts = hosts
+        self._groups = Hosts(tuple(Host(name, [GROUP + name]) for name in hosts.group_names))
+        self._members = defaultdict(list)
+        for host, group in enumerate(hosts.groups):
+            self._members[group].append(host)
 
     def hosts(self, entries: Iterable[str], field: str) -> Ints:
         return np.flatnonzero(self.weights(entries, field))
 
     def weights(self, entries: Iterable[str], field: str) -> Floats:
         """For each host. A group's weight is shared among its hosts; with none, each counts one."""
-        weights, counted, entries = np.zeros(self._size), np.zeros(self._size, bool), [*entries]
+        size, entries = len(self._hosts), [*entries]
+        weights, counted = np.zeros(size), np.zeros(size, bool)
         for hosts, weight in (found for entry in entries for found in self._parts(entry, field)):
             if weight is None:
                 counted[hosts] = True
@@ -57,28 +46,33 @@ class Selector:
             raise InputError(f"{field}: Name at least one host, with a weight above zero.")
         return weights
 
+    def named(self, name: str) -> list[int]:
+        """The host or the group with this whole name, if any."""
+        if (host := self._hosts.number(name)) is None:
+            if (group := self._groups.number(name)) is not None:
+                return self._members[self._groups.names[group]]
+            host = self._hosts.number(name, "short")
+        return [] if host is None else [host]
+
     def _parts(self, entry: str, field: str) -> Iterator[tuple[list[int], float | None]]:
-        whole = self._find(entry) or self._find(entry.rpartition("=")[0])
+        whole = self.named(entry) or self.named(entry.rpartition("=")[0])
         for part in filter(str.strip, [entry] if whole else entry.split(",")):
-            name, _, weight = part.rpartition("=")
-            if hosts := self._find(part):
-                yield hosts, None
-            elif hosts := self._find(name):
-                yield hosts, _weight(weight, name, field)
+            name, equals, weight = part.rpartition("=")
+            if not equals or self.named(part):
+                yield self._find(part, field), None
             else:
-                raise InputError(f"{field}: {self._unknown((name or part).strip())}")
+                yield self._find(name, field), _weight(weight, name, field)
 
-    def _find(self, name: str) -> list[int]:
-        spellings = self._spellings.get((name := name.strip()).casefold(), [])
-        return self._named.get(spellings[0] if len(spellings) == 1 else name, [])
-
-    def _unknown(self, name: str) -> str:
-        name = name[:MAX_NAME_LENGTH]
-        similar = get_close_matches(name, self._named, n=1)
-        advice = f" Did you mean “{similar[0]}”?" if similar else ""
-        if re.fullmatch(r"(.*[\t;:])?\s*[\d.]+", name):
-            advice += " Write a weight as name=3."
-        return f"No host or group is called “{name}”.{advice}"
+    def _find(self, name: str, field: str) -> list[int]:
+        try:
+            return self.named(name) or [self._hosts.find(name)]
+        except UnknownHostError as error:
+            problem = str(error)
+        if similar := get_close_matches(name[:MAX_NAME_LENGTH], self._groups.names, n=1):
+            problem += f" There is a group “{similar[0]}”."
+        if re.fullmatch(r"(.*[\t;:])?\s*[\d.]+", name[:MAX_NAME_LENGTH].strip()):
+            problem += " Write a weight as name=3."
+        raise InputError(f"{field}: {problem}")
 
 
 def _weight(text: str, name: str, field: str) -> float:

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.network.arrays import Bools, Floats, Ints, pair_keys
 from netsuit.network.links import LinkList
 
 _STORED = "series_"
@@ -39,9 +39,7 @@ class Series:
     @classmethod
     def of(cls, hosts: int, snapshots: Iterable[LinkList], times: Floats) -> Self:
         key = np.min_scalar_type(-(hosts**2))
-        flat = [
-            ((one.first * np.int64(hosts) + one.second).astype(key), one.rtt) for one in snapshots
-        ]
+        flat = [(pair_keys(s.first, s.second, hosts).astype(key), s.rtt) for s in snapshots]
         keys, rtt = map(np.concatenate, zip(*flat, strict=True))
         starts = np.cumsum([0, *(len(values) for _, values in flat)])
         del flat

@@ -1,4 +1,4 @@
-"""From the files that people have to a clean network, with an account of what was done."""
+"""From the files that people have to hosts and samples, with an account of what was done."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -7,33 +7,31 @@ from contextlib import closing, contextmanager
 from numpy.typing import ArrayLike
 
 from netsuit.network.errors import AmbiguousInputError, InputError, NoRttsError
-from netsuit.network.inspection import Reading
+from netsuit.network.inspection import Input
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.cleaning import clean
 from netsuit.readers.companions import Companion, sort_out
 from netsuit.readers.detection import read_document
 from netsuit.readers.documents import Source, Unpacker, blaming
 from netsuit.readers.host_file import read_host_lists
-from netsuit.readers.host_list import Hosts, identify
+from netsuit.readers.host_list import identify
 from netsuit.readers.joining import renumber
+from netsuit.readers.labels import select_rows
 from netsuit.readers.layouts.arrays import read_in_memory
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.quantities import settle_quantity
-from netsuit.readers.snapshots import date_by_name
 from netsuit.readers.tools.ripe_atlas import keep_one_ip_version
 
 __all__ = ["Source", "read", "read_array"]
 
-_DEFAULTS = ReadOptions()
-
 
 def read(
     sources: Sequence[Source],
-    options: ReadOptions = _DEFAULTS,
+    options: ReadOptions,
     hosts: Source | None = None,
     *,
     mesh: bool = True,
-) -> Reading:
+) -> Input:
     """Read one or more files as one data set. `hosts` is a file of host names and groups.
 
     Raises `InputError`, or `AmbiguousInputError` where one of `options` would settle the matter.
@@ -52,16 +50,15 @@ def read(
             for companion in companions:
                 companion.refuse()
             raise InputError("There is no file to read.")
-        notes = keep_one_ip_version(parts, options)
-        ids, matched = renumber(parts)
-        host_files, silent = sort_out(companions, parts, ids)
+        notes = keep_one_ip_version(parts, options) + select_rows(parts, options.select)
+        known, matched = renumber(parts)
+        host_files, silent = sort_out(companions, parts, known)
         for document in unpacker.unpack([hosts]) if hosts else ():
             with blaming(document.name):
                 host_files.append(read_host_lists(document))
-        named = identify(ids, parts[0].labelled, host_files, options)
+        identified = identify(known, parts[0].labelled, host_files, options)
         notes += unpacker.notes + silent + matched
-        date_by_name(parts)
-        return clean(parts, named, options, unpacker.sha256, notes, mesh=mesh)
+        return clean(parts, identified, options, unpacker.sha256, notes, mesh=mesh)
 
 
 @contextmanager
@@ -77,11 +74,13 @@ def _one_answer_for_all(options: ReadOptions, *, first: bool) -> Iterator[None]:
 
 
 def read_array(
-    values: ArrayLike, names: Sequence[str] | None = None, options: ReadOptions = _DEFAULTS
-) -> Reading:
-    """Read a square array, or a pandas DataFrame, whose labels become the host names."""
+    values: ArrayLike, names: Sequence[str] | None, options: ReadOptions, *, mesh: bool = True
+) -> Input:
+    """Read a square array, or a data frame, whose labels become the host names."""
     part = read_in_memory(values, names, options)
     settle_quantity(part, options)
-    digest = hashlib.sha256(part.values.data)
+    digest = hashlib.sha256(part.samples.rtt.data)
     digest.update("\n".join(part.names).encode())
-    return clean([part], Hosts(part.names, part.names), options, digest.hexdigest())
+    notes = select_rows([part], options.select)
+    identified = identify(renumber([part])[0], part.labelled, [], options)
+    return clean([part], identified, options, digest.hexdigest(), notes, mesh=mesh)

@@ -1,105 +1,76 @@
-"""The rules that take measurements to a network. Each step that changes something leaves a note."""
+"""From each file's measurements to one table of samples. Each change leaves a note."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from netsuit.network.arrays import Bools, Ints
-from netsuit.network.errors import InputError
-from netsuit.network.inspection import Inspection, Note, Reading
+from netsuit.network.arrays import Bools, pair_keys
+from netsuit.network.errors import InputError, UnknownHostError
+from netsuit.network.grouped import medians
+from netsuit.network.hosts import Hosts
+from netsuit.network.inspection import Input, Note, counted
 from netsuit.network.limits import MIN_HOSTS
-from netsuit.network.links import Links
-from netsuit.network.network import Network
+from netsuit.network.names import listed, tidy
 from netsuit.network.read_options import ReadOptions
-from netsuit.readers.combining import Combined, combine, median
+from netsuit.network.samples import Samples
 from netsuit.readers.conversion import check_resolution, to_milliseconds
-from netsuit.readers.history import bring_up_to_date, series_of
-from netsuit.readers.host_list import Hosts
+from netsuit.readers.host_list import Identified
+from netsuit.readers.labels import check_one_kind
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.names import finder, listed, tidy
-from netsuit.readers.notes import counted, note
-from netsuit.readers.oddities import oddities, one_sided
-from netsuit.readers.snapshots import find_snapshots, has_several_times, latest_time
+from netsuit.readers.snapshots import Files, date_by_name, find_snapshots
 
 # Serf rejects slower samples too. One such value can outweigh all others in a fit.
 TIMEOUT_MS = 10_000
-_CORNER = 6
-_STATISTICS = {"median": "median", "mean": "mean", "min": "minimum", "max": "maximum"}
 
 
 def clean(
     parts: Sequence[Measurements],
-    hosts: Hosts,
+    identified: Identified,
     options: ReadOptions,
     sha256: str,
-    notes: Sequence[Note] = (),
+    notes: Sequence[Note],
     *,
-    mesh: bool = True,
-) -> Reading:
-    """Make one data set of `parts`, which number `hosts`. Their arrays are changed in place."""
-    notes = [*notes, *_notes_of(parts), *hosts.notes, *_drop_unusable(parts)]
+    mesh: bool,
+) -> Input:
+    """The arrays of `parts` are changed in place."""
+    hosts = identified.hosts
+    for part in parts:
+        part.samples.renumber(identified.numbers)
+    notes = [*notes, *_notes_of(parts), *identified.notes, *_drop_unusable(parts)]
     check_resolution(parts)
-    _check_mesh(parts, several_ends=mesh and len(hosts.ids) >= MIN_HOSTS)
+    _check_mesh([part.samples for part in parts], several_ends=mesh and len(hosts) >= MIN_HOSTS)
     excluded = _exclude(parts, hosts, options.exclude)
     notes += to_milliseconds(parts, options)
-    notes += _drop_slow(parts, options.max_rtt)
-    combined = combine(parts, len(hosts.ids), options.samples, options.directions)
-    _check_some_left(combined)
-    notes += _combining_notes(combined, options)
+    check_one_kind(parts, options.select)
+    date_by_name(parts)
 
-    measured = combined.links.degrees > 0
-    notes += counted("Hosts left out on request", _picked(hosts.names, excluded))
-    notes += counted(
-        "Hosts with no measurement, dropped", _picked(hosts.names, ~measured & ~excluded)
-    )
-    if mesh and (left := measured.sum()) < MIN_HOSTS:
-        raise InputError(f"Only {left} hosts have RTTs, and at least {MIN_HOSTS} are needed.")
-    network = _network(combined.links, hosts, measured)
-    pairs = combined.pairs
-    snapshots = find_snapshots(parts, len(hosts.ids), options.snapshots)
-    if snapshots and (series := series_of(snapshots, measured, options)):
-        network = replace(network, series=series)
-        notes += snapshots.notes + bring_up_to_date(network.links, series, options.samples)
-        pairs = network.links.between(series.first, series.second)
-    elif has_several_times(parts):
-        notes.append(note("Measurements of different times were combined into one snapshot."))
-    notes += oddities(network, pairs) + one_sided(parts, len(hosts.ids))
-
-    size = len(network)
-    corner = network.links.among(np.arange(min(size, _CORNER))).matrix
+    samples, starts = Samples.joined([part.samples for part in parts])
+    if any(part.one_way for part in parts):
+        notes += _level_clocks(samples, len(hosts))
+    notes += _drop_slow(samples, options.max_rtt)
+    notes += counted("Hosts left out on request", hosts.among(np.flatnonzero(excluded)).names)
+    files = Files([part.file for part in parts], starts)
+    snapshots, measured_at = find_snapshots(samples, files, len(hosts), options.snapshots)
     units = {part.unit for part in parts}
-    choices, chosen = dict(parts[0].choices), dict(parts[0].chosen)
-    if hosts.groups:
-        choices["group_column"], chosen["group_column"] = hosts.group_columns, hosts.group_column
-    inspection = Inspection(
-        layout=_layout(parts),
-        sha256=sha256,
-        hosts=size,
-        measured_pairs=len(pairs),
-        measured_share=len(pairs) / (size * (size - 1) / 2),
-        unit=parts[0].unit or "ms" if len(units) == 1 else "ms",
-        unit_declared=None not in units,
-        median_rtt_ms=median(pairs),
-        min_rtt_ms=pairs.min(),
-        max_rtt_ms=pairs.max(),
-        asymmetry=combined.asymmetry,
-        snapshots=len(network.series) if network.series else 1,
-        measured_at=latest_time(parts),
-        notes=tuple(notes),
-        groups=Counter(filter(None, network.groups)),
-        corner_names=network.names[:_CORNER],
-        corner_ms=np.where(np.isnan(corner), np.array(None), corner).tolist(),
-        choices=choices,
-        chosen=chosen,
-    )
-    return Reading(network, inspection)
-
-
-def _layout(parts: Sequence[Measurements]) -> str:
     layouts = "; ".join(dict.fromkeys(part.layout for part in parts))
-    return layouts if len(parts) == 1 else f"{layouts} ({len(parts):,} files)"
+    if identified.group_column:
+        parts[0].offer("group_column", identified.group_columns, identified.group_column)
+    return Input(
+        hosts=hosts,
+        excluded=excluded,
+        samples=samples,
+        snapshots=snapshots,
+        notes=notes,
+        facts={
+            "layout": layouts if len(parts) == 1 else f"{layouts} ({len(parts):,} files)",
+            "sha256": sha256,
+            "unit": parts[0].unit or "ms" if len(units) == 1 else "ms",
+            "unit_declared": None not in units,
+            "measured_at": measured_at,
+            "choices": parts[0].choices,
+            "chosen": parts[0].chosen,
+        },
+    )
 
 
 def _notes_of(parts: Sequence[Measurements]) -> list[Note]:
@@ -110,29 +81,32 @@ def _notes_of(parts: Sequence[Measurements]) -> list[Note]:
 def _drop_unusable(parts: Sequence[Measurements]) -> list[Note]:
     own = blank = unusable = 0
     for part in parts:
-        values = part.values
-        diagonal = np.broadcast_to(part.sources == part.targets, values.shape)
-        on_diagonal = values[diagonal]
-        own += int(np.count_nonzero(on_diagonal > 0))
-        values[diagonal] = np.nan
-        blank += int(np.count_nonzero(np.isnan(values))) - len(on_diagonal)
-        invalid = (values <= 0) | (values == np.inf)
+        samples, rtt = part.samples, part.samples.rtt
+        diagonal = np.broadcast_to(samples.source == samples.target, rtt.shape)
+        own += int(np.count_nonzero(rtt[diagonal] > 0))
+        samples.forget(diagonal)
+        blank += int(np.count_nonzero(np.isnan(rtt)) - np.count_nonzero(diagonal))
+        if samples.received is not None:
+            blank -= int(np.count_nonzero(np.isnan(rtt) & (samples.received == 0)))
+        invalid = (rtt <= 0) | (rtt == np.inf)
+        # A wrong clock gives negative one-way delays that differ. A mark for "missing" does not.
+        if part.one_way and (negative := rtt[(rtt < 0) & (rtt > -np.inf)]).size:
+            is_mark = np.ptp(negative) == 0 and negative[0] % 1 == 0
+            invalid = invalid if is_mark else (rtt == 0) | np.isinf(rtt)
         unusable += int(np.count_nonzero(invalid))
-        values[invalid] = np.nan
-    failed = sum(part.failed_pings for part in parts)
+        rtt[invalid] = np.nan
     return [
-        *counted("Failed pings, treated as missing", failed),
-        *counted("Blank or NA values, treated as missing", max(0, blank - failed)),
+        *counted("Failed pings, which give no RTT", round(sum(p.samples.lost for p in parts))),
+        *counted("Blank or NA values, treated as missing", blank),
         *counted("Zero, negative or infinite values, treated as missing", unusable),
         *counted("Pings of a host to itself, ignored", own),
     ]
 
 
-def _check_mesh(parts: Sequence[Measurements], several_ends: bool) -> None:
-    masks = [(part, part.values > 0) for part in parts]
+def _check_mesh(tables: Sequence[Samples], several_ends: bool) -> None:
+    masks = [(samples, samples.rtt > 0) for samples in tables]
     if not any(measured.any() for _, measured in masks):
-        failed = sum(part.failed_pings for part in parts)
-        if failed:
+        if failed := round(sum(samples.lost for samples in tables)):
             raise InputError(
                 f"No ping between two hosts gave an RTT: {failed:,} failed. "
                 "Check that the hosts can reach each other, and measure again."
@@ -140,51 +114,60 @@ def _check_mesh(parts: Sequence[Measurements], several_ends: bool) -> None:
         raise InputError(
             "There is no RTT between two hosts: all values are blank, zero or negative."
         )
-    for role in "target", "source":
-        ends = [(getattr(part, f"{role}s"), measured) for part, measured in masks]
-        if several_ends and _all_the_same(ends):
+    for role in ("target", "source") if several_ends else ():
+        ends = [(getattr(samples, role), measured) for samples, measured in masks]
+        hosts, measured = next(end for end in ends if end[1].any())
+        first = np.broadcast_to(hosts, measured.shape).flat[measured.argmax()]
+        if not any((measured & (hosts != first)).any() for hosts, measured in ends):
             raise InputError(
                 f"All RTTs have the same {role}, so they do not form a mesh. "
                 f"Add the measurements of other {role}s."
             )
 
 
-def _all_the_same(ends: list[tuple[Ints, Bools]]) -> bool:
-    """Whether the hosts at one end of all measurements are one host."""
-    hosts, measured = next(end for end in ends if end[1].any())
-    first = np.broadcast_to(hosts, measured.shape).flat[measured.argmax()]
-    return not any((measured & (hosts != first)).any() for hosts, measured in ends)
-
-
 def _exclude(parts: Sequence[Measurements], hosts: Hosts, unwanted: Sequence[str]) -> Bools:
-    excluded = np.zeros(len(hosts.ids), dtype=bool)
-    find = finder([*hosts.names, *hosts.ids] if unwanted else [])
-    positions = {name: find(tidy(name)) for name in unwanted}
-    if unknown := [name for name, position in positions.items() if position is None]:
-        raise InputError(
-            f"Cannot leave out {listed(unknown)}: there is no such host. "
-            f"The hosts are {listed(hosts.names, most=5)}."
-        )
-    excluded[[(position or 0) % len(excluded) for position in positions.values()]] = True
-    for part in parts if unwanted else ():
-        np.copyto(part.values, np.nan, where=excluded[part.sources] | excluded[part.targets])
+    excluded = np.zeros(len(hosts), bool)
+    for name in unwanted:
+        try:
+            excluded[hosts.find(tidy(name), "short")] = True
+        except UnknownHostError as error:
+            raise InputError(
+                f"Cannot leave out {listed([name])}. {error} The hosts are "
+                f"{listed(hosts.names, most=5)}."
+            ) from None
+    for samples in (part.samples for part in parts) if unwanted else ():
+        samples.forget(excluded[samples.source] | excluded[samples.target])
     return excluded
 
 
-def _check_some_left(combined: Combined) -> None:
-    if not len(combined.pairs):
-        raise InputError(
-            "No RTT is left. Check the unit, leave out fewer hosts, or allow a larger RTT."
-        )
+def _level_clocks(samples: Samples, hosts: int) -> list[Note]:
+    """Where a one-way delay is negative, shift both directions to meet. Their sum stays."""
+    known = ~np.isnan(samples.rtt)
+    if not (samples.rtt < 0).any():
+        return []
+    delays = samples.where(known)
+    pairs, pair = np.unique(pair_keys(delays.source, delays.target, hosts), return_inverse=True)
+    is_back = delays.source > delays.target
+    there, back = medians(2 * pair + is_back, delays.rtt, 2 * len(pairs)).reshape(-1, 2).T
+    is_skewed = np.bincount(pair, delays.rtt < 0) > 0
+    offsets = np.where(is_skewed, (there - back) / 2, 0)
+    levelled = delays.rtt + np.where(is_back, offsets[pair], -offsets[pair])
+    samples.rtt[known] = np.where(levelled > 0, levelled, np.nan)
+    summed = int(np.count_nonzero(is_skewed & (there + back > 0)))
+    return [
+        *counted("Pairs with a negative one-way delay, from clocks that differ", summed),
+        *counted(
+            "Pairs with a negative one-way delay and no way back to offset it, treated as missing",
+            int(is_skewed.sum()) - summed,
+            suspicious=True,
+        ),
+    ]
 
 
-def _drop_slow(parts: Sequence[Measurements], max_rtt: float | None) -> list[Note]:
-    dropped = 0
-    for part in parts:
-        slow = part.values > max_rtt if max_rtt else part.values >= TIMEOUT_MS
-        if count := int(np.count_nonzero(slow)):
-            dropped += count
-            part.values[slow] = np.nan
+def _drop_slow(samples: Samples, max_rtt: float | None) -> list[Note]:
+    slow = samples.rtt > max_rtt if max_rtt else samples.rtt >= TIMEOUT_MS
+    if dropped := int(np.count_nonzero(slow)):
+        samples.rtt[slow] = np.nan
     if max_rtt:
         return counted(f"Values above {max_rtt:,.6g} ms, treated as missing on request", dropped)
     what = (
@@ -192,25 +175,3 @@ def _drop_slow(parts: Sequence[Measurements], max_rtt: float | None) -> list[Not
         "largest RTT)"
     )
     return counted(what, dropped, suspicious=True)
-
-
-def _combining_notes(combined: Combined, options: ReadOptions) -> list[Note]:
-    samples, directions = _STATISTICS[options.samples], _STATISTICS[options.directions]
-    return [
-        *counted(f"Repeated samples, combined by their {samples}", combined.repeated_samples),
-        *counted(
-            f"Pairs whose directions differ, combined by their {directions}",
-            combined.differing_pairs,
-        ),
-        *counted("Pairs measured in one direction, used for both", combined.one_way_pairs),
-    ]
-
-
-def _picked(names: list[str], mask: Bools) -> list[str]:
-    return [name for name, picked in zip(names, mask, strict=False) if picked]
-
-
-def _network(links: Links, hosts: Hosts, measured: Bools) -> Network:
-    names = _picked(hosts.names, measured)
-    links = links if measured.all() else links.among(np.flatnonzero(measured))
-    return Network(tuple(names), links.in_best_form(), tuple(_picked(hosts.groups, measured)))

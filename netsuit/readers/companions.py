@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Self
 
 from netsuit.network.errors import EmptyFileError, InputError, NoRttsError
-from netsuit.network.inspection import Note
+from netsuit.network.hosts import Hosts
+from netsuit.network.inspection import Note, counted
 from netsuit.readers.documents import Document, blaming
 from netsuit.readers.host_file import read_host_lists
 from netsuit.readers.host_list import HostList
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.notes import counted
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,16 @@ class Companion:
 
 
 def sort_out(
-    companions: Sequence[Companion], parts: Sequence[Measurements], ids: list[str]
+    companions: Sequence[Companion], parts: Sequence[Measurements], hosts: Hosts
 ) -> tuple[list[list[HostList]], list[Note]]:
     """The files of hosts, and a note on the files that say nothing. Any other is refused."""
     host_files, silent = [], []
     for file in companions:
         if isinstance(file.problem, EmptyFileError):
             silent.append(file.name)
-        elif any(sheet.header or sheet.covers(ids, parts[0].labelled) for sheet in file.host_lists):
+        elif any(
+            sheet.header or sheet.covers(hosts, parts[0].labelled) for sheet in file.host_lists
+        ):
             host_files.append(file.host_lists)
         elif all(part.aliases for part in parts):
             # Each file is one host's, and this one has the error of ssh or of the shell.

@@ -5,14 +5,15 @@ from ipaddress import ip_network
 
 import numpy as np
 
-from netsuit.network.arrays import Floats
+from netsuit.network.arrays import Floats, pair_keys
 from netsuit.network.errors import AmbiguousInputError, InputError
-from netsuit.network.inspection import Note
+from netsuit.network.inspection import Note, counted, note
+from netsuit.network.limits import MAX_HOSTS
+from netsuit.network.names import listed
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.documents import blaming
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.names import as_address, listed, words
-from netsuit.readers.notes import counted, note
+from netsuit.readers.names import as_address, words
 from netsuit.readers.units import EXPONENTS, UNITS, convert
 
 # With no unit declared, a median in this range is taken to be in ms.
@@ -39,15 +40,17 @@ def to_milliseconds(parts: Sequence[Measurements], options: ReadOptions) -> list
     notes = _apply_chosen_unit(parts, options.unit)
     medians = {}
     for part in parts:
-        convert(part.values, part.unit or "ms")
-        if len(sample := _sample(part.values)):
+        for durations in part.samples.rtt, part.samples.jitter:
+            if durations is not None:
+                convert(durations, part.unit or "ms")
+        if len(sample := _sample(part.samples.rtt)):
             medians[part] = float(np.median(sample))
             if not part.unit:
                 with blaming(part.file):
                     _check_ms(part, medians[part])
         if part.one_way:
             # The mean of the two directions is then their sum.
-            part.values *= 2
+            part.samples.rtt *= 2
     converted = sorted({part.unit for part in parts if part.unit} - {"ms"})
     notes += [note(f"Values were converted from {unit} to ms.") for unit in converted]
     if not all(part.unit for part in parts):
@@ -58,7 +61,7 @@ def to_milliseconds(parts: Sequence[Measurements], options: ReadOptions) -> list
 def check_resolution(parts: Sequence[Measurements]) -> None:
     """The few pings that were slow enough to be timed would be outliers."""
     too_fast = sum(part.too_fast for part in parts)
-    if too_fast and too_fast > 3 * sum(np.count_nonzero(part.values > 0) for part in parts):
+    if too_fast and too_fast > 3 * sum(np.count_nonzero(part.samples.rtt > 0) for part in parts):
         raise InputError(
             f"{too_fast:,} pings took under 1 ms, and this tool gives no time for those. The "
             "network is too fast for it: measure with fping or blackbox_exporter."
@@ -134,9 +137,8 @@ def _compare_files(medians: dict[Measurements, float]) -> list[Note]:
 
 def _by_pair(part: Measurements) -> tuple[np.ndarray, Floats]:
     """A number for the two hosts of each measurement, whatever its direction, and its value."""
-    first, second = np.minimum(part.sources, part.targets), np.maximum(part.sources, part.targets)
-    pairs, measured = first.astype(np.int64) << 32 | second, part.values > 0
-    return np.broadcast_to(pairs, measured.shape)[measured], part.values[measured]
+    measured = part.samples.where(part.samples.rtt > 0)
+    return pair_keys(measured.source, measured.target, MAX_HOSTS), measured.rtt
 
 
 def _coarseness(parts: Sequence[Measurements], medians: dict[Measurements, float]) -> list[Note]:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from itertools import chain, islice
 from typing import Any
 
+from netsuit.network.hosts import as_in_dns
+from netsuit.network.names import tidy
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.documents import Document
 from netsuit.readers.foreign import refuse_foreign_bytes, refuse_foreign_text, refuse_source_code
@@ -14,7 +16,6 @@ from netsuit.readers.layouts.page import read_page
 from netsuit.readers.layouts.parquet import read_parquet
 from netsuit.readers.layouts.tabular import read_table
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.names import as_in_dns, tidy
 from netsuit.readers.quantities import settle_quantity
 from netsuit.readers.tables.table import Table
 from netsuit.readers.text import unix_lines
@@ -26,7 +27,7 @@ _START_SIZE = 8192
 def read_document(document: Document, options: ReadOptions) -> Measurements:
     found = _read(document, options)
     found.file = document.name
-    if len(found.values) and not found.sources.any():
+    if len(found.samples) and not found.samples.source.any():
         source, *targets = found.names
         if source == tidy(document.host) or source in found.aliases:
             # In `oslo-paris.txt` with pings of paris alone, the source is oslo.

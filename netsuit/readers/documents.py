@@ -23,9 +23,8 @@ from polars.exceptions import PanicException
 
 from netsuit.network import limits
 from netsuit.network.errors import InputError
-from netsuit.network.inspection import Note
-from netsuit.readers.names import tidy
-from netsuit.readers.notes import counted
+from netsuit.network.inspection import Note, counted
+from netsuit.network.names import tidy
 from netsuit.readers.text import decode
 
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {

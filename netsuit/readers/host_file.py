@@ -5,12 +5,12 @@ from itertools import islice
 
 from netsuit.network.errors import InputError
 from netsuit.network.limits import MAX_HOSTS
+from netsuit.network.names import tidy
 from netsuit.readers.documents import Document
 from netsuit.readers.host_list import HostList
 from netsuit.readers.layouts.host_columns import describes_host
 from netsuit.readers.layouts.json_records import record_table
 from netsuit.readers.layouts.json_text import is_json, parsed_json
-from netsuit.readers.names import tidy
 from netsuit.readers.tables.table import Table
 from netsuit.readers.text import unix_lines
 
@@ -39,10 +39,17 @@ def _tables(document: Document) -> dict[str, Table]:
 
 
 def _json_table(start: object, rest: Iterable[object]) -> Table:
-    """Records, such as Consul's catalog, or a map from each host to its group."""
+    """Records, such as Consul's catalog, or a map from each host to its group or its record."""
     if isinstance(start, list):
         return record_table([*start, *islice(rest, _MAX_ROWS)])
     items = start.items() if isinstance(start, dict) else ()
+    wrapped = [
+        each for _, each in items if isinstance(each, list) and each and isinstance(each[0], dict)
+    ]
+    if records := max(wrapped, key=len, default=None):
+        return record_table(records)
+    if records := [{"id": key, **each} for key, each in items if isinstance(each, dict)]:
+        return record_table(records)
     return Table.from_rows(item for item in items if isinstance(item[1], str | int | float))
 
 

@@ -1,37 +1,37 @@
-"""A table of hosts, and the names and groups that it gives to those of the RTT files."""
+"""A table of hosts, and the names, groups and locations that it gives to those of the RTT files."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
+
+from netsuit.network.arrays import Ints
 from netsuit.network.errors import AmbiguousInputError, InputError
-from netsuit.network.inspection import Note
+from netsuit.network.hosts import Host, Hosts, as_in_dns
+from netsuit.network.inspection import Note, counted, note
+from netsuit.network.names import fold, listed, tidy
 from netsuit.network.read_options import ReadOptions
-from netsuit.readers.layouts.host_columns import describes_host, group_rank, name_rank
-from netsuit.readers.names import (
-    as_address,
-    as_in_dns,
-    column_titles,
-    find_column,
-    finder,
-    fold,
-    listed,
-    made_unique,
-    tidy,
+from netsuit.readers.layouts.host_columns import (
+    describes_host,
+    group_rank,
+    identifies_host,
+    name_rank,
+    place_column,
 )
-from netsuit.readers.notes import counted, note
+from netsuit.readers.names import as_address, column_titles, find_column, made_unique
 
 # For each host, its row of the table.
 Rows = list[int | None]
+_MOST_DEGREES = 90, 180
 
 
 @dataclass(frozen=True)
-class Hosts:
-    """`ids` are as the RTT files have them. `groups` is empty, or has "" for no group."""
+class Identified:
+    """Host i of the RTT files is `hosts[numbers[i]]`. Two that share a row of a table are one."""
 
-    ids: list[str]
-    names: list[str]
-    groups: list[str] = field(default_factory=list)
+    hosts: Hosts
+    numbers: Ints
     notes: list[Note] = field(default_factory=list)
     # The columns that could give the groups, and the one that did.
     group_columns: tuple[str, ...] = ()
@@ -46,34 +46,115 @@ class HostList:
     header: list[str]
     rows: list[list[str]]
 
-    def covers(self, ids: list[str], labelled: bool) -> bool:
-        by_position = not labelled and len(self.rows) == len(ids)
-        return by_position or 2 * self.matches(ids) >= len(ids)
+    def covers(self, hosts: Hosts, labelled: bool) -> bool:
+        by_position = not labelled and len(self.rows) == len(hosts)
+        return by_position or 2 * self.matches(hosts) >= len(hosts)
 
-    def matches(self, ids: list[str]) -> int:
-        return _count(self._keyed(ids)[1])
+    def matches(self, hosts: Hosts) -> int:
+        return _count(self._keyed(hosts)[1])
 
-    def describe(self, hosts: Hosts, labelled: bool, group_column: str | None) -> Hosts:
-        key, rows = self._locate(hosts, labelled)
-        name = self._name_column(key, hosts.names)
+    def describe(self, known: Identified, labelled: bool, group_column: str | None) -> Identified:
+        key, rows = self._locate(known.hosts, labelled)
+        name = self._name_column(key, known.hosts.names)
         group = find_column(group_column, self._titles) if group_column else None
         group = self._group_column(key, name) if group is None else group
+        described, notes = self._hosts(key, name, group)
+        hosts: dict[tuple[str, int], Host] = {}
+        identities, keyed, unlisted = [], set(), []
+        for number, (host, own_row) in enumerate(zip(known.hosts, rows, strict=True)):
+            row = self._row_by_others(key, host) if own_row is None else own_row
+            if row is None:
+                unlisted.append(host.name)
+            elif own_row is None and name is None and key is not None:
+                host = described[row]._replace(name=self._columns[key][row]).completed_by(host)
+            else:
+                host = described[row].completed_by(host)
+            # Two that the key column tells apart, if only by letter case, stay apart.
+            identity = ("host", number) if row is None or own_row in keyed else ("row", row)
+            keyed |= {own_row} - {None}
+            hosts[identity] = hosts[identity].completed_by(host) if identity in hosts else host
+            identities.append(identity)
 
-        unlisted = [host for host, row in zip(hosts.names, rows, strict=True) if row is None]
-        notes = counted("Hosts that the file of names does not list", unlisted, suspicious=True)
-        if name is not None:
-            names = (
-                new or old for new, old in zip(self._cells(name, rows), hosts.names, strict=True)
+        places = {identity: place for place, identity in enumerate(hosts)}
+        numbers = np.array([places[identity] for identity in identities], np.int32)
+        names = made_unique(host.name for host in hosts.values())
+        merged = Hosts(
+            tuple(h._replace(name=n) for h, n in zip(hosts.values(), names, strict=True))
+        )
+        notes += counted("Hosts that the file of names does not list", unlisted, suspicious=True)
+        notes += counted("Hosts under a second identifier, joined", len(rows) - len(merged))
+        if group is not None and any(described[row].group for row in rows if row is not None):
+            known = replace(
+                known, group_columns=tuple(self._titles), group_column=self._titles[group]
             )
-            hosts = replace(hosts, names=made_unique(names))
-            notes.append(note("Names come from a file of hosts.", [self._origin(name)]))
-        if group is not None and any(groups := self._cells(group, rows)):
-            spellings = {as_in_dns(spelling): spelling for spelling in reversed(groups)}
-            groups = [spellings[as_in_dns(spelling)] for spelling in groups]
-            chosen, columns = self._titles[group], tuple(self._titles)
-            hosts = replace(hosts, groups=groups, group_columns=columns, group_column=chosen)
-            notes.append(note("Groups come from a file of hosts.", [self._origin(group)]))
-        return replace(hosts, notes=hosts.notes + notes)
+        return replace(
+            known, hosts=merged, numbers=numbers[known.numbers], notes=known.notes + notes
+        )
+
+    def _hosts(
+        self, key: int | None, name: int | None, group: int | None
+    ) -> tuple[list[Host], list[Note]]:
+        """What each row says of its host, and where that came from."""
+        blank = [""] * len(self.rows)
+        names, groups = (blank if at is None else self._columns[at] for at in (name, group))
+        spellings = {as_in_dns(spelling): spelling for spelling in reversed(groups)}
+        others = [
+            cells
+            for at, cells in enumerate(self._columns)
+            if at != group and at in (key, *self._identifiers)
+        ]
+        places = [place_column(self.header, axis) for axis in range(2)]
+        locations, notes = self._locations(places)
+        origins = {"Names": name, "Groups": group if any(groups) else None}
+        origins |= {"Locations": places[0] if any(locations) else None}
+        for what, column in origins.items():
+            if column is not None:
+                notes.append(note(f"{what} come from a file of hosts.", [self._origin(column)]))
+        hosts = [
+            Host(
+                name=names[row],
+                aliases=tuple(cells[row] for cells in others),
+                group=spellings[as_in_dns(groups[row])],
+                location=locations[row],
+            )
+            for row in range(len(self.rows))
+        ]
+        return hosts, notes
+
+    def _locations(
+        self, columns: list[int | None]
+    ) -> tuple[list[Sequence[float] | None], list[Note]]:
+        found: list[Sequence[float] | None] = [None] * len(self.rows)
+        wrong = []
+        given = [self._columns[column] for column in columns if column is not None]
+        for row, cells in enumerate(zip(*given, strict=True) if len(given) == 2 else ()):
+            degrees = tuple(map(_degrees, cells))
+            if all(abs(each) <= most for each, most in zip(degrees, _MOST_DEGREES, strict=True)):
+                found[row] = degrees
+            elif any(cells):
+                wrong.append(", ".join(cells))
+        what = "Locations that are no latitude and longitude in degrees, ignored"
+        return found, counted(what, wrong, suspicious=True)
+
+    @cached_property
+    def _identifiers(self) -> list[int]:
+        """The columns that identify a host, by their title or for holding addresses."""
+        return [
+            column
+            for column, (title, cells) in enumerate(zip(self._titles, self._columns, strict=True))
+            if identifies_host(title) or as_address(next(filter(None, cells), ""))
+        ]
+
+    @cached_property
+    def _lookups(self) -> list[Hosts]:
+        return [Hosts.named(cells) for cells in self._columns]
+
+    def _row_by_others(self, key: int | None, host: Host) -> int | None:
+        """A bare number could be any column's, so only the key column matches those."""
+        names = [name for name in (host.name, *host.aliases) if not name.isdecimal()]
+        others = (self._lookups[column] for column in self._identifiers if column != key)
+        rows = (lookup.number(name) for lookup in others for name in names)
+        return next((row for row in rows if row is not None), None)
 
     @cached_property
     def _columns(self) -> list[list[str]]:
@@ -89,18 +170,20 @@ class HostList:
         title = self._titles[column].removeprefix("column ")
         return f"{self.file}{sheet}, column {title}"
 
-    def _cells(self, column: int, rows: Rows) -> list[str]:
-        return ["" if row is None else self._columns[column][row] for row in rows]
+    def _keyed(self, hosts: Hosts) -> tuple[int, Rows]:
+        """The column that holds most of the hosts, and their rows."""
 
-    def _keyed(self, ids: list[str]) -> tuple[int, Rows]:
-        """The column that holds most of `ids`, and their rows."""
-        found = ([*map(finder(column), ids)] for column in self._columns)
+        def row_of(host: Host, column: Hosts) -> int | None:
+            rows = next(filter(None, map(column.matches, (host.name, *host.aliases))), [])
+            return rows[0] if len({column.names[row] for row in rows}) == 1 else None
+
+        found = ([row_of(host, column) for host in hosts] for column in self._lookups)
         return max(enumerate(found), key=lambda keyed: _count(keyed[1]))
 
     def _locate(self, hosts: Hosts, labelled: bool) -> tuple[int | None, Rows]:
         """By a column of ids or of names, or by position if the matrix has no labels."""
-        size, columns = len(hosts.ids), self._columns
-        key, rows = max(map(self._keyed, (hosts.ids, hosts.names)), key=lambda k: _count(k[1]))
+        size, columns = len(hosts), self._columns
+        key, rows = self._keyed(hosts)
         if not labelled and _count(rows) < size and len(self.rows) == size:
             if len(columns) > 1 and set(columns[0]) == set(map(str, range(size))):
                 return 0, [*sorted(range(size), key=lambda row: int(columns[0][row]))]
@@ -109,11 +192,11 @@ class HostList:
             return key, rows
         raise InputError(
             f"{tidy(self.file)}: Its {len(self.rows):,} rows do not match the {size:,} hosts of "
-            f"the RTTs, which are {listed(hosts.ids, most=3)}. Add a column with those ids"
+            f"the RTTs, which are {listed(hosts.names, most=3)}. Add a column with those ids"
             + ("." if labelled else ", or give one row for each host, in order.")
         )
 
-    def _name_column(self, key: int | None, known_as: list[str]) -> int | None:
+    def _name_column(self, key: int | None, known_as: Sequence[str]) -> int | None:
         """Names are replaced only on evidence, and never by zones or addresses."""
         have_names = key is not None and not all(map(_is_id, known_as))
 
@@ -157,26 +240,26 @@ class HostList:
 
 
 def identify(
-    ids: list[str], labelled: bool, files: Sequence[list[HostList]], options: ReadOptions
-) -> Hosts:
+    hosts: Hosts, labelled: bool, files: Sequence[list[HostList]], options: ReadOptions
+) -> Identified:
     """Apply each file in turn. Of a workbook, that is the sheet that knows most of the hosts."""
-    hosts = Hosts(ids, ids)
+    known = Identified(hosts, np.arange(len(hosts), dtype=np.int32))
     for sheets in files:
-        tables = [_split_at_spaces(sheet, ids) for sheet in sheets]
-        best = max(tables, key=lambda table: (table.matches(ids), bool(table.header)))
-        hosts = best.describe(hosts, labelled, options.group_column)
+        tables = [_split_at_spaces(sheet, known.hosts) for sheet in sheets]
+        best = max(tables, key=lambda table: (table.matches(known.hosts), bool(table.header)))
+        known = best.describe(known, labelled, options.group_column)
     wanted = options.group_column
-    if wanted and fold(wanted) != fold(hosts.group_column) and not wanted.isdecimal():
-        columns = hosts.group_columns
+    if wanted and fold(wanted) != fold(known.group_column) and not wanted.isdecimal():
+        columns = known.group_columns
         raise AmbiguousInputError(
             f"No file of hosts has groups in a column {listed([wanted])}.", "group_column", columns
         )
-    return hosts
+    return known
 
 
-def _split_at_spaces(table: HostList, ids: list[str]) -> HostList:
+def _split_at_spaces(table: HostList, hosts: Hosts) -> HostList:
     """A space parts an id from a name, but not "New" from "York"."""
-    if any(len(row) > 1 for row in table.rows) or table.matches(ids):
+    if any(len(row) > 1 for row in table.rows) or table.matches(hosts):
         return table
     first = table.rows[0][0].split()
     header = first if not table.header and all(map(describes_host, first)) else table.header
@@ -184,7 +267,14 @@ def _split_at_spaces(table: HostList, ids: list[str]) -> HostList:
     split = replace(
         table, header=header, rows=[row[0].split(" ", max(1, len(header) - 1)) for row in rows]
     )
-    return split if rows and 2 * split.matches(ids) > min(len(rows), len(ids)) else table
+    return split if rows and 2 * split.matches(hosts) > min(len(rows), len(hosts)) else table
+
+
+def _degrees(cell: str) -> float:
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return np.nan
 
 
 def _count(rows: Rows) -> int:

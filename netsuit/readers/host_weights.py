@@ -3,9 +3,9 @@
 from tempfile import TemporaryFile
 
 from netsuit.network.errors import InputError
+from netsuit.network.names import fold
 from netsuit.readers.documents import Document
 from netsuit.readers.host_file import read_host_lists
-from netsuit.readers.names import fold
 
 _NAME_HEADINGS = {"client", "clients", "candidate", "candidates", "site", "sites", "group"}
 

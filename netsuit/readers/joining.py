@@ -6,37 +6,49 @@ from collections.abc import Sequence
 import numpy as np
 
 from netsuit.network.errors import InputError
-from netsuit.network.inspection import Note
+from netsuit.network.hosts import Host, Hosts, as_in_dns, short_name
+from netsuit.network.inspection import Note, counted
+from netsuit.network.names import tidy
 from netsuit.readers.measurements import HostIndex, Measurements
-from netsuit.readers.names import as_address, as_in_dns, tidy
-from netsuit.readers.notes import counted
+from netsuit.readers.names import as_address
 
 # From a name, as in DNS, to the name that its host goes by.
 Renaming = dict[str, str]
 
 
-def renumber(parts: Sequence[Measurements]) -> tuple[list[str], list[Note]]:
-    """Give all parts one numbering of hosts, and return the names."""
+def renumber(parts: Sequence[Measurements]) -> tuple[Hosts, list[Note]]:
+    """Give all parts one numbering of hosts. Each has its other names and addresses as aliases."""
     _check_comparable(parts)
     renamed = _by_address(parts)
     if any(part.aliases or part.probes for part in parts):
         targets = _targets(parts, renamed)
         renamed |= _by_probe(parts, targets) | _by_alias(parts, targets)
         _check_guessed_sources(parts, targets | renamed)
-    if len(parts) == 1 and not renamed:
-        return parts[0].names, []
+    if len(parts) == 1 and not (renamed or parts[0].probes or parts[0].addresses):
+        return Hosts.named(parts[0].names), []
     # A matrix may have a host `db` and a host `DB`. Letter case then counts in every file.
-    has_twins = any(_has_twins(part.names) for part in parts if part.values.ndim > 1)
-    hosts = HostIndex(str if has_twins else as_in_dns)
+    has_twins = any(_has_twins(part.names) for part in parts if part.samples.rtt.ndim > 1)
+    index = HostIndex(str if has_twins else as_in_dns)
     matches: dict[str, str] = {}
+    aliases: defaultdict[int, dict[str, None]] = defaultdict(dict)
     for part in parts:
-        names = [renamed.get(as_in_dns(name), name) for name in part.names]
-        matches |= {old: new for old, new in zip(part.names, names, strict=True) if old != new}
-        numbers = hosts.add(names)
-        part.sources, part.targets = numbers[part.sources], numbers[part.targets]
+        names = [_final(name, renamed) for name in part.names]
+        changed = {old: new for old, new in zip(part.names, names, strict=True) if old != new}
+        matches |= changed
+        part.samples.renumber(numbers := index.add(names))
+        ids = {(probe.name, probe.name.rpartition(" ")[2]) for probe in part.probes}
+        number_of = dict(zip(part.names, numbers.tolist(), strict=True))
+        for name, alias in sorted({*zip(changed, changed, strict=True), *part.addresses, *ids}):
+            if name in number_of:
+                aliases[number_of[name]][alias] = None
+    hosts = (
+        Host(name).completed_by(Host("", (*aliases[n],))) for n, name in enumerate(index.names)
+    )
     shown = [f"{old} = {new}" for old, new in matches.items()]
     notes = counted("Names matched to targets by address or file name", shown)
-    return hosts.names, notes + counted("Spellings that differ between files", hosts.respelled)
+    return Hosts(tuple(hosts)), notes + counted(
+        "Spellings that differ between files", index.respelled
+    )
 
 
 def _has_twins(names: list[str]) -> bool:
@@ -86,7 +98,7 @@ def _final(name: str, renamed: Renaming) -> str:
 
 def _targets(parts: Sequence[Measurements], renamed: Renaming) -> Renaming:
     """Each name by which a target is known."""
-    names = {part.names[host] for part in parts for host in np.unique(part.targets).tolist()}
+    names = {part.names[host] for part in parts for host in np.unique(part.samples.target).tolist()}
     return {as_in_dns(name): name for name in sorted(names)} | renamed
 
 
@@ -125,9 +137,8 @@ def _by_alias(parts: Sequence[Measurements], targets: Renaming) -> Renaming:
 
 def _short_names(names: Renaming | dict[str, list[str]]) -> dict[str, str]:
     """For each first label that only one name in a domain has, that name."""
-    dotted = [name for name in names if "." in name and not name.partition(".")[0].isdecimal()]
-    counts = Counter(name.partition(".")[0] for name in dotted)
-    return {short: name for name in dotted if counts[short := name.partition(".")[0]] == 1}
+    counts = Counter(map(short_name, names))
+    return {short: name for name in names if (short := short_name(name)) and counts[short] == 1}
 
 
 def _check_guessed_sources(parts: Sequence[Measurements], known: Renaming) -> None:

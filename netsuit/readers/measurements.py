@@ -5,17 +5,30 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import polars as pl
 
 from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.network.errors import InputError
+from netsuit.network.hosts import as_in_dns
 from netsuit.network.inspection import Note
-from netsuit.readers.names import as_in_dns, check_host_count, tidy
+from netsuit.network.names import tidy
+from netsuit.network.samples import Samples
+from netsuit.readers.names import check_host_count
 
 # The number of a blank name.
 NOBODY = -1
 
-# Source, target and RTT in ms, which is None for a ping that failed.
-Ping = tuple[str, str, float | None]
+
+class Ping(NamedTuple):
+    """A row of `Samples`, for parsers. By default it is one ping, which failed if it has no RTT."""
+
+    source: str
+    target: str
+    rtt: float | None
+    jitter: float | None = None
+    sent: float = 1
+    received: float | None = None
+    time: float | None = None
 
 
 def as_rtt(value: Any) -> float | None:
@@ -37,20 +50,17 @@ class Probe(NamedTuple):
 
 @dataclass(eq=False)
 class Measurements:
-    """`values[k]` was measured from `names[sources[k]]` to `names[targets[k]]`.
+    """One file's `samples`, which number its `names`.
 
-    The three arrays broadcast together, so a matrix needs one column of sources and one row of
-    targets. Values are as the file has them, in `unit` if it declares one.
+    RTTs and jitter are as the file has them, in `unit` if it declares one.
     """
 
     layout: str
     names: list[str]
-    sources: Ints
-    targets: Ints
-    values: Floats
+    samples: Samples
     unit: str | None = None
-    # Seconds since 1970, or other numbers in the order of time, that broadcast against `values`.
-    times: Floats | None = None
+    # For a list: the further columns that may tell kinds of measurement apart, as text.
+    labels: dict[str, pl.Series] = field(default_factory=dict)
     file: str = ""
     # What the file calls its values, the nearest first, and the lines of prose above them.
     titles: list[str] = field(default_factory=list)
@@ -60,7 +70,6 @@ class Measurements:
     guessed: bool = False
     # False if the file has no names, and `names` only numbers the rows.
     labelled: bool = True
-    failed_pings: int = 0
     # Some tools round down to whole ms, and give no time for a ping that took less than one.
     whole_ms: bool = False
     too_fast: int = 0
@@ -79,20 +88,24 @@ class Measurements:
     ) -> Self:
         hosts = HostIndex()
         sources, targets = hosts.add(rows), hosts.add(columns)
-        return cls(layout, hosts.names, sources[:, None], targets[None, :], values)
+        return cls(layout, hosts.names, Samples(sources[:, None], targets[None, :], values))
 
     @classmethod
     def from_pings(
         cls, layout: str, pings: Sequence[Ping], addresses: Iterable[tuple[str, str]] = ()
     ) -> Self:
-        if not all(map(tidy, {host for source, target, _ in pings for host in (source, target)})):
+        if not all(map(tidy, {host for ping in pings for host in ping[:2]})):
             raise InputError("A source or target has no name. Name each file after its host.")
         hosts = HostIndex(as_in_dns)
-        sources = hosts.add(ping[0] for ping in pings)
-        targets = hosts.add(ping[1] for ping in pings)
-        values = np.array([ping[2] for ping in pings], dtype=np.float64)
-        found = cls(layout, hosts.names, sources, targets, values, "ms", titles=["RTT"])
-        found.failed_pings = int(np.isnan(values).sum())
+        sources = hosts.add(ping.source for ping in pings)
+        targets = hosts.add(ping.target for ping in pings)
+        cells = np.array([ping[2:] for ping in pings], float).reshape(-1, len(Ping._fields) - 2)
+        figures = dict(zip(Ping._fields[2:], cells.T.copy(), strict=True))
+        unsaid = np.isnan(figures["received"])
+        figures["received"][unsaid] = (figures["sent"] * (figures["rtt"] > 0))[unsaid]
+        known = {n: each for n, each in figures.items() if n == "rtt" or not np.isnan(each).all()}
+        samples = Samples(sources, targets, **known)
+        found = cls(layout, hosts.names, samples, "ms", titles=["RTT"])
         found.addresses = {(tidy(host), tidy(address)) for host, address in addresses}
         return found
 
@@ -100,12 +113,11 @@ class Measurements:
         """Drop the other rows of a list, and the hosts that only those had."""
         if wanted.all():
             return
-        self.failed_pings = min(self.failed_pings, int(np.isnan(self.values[wanted]).sum()))
-        ends = np.stack([self.sources[wanted], self.targets[wanted]])
-        hosts, ends = np.unique(ends, return_inverse=True)
-        self.sources, self.targets = ends.astype(np.int32)
-        self.names, self.values = [self.names[host] for host in hosts], self.values[wanted]
-        self.times = None if self.times is None else self.times[wanted]
+        samples = self.samples = self.samples.rows(wanted)
+        hosts, ends = np.unique([samples.source, samples.target], return_inverse=True)
+        samples.source, samples.target = ends.astype(np.int32)
+        self.names = [self.names[host] for host in hosts]
+        self.labels = {name: values.filter(wanted) for name, values in self.labels.items()}
 
     def offer(self, option: str, choices: Iterable[str], chosen: str) -> None:
         self.choices[option] = tuple(choices)

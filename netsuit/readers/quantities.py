@@ -4,10 +4,11 @@ import re
 from pathlib import PurePosixPath
 
 from netsuit.network.errors import AmbiguousInputError, InputError
+from netsuit.network.inspection import note
+from netsuit.network.names import listed
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.names import listed, words
-from netsuit.readers.notes import note
+from netsuit.readers.names import words
 from netsuit.readers.units import EXPONENTS, UNITS, unit_in_caption, unit_in_title
 
 OTHER_UNITS = (
@@ -110,7 +111,7 @@ def _check_doubts(found: Measurements, options: ReadOptions) -> None:
     doubts = [label for label in labels if _VAGUE_MEASURES.intersection(words(label)[:2])]
     if names_other_quantity(file):
         doubts.append(file)
-    if found.values.ndim == 1 and not options.rtt_column:
+    if found.samples.rtt.ndim == 1 and not options.rtt_column:
         heading = (title for title in found.titles[:1] if title != found.chosen.get("sheet"))
         doubts += filter(_is_unknown, heading)
     if doubts:

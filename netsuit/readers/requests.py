@@ -4,14 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import closing
+from functools import cache
 from statistics import median
 
 import numpy as np
 
 from netsuit.network.arrays import Ints
 from netsuit.network.errors import InputError
+from netsuit.network.hosts import Hosts
+from netsuit.network.names import tidy
 from netsuit.readers.documents import Source, Unpacker, blaming
-from netsuit.readers.names import finder, tidy
 from netsuit.readers.tables.table import Table
 from netsuit.readers.text import unix_lines
 
@@ -19,28 +21,25 @@ _PING = re.compile(r"(.*[^\s,;:=])[\s,;:=]+(\d+\.?\d*|\.\d+) ?(?:ms)?")
 _MAX_PING_LINE, _MAX_PINGED = 300, 100
 
 
-def read_pairs(source: Source, names: Sequence[str]) -> tuple[Ints, Ints]:
+def read_pairs(source: Source, hosts: Hosts) -> tuple[Ints, Ints]:
     """The hosts in the first two columns of a table, which may have a header."""
-    find, pairs = finder(names), []
+    pairs = []
     with closing(Unpacker()) as unpacker:
         for document in unpacker.unpack([source]):
             with blaming(document.name):
                 rows = Table.from_text(unix_lines(document.text())).rows()
                 cells = [row.cells[:2] for row in rows if row.filled_width and not row.is_comment]
-            has_header = len(cells) > 1 and all(find(tidy(cell)) is None for cell in cells[0])
+            has_header = len(cells) > 1 and not any(
+                hosts.matches(tidy(c), "short") for c in cells[0]
+            )
             pairs += cells[has_header:]
-    return find_pairs(pairs, names)
+    return find_pairs(pairs, hosts)
 
 
-def find_pairs(pairs: Iterable[Sequence[str]], names: Sequence[str]) -> tuple[Ints, Ints]:
-    find = finder(names)
-
-    def number(name: str) -> int:
-        if (found := find(tidy(str(name)))) is None:
-            raise InputError(f"A wanted pair has the host “{tidy(str(name))}”, which has no RTT.")
-        return found
-
-    found = [[number(name) for name in pair] for pair in pairs]
+def find_pairs(pairs: Iterable[Sequence[str]], hosts: Hosts) -> tuple[Ints, Ints]:
+    number = cache(lambda name: hosts.find(tidy(str(name)), "short"))
+    with blaming("A wanted pair"):
+        found = [[number(name) for name in pair] for pair in pairs]
     if not found or any(len(pair) != 2 for pair in found):
         raise InputError("Give the wanted pairs one to a row, each as a source and a target.")
     first, second = np.array(found).T.copy()

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from netsuit.network.errors import AmbiguousInputError, NoRttsError
+from netsuit.network.names import listed
 from netsuit.network.read_options import ReadOptions
-from netsuit.readers.names import listed
 from netsuit.readers.quantities import names_other_quantity
 
 

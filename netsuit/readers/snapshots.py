@@ -5,20 +5,18 @@ or the minutes of one sweep, do not.
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 import numpy as np
 
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.errors import AmbiguousInputError
-from netsuit.network.inspection import Note
-from netsuit.network.limits import MAX_SNAPSHOTS
+from netsuit.network.inspection import Snapshots, note
+from netsuit.network.limits import MAX_HOSTS, MAX_SNAPSHOTS
+from netsuit.network.samples import Samples
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.notes import note
 from netsuit.readers.times import DAY, are_dates, time_in_name
 
 MINUTE, HOUR, WEEK = 60, 3600, 7 * DAY
@@ -32,74 +30,90 @@ _COVERAGE = 0.8
 _SAMPLED_ROWS = 200_000
 
 
-@dataclass(frozen=True)
-class Snapshots:
-    """`times` are when each began, or NaN. `how` says how they were told apart."""
+class Files(NamedTuple):
+    """File i has the rows `starts[i]:starts[i + 1]` of the samples."""
 
-    parts: list[list[Measurements]]
+    names: list[str]
+    starts: Ints
+
+
+class _Cut(NamedTuple):
+    """`numbers` has the snapshot of each row. `times` are when each began, or NaN."""
+
+    numbers: Ints
     times: Floats
     how: str
     files: Sequence[str] = ()
-
-    @property
-    def notes(self) -> list[Note]:
-        return [note(f"Read as {len(self.times):,} snapshots, {self.how}.", self.files)]
 
 
 def date_by_name(parts: Sequence[Measurements]) -> None:
     """Give files without times the one that their name has."""
     for part in parts:
-        if part.times is None and (seconds := time_in_name(part.file)):
-            part.times = np.array(seconds)
+        if part.samples.time is None and (seconds := time_in_name(part.file)):
+            part.samples.time = np.array(seconds)
 
 
-def has_several_times(parts: Sequence[Measurements]) -> bool:
-    return len(_distinct_times(parts)) > 1
+def find_snapshots(
+    samples: Samples, files: Files, hosts: int, rule: str | None
+) -> tuple[Snapshots | None, float | None]:
+    """Also the date of the latest sample, if any. `rule` is the option `snapshots`.
 
-
-def latest_time(parts: Sequence[Measurements]) -> float | None:
-    times = _distinct_times(parts)
-    return float(times[-1]) if len(times) and are_dates(times) else None
-
-
-def find_snapshots(parts: Sequence[Measurements], size: int, rule: str | None) -> Snapshots | None:
-    """`parts` must share one numbering of `size` hosts. `rule` is the option `snapshots`."""
-    if rule == "none":
-        return None
-    times = _distinct_times(parts)
+    If there are several snapshots, the `samples` get their numbers.
+    """
+    times, found = _distinct_times(samples), None
+    latest = float(times[-1]) if len(times) and are_dates(times) else None
     if rule == "files":
-        found: Snapshots | None = _by_name(parts, "file", str)
-    elif rule:
-        if not len(times) or not are_dates(times):
-            raise _ask(f"The input has no dates by which to take a snapshot a {rule}.")
+        found = _by_name(samples, files, "file", str)
+    elif rule in _UNITS:
+        if not latest:
+            problem = f"The input has no dates by which to take a snapshot a {rule}."
+            raise AmbiguousInputError(
+                problem, "snapshots", ["files", "none"][len(files.names) < 2 :]
+            )
         # Weeks begin on Monday, and 1970 began on a Thursday.
         bins = (times + 3 * DAY) // _UNITS[rule]
-        found = _by_time(parts, times[_firsts(bins)], f"one for each {rule}")
-    else:
-        found = next((one for one in _readings(parts, size, times) if _recur(one, size)), None)
-    if found and len(found.times) > MAX_SNAPSHOTS:
-        raise _ask(f"There are {len(found.times):,} snapshots, and the limit is {MAX_SNAPSHOTS:,}.")
-    return found if found and len(found.times) > 1 else None
+        found = _by_time(samples, times[_firsts(bins)], f"one for each {rule}")
+    elif not rule:
+        cuts = _cuts(samples, files, hosts, times)
+        found = next((cut for cut in cuts if _recur(samples, cut, hosts)), None)
+    if not found or len(found.times) < 2:
+        return None, latest
+    if len(found.times) > MAX_SNAPSHOTS:
+        raise _too_many(len(found.times), float(np.ptp(times)) if latest else np.inf)
+    samples.snapshot = _by_row(samples, found.numbers.astype(np.int16))
+    told = note(f"Read as {len(found.times):,} snapshots, {found.how}.", found.files)
+    return Snapshots(found.times, told), latest
 
 
-def _ask(problem: str) -> AmbiguousInputError:
-    advice = "Choose longer ones, or none to combine all measurements."
-    return AmbiguousInputError(f"{problem} {advice}", "snapshots", ["hour", "day", "week", "none"])
+def _too_many(snapshots: int, seconds: float) -> AmbiguousInputError:
+    longer = [
+        unit for unit in ("hour", "day", "week") if seconds / _UNITS[unit] + 1 < MAX_SNAPSHOTS
+    ]
+    return AmbiguousInputError(
+        f"There are {snapshots:,} snapshots, and the limit is {MAX_SNAPSHOTS:,}. Choose "
+        f"{'longer ones, or ' * bool(longer)}none to combine all measurements.",
+        "snapshots",
+        [*longer, "none"],
+    )
 
 
-def _readings(parts: Sequence[Measurements], size: int, times: Floats) -> Iterator[Snapshots]:
+def _by_row(samples: Samples, values: np.ndarray) -> np.ndarray:
+    return values.reshape(-1, *[1] * (samples.rtt.ndim - 1))
+
+
+def _cuts(samples: Samples, files: Files, hosts: int, times: Floats) -> Iterator[_Cut]:
     """The ways in which the input might be a series, the likeliest first."""
     if len(times) > 1:
         if not are_dates(times) and len(times) <= MAX_SNAPSHOTS:
-            yield _by_time(parts, times, "in the order of their numbers or times")
-        yield from _rounds(parts, times)
-        yield from _bins(parts, size, times)
-    if len(parts) > 1:
-        yield _by_name(parts, "file", str)
-        yield _by_name(parts, "folder", lambda file: str(PurePosixPath(file).parent))
+            yield _by_time(samples, times, "in the order of their numbers or times")
+        yield from _rounds(samples, times)
+        yield from _bins(samples, hosts, times)
+    if len(files.names) > 1:
+        yield _by_name(samples, files, "file", str)
+        yield _by_name(samples, files, "folder", lambda file: str(PurePosixPath(file).parent))
 
 
-def _rounds(parts: Sequence[Measurements], times: Floats) -> Iterator[Snapshots]:
+def _rounds(samples: Samples, times: Floats) -> Iterator[_Cut]:
     gaps, tried = np.diff(times), 0
     for pause in _PAUSES:
         ends = np.flatnonzero(gaps > pause)
@@ -109,12 +123,14 @@ def _rounds(parts: Sequence[Measurements], times: Floats) -> Iterator[Snapshots]
         tried = len(ends)
         if np.median(gaps[ends]) >= _PAUSE_RATIO * np.quantile(lasts - firsts, 0.9):
             how = f"parted where measuring paused for over {_span(pause)}"
-            yield _by_time(parts, firsts, "one for each time" if len(firsts) == len(times) else how)
+            yield _by_time(
+                samples, firsts, "one for each time" if len(firsts) == len(times) else how
+            )
 
 
-def _bins(parts: Sequence[Measurements], size: int, times: Floats) -> Iterator[Snapshots]:
+def _bins(samples: Samples, hosts: int, times: Floats) -> Iterator[_Cut]:
     """The narrowest bins that hold most pairs. Failing that, days or longer."""
-    directions, moments = _some_directions(parts, size, times)
+    directions, moments = _some_directions(samples, hosts, times)
     fitting = []
     for width in _WIDTHS:
         # The latest bin is a whole one, and the first takes what is left over.
@@ -129,32 +145,27 @@ def _bins(parts: Sequence[Measurements], size: int, times: Floats) -> Iterator[S
         _, bins_seen = np.unique_counts(seen // MAX_SNAPSHOTS)
         how = "one for each time" if len(firsts) == len(times) else f"of {_span(width)} each"
         if np.median(bins_seen) >= _COVERAGE * len(firsts):
-            yield _by_time(parts, times[firsts], how)
+            yield _by_time(samples, times[firsts], how)
         elif width >= DAY:
             fitting.append((times[firsts], how))
     for starts, how in fitting:
-        yield _by_time(parts, starts, how)
+        yield _by_time(samples, starts, how)
 
 
-def _some_directions(parts: Sequence[Measurements], size: int, times: Floats) -> tuple[Ints, Ints]:
-    """All measurements of a sample of directions: a number for each, and its place in `times`."""
-    stride = sum(part.values.size for part in parts) // _SAMPLED_ROWS + 1
-    found = []
-    for part in parts:
-        cells = part.sources * np.int64(size) + part.targets
-        cells, moments = np.broadcast_arrays(cells, np.asarray(part.times))
-        found.append((cells[wanted := cells % stride == 0], times.searchsorted(moments[wanted])))
-    directions, moments = map(np.concatenate, zip(*found, strict=True))
-    return directions, moments
+def _some_directions(samples: Samples, hosts: int, times: Floats) -> tuple[Ints, Ints]:
+    """All samples of some directions: a number for each, and its place in `times`."""
+    stride = samples.rtt.size // _SAMPLED_ROWS + 1
+    cells = samples.source * np.int64(hosts) + samples.target
+    cells, moments = np.broadcast_arrays(cells, np.asarray(samples.time))
+    return cells[wanted := cells % stride == 0], times.searchsorted(moments[wanted])
 
 
-def _distinct_times(parts: Sequence[Measurements]) -> Floats:
-    """In order. There are none unless all parts have times."""
-    times = [part.times.ravel() for part in parts if part.times is not None and part.times.size]
-    if len(times) < len(parts):
+def _distinct_times(samples: Samples) -> Floats:
+    """In order. There are none unless all samples have one."""
+    times = np.ravel(np.nan if samples.time is None else samples.time)
+    if not len(times) or np.isnan(times).any():
         return np.empty(0)
-    ordered = np.sort(np.concatenate([each[_firsts(each)] for each in times]))
-    return ordered[_firsts(ordered)]
+    return np.unique(times[_firsts(times)])
 
 
 def _firsts(values: np.ndarray) -> Ints:
@@ -162,47 +173,29 @@ def _firsts(values: np.ndarray) -> Ints:
     return np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
 
 
-def _by_time(parts: Sequence[Measurements], starts: Floats, how: str) -> Snapshots:
-    snapshots: list[list[Measurements]] = [[] for _ in starts]
-    for part in parts:
-        times = np.ravel(np.asarray(part.times))
-        runs = _firsts(times)
-        numbers = (starts.searchsorted(times[runs], side="right") - 1).astype(np.int32)
-        if numbers.min() == numbers.max():
-            snapshots[numbers[0]].append(part)
-            continue
-        order = None
-        if (numbers[1:] < numbers[:-1]).any():
-            numbers = numbers.repeat(np.diff(runs, append=len(times)))
-            order = numbers.argsort(kind="stable")
-            numbers, runs = numbers[order], np.arange(len(times))
-        firsts = _firsts(numbers)
-        bounds = pairwise([*runs[firsts], len(times)])
-        for number, (start, stop) in zip(numbers[firsts], bounds, strict=True):
-            rows = slice(start, stop) if order is None else order[start:stop]
-            snapshots[number].append(_rows(part, rows))
-    return Snapshots(snapshots, starts if are_dates(starts) else starts * np.nan, how)
+def _by_time(samples: Samples, starts: Floats, how: str) -> _Cut:
+    times = np.ravel(np.asarray(samples.time))
+    runs = _firsts(times)
+    numbers = (starts.searchsorted(times[runs], side="right") - 1).astype(np.int32)
+    numbers = numbers.repeat(np.diff(runs, append=len(times)))
+    return _Cut(numbers, starts if are_dates(starts) else starts * np.nan, how)
 
 
-def _rows(part: Measurements, rows: slice | Ints) -> Measurements:
-    """Rows of a list, or squares of a stack."""
-    ends = (part.sources[rows], part.targets[rows]) if part.values.ndim == 1 else None
-    sources, targets = ends or (part.sources, part.targets)
-    return replace(part, sources=sources, targets=targets, values=part.values[rows], times=None)
-
-
-def _by_name(parts: Sequence[Measurements], what: str, name_of: Callable[[str], str]) -> Snapshots:
-    named = defaultdict(list)
-    for index, part in enumerate(parts):
-        # Files of one name, from different places, stay apart.
-        named[name_of(part.file), index if what == "file" else 0].append(part)
+def _by_name(samples: Samples, files: Files, what: str, name_of: Callable[[str], str]) -> _Cut:
+    # Files of one name, from different places, stay apart.
+    keys = [(name_of(name), at if what == "file" else 0) for at, name in enumerate(files.names)]
+    order = list(dict.fromkeys(keys))
     # `before` comes before `after`.
-    as_given = len(named) == 2 and not any(re.search(r"\d", name) for name, _ in named)
-    order = list(named) if as_given else sorted(named, key=lambda key: _natural(key[0]))
-    dates = np.array([latest_time(named[key]) for key in order], float)
+    if not (as_given := len(order) == 2 and not any(re.search(r"\d", name) for name, _ in order)):
+        order.sort(key=lambda key: _natural(key[0]))
+    number_of = {key: number for number, key in enumerate(order)}
+    numbers = np.array([number_of[key] for key in keys], np.int32).repeat(np.diff(files.starts))
+    dates = np.full(len(order), np.nan)
+    if len(order) > 1 and len(_distinct_times(samples)):
+        np.fmax.at(dates, numbers, np.ravel(np.asarray(samples.time)))
+    times = dates if are_dates(dates) and (np.diff(dates) > 0).all() else dates * np.nan
     how = f"one for each {what}, in the order {'given' if as_given else 'of their names'}"
-    times = dates if (np.diff(dates) > 0).all() else dates * np.nan
-    return Snapshots([named[key] for key in order], times, how, [name for name, _ in order])
+    return _Cut(numbers, times, how, [name for name, _ in order])
 
 
 def _natural(name: str) -> list[str | int]:
@@ -211,21 +204,19 @@ def _natural(name: str) -> list[str | int]:
     return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
 
 
-def _recur(snapshots: Snapshots, size: int) -> bool:
+def _recur(samples: Samples, cut: _Cut, hosts: int) -> bool:
     """Whether over half of the sources, and of the targets, are those of the snapshot before."""
-    for role in "sources", "targets":
-        shared = total = 0
-        earlier = None
-        for parts in snapshots.parts:
-            hosts = np.zeros(size, bool)
-            for part in parts:
-                hosts[getattr(part, role)] = True
-            if earlier is not None:
-                shared += int((hosts & earlier).sum())
-                total += int(max(hosts.sum(), earlier.sum()))
-            earlier = hosts
+    # A cell for each snapshot and host. Thousands of files are one for each source.
+    if (snapshots := len(cut.times)) * hosts > MAX_SNAPSHOTS * MAX_HOSTS:
+        return False
+    offsets = _by_row(samples, cut.numbers * np.int32(hosts))
+    for ends in samples.source, samples.target:
+        seen = np.zeros((snapshots, hosts), bool)
+        seen.ravel()[offsets + ends] = True
+        counts = seen.sum(axis=1)
+        shared, total = np.sum(seen[1:] & seen[:-1]), np.maximum(counts[1:], counts[:-1]).sum()
         # One source's files, such as one for each run of ping, are no snapshots of a mesh.
-        if 2 * shared <= total or total < 2 * (len(snapshots.parts) - 1):
+        if 2 * shared <= total or total < 2 * (snapshots - 1):
             return False
     return True
 

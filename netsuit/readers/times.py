@@ -10,8 +10,7 @@ import numpy as np
 import polars as pl
 
 from netsuit.network.arrays import Floats
-from netsuit.network.inspection import Note
-from netsuit.readers.notes import note
+from netsuit.network.inspection import Note, note
 
 DAY = 86_400
 # Seconds since 1970, from 1990 to 2100. Other numbers only tell the order, as 1, 2, 3 do.

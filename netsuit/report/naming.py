@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from netsuit.network.network import distinct_groups
+from netsuit.network.hosts import Hosts
 from netsuit.report import words
 from netsuit.report.document import Kind, Table
 
@@ -25,22 +25,11 @@ class Naming:
     hidden: bool = False
 
     @classmethod
-    def of(cls, hosts: Sequence[str], host_groups: Sequence[str] = ()) -> "Naming":
-        return cls(hosts, distinct_groups(host_groups))
-
-    def without_names(self) -> "Naming":
-        hosts = [f"Host {number + 1}" for number in range(len(self.hosts))]
-        return Naming(hosts, [f"Group {n + 1}" for n in range(len(self.groups))], hidden=True)
-
-    def matches(self, typed: str) -> list[int]:
-        """The host of this name, also as sentences print it, or else all whose names contain it."""
-        if typed in self.hosts:
-            return [self.hosts.index(typed)]
-        wanted, names = typed.casefold(), [name.casefold() for name in self.hosts]
-        number = wanted.removeprefix("host ")
-        whole = number if number.isdecimal() and wanted not in names else wanted
-        same = [host for host, name in enumerate(names) if name == whole]
-        return same or [host for host, name in enumerate(names) if wanted in name]
+    def of(cls, hosts: Hosts, *, hidden: bool = False) -> "Naming":
+        if not hidden:
+            return cls(hosts.names, hosts.group_names)
+        groups = [f"Group {number + 1}" for number in range(len(hosts.group_names))]
+        return cls([f"Host {number + 1}" for number in range(len(hosts))], groups, hidden=True)
 
     def text(self, text: str) -> str:
         def name(reference: re.Match[str]) -> str:

@@ -52,7 +52,7 @@ class Report(Blocks):
         naming, answer = self.naming, self.verdict
         # These name the user's hosts, sheets and columns.
         columns = {"source_column", "target_column", "rtt_column", "time_column", "group_column"}
-        private = {"exclude", "sheet", *columns}
+        private = {"exclude", "sheet", "select", *columns}
         cleaning = self.read_options.model_dump(exclude=private if naming.hidden else None)
         return {
             "format": FORMAT,

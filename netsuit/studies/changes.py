@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netsuit.events import Event, detect
+from netsuit.events import Event, Timeline, detect
 from netsuit.events.noise import Floors
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.grouped import medians
-from netsuit.network.network import Network, distinct_groups
+from netsuit.network.network import Network
 from netsuit.network.series import Series, Trace
 from netsuit.studies.context import Context
 
@@ -53,6 +53,7 @@ class HostLevels(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Changes:
     series: Series
+    timeline: Timeline
     incidents: list[Incident]
     levels: HostLevels | None = None
     # For two snapshots.
@@ -67,8 +68,8 @@ def compute(context: Context) -> Changes:
 def find(network: Network) -> Changes:
     """The events alone."""
     assert network.series
-    numbers = {name: number for number, name in enumerate(distinct_groups(network.groups))}
-    group_of = np.array([numbers.get(name, -1) for name in network.groups], int)
+    timeline = detect(network.series)
+    group_of = network.hosts.group_numbers
     incidents = [
         Incident(
             event,
@@ -77,13 +78,13 @@ def find(network: Network) -> Changes:
             if event.cause == "pairs"
             else None,
         )
-        for event in detect(network.series).events
+        for event in timeline.events
     ]
-    return Changes(network.series, incidents)
+    return Changes(network.series, timeline, incidents)
 
 
 def _groups(hosts: Ints, group_of: Ints) -> Ints:
-    if len(hosts) < 2 or not len(group_of):
+    if len(hosts) < 2 or group_of.max() < 0:
         return hosts[:0]
     sizes = np.bincount(group_of + 1)[1:]
     inside = np.bincount(group_of[hosts] + 1, minlength=len(sizes) + 1)[1:]
@@ -116,13 +117,14 @@ def with_charts(changes: Changes) -> Changes:
 
     incidents = [*map(charted, incidents[:CHARTED_EVENTS]), *incidents[CHARTED_EVENTS:]]
     if len(series) == 2:
-        return Changes(series, incidents, most_moved=_most_moved(series, np.flatnonzero(common)))
-    return Changes(series, incidents, levels=_levels(series))
+        return replace(
+            changes, incidents=incidents, most_moved=_most_moved(series, np.flatnonzero(common))
+        )
+    return replace(changes, incidents=incidents, levels=_levels(series, changes.timeline))
 
 
-def _levels(series: Series) -> HostLevels:
+def _levels(series: Series, timeline: Timeline) -> HostLevels:
     """Of the hosts of events first, and then of those that moved most."""
-    timeline = detect(series)
     named = (host for event in timeline.events if event.cause == "host" for host in event.hosts[:5])
     swings = np.nan_to_num(np.fmax.reduce(abs(timeline.levels), axis=0))
     ranked = np.argsort(-swings, kind="stable")[:MAPPED_HOSTS]

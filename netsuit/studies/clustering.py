@@ -1,6 +1,5 @@
 """Which hosts lie together, and whether geometry holds inside those clusters."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations
@@ -11,7 +10,6 @@ import numpy as np
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.errors import NotApplicableError
 from netsuit.network.links import Links
-from netsuit.network.network import distinct_groups
 from netsuit.numerics import spectrum as spectra
 from netsuit.numerics.clusters import (
     OUTLIER,
@@ -117,7 +115,7 @@ def compute(context: Context) -> Clustering:
     within, between = (percentiles(r)[50] for r in by_locality(links, links.pair_rtts(), labels))
     return Clustering(
         links=links,
-        clusters=Clusters(labels, cluster_order(links, labels), context.network.groups),
+        clusters=Clusters(labels, cluster_order(links, labels), context.network.hosts),
         partition=partition,
         strength=_strength(partition, links),
         asked=context.options.clusters,
@@ -126,7 +124,7 @@ def compute(context: Context) -> Clustering:
         between_ms=between,
         p95_ms=float(rtt_percentiles(links)[95]),
         medians_ms=_medians(links, insides),
-        groups=_group_fit(labels, context.network.groups),
+        groups=_group_fit(labels, context.network.hosts.group_numbers),
         magnitude_changes=attempt(_magnitude_changes, links),
     )
 
@@ -161,14 +159,12 @@ def _medians(links: Links, insides: list[Inside]) -> Floats:
     return medians
 
 
-def _group_fit(labels: Ints, groups: Sequence[str]) -> GroupFit | None:
-    numbers = {name: number for number, name in enumerate(distinct_groups(groups))}
-    if not numbers:
+def _group_fit(labels: Ints, groups: Ints) -> GroupFit | None:
+    if not len(hosts := np.flatnonzero(groups >= 0)):
         return None
-    hosts = np.flatnonzero([bool(name) for name in groups])
-    group_of = np.array([numbers[name] for name in groups if name])
+    group_of = groups[hosts]
     clustered = labels[hosts] != OUTLIER
-    counts = np.zeros((len(numbers), labels.max() + 1), int)
+    counts = np.zeros((groups.max() + 1, labels.max() + 1), int)
     np.add.at(counts, (group_of[clustered], labels[hosts][clustered]), 1)
     return GroupFit(hosts, group_of, np.where(counts.any(axis=1), counts.argmax(axis=1), OUTLIER))
 

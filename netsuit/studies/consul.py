@@ -69,7 +69,7 @@ class Consul:
 def compute(context: Context) -> Consul:
     nodes: Sequence[Node] = context.own_input
     context.progress(0, "Matching names")
-    matches = match_hosts(context.network.names, nodes)
+    matches = match_hosts(context.network.hosts, nodes)
     links = context.links.thinned(2 * MAX_PAIRS / context.hosts, context.rng("consul"))
     model = dump_model(nodes, matches, context.hosts)
     estimates = model.pairs(links.first, links.second)

@@ -1,16 +1,17 @@
 """What a study is given."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
 from netsuit.network.arrays import Ints
 from netsuit.network.errors import NotApplicableError
+from netsuit.network.hosts import Hosts
 from netsuit.network.links import Links
-from netsuit.network.network import Network, distinct_groups
+from netsuit.network.network import Network
 from netsuit.network.options import Options
 
 Progress = Callable[[float, str], None]
@@ -23,23 +24,23 @@ Found = TypeVar("Found")
 class Clusters:
     """`labels` has each host's cluster. `order` lists the hosts by cluster, most central first.
 
-    `groups` is the network's: the user's name for each host's group, if any.
+    `hosts` are the network's, for their groups.
     """
 
     labels: Ints
     order: Ints
-    groups: Sequence[str] = ()
+    hosts: Hosts = field(default_factory=Hosts)
 
     def members(self, label: int) -> Ints:
         return self.order[self.labels[self.order] == label]
 
     def main_group(self, label: int) -> int | None:
         """The number of the group that more than half of a cluster's hosts are in."""
-        if not self.groups:
+        if not (groups := self.hosts.groups):
             return None
         hosts = self.members(label)
-        ((name, size),) = Counter(self.groups[host] for host in hosts).most_common(1)
-        return distinct_groups(self.groups).index(name) if name and 2 * size > len(hosts) else None
+        ((name, size),) = Counter(groups[host] for host in hosts).most_common(1)
+        return self.hosts.group_names.index(name) if name and 2 * size > len(hosts) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,7 @@ class Context:
 
     @property
     def clusters(self) -> Clusters:
-        return Clusters(self.arrays["labels"], self.arrays["order"], self.network.groups)
+        return Clusters(self.arrays["labels"], self.arrays["order"], self.network.hosts)
 
     def rng(self, purpose: str) -> np.random.Generator:
         """Each purpose has its own stream, so that one draw never shifts another."""

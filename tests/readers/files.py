@@ -8,8 +8,10 @@ import pandas as pd
 import polars as pl
 from scipy.io import savemat
 
+from netsuit import readers
 from netsuit.network.read_options import ReadOptions
-from netsuit.readers import Source, read
+from netsuit.preparing import prepare
+from netsuit.readers import Source
 
 NAMES = ("Oslo", "São Paulo", "Zürich", "NA")
 RTT = np.array(
@@ -20,6 +22,17 @@ RTT = np.array(
         [180.5, 1320.5, 160, 0],
     ]
 )
+
+
+DEFAULTS = ReadOptions()
+
+
+def read(sources, options=DEFAULTS, hosts=None):
+    return prepare(readers.read(sources, options, hosts), options)
+
+
+def read_array(values, names=None, options=DEFAULTS):
+    return prepare(readers.read_array(values, names, options), options)
 
 
 def read_files(folder, contents, hosts=None, **options):

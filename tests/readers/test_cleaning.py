@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 
 from netsuit.network.errors import AmbiguousInputError, InputError
+from netsuit.network.grouped import median
 from netsuit.network.read_options import ReadOptions
-from netsuit.readers import read_array
-from netsuit.readers.combining import median
-from tests.readers.files import NAMES, RTT, assert_network, frame, note, pairs
+from tests.readers.files import NAMES, RTT, assert_network, frame, note, pairs, read_array
 
 ASYMMETRIC = [[7, 10, 0, np.inf], [30, 0, 40, -1], [50, 40, 0, np.nan], [0, 0, 0, 0]]
 

@@ -18,8 +18,8 @@ import pytest
 from scipy.io import savemat
 
 from netsuit.network.errors import AmbiguousInputError, InputError
-from netsuit.readers import Source, read
-from tests.readers.files import NAMES, RTT, as_bytes, assert_network, bare, frame, note, pairs
+from netsuit.readers import Source
+from tests.readers.files import NAMES, RTT, as_bytes, assert_network, bare, frame, note, pairs, read
 
 CSV = frame().to_csv().encode()
 MAP = frame().to_dict()

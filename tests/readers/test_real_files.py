@@ -6,8 +6,9 @@ import pytest
 
 from netsuit.network.errors import InputError
 from netsuit.network.read_options import ReadOptions
-from netsuit.readers import Source, read
+from netsuit.readers import Source
 from tests.needs import ROOT
+from tests.readers.files import read
 
 CASES = ROOT / "tests/fixtures/cases"
 

@@ -5,7 +5,7 @@ import pytest
 
 from netsuit.network import links
 from netsuit.network.links import LinkList, LinkMatrix
-from netsuit.readers import read_array
+from tests.readers.files import read_array
 
 
 def pair_list(sources, targets, values):

@@ -63,7 +63,7 @@ def test_a_series_and_a_comparison_name_the_same_cause(saved, fault, sentence):
 
     networks = [netsuit.read(saved(stack[[night]])).network for night in (0, -1)]
     result = pipeline.compare(networks)
-    compared = Changes.of(result.section, Naming.of(result.arrays["names"].tolist()))
+    compared = Changes.of(result.section, Naming(result.arrays["names"].tolist()))
     assert plain(compared.finding) == f"{sentence}."
     assert compared.events[0].hosts == found.events[0].hosts
 

@@ -8,6 +8,7 @@ import pytest
 import netsuit
 from netsuit.methods.consul import dump_model
 from netsuit.network.consul import check_dump, match_hosts, read_dump
+from netsuit.network.hosts import Hosts
 from netsuit.report.contents import OWN_INPUTS
 from netsuit.report.overview import overview
 from tests.needs import ROOT
@@ -29,7 +30,7 @@ def analyze(tmp_path):
 
 
 def all_estimates(nodes, hosts):
-    return dump_model(nodes, match_hosts(hosts, nodes), len(hosts)).rows(slice(None))
+    return dump_model(nodes, match_hosts(Hosts.named(hosts), nodes), len(hosts)).rows(slice(None))
 
 
 def as_file(dump):
@@ -207,6 +208,6 @@ def test_a_bad_dump_gets_a_message(analyze, dump, message):
     ],
 )
 def test_names_match_only_where_that_is_unambiguous(hosts, nodes, matches):
-    assert match_hosts(hosts, read_dump(as_file(consul_dump(nodes, POINTS[: len(nodes)])))) == (
-        matches
-    )
+    assert match_hosts(
+        Hosts.named(hosts), read_dump(as_file(consul_dump(nodes, POINTS[: len(nodes)])))
+    ) == (matches)

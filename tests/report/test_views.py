@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import netsuit
+from netsuit.network.hosts import Host, Hosts
 from netsuit.network.links import LinkMatrix
 from netsuit.report import display, figures, parts, words
 from netsuit.report.document import Axis, Events, Window
@@ -108,11 +109,12 @@ def test_a_cluster_is_named_after_most_of_its_hosts_or_its_centre():
         np.array([0, 0, 0, 1, 1, 2, 3, 3, 3, -1]),
         np.array([0, 1, 2, 4, 3, *range(5, 10)]),
     )
-    names = parts.cluster_names(Clusters(labels, order, groups), [0, 1, 2, 3, -1])
-    naming = Naming.of("abcdefghij", groups)
+    hosts = Hosts(tuple(Host(name, group=g) for name, g in zip("abcdefghij", groups, strict=True)))
+    names = parts.cluster_names(Clusters(labels, order, hosts), [0, 1, 2, 3, -1])
+    naming = Naming.of(hosts)
     expected = ["eu", "Around e", "as, around f", "as, around g", "Outliers"]
     assert list(map(naming.text, names)) == expected
-    assert naming.without_names().text(names[2]) == "Group 3, around Host 6"
+    assert Naming.of(hosts, hidden=True).text(names[2]) == "Group 3, around Host 6"
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 import netsuit
 from analyses import reports
 from analyses.results import NO_MODEL, Results
-from analyses.views.new_host import _by_host
 from netsuit.network import links
 from netsuit.report.contents import plan
 from netsuit.report.exports import matrix_csv
-from netsuit.report.naming import Naming
 from tests.needs import ROOT
 from tests.networks import consul_dump, internet, with_gaps
 
@@ -32,7 +30,7 @@ def test_every_analysis_has_a_page(client, finished):
         ("a=0&b=0", "us-east-01 was measured"),
         ("a=0&b=1", "us-east-01 to us-east-02 takes"),
         ("host=BRAZIL-01&other=asia-02", "80%: "),
-        ("host=asia", "5 hosts have"),
+        ("host=asia", "fits 5 hosts"),
         ("host=brazil-01&other=asia", 'href="?host=brazil-01&amp;other=asia-04"'),
         ("host=nope", "No host has"),
         ("a=99&b=-1", "click a cell"),
@@ -100,13 +98,6 @@ def test_a_new_host_gets_the_same_answer_from_page_api_and_downloaded_model(
     ]
 
 
-def test_a_ping_to_an_unknown_host_is_not_given_to_one_with_a_longer_number():
-    naming = Naming(["10.0.2.25", "web-7.example.org", "3"])
-    assert _by_host(naming, {"web-7": 4, "Host 3": 5}) == {1: 4, 2: 5}
-    with pytest.raises(netsuit.InputError, match="No host is called"):
-        _by_host(naming, {"10.0.2.2": 4})
-
-
 def test_pings_that_cannot_be_used_are_refused_with_the_cause(client, api, finished):
     url = finished.get_absolute_url()
     for typed, cause in {
@@ -114,7 +105,7 @@ def test_pings_that_cannot_be_used_are_refused_with_the_cause(client, api, finis
         "asia-01 -4": "not a host followed by its RTT",
         "asia 12": "5 hosts have",
         "asia-01 12\nASIA-01 90": "Two names stand for “asia-01”",
-        "<b>x 12": "No host has “&lt;b&gt;x”",
+        "<b>x 12": "No host is called “&lt;b&gt;x”",
         "asia-01 0": "positive RTT",
         "": "positive RTT",
         "".join(f"h{host} 5\n" for host in range(101)): "at most 100 hosts",

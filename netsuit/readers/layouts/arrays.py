@@ -66,7 +66,8 @@ def read_stored(array: NDArray[Any], kind: str, options: ReadOptions) -> Measure
         slices = values if values.shape[1] == values.shape[2] else np.moveaxis(values, 2, 0)
         names = numbered(slices.shape[1])
         found = Measurements.from_grid(f"Time slices, {kind} array", names, names, slices)
-        found.labelled, found.times = False, np.arange(len(slices), dtype=float)[:, None, None]
+        found.labelled = False
+        found.samples.time = np.arange(len(slices), dtype=float)[:, None, None]
         return found
     raise InputError(
         f"The array has the shape {values.shape}, which is neither a square matrix nor a stack "

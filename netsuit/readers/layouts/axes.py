@@ -7,9 +7,10 @@ import numpy as np
 
 from netsuit.network.arrays import Floats
 from netsuit.network.errors import InputError
+from netsuit.network.inspection import counted, note
+from netsuit.network.names import fold, listed, tidy
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.names import fold, listed, made_unique, numbered, tidy, words
-from netsuit.readers.notes import counted, note
+from netsuit.readers.names import made_unique, numbered, words
 
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "average", "avg", "mean", "median"}
 _SUMMARIES |= {"min", "max", "count", "std", "stdev", "index", "latitude", "longitude"}

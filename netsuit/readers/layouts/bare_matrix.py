@@ -4,9 +4,9 @@ import numpy as np
 
 from netsuit.network.arrays import Floats
 from netsuit.network.errors import AmbiguousInputError, InputError
+from netsuit.network.inspection import note
 from netsuit.readers.layouts import axes
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.notes import note
 
 LABELS = ("both", "top", "left", "none")
 
@@ -33,7 +33,7 @@ def read_bare_matrix(values: Floats, labels: str | None) -> Measurements:
 def with_names(values: Floats, names: list[str] | None, layout: str) -> Measurements:
     """With names on one axis at most, only the diagonal shows that rows match columns."""
     found = axes.on_one_axis(_squared(values, len(names or ())), names, layout)
-    if not axes.has_idle_diagonal(found.values):
+    if not axes.has_idle_diagonal(found.samples.rtt):
         text = "The diagonal is larger than other values. Check that rows match columns."
         found.notes.append(note(text, suspicious=True))
     return found

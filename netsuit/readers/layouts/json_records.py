@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from netsuit.network.errors import InputError
+from netsuit.network.hosts import as_in_dns
+from netsuit.network.inspection import counted
 from netsuit.network.limits import MAX_MATRIX_HOSTS
+from netsuit.network.samples import Samples
 from netsuit.readers.documents import parsing
 from netsuit.readers.layouts.column_names import names_rtt
 from netsuit.readers.layouts.json_sources import Record
 from netsuit.readers.measurements import NOBODY, HostIndex, Measurements
-from netsuit.readers.names import as_in_dns, check_host_count, check_matrix_size
-from netsuit.readers.notes import counted
+from netsuit.readers.names import check_host_count, check_matrix_size
 from netsuit.readers.tables.table import Table
 
 _MAX_FIELDS = 200
@@ -46,7 +48,7 @@ def _read_numbers(rows: dict[str, Record]) -> Measurements:
     targets = hosts.add(chain.from_iterable(rows.values()))
     with parsing("JSON"):
         values = np.concatenate([np.array([*row.values()], float) for row in rows.values()])
-    found = Measurements("JSON map", hosts.names, sources, targets, values)
+    found = Measurements("JSON map", hosts.names, Samples(sources, targets, values))
     found.keep((sources != NOBODY) & (targets != NOBODY))
     found.notes += counted("Other spellings of a host's name, merged", hosts.respelled)
     return found

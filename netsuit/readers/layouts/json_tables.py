@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from netsuit.network.errors import InputError, NoRttsError
+from netsuit.network.names import fold
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.column_names import names_rtt, names_unit
 from netsuit.readers.layouts.json_records import (
@@ -20,7 +21,6 @@ from netsuit.readers.layouts.json_sources import Record, by_source
 from netsuit.readers.layouts.pair_columns import names_pairs
 from netsuit.readers.layouts.tabular import read_table
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.names import fold
 from netsuit.readers.sheets import choose_sheet
 from netsuit.readers.tables.cells import Kind, kind_of, unit_of
 from netsuit.readers.tables.table import Table

@@ -6,12 +6,12 @@ from dataclasses import replace
 from itertools import chain
 
 from netsuit.network.errors import InputError
+from netsuit.network.inspection import counted
+from netsuit.network.names import fold, listed
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts import axes
 from netsuit.readers.layouts.bare_matrix import read_bare_matrix, with_names
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.names import fold, listed
-from netsuit.readers.notes import counted
 from netsuit.readers.quantities import names_other_quantity
 from netsuit.readers.tables.cells import Kind, kind_of
 from netsuit.readers.tables.grid import Grid, GridParser

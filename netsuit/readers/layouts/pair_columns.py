@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from netsuit.network.errors import AmbiguousInputError, InputError, NoRttsError
-from netsuit.network.inspection import Note
+from netsuit.network.inspection import Note, note
+from netsuit.network.names import fold, listed
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.column_names import (
     host_candidates,
@@ -18,8 +19,7 @@ from netsuit.readers.layouts.column_names import (
     rules_out_rtt,
 )
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.names import column_titles, find_column, fold, listed, words
-from netsuit.readers.notes import note
+from netsuit.readers.names import column_titles, find_column, words
 from netsuit.readers.quantities import DELAYS, names_other_quantity
 from netsuit.readers.tables.cells import Kind
 from netsuit.readers.tables.outline import Outline
@@ -119,8 +119,8 @@ def _time_columns(
 
 def confirm_hosts(found: Measurements, columns: PairColumns, outline: Outline, host: str) -> None:
     """Two columns of text hold hosts if they share a name, or if the file is one source's."""
-    sources = np.flatnonzero(np.bincount(found.sources))
-    if np.isin(found.targets, sources).any():
+    sources = np.flatnonzero(np.bincount(found.samples.source))
+    if np.isin(found.samples.target, sources).any():
         return
     if len(sources) == 1 and (not outline.header or fold(found.names[sources[0]]) in fold(host)):
         return

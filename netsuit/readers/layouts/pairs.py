@@ -7,13 +7,15 @@ import polars as pl
 
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.errors import InputError
+from netsuit.network.hosts import as_in_dns
+from netsuit.network.inspection import counted, note
+from netsuit.network.names import listed
 from netsuit.network.read_options import ReadOptions
+from netsuit.network.samples import Samples
 from netsuit.readers.layouts.column_names import names_rtt, names_unit, rtt_candidates
 from netsuit.readers.layouts.outcomes import failures
 from netsuit.readers.layouts.pair_columns import PairColumns, confirm_hosts, find_columns
 from netsuit.readers.measurements import NOBODY, HostIndex, Measurements
-from netsuit.readers.names import as_in_dns, listed
-from netsuit.readers.notes import counted, note
 from netsuit.readers.quantities import names_other_quantity
 from netsuit.readers.tables.cells import unit_of
 from netsuit.readers.tables.numbers import NumberParser, not_a_number
@@ -43,7 +45,7 @@ def read_pairs(table: Table, outline: Outline, options: ReadOptions, host: str) 
     found.notes += outline.notes() + unit_notes + columns.notes
     for column, role in columns.roles.items():
         found.offer(f"{role}_column", columns.names, columns.names[column])
-    if found.times is not None:
+    if found.samples.time is not None:
         found.offer("time_column", columns.names, columns.names[columns.times[0]])
     return found
 
@@ -58,7 +60,7 @@ class _PairParser:
         self._hosts = HostIndex(as_in_dns)
         self._spellings = pl.Enum([])
         self._host_numbers: Ints = np.empty(0, dtype=np.int32)
-        self._failed = self._unnamed = self._comments = self._foreign = 0
+        self._unnamed = self._comments = self._foreign = 0
         self._others = {
             str(c): name for c, name in enumerate(columns.names) if c not in columns.roles
         }
@@ -70,11 +72,10 @@ class _PairParser:
 
     def parse(self, offset: int) -> Measurements:
         blocks = [self._parse_block(*block) for block in self._table.blocks(offset)]
-        sources, targets, values = map(np.concatenate, zip(*blocks, strict=True))
-        found = Measurements("Pair list", self._hosts.names, sources, targets, values, self._unit())
-        found.failed_pings = self._failed
+        samples, _ = Samples.joined(blocks)
+        found = Measurements("Pair list", self._hosts.names, samples, self._unit())
         found.titles = sorted(self._units)
-        if self._unnamed > len(values):
+        if self._unnamed > len(samples):
             raise InputError(
                 "Most rows lack a source or a target. Name both in each row, with no merged cells."
             )
@@ -84,7 +85,7 @@ class _PairParser:
         found.notes += counted("Comment lines skipped among the rows", self._comments)
         if self._times and len(runs := pl.concat(self._times).struct.unnest()):
             seconds, notes = parse_times(runs["value"])
-            found.times = None if seconds is None else seconds.repeat(runs["len"].to_numpy())
+            found.samples.time = None if seconds is None else seconds.repeat(runs["len"].to_numpy())
             found.notes += notes
         if self._figures:
             self._keep_best_figure(found)
@@ -99,7 +100,7 @@ class _PairParser:
         if best != names:
             found.keep(labels.is_in(best).to_numpy())
         found.titles += best
-        self._foreign += len(labels) - len(found.values)
+        self._foreign += len(labels) - len(found.samples)
         if len(best) > 1:
             what = "Different statistics in the rows, all read as samples of the RTT"
             found.notes += counted(what, best, suspicious=True)
@@ -107,7 +108,7 @@ class _PairParser:
             text = "Different statistics in the rows, of which only the first here was read."
             found.notes.append(note(text, dict.fromkeys(best + names)))
 
-    def _parse_block(self, offset: int, data: bytes) -> tuple[Ints, Ints, Floats]:
+    def _parse_block(self, offset: int, data: bytes) -> Samples:
         frame = self._frame(offset, data)
         if (frame["beyond"].drop_nulls().str.strip_chars() != "").any():
             raise self._too_many_cells(offset)
@@ -124,7 +125,11 @@ class _PairParser:
             self._unnamed += int(np.count_nonzero(~named))
             frame, sources, targets = frame.filter(named), sources[named], targets[named]
         values = self._values(frame["rtt"], offset)
-        values[self._failures(frame)] = np.nan
+        samples = Samples(sources, targets, values)
+        if len(failed := self._failures(frame)):
+            values[failed] = np.nan
+            samples.sent, samples.received = np.ones((2, len(values)))
+            samples.received[failed] = 0
         if columns := [str(column) for column in self._columns.times]:
             times = pl.concat_str(columns, separator=" ") if columns[1:] else pl.col(columns)
             self._times.append(frame.select(times).to_series().rle())
@@ -133,7 +138,7 @@ class _PairParser:
         for column in self._unit_columns:
             self._units.update(frame[column].drop_nulls().unique())
         self._comments += data.count(b"\n#") if b"#" in data else 0
-        return sources, targets, values
+        return samples
 
     def _frame(self, offset: int, data: bytes) -> pl.DataFrame:
         """Columns `source`, `target`, `rtt`, the others by number, and any `beyond` the header."""
@@ -194,9 +199,7 @@ class _PairParser:
     def _failures(self, frame: pl.DataFrame) -> Ints:
         marks = (failures(name, frame[column]) for column, name in self._others.items())
         failed = pl.any_horizontal(False, *(mark for mark in marks if mark is not None))
-        rows = pl.select(failed).to_series().arg_true().to_numpy()
-        self._failed += len(rows)
-        return rows
+        return pl.select(failed).to_series().arg_true().to_numpy()
 
     def _unit(self) -> str | None:
         units = {unit for unit in map(unit_of, self._units) if unit}

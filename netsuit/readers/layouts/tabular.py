@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import takewhile
 
 from netsuit.network.errors import EmptyFileError, NoRttsError
+from netsuit.network.names import fold, listed
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.column_names import names_figure, names_rtt, rules_out_rtt
 from netsuit.readers.layouts.host_columns import describes_host, identifies_host, locates_host
@@ -12,7 +13,6 @@ from netsuit.readers.layouts.matrix import names_match, read_matrix
 from netsuit.readers.layouts.pair_columns import names_pairs
 from netsuit.readers.layouts.pairs import read_pairs
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.names import fold, listed
 from netsuit.readers.quantities import names_one_way
 from netsuit.readers.tables.cells import Kind
 from netsuit.readers.tables.outline import Outline, outline_of

@@ -6,12 +6,12 @@ import fastexcel
 
 from netsuit.network import limits
 from netsuit.network.errors import InputError
+from netsuit.network.inspection import counted
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.documents import Document, parsing, too_large
 from netsuit.readers.layouts.sheet_size import AS_CSV, check_cell_count
 from netsuit.readers.layouts.tabular import lists_hosts, read_table
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.notes import counted
 from netsuit.readers.sheets import choose_sheet
 from netsuit.readers.tables.outline import outline_of
 from netsuit.readers.tables.table import Table

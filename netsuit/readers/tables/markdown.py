@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from netsuit.readers.names import made_unique, tidy
+from netsuit.network.names import tidy
+from netsuit.readers.names import made_unique
 from netsuit.readers.text import unix_lines
 
 _BOX = str.maketrans("│┃║─━═┌┬┐├┼┤└┴┘┏┳┓┡╇┩╭╮╰╯", "|||---" + "+" * 19)

@@ -8,8 +8,8 @@ import polars as pl
 
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.errors import AmbiguousInputError, InputError
+from netsuit.network.names import tidy
 from netsuit.network.read_options import ReadOptions
-from netsuit.readers.names import tidy
 from netsuit.readers.tables.cells import MISSING, SPREAD_PATTERN, UNIT_PATTERN
 from netsuit.readers.units import UNITS, convert
 

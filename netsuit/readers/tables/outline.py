@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
 
-from netsuit.network.inspection import Note
-from netsuit.readers.notes import counted, note
+from netsuit.network.inspection import Note, counted, note
 from netsuit.readers.quantities import OTHER_UNITS
 from netsuit.readers.tables.cells import Kind, unit_of
 from netsuit.readers.tables.table import Row, Table

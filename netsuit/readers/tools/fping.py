@@ -51,7 +51,7 @@ def read_fping(text: str, host: str) -> Measurements:
     if " is alive" in text and not any(rtts for _, _, rtts in lines):
         raise InputError("This output of fping has no times. Run fping with -C 5, or with -e.")
     pings = [
-        (host, target, None if sample == "-" else float(sample))
+        Ping(host, target, None if sample == "-" else float(sample))
         for target, _, samples in lines
         for sample in samples.split() or "-"
     ]
@@ -75,7 +75,7 @@ def read_fping_json(records: Iterable[Any], host: str) -> Measurements:
         addresses |= {(target, address)} if address else set()
         rtts = fields.get(field := _JSON_FIELDS[kind])
         samples = rtts if isinstance(rtts, list) else [rtts]
-        pings[field] += [(host, target, as_rtt(sample)) for sample in samples]
+        pings[field] += [Ping(host, target, as_rtt(sample)) for sample in samples]
     # A summary repeats the replies above it.
     fullest = next(filter(None, pings.values()), [])
     return Measurements.from_pings("fping output", fullest, addresses)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from netsuit.network.inspection import note
 from netsuit.readers.measurements import Measurements, Ping, as_rtt
-from netsuit.readers.notes import note
 
 
 def is_goldpinger(document: Any) -> bool:
@@ -28,9 +28,9 @@ def read_goldpinger(documents: Iterable[Any], host: str) -> Measurements:
                 continue
             if ping.get("OK") is not True:
                 # A failed ping gives its timeout as the response time.
-                pings.append((source, target, None))
+                pings.append(Ping(source, target, None))
             elif rtt := as_rtt(ping.get("response-time-ms")):
-                pings.append((source, target, rtt))
+                pings.append(Ping(source, target, rtt))
             else:
                 too_fast += 1
     found = Measurements.from_pings("goldpinger results", pings, addresses)

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from netsuit.network.errors import InputError
+from netsuit.network.hosts import as_in_dns
+from netsuit.network.inspection import counted
 from netsuit.readers.measurements import Measurements, Ping, as_rtt
-from netsuit.readers.names import as_address, as_in_dns
-from netsuit.readers.notes import counted
+from netsuit.readers.names import as_address
 
 
 def is_mtr(record: Any) -> bool:
@@ -32,7 +33,7 @@ def read_mtr(records: Iterable[Any]) -> Measurements:
             addresses.add((target, address))
         elif rtt and as_in_dns(target).split(".")[0] != as_in_dns(names[0]).split(".")[0]:
             unconfirmed.append(f"{names[0]} = {target}")
-        pings.append((source, target, rtt))
+        pings.append(Ping(source, target, rtt))
     found = Measurements.from_pings("mtr reports", pings, addresses)
     # `src` is what the machine calls itself, which the others may not know it by.
     found.aliases = {source: [] for source in found.names[:1]}

@@ -3,10 +3,10 @@
 import re
 
 from netsuit.network.errors import InputError
+from netsuit.network.inspection import note
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.tabular import read_table
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.notes import note
 from netsuit.readers.tables.table import Table
 
 _PAIR = re.compile(r"^ *\d+,\d+[ \t]+-?[\d.]+\s*$", re.M)

@@ -68,7 +68,7 @@ class _Transcript:
             self._ending = end["name"] or self._names.get(end["address"], end["address"])
         elif (counts := _COUNTS.search(line)) and self._ending:
             sent, received = (int(count[:4]) for count in counts.groups() if count)
-            self.pings += [(self._source, self._ending, None)] * (sent - received)
+            self.pings += [Ping(self._source, self._ending, None)] * (sent - received)
         elif "/" in line and (statistics := _STATISTICS.search(line)):
             self._summary(statistics)
 
@@ -79,7 +79,7 @@ class _Transcript:
         if reply["sign"] == "<":
             self.too_fast += 1
         elif not reply["duplicate"]:
-            self.pings.append((self._source, target, float(reply["rtt"].replace(",", "."))))
+            self.pings.append(Ping(self._source, target, float(reply["rtt"].replace(",", "."))))
 
     def _summary(self, statistics: re.Match[str]) -> None:
         """The line ends a run, or a script has put the target, or both hosts, beside it."""
@@ -97,4 +97,4 @@ class _Transcript:
             )
         if hosts:
             source, target = [self._source, *hosts][-2:]
-            self.pings.append((source, target, float(statistics["avg"])))
+            self.pings.append(Ping(source, target, float(statistics["avg"])))

@@ -11,7 +11,11 @@ import polars as pl
 
 from netsuit.network.arrays import Floats
 from netsuit.network.errors import AmbiguousInputError, InputError, NoRttsError
+from netsuit.network.hosts import as_in_dns
+from netsuit.network.inspection import counted, note
+from netsuit.network.names import listed
 from netsuit.network.read_options import ReadOptions
+from netsuit.network.samples import Samples
 from netsuit.readers.layouts.column_names import (
     host_candidates,
     names_rtt,
@@ -19,8 +23,6 @@ from netsuit.readers.layouts.column_names import (
     rules_out_rtt,
 )
 from netsuit.readers.measurements import NOBODY, HostIndex, Measurements
-from netsuit.readers.names import as_in_dns, listed
-from netsuit.readers.notes import counted, note
 from netsuit.readers.sheets import choose_sheet
 from netsuit.readers.units import unit_in_name
 
@@ -81,14 +83,14 @@ def read_prometheus(records: Iterable[Any], options: ReadOptions, host: str) -> 
     )
     sources, targets = np.repeat(sources, lengths), np.repeat(targets, lengths)
     name = series[0].labels.get(_NAME, "")
-    found = Measurements("Prometheus answer", hosts.names, sources, targets, values)
-    found.unit, found.titles = unit_in_name(name), [name]
-    found.times = times if np.isfinite(times).all() else None
-    named = (sources != NOBODY) & (targets != NOBODY)
-    found.keep(named)
     # blackbox_exporter gives a probe that failed an RTT of zero.
-    failed = ~(found.values > 0)
-    found.values[failed], found.failed_pings = np.nan, int(failed.sum())
+    answered = values > 0
+    samples = Samples(sources, targets, np.where(answered, values, np.nan))
+    samples.sent, samples.received = np.ones(len(values)), answered.astype(float)
+    samples.time = times if np.isfinite(times).all() else None
+    found = Measurements("Prometheus answer", hosts.names, samples, unit_in_name(name))
+    found.titles = [name]
+    found.keep(named := (sources != NOBODY) & (targets != NOBODY))
 
     found.notes += counted("Samples without a source or a target, skipped", int((~named).sum()))
     found.notes += counted("Series of other figures, skipped", len(everything) - len(series))

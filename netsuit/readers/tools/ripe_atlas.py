@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from netsuit.network.errors import InputError
-from netsuit.network.inspection import Note
+from netsuit.network.inspection import Note, counted
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.measurements import Measurements, Ping, Probe, as_rtt
-from netsuit.readers.notes import counted
 
 Result = dict[str, Any]
 
@@ -25,7 +24,6 @@ def is_atlas(record: Any) -> bool:
 
 def read_atlas(results: Iterable[Any]) -> Measurements:
     pings: list[Ping] = []
-    times: list[float] = []
     probes = set()
     others = 0
     for result in results:
@@ -36,13 +34,13 @@ def read_atlas(results: Iterable[Any]) -> Measurements:
             continue
         probe = f"probe {result['prb_id']}".removesuffix(".0")
         probes.add(Probe(probe, _first(result, "src_addr", "srcaddr"), _first(result, "from")))
-        pings += [(probe, target, rtt) for rtt in _replies(result)]
-        times += [as_rtt(result.get("timestamp")) or np.nan] * (len(pings) - len(times))
+        time = as_rtt(result.get("timestamp"))
+        pings += [Ping(probe, target, rtt, time=time) for rtt in _replies(result)]
     if not pings:
         raise InputError("These RIPE Atlas results hold no pings. Download a ping measurement.")
 
     found = Measurements.from_pings("RIPE Atlas ping results", pings)
-    found.probes, found.times = probes, None if np.isnan(times).any() else np.array(times)
+    found.probes = probes
     found.notes += counted("Results other than pings, skipped", others)
     return found
 
@@ -52,7 +50,7 @@ def keep_one_ip_version(parts: Sequence[Measurements], options: ReadOptions) -> 
     pings: Counter[str] = Counter()
     versions = []
     for part in (part for part in parts if part.probes):
-        version = np.where([":" in name for name in part.names], "6", "4")[part.targets]
+        version = np.where([":" in name for name in part.names], "6", "4")[part.samples.target]
         pings.update({each: int(np.count_nonzero(version == each)) for each in "46"})
         versions.append((part, version))
     kept = options.ip_version or ("6" if pings["6"] > pings["4"] else "4")

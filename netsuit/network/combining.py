@@ -1,17 +1,21 @@
-"""Many measurements to one value a direction, and two directions to one value a pair."""
+"""Links as a view of the samples: one RTT for each direction, and then for each pair."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from netsuit.network.arrays import Floats, Ints
-from netsuit.network.grouped import medians
+from netsuit.network.arrays import Floats, Ints, pair_keys
+from netsuit.network.grouped import median, medians
 from netsuit.network.links import LinkList, LinkMatrix, Links, is_dense
-from netsuit.readers.measurements import Measurements
+from netsuit.network.read_options import ReadOptions
+from netsuit.network.samples import Samples
+from netsuit.network.series import Series
 
 _TILE = 256
-_SAMPLE = 20_000
+# One list that was cut into files, or one sweep, takes less than this.
+_LEAST_SERIES_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -27,48 +31,52 @@ class Combined:
     asymmetry: float | None
 
 
-def median(values: Floats) -> float:
-    """Exact. A sample brackets it, so that few values need to be put in order."""
-    sample = np.sort(values[:: len(values) // _SAMPLE + 1])
-    low, high = sample[len(sample) * 48 // 100], sample[len(sample) * 52 // 100]
-    lower = values < low
-    inside = np.sort(values[~lower & (values <= high)])
-    ranks = np.array([len(values) - 1, len(values)]) // 2 - np.count_nonzero(lower)
-    is_bracketed = ranks[0] >= 0 and ranks[1] < len(inside)
-    return float(inside[ranks].mean() if is_bracketed else np.median(values))
+def combine(samples: Samples, hosts: int, options: ReadOptions) -> Combined:
+    if is_dense(hosts, samples.rtt.size):
+        return _as_matrix(samples, hosts, options)
+    cells, values = _measured_cells(samples, hosts)
+    sources, targets = np.divmod(cells, hosts)
+    pairs, link = np.unique(pair_keys(sources, targets, hosts), return_inverse=True)
+    directions = 2 * link + (sources > targets)
+    rtt, repeats = one_per_cell(2 * len(pairs), directions, values, options.samples)
+    tally = _Tally(len(pairs), options.directions)
+    merged = tally.merge(there=rtt[::2], back=rtt[1::2])
+    return tally.result(LinkList(hosts, *np.divmod(pairs, hosts), merged), repeats)
 
 
-def combine(parts: Sequence[Measurements], size: int, samples: str, directions: str) -> Combined:
-    """`parts` must share one numbering of hosts, and hold NaN for all that is no measurement.
+def series_of(samples: Samples, times: Floats, hosts: int, options: ReadOptions) -> Series | None:
+    """None if the snapshots turn out to be parts of one measurement."""
+    numbers = np.ravel(np.asarray(samples.snapshot))
+    order = numbers.argsort(kind="stable") if (numbers[1:] < numbers[:-1]).any() else None
+    starts = (numbers if order is None else numbers[order]).searchsorted(
+        np.arange(len(times) + 1, dtype=numbers.dtype)
+    )
+    rows = (slice(*ends) if order is None else order[slice(*ends)] for ends in pairwise(starts))
+    links = (combine(samples.rows(each), hosts, options).links.listed() for each in rows)
+    series = Series.of(hosts, links, times)
+    is_series = len(series.rtt) > len(series.first) or np.ptp(times) >= _LEAST_SERIES_SECONDS
+    return series if is_series or options.snapshots else None
 
-    To save memory, their values may be overwritten.
-    """
-    if is_dense(size, sum(part.values.size for part in parts)):
-        return _as_matrix(parts, size, samples, directions)
-    return _as_list(parts, size, samples, directions)
 
-
-def _as_matrix(parts: Sequence[Measurements], size: int, samples: str, directions: str) -> Combined:
-    rtt, repeats = _directed(parts, size, samples)
-    tally = _Tally(size * (size - 1) // 2, directions)
-    for rows, columns in _upper_tiles(size):
-        there, back = rtt[rows, columns].copy(), rtt[columns, rows].T.copy()
+def _as_matrix(samples: Samples, hosts: int, options: ReadOptions) -> Combined:
+    everyone = np.arange(hosts)
+    ends = samples.source.ravel(), samples.target.ravel()
+    if samples.rtt.shape == (hosts, hosts) and all(np.array_equal(end, everyone) for end in ends):
+        directed, repeats = samples.rtt, 0
+    else:
+        cells, repeats = one_per_cell(hosts**2, *_measured_cells(samples, hosts), options.samples)
+        directed = cells.reshape(hosts, hosts)
+    tally, rtt = _Tally(hosts * (hosts - 1) // 2, options.directions), directed
+    for rows, columns in _upper_tiles(hosts):
+        there, back = directed[rows, columns].copy(), directed[columns, rows].T.copy()
         merged = tally.merge(there, back, on_diagonal=rows == columns)
+        if rtt is samples.rtt:
+            # A symmetric matrix is its own links, which saves a copy of it.
+            if tally.is_symmetric:
+                continue
+            rtt = directed.copy()
         rtt[rows, columns], rtt[columns, rows] = merged, merged.T
     return tally.result(LinkMatrix(rtt), repeats)
-
-
-def _as_list(parts: Sequence[Measurements], size: int, samples: str, directions: str) -> Combined:
-    cells, values = _flat(parts, size)
-    sources, targets = np.divmod(cells, size, dtype=np.intp)
-    backwards = sources > targets
-    pairs, link = np.unique(
-        np.where(backwards, targets * size + sources, cells), return_inverse=True
-    )
-    rtt, repeats = one_per_cell(2 * len(pairs), 2 * link + backwards, values, samples)
-    tally = _Tally(len(pairs), directions)
-    merged = tally.merge(there=rtt[::2], back=rtt[1::2])
-    return tally.result(LinkList(size, *np.divmod(pairs, size), merged), repeats)
 
 
 class _Tally:
@@ -79,6 +87,11 @@ class _Tally:
         # Memory is only claimed for what gets written. Pairs that agree are the zeros at the end.
         self._pairs, self._differences = np.zeros((2, most_pairs))
         self._measured = self._one_way = self._differing = 0
+
+    @property
+    def is_symmetric(self) -> bool:
+        """So far."""
+        return not (self._one_way or self._differing)
 
     def merge(self, there: Floats, back: Floats, *, on_diagonal: bool = False) -> Floats:
         """A tile on the diagonal has each of its pairs twice."""
@@ -127,20 +140,6 @@ def _upper_tiles(size: int) -> Iterator[tuple[slice, slice]]:
             yield slice(top, top + _TILE), slice(left, left + _TILE)
 
 
-def _directed(parts: Sequence[Measurements], size: int, samples: str) -> tuple[Floats, int]:
-    """The matrix of directions, and how many samples were repeats of a direction."""
-    first, everyone = parts[0], np.arange(size)
-    if (
-        len(parts) == 1
-        and first.values.shape == (size, size)
-        and np.array_equal(first.sources.ravel(), everyone)
-        and np.array_equal(first.targets.ravel(), everyone)
-    ):
-        return first.values, 0
-    rtt, repeats = one_per_cell(size * size, *_flat(parts, size), samples)
-    return rtt.reshape(size, size), repeats
-
-
 def one_per_cell(length: int, cells: Ints, values: Floats, statistic: str) -> tuple[Floats, int]:
     """An array with each cell's value or NaN, and how many values were repeats of a cell."""
     rtt = np.full(length, np.nan)
@@ -156,17 +155,11 @@ def one_per_cell(length: int, cells: Ints, values: Floats, statistic: str) -> tu
     return rtt, repeats
 
 
-def _flat(parts: Sequence[Measurements], size: int) -> tuple[Ints, Floats]:
-    """Each measurement's cell in the matrix of directions, and its value."""
-    flat = [_measured_cells(part, size) for part in parts]
-    cells, values = map(np.concatenate, zip(*flat, strict=True)) if len(flat) > 1 else flat[0]
-    return cells, values
-
-
-def _measured_cells(part: Measurements, size: int) -> tuple[Ints, Floats]:
-    row_length = np.int32(size) if size**2 < 2**31 else np.int64(size)
-    cells = np.broadcast_to(part.sources * row_length + part.targets, part.values.shape)
-    measured = ~np.isnan(part.values)
+def _measured_cells(samples: Samples, hosts: int) -> tuple[Ints, Floats]:
+    """Each RTT's cell in the matrix of directions, and its value."""
+    row_length = np.int32(hosts) if hosts**2 < 2**31 else np.int64(hosts)
+    cells = np.broadcast_to(samples.source * row_length + samples.target, samples.rtt.shape)
+    measured = ~np.isnan(samples.rtt)
     if measured.all():
-        return cells.ravel(), part.values.ravel()
-    return cells[measured], part.values[measured]
+        return cells.ravel(), samples.rtt.ravel()
+    return cells[measured], samples.rtt[measured]

@@ -1,37 +1,39 @@
 """Things in a clean network that deserve a second look. Nothing here changes a value."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 import numpy as np
 
 from netsuit.network.arrays import Floats
-from netsuit.network.inspection import Note
+from netsuit.network.inspection import Note, counted, note
+from netsuit.network.names import fold
 from netsuit.network.network import Network
-from netsuit.readers.measurements import Measurements
-from netsuit.readers.names import fold
-from netsuit.readers.notes import counted, note
+from netsuit.network.samples import Samples
 
 # Longer than any path on Earth, a geostationary hop included.
 SLOW_MS = 2000
 _SLOWEST_HOSTS = 100
 
 
-def oddities(network: Network, pairs: Floats) -> list[Note]:
+def warnings(network: Network, pairs: Floats) -> list[Note]:
     return [
         *_slow_pairs(network, pairs),
         *_ceiling(pairs),
         *_lookalikes(network.names),
         *_islands(network),
+        *(
+            _one_sided(network.samples, len(network) + len(network.silent))
+            if network.samples
+            else ()
+        ),
     ]
 
 
-def one_sided(parts: Sequence[Measurements], size: int) -> list[Note]:
+def _one_sided(samples: Samples, size: int) -> list[Note]:
     sources, targets = np.zeros((2, size), dtype=bool)
     # A sample nearly always has one host that is on both sides.
     for step in 101, 1:
-        for part in parts:
-            sources[part.sources[::step]] = targets[part.targets[::step]] = True
+        sources[samples.source[::step]] = targets[samples.target[::step]] = True
         if (sources & targets).any():
             return []
     text = "No host is both a source and a target. Check that both sides use the same names."
