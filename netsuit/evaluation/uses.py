@@ -17,6 +17,11 @@ USES: tuple[Use, ...] = ("estimate", *CHOICE_USES)
 LEVELS: tuple[Level, ...] = ("good", "mixed", "poor")
 
 
+def level_of(grade: Grade) -> Level | Literal["unknown"]:
+    """A borderline grade counts as the worse of its two."""
+    return grade[-1] if grade else "unknown"
+
+
 class Limits(NamedTuple):
     """Good up to the first, and poor above the second."""
 

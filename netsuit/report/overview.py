@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from math import comb
 from typing import Any
 
-from netsuit.evaluation.uses import USES
+from netsuit.evaluation.uses import USES, level_of
 from netsuit.report import display
 from netsuit.report.advice import Advice
 from netsuit.report.contents import GRADES
@@ -115,8 +115,7 @@ def _grid(report: Report, verdict: Verdict, labels: Mapping[str, Label]) -> Grid
     def mark(use: Use, who: str) -> Mark:
         if who == "predictor" and "methods" in report.unfinished:
             return Mark("Not yet", "unknown")
-        level = (getattr(use, who) or ["unknown"])[-1]
-        return Mark(use.grade_words(who), level, use.figures.get(who, ""))
+        return Mark(use.grade_words(who), level_of(getattr(use, who)), use.figures.get(who, ""))
 
     rows = []
     for key, use in zip(USES, verdict.uses, strict=True):

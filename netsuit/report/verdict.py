@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 from netsuit.evaluation import uses
-from netsuit.evaluation.uses import CHOICE_USES, FULL_COVERAGE, USES, Grade, Scale
+from netsuit.evaluation.uses import CHOICE_USES, FULL_COVERAGE, USES, Grade, Scale, level_of
 from netsuit.report.contents import GRADES
 from netsuit.report.document import Contender, Data, KeyFigure, Score, Scorecard, Section
 from netsuit.report.rules import USE_NAMES, cost_words, grade_words, rules
@@ -103,7 +103,7 @@ def verdict(sections: Mapping[str, Section]) -> Verdict | None:
         level = "poor"
     subject = "Your Consul coordinates" if from_dump else "Consul-style coordinates"
     headline = _headline(subject, answers, level)
-    if level == "good" and any(use.dump not in ((), ("good",)) for use in answers):
+    if level == "good" and any(level_of(use.dump) in ("mixed", "poor") for use in answers):
         level, headline = "mixed", f"{headline}, but yours fall short on the hosts of your dump"
     speakers: tuple[Contender, ...] = ("dump",) if from_dump else ("serf", "dump")
     remarks = (remark for who in speakers if who in cards for remark in cards[who].remarks)
@@ -121,7 +121,7 @@ def verdict(sections: Mapping[str, Section]) -> Verdict | None:
 def _use(use: uses.Use, cards: Mapping[str, Scorecard], random: Scorecard | None) -> Use:
     scores = {field: card.scores[use] for field, card in cards.items()}
     serf, best = (scores.get(field, NO_SCORE) for field in ("serf", "coordinates"))
-    level: Level = serf.grade[-1] if serf.grade else "unknown"
+    level = level_of(serf.grade)
     by_chance = random.scores.get(use, NO_SCORE) if random else NO_SCORE
     hardly_matters = by_chance.grade == serf.grade == ("good",)
     figures = {field: cost_words(use, s.p90) for field, s in scores.items() if s.p90 is not None}

@@ -210,3 +210,14 @@ def test_names_match_only_where_that_is_unambiguous(hosts, nodes, matches):
     assert match_hosts(hosts, read_dump(as_file(consul_dump(nodes, POINTS[: len(nodes)])))) == (
         matches
     )
+
+
+def test_a_borderline_dump_counts_as_the_worse_everywhere(analyze):
+    dump = consul_dump(NAMES[:12], POINTS[:12] * 1.1)
+    for node in dump:
+        node["Coord"]["Height"] *= 1.1
+    report = analyze(dump)
+    assert report.verdict.uses[0].dump == ("good", "mixed")
+    assert report.verdict.level == "mixed"
+    assert overview(report).grid.rows[0][1][1].level == "mixed"
+    assert "give a rough guide" in report.sections["consul"].finding

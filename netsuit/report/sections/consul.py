@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from netsuit.evaluation.uses import FULL_COVERAGE, P90_ERROR
+from netsuit.evaluation.uses import FULL_COVERAGE, P90_ERROR, level_of
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.consul import NO_MATCH, Node
 from netsuit.report import cards, parts
@@ -114,7 +114,7 @@ def _offset_words(offset_ms: float) -> str:
 
 def _judgement(found: Scores, hosts: int) -> str:
     assert found.card
-    level, errors = found.card["estimate"].grade[-1], found.outcome.errors
+    level, errors = level_of(found.card["estimate"].grade), found.outcome.errors
     subject = f"{OWN} coordinates" + ", where the dump has them," * (found.coverage.hosts < hosts)
     exceptions = ""
     if level != "poor" and (misplaced := np.count_nonzero(found.host_errors > P90_ERROR.poor)):
