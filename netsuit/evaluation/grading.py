@@ -42,7 +42,7 @@ def severities(runs: Outcome, use: Use, scale: Scale) -> Floats:
     errors = runs.errors[runs.errors[:, 50] >= 0]
     ratios = np.maximum(errors[:, 50, None] / MEDIAN_ERROR, errors[:, 90, None] / P90_ERROR)
     if scale.tolerance_ms:  # However large as a share, an error within it does not matter.
-        ratios = np.minimum(ratios, runs.mean.errors_ms[90] / scale.tolerance_ms)
+        ratios = np.minimum(ratios, runs.mean.errors_ms[90] / np.array(scale.error_limits_ms))
     return ratios
 
 

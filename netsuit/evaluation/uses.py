@@ -60,3 +60,9 @@ class Scale:
         shares = LOSS_SHARES[use]
         good = self.tolerance_ms or max(FLOOR_MS, shares.good * self.mean_ms)
         return Limits(good, good * shares.poor / shares.good)
+
+    @property
+    def error_limits_ms(self) -> Limits:
+        """For the worst tenth of the estimates, given a tolerance."""
+        assert self.tolerance_ms
+        return Limits(self.tolerance_ms, self.tolerance_ms * P90_ERROR.poor / P90_ERROR.good)

@@ -46,7 +46,10 @@ def rules(scale: Scale) -> tuple[str, ...]:
     estimates = ""
     if scale.tolerance_ms:
         origin = "Good is your tolerance."
-        estimates = " It is also good if nine errors in ten are within your tolerance."
+        estimates = (
+            " It is also good if nine errors in ten are within your tolerance, and no worse than "
+            f"mixed if they are within {duration(scale.error_limits_ms.poor)}."
+        )
     return (
         f"Estimating. {ERROR_RULE} An error of 100% is a factor of two.{estimates}",
         "The other uses go by the loss of the worst tenth of hosts. Picking the nearest is "

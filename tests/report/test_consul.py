@@ -221,3 +221,12 @@ def test_a_borderline_dump_counts_as_the_worse_everywhere(analyze):
     assert report.verdict.level == "mixed"
     assert overview(report).grid.rows[0][1][1].level == "mixed"
     assert "give a rough guide" in report.sections["consul"].finding
+
+
+def test_errors_at_the_tolerance_are_borderline(tmp_path):
+    (tmp_path / "dump").write_text(json.dumps(consul_dump(NAMES, POINTS / 100)))
+    rtt = from_points(POINTS) / 100 + 1  # The dump adds 3 ms.
+    report = netsuit.analyze(
+        rtt, names=NAMES, consul=tmp_path / "dump", only="consul", tolerance_ms=2
+    )
+    assert report.verdict.uses[0].serf == ("good", "mixed")
