@@ -30,17 +30,18 @@ Fit = Callable[[Links, int], Sequence[Model]]
 
 @dataclass(frozen=True)
 class Coverage:
-    """How much was measured. A typical host has `partners`."""
+    """How much was measured. A typical host has `partners`, and one in ten at most `fewest`."""
 
     hosts: int
     pairs: int
     partners: int
+    fewest: int
     components: int
 
     @classmethod
     def of(cls, links: Links) -> "Coverage":
-        partners = int(np.median(links.degrees))
-        return cls(links.hosts, len(links), partners, len(np.unique(links.islands)))
+        partners, fewest = map(int, np.percentile(links.degrees, [50, 10]))
+        return cls(links.hosts, len(links), partners, fewest, len(np.unique(links.islands)))
 
     @property
     def missing(self) -> float:

@@ -1,6 +1,7 @@
 """A method's grades for the three uses: as data, as a table, and what follows from them."""
 
 from collections.abc import Mapping
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from netsuit.report.document import (
     Table,
 )
 from netsuit.report.rules import USE_NAMES, cost_words, grade_words, rules
-from netsuit.report.words import NONE, capitalised, duration, percent
+from netsuit.report.words import NONE, capitalised, count, duration, percent
 
 # Probing more candidates than this is never advised, even if a loss remains.
 MAX_SHORTLIST = 5
@@ -99,21 +100,27 @@ def table(key: str, finding: str, cards: Mapping[str, Card], scale: Scale, metho
 
 def gap_remarks(coverage: Coverage, flattered: str) -> list[str]:
     """Which way the gaps make the figures lean. `flattered` names those that they can upset."""
+    possible = comb(coverage.hosts, 2)
     few = (
-        f"Consul probes every member, but a typical host here was measured to "
-        f"{coverage.partners:,} of the {coverage.hosts - 1:,} others."
+        f"Consul probes every member, but only {coverage.pairs:,} of the {possible:,} pairs were "
+        f"measured, {coverage.partners:,} for a typical host."
     )
     remarks = {
         "negligible": [],
-        "ignored": [f"{few} So its losses in choosing a host lean low."],
+        "ignored": [f"{few} So the losses in choosing a host lean low."],
         "extrapolated": [
-            f"{few} So {flattered} are extrapolated to all pairs; its losses in choosing a host "
+            f"{few} So {flattered} are extrapolated to all pairs; the losses in choosing a host "
             "tend to lean low."
         ],
         "too many": [
             f"{few} So few make {flattered} look too good, and only a poor grade can be trusted."
         ],
     }[coverage.gaps]
+    if coverage.gaps != "too many" and 2 * coverage.fewest < coverage.partners_needed:
+        remarks.append(
+            f"One host in ten has at most {count(coverage.fewest, 'measured pair')}, so the grades "
+            "say little about those."
+        )
     if coverage.components > 1:
         remarks.append(
             f"The hosts form {coverage.components:,} sets with no measurement between them, so "

@@ -209,3 +209,15 @@ def test_actions_come_in_order_of_gain_and_point_at_evidence():
     assert texts[-1].startswith("Relay Host 8 to ")
     for action in report.actions:
         assert report.sections[action.section].block(action.block)
+
+
+def test_one_gap_among_five_hosts_is_counted():
+    rtt = internet(5)
+    rtt[0, 1] = rtt[1, 0] = np.nan
+    assert "only 9 of the 10 pairs were measured" in judge(rtt).verdict.reasons[0]
+
+
+def test_hosts_that_were_hardly_measured_are_not_vouched_for():
+    in_mesh, is_hub = np.arange(60) < 32, np.arange(60) == 0
+    rtt = only(geometry(60), in_mesh[:, None] & in_mesh | is_hub[:, None] | is_hub)
+    assert "One host in ten has at most 1 measured pair," in " ".join(judge(rtt).verdict.reasons)
