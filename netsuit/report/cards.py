@@ -24,6 +24,7 @@ from netsuit.report.document import (
     Table,
 )
 from netsuit.report.rules import USE_NAMES, cost_words, grade_words, rules
+from netsuit.report.verdict import CLEARLY_BETTER
 from netsuit.report.words import NONE, capitalised, count, duration, percent
 
 # Probing more candidates than this is never advised, even if a loss remains.
@@ -166,7 +167,7 @@ def shortlists(
             f"hosts then lose at most {left}, not {duration(losses[0, 90])}."
         )
         gain_ms = average(losses[0]) - average(losses[size - 1])
-        if losses[size - 1, 90] < losses[0, 90]:
+        if losses[size - 1, 90] < CLEARLY_BETTER * losses[0, 90]:
             actions.append(Action(text=text, block=key, gain_ms=gain_ms))
     sizes = np.arange(min(SHORTLIST, max(2, coverage.partners)))
     plot = Plot(

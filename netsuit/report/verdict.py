@@ -188,7 +188,8 @@ def _against_chance(cards: Scorecards, answers: tuple[Use, ...]) -> Iterator[str
         if answer.hardly_matters:
             yield f"In {answer.name}, {loss} even by a random pick."
         elif answer.level in ("mixed", "poor") and not _is_clearly_better(consul, random):
-            yield f"In {answer.name}, Consul does no better than a random pick, by which {loss}."
+            how = "little or no better than a random pick"
+            yield f"In {answer.name}, Consul does {how}, by which {loss}."
 
 
 def _of_format_2(section: Section) -> dict[Contender, Scorecard]:

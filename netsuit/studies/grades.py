@@ -23,6 +23,7 @@ from netsuit.studies.context import Context
 # Classical scaling and Virtual Landmarks are left out: these minimise the error, and those do not.
 RIVALS: tuple[Method[Model], ...] = (least_squares.METHOD, heights.METHOD, gnp.METHOD)
 LANDMARKS = 40
+MAX_CONSUL_RTT_MS = vivaldi.MAX_RTT_S * vivaldi.MS_PER_S
 # Runs differ less the more hosts they have. Consul's hold about this many in all.
 DRAWN_HOSTS = 4000
 FEW_DRAWS, MOST_DRAWS = 3, 40
@@ -31,13 +32,17 @@ SINGLE_DRAW_HOSTS = 1000
 
 @dataclass(frozen=True, eq=False)
 class Grades:
-    """`random` is for picking hosts blindly, which says how much the choice matters."""
+    """`random` is for picking hosts blindly, which says how much the choice matters.
+
+    `too_slow` is the share of the pairs whose RTTs Consul ignores, in whole percent.
+    """
 
     coverage: Coverage
     scale: Scale
     serf: Card
     best: Card
     random: Card
+    too_slow: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +69,8 @@ def draws_for(hosts: int, most: int) -> int:
 
 
 def compute(context: Context) -> Grades:
-    coverage, scale = Coverage.of(context.links), scale_of(context)
+    coverage, rtts = Coverage.of(context.links), rtt_percentiles(context.links)
+    scale = Scale.of(rtts, context.options.tolerance_ms)
     # GNP leaves out hosts that missed its landmarks, and would be scored on the easy ones alone.
     rivals = [m for m in RIVALS if not m.uses_landmarks or coverage.gaps == "negligible"]
 
@@ -100,6 +106,7 @@ def compute(context: Context) -> Grades:
             use: rival_grader.card(each.label, *runs[each])[use] for use, each in winners.items()
         },
         random=grader.card("A random pick", *random),
+        too_slow=float(np.mean(rtts[:100] > MAX_CONSUL_RTT_MS)),
     )
 
 

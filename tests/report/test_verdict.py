@@ -221,3 +221,9 @@ def test_hosts_that_were_hardly_measured_are_not_vouched_for():
     in_mesh, is_hub = np.arange(60) < 32, np.arange(60) == 0
     rtt = only(geometry(60), in_mesh[:, None] & in_mesh | is_hub[:, None] | is_hub)
     assert "One host in ten has at most 1 measured pair," in " ".join(judge(rtt).verdict.reasons)
+
+
+def test_rtts_that_consul_ignores_are_named_and_no_idle_probing_is_advised():
+    report = judge(internet(30) * 1e4, max_rtt=1e9)
+    assert "Consul ignores RTTs over 10" in " ".join(report.verdict.reasons)
+    assert not report.actions

@@ -5,7 +5,7 @@ from netsuit.evaluation.uses import CHOICE_USES
 from netsuit.report import cards
 from netsuit.report.document import Action, KeyFigure, Section
 from netsuit.report.words import count, duration, whole
-from netsuit.studies.grades import Grades
+from netsuit.studies.grades import MAX_CONSUL_RTT_MS, Grades
 
 TABLE = "grade-table"
 SIMULATED, BEST = "Simulated Consul", "Best coordinates"
@@ -18,6 +18,11 @@ def present(study: Grades) -> Section:
     remarks = cards.gap_remarks(coverage, "the figures")
     if coverage.gaps == "negligible":
         remarks.insert(0, f"Consul probes every member, so its method was run on all {pairs}.")
+    if study.too_slow:
+        remarks.append(
+            f"Consul ignores RTTs over {duration(MAX_CONSUL_RTT_MS)}, and about "
+            f"{study.too_slow:.0%} of these are longer."
+        )
     random = {use: study.random[use] for use in CHOICE_USES}
     nearest = {SIMULATED: serf["nearest"], BEST: best["nearest"]}
     shortlists, actions = cards.shortlists("shortlists", nearest, coverage, scale)
