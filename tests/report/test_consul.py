@@ -128,7 +128,9 @@ def test_data_centres_are_as_far_apart_as_the_median_of_their_servers(analyze):
 
 def test_two_matched_hosts_are_too_few_to_judge_and_the_overview_says_so(analyze):
     report = analyze(consul_dump(NAMES[:2], POINTS[:2]))
-    assert "covers 2 of the 20 hosts, which is too little" in " ".join(overview(report).reasons)
+    assert "covers 2 of the 20 hosts and 1 measured pair, which is too little" in " ".join(
+        overview(report).reasons
+    )
     assert not report.verdict.from_dump
 
 
@@ -230,3 +232,14 @@ def test_errors_at_the_tolerance_are_borderline(tmp_path):
         rtt, names=NAMES, consul=tmp_path / "dump", only="consul", tolerance_ms=2
     )
     assert report.verdict.uses[0].serf == ("good", "mixed")
+
+
+@pytest.mark.parametrize(
+    ("size", "said"),
+    [(10, "no estimate for 100 pairs across segments"), (2, "10 measured pairs, which is too")],
+)
+def test_pairs_across_segments_are_not_vouched_for(analyze, size, said):
+    dump = consul_dump(NAMES, POINTS)
+    report = analyze([node | {"Segment": str(at // size)} for at, node in enumerate(dump)])
+    assert said in " ".join(report.verdict.reasons)
+    assert "Hosts need the names" not in report.sections["consul"].finding

@@ -43,10 +43,12 @@ def present(study: Consul) -> Section:
         blocks.insert(0, _worst(found.host_errors, found.host_biases_ms, nodes, matches))
         summary |= {"consul_pairs": found.pairs}
     if not found or not found.card:
-        remark = f"{coverage}, which is too little to judge."
+        scored = count(found.pairs if found else 0, "measured pair")
+        remark = f"{coverage} and {scored}, which is too little to judge."
+        hint = f" {NO_MATCH}" * any(node.full_name not in matches for node in nodes)
         ungraded = Scorecard(given="", block=blocks[0].key, remarks=(remark,))
         return Section(
-            finding=f"{broken}{remark} {NO_MATCH}",
+            finding=f"{broken}{remark}{hint}",
             blocks=tuple(blocks),
             actions=tuple(actions),
             summary=summary,
@@ -56,6 +58,8 @@ def present(study: Consul) -> Section:
     card, outcome, share = found.card, found.outcome, covered / study.hosts
     pairs = count(found.pairs, "sampled pair" if found.sampled else "measured pair")
     remarks = [f"{coverage}, and was graded on {pairs}."]
+    if not found.sampled and (apart := found.coverage.pairs - found.pairs):
+        remarks.append(f"It has no estimate for {count(apart, 'pair')} across segments or areas.")
     nearest = {OWN: card["nearest"]}
     shortlists, probing = cards.shortlists(
         "consul-shortlists", nearest, found.coverage, found.scale
