@@ -25,8 +25,8 @@ INTRODUCTION = (
     "measuring each pair."
 )
 OUTDATED = (
-    "An earlier release reached this verdict, by testing on pairs that were held back, which is "
-    "too harsh on Consul. “Analyse again” would grade Consul as it runs, with every pair probed."
+    "This report is of an earlier release, whose simulation tested on pairs that were held back "
+    "and was too harsh. “Analyse again” would grade Consul as it runs, with every pair probed."
 )
 MEASURES = {
     "estimate": "9 in 10 are off by at most",
@@ -90,7 +90,8 @@ def overview(report: Report) -> Overview:
     if verdict and is_graded:
         cards = columns(scorecards(report.sections))
         labels = _labels(report, cards)
-        grid, errors, consul = _grid(report, verdict, labels), _errors(cards), labels["serf"]
+        grid, errors = _grid(report, verdict, labels), _errors(cards, verdict.all_pairs)
+        consul = labels["serf"]
         card = display.card(errors, report.naming)
         panels.append(Panel(consul.section, consul.block, errors.title, card))
     elif verdict and verdict.uses:
@@ -138,7 +139,7 @@ def _format_1_grid(verdict: Verdict) -> Grid:
     return Grid([Label("Grade"), *(Label(method, "worst tenth") for method in methods)], rows)
 
 
-def _errors(cards: Mapping[str, Scorecard]) -> Block:
+def _errors(cards: Mapping[str, Scorecard], all_pairs: bool) -> Block:
     """Of the very methods and draws that the grid's first row grades."""
     key, title = "overview-errors", "Errors of the estimates"
     rows = {HEADINGS[field]: card for field, card in cards.items() if card.scores["estimate"].grade}
@@ -152,7 +153,7 @@ def _errors(cards: Mapping[str, Scorecard]) -> Block:
         ("9 in 10 within", "share", (score.p90 for score in scores)),
     ]
     harder = " The predictor had a harder test, on pairs that it never saw." * (
-        "predictor" in cards
+        all_pairs and HEADINGS["predictor"] in rows
     )
     return Table(
         key=key,

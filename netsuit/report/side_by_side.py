@@ -78,7 +78,7 @@ def _grades(reports: Sequence[Report]) -> Table:
     texts = zip(labels, zip(*map(cells, reports), strict=True), strict=True)
     finding = "Each grade has the figure that nine cases in ten stay within."
     if not all(report.verdict and report.verdict.all_pairs for report in reports):
-        finding += " Those of an earlier release are harsher: analyse again to compare them."
+        finding += " An earlier release simulated more harshly: analyse its reports again."
     return Table(
         key="grades",
         title="Verdicts",

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -227,3 +229,16 @@ def test_rtts_that_consul_ignores_are_named_and_no_idle_probing_is_advised():
     report = judge(internet(30) * 1e4, max_rtt=1e9)
     assert "Consul ignores RTTs over 10" in " ".join(report.verdict.reasons)
     assert not report.actions
+
+
+def test_grades_of_format_2_are_described_as_they_were_reached():
+    report = netsuit.analyze(internet(30), only="methods")
+    assert "harder test" in overview(report).panels[-1].card.finding
+    untested = {"serf_nearest_grade": "good", "serf_nearest_p90_ms": None}
+    stored = {
+        key: section.model_copy(update={"format": 2, "summary": section.summary | untested})
+        for key, section in report.sections.items()
+    }
+    older = replace(report, sections=stored, verdict=verdict(stored))
+    assert "harder test" not in overview(older).panels[-1].card.finding
+    assert "so alike" in older.verdict.uses[1].answer
