@@ -54,6 +54,12 @@ class Use(Data):
             "Hardly matters" if self.hardly_matters and grade == ("good",) else grade_words(grade)
         )
 
+    @property
+    def consul_words(self) -> str:
+        """Format 1 kept only the level."""
+        is_format_1 = not self.serf and self.level != "unknown"
+        return self.level.capitalize() if is_format_1 else self.grade_words("serf")
+
 
 class Verdict(Data):
     """`from_dump` says that a real dump was graded. Formats 1 and 2 did not grade `all_pairs`."""

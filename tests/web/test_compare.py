@@ -83,6 +83,12 @@ def test_a_comparison_of_format_1_still_opens(client, compared):
     assert "brazil-01 changed most." in client.get(compared).text
 
 
+def test_a_verdict_of_an_earlier_release_is_marked(client, compared, finished):
+    assert "earlier release" not in client.get(compared).text
+    Report.objects.filter(pk=finished.pk).update(verdict=finished.verdict | {"all_pairs": False})
+    assert "earlier release" in client.get(compared).text
+
+
 def test_a_comparison_is_no_part_of_the_report_and_goes_with_the_earlier_one(
     client, compared, finished, stored_files
 ):

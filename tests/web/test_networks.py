@@ -171,3 +171,16 @@ def test_a_series_gives_the_api_the_events_of_the_library(
     assert api.get(f"/api/v1/reports/{report['id']}/changes").json() == expected
     assert SLOWER in client.get(f"{report['url']}analysis/changes/").text
     assert "In 4 snapshots it ran from" in client.get(f"{report['url']}lookup/?a=3&b=1").text
+
+
+def test_a_network_shows_the_grades_of_the_overview_and_marks_older_ones(client, finished):
+    finished.verdict["uses"][0] |= {"serf": ["good", "mixed"], "level": "mixed"}
+    finished.verdict["uses"][1] |= {"serf": ["good"], "level": "good", "hardly_matters": True}
+    finished.verdict["uses"][2] |= {"serf": [], "level": "poor"}
+    for all_pairs in (True, False):
+        verdict = finished.verdict | {"all_pairs": all_pairs}
+        Report.objects.update(network="mesh", verdict=verdict)
+        page = client.get("/networks/mesh/").text
+        assert ("earlier release" in page) != all_pairs
+    for words in ("RTTs: good to mixed", "host: hardly matters", "targets: poor"):
+        assert words in page
