@@ -146,7 +146,8 @@ class Results:
 
     @property
     def summary(self) -> dict[str, Any]:
-        summaries = {key: job.summary for key, job in self.finished.items()}
+        """In the order of the analyses, as grades may be added after an older report's methods."""
+        summaries = {k: self.finished[k].summary for k in (READ, *ANALYSES) if k in self.finished}
         return summaries.pop(READ, {}) | merged(summaries)
 
     @property

@@ -229,3 +229,10 @@ def test_nothing_is_known_of_hosts_that_no_measurements_join(client, api, start,
     for full in (filled, *(netsuit.predict(rtt, method=m).rtt for m in ("netsuit", "vivaldi"))):
         np.testing.assert_array_equal(np.isnan(full), island[:, None] != island)
     assert len(client.get(f"{url}full-pairs.csv").getvalue().splitlines()) == 1 + 2 * 28
+
+
+def test_grades_that_an_older_report_got_later_give_its_figures(finished):
+    grades = finished.jobs.get(key="grades")
+    finished.jobs.filter(key="methods").update(summary={"serf_p90_error": 9.0})
+    finished.jobs.filter(key="grades").update(id=10**6)
+    assert Results(finished).summary["serf_p90_error"] == grades.summary["serf_p90_error"]
