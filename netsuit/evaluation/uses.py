@@ -17,6 +17,11 @@ USES: tuple[Use, ...] = ("estimate", *CHOICE_USES)
 LEVELS: tuple[Level, ...] = ("good", "mixed", "poor")
 
 
+def level_of(grade: Grade) -> Level | Literal["unknown"]:
+    """A borderline grade counts as the worse of its two."""
+    return grade[-1] if grade else "unknown"
+
+
 class Limits(NamedTuple):
     """Good up to the first, and poor above the second."""
 
@@ -55,3 +60,9 @@ class Scale:
         shares = LOSS_SHARES[use]
         good = self.tolerance_ms or max(FLOOR_MS, shares.good * self.mean_ms)
         return Limits(good, good * shares.poor / shares.good)
+
+    @property
+    def error_limits_ms(self) -> Limits:
+        """For the worst tenth of the estimates, given a tolerance."""
+        assert self.tolerance_ms
+        return Limits(self.tolerance_ms, self.tolerance_ms * P90_ERROR.poor / P90_ERROR.good)

@@ -1,6 +1,7 @@
 """A method's grades for the three uses: as data, as a table, and what follows from them."""
 
 from collections.abc import Mapping
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,8 @@ from netsuit.report.document import (
     Table,
 )
 from netsuit.report.rules import USE_NAMES, cost_words, grade_words, rules
-from netsuit.report.words import NONE, capitalised, duration, percent
+from netsuit.report.verdict import CLEARLY_BETTER
+from netsuit.report.words import NONE, capitalised, count, duration, percent
 
 # Probing more candidates than this is never advised, even if a loss remains.
 MAX_SHORTLIST = 5
@@ -99,21 +101,27 @@ def table(key: str, finding: str, cards: Mapping[str, Card], scale: Scale, metho
 
 def gap_remarks(coverage: Coverage, flattered: str) -> list[str]:
     """Which way the gaps make the figures lean. `flattered` names those that they can upset."""
+    possible = comb(coverage.hosts, 2)
     few = (
-        f"Consul probes every member, but a typical host here was measured to "
-        f"{coverage.partners:,} of the {coverage.hosts - 1:,} others."
+        f"Consul probes every member, but only {coverage.pairs:,} of the {possible:,} pairs were "
+        f"measured, {coverage.partners:,} for a typical host."
     )
     remarks = {
         "negligible": [],
-        "ignored": [f"{few} So its losses in choosing a host lean low."],
+        "ignored": [f"{few} So the losses in choosing a host lean low."],
         "extrapolated": [
-            f"{few} So {flattered} are extrapolated to all pairs; its losses in choosing a host "
+            f"{few} So {flattered} are extrapolated to all pairs; the losses in choosing a host "
             "tend to lean low."
         ],
         "too many": [
             f"{few} So few make {flattered} look too good, and only a poor grade can be trusted."
         ],
     }[coverage.gaps]
+    if coverage.gaps != "too many" and 2 * coverage.fewest < coverage.partners_needed:
+        remarks.append(
+            f"One host in ten has at most {count(coverage.fewest, 'measured pair')}, so the grades "
+            "say little about those."
+        )
     if coverage.components > 1:
         remarks.append(
             f"The hosts form {coverage.components:,} sets with no measurement between them, so "
@@ -159,7 +167,7 @@ def shortlists(
             f"hosts then lose at most {left}, not {duration(losses[0, 90])}."
         )
         gain_ms = average(losses[0]) - average(losses[size - 1])
-        if losses[size - 1, 90] < losses[0, 90]:
+        if losses[size - 1, 90] < CLEARLY_BETTER * losses[0, 90]:
             actions.append(Action(text=text, block=key, gain_ms=gain_ms))
     sizes = np.arange(min(SHORTLIST, max(2, coverage.partners)))
     plot = Plot(

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 from netsuit.evaluation import uses
-from netsuit.evaluation.uses import CHOICE_USES, FULL_COVERAGE, USES, Grade, Scale
+from netsuit.evaluation.uses import CHOICE_USES, FULL_COVERAGE, USES, Grade, Scale, level_of
 from netsuit.report.contents import GRADES
 from netsuit.report.document import Contender, Data, KeyFigure, Score, Scorecard, Section
 from netsuit.report.rules import USE_NAMES, cost_words, grade_words, rules
@@ -53,6 +53,12 @@ class Use(Data):
         return (
             "Hardly matters" if self.hardly_matters and grade == ("good",) else grade_words(grade)
         )
+
+    @property
+    def consul_words(self) -> str:
+        """Format 1 kept only the level."""
+        is_format_1 = not self.serf and self.level != "unknown"
+        return self.level.capitalize() if is_format_1 else self.grade_words("serf")
 
 
 class Verdict(Data):
@@ -103,7 +109,7 @@ def verdict(sections: Mapping[str, Section]) -> Verdict | None:
         level = "poor"
     subject = "Your Consul coordinates" if from_dump else "Consul-style coordinates"
     headline = _headline(subject, answers, level)
-    if level == "good" and any(use.dump not in ((), ("good",)) for use in answers):
+    if level == "good" and any(level_of(use.dump) in ("mixed", "poor") for use in answers):
         level, headline = "mixed", f"{headline}, but yours fall short on the hosts of your dump"
     speakers: tuple[Contender, ...] = ("dump",) if from_dump else ("serf", "dump")
     remarks = (remark for who in speakers if who in cards for remark in cards[who].remarks)
@@ -121,7 +127,7 @@ def verdict(sections: Mapping[str, Section]) -> Verdict | None:
 def _use(use: uses.Use, cards: Mapping[str, Scorecard], random: Scorecard | None) -> Use:
     scores = {field: card.scores[use] for field, card in cards.items()}
     serf, best = (scores.get(field, NO_SCORE) for field in ("serf", "coordinates"))
-    level: Level = serf.grade[-1] if serf.grade else "unknown"
+    level = level_of(serf.grade)
     by_chance = random.scores.get(use, NO_SCORE) if random else NO_SCORE
     hardly_matters = by_chance.grade == serf.grade == ("good",)
     figures = {field: cost_words(use, s.p90) for field, s in scores.items() if s.p90 is not None}
@@ -150,6 +156,8 @@ def _answer(use: uses.Use, score: Score) -> str:
             f"Estimates are typically off by {percent(score.median)}, and one in ten by over "
             f"{percent(score.p90)}."
         )
+    if score.p90 is None:  # Format 2 gave that a good grade without a test.
+        return "The RTTs are so alike that no choice loses anything that matters."
     loss = duration(score.p90)
     if use == "nearest":
         return f"Nine hosts in ten lose at most {loss} by trusting the pick."
@@ -188,7 +196,8 @@ def _against_chance(cards: Scorecards, answers: tuple[Use, ...]) -> Iterator[str
         if answer.hardly_matters:
             yield f"In {answer.name}, {loss} even by a random pick."
         elif answer.level in ("mixed", "poor") and not _is_clearly_better(consul, random):
-            yield f"In {answer.name}, Consul does no better than a random pick, by which {loss}."
+            how = "little or no better than a random pick"
+            yield f"In {answer.name}, Consul does {how}, by which {loss}."
 
 
 def _of_format_2(section: Section) -> dict[Contender, Scorecard]:

@@ -129,7 +129,9 @@ def test_data_centres_are_as_far_apart_as_the_median_of_their_servers(analyze):
 
 def test_two_matched_hosts_are_too_few_to_judge_and_the_overview_says_so(analyze):
     report = analyze(consul_dump(NAMES[:2], POINTS[:2]))
-    assert "covers 2 of the 20 hosts, which is too little" in " ".join(overview(report).reasons)
+    assert "covers 2 of the 20 hosts and 1 measured pair, which is too little" in " ".join(
+        overview(report).reasons
+    )
     assert not report.verdict.from_dump
 
 
@@ -211,3 +213,34 @@ def test_names_match_only_where_that_is_unambiguous(hosts, nodes, matches):
     assert match_hosts(
         Hosts.named(hosts), read_dump(as_file(consul_dump(nodes, POINTS[: len(nodes)])))
     ) == (matches)
+
+
+def test_a_borderline_dump_counts_as_the_worse_everywhere(analyze):
+    dump = consul_dump(NAMES[:12], POINTS[:12] * 1.1)
+    for node in dump:
+        node["Coord"]["Height"] *= 1.1
+    report = analyze(dump)
+    assert report.verdict.uses[0].dump == ("good", "mixed")
+    assert report.verdict.level == "mixed"
+    assert overview(report).grid.rows[0][1][1].level == "mixed"
+    assert "give a rough guide" in report.sections["consul"].finding
+
+
+def test_errors_at_the_tolerance_are_borderline(tmp_path):
+    (tmp_path / "dump").write_text(json.dumps(consul_dump(NAMES, POINTS / 100)))
+    rtt = from_points(POINTS) / 100 + 1  # The dump adds 3 ms.
+    report = netsuit.analyze(
+        rtt, names=NAMES, consul=tmp_path / "dump", only="consul", tolerance_ms=2
+    )
+    assert report.verdict.uses[0].serf == ("good", "mixed")
+
+
+@pytest.mark.parametrize(
+    ("size", "said"),
+    [(10, "no estimate for 100 pairs across segments"), (2, "10 measured pairs, which is too")],
+)
+def test_pairs_across_segments_are_not_vouched_for(analyze, size, said):
+    dump = consul_dump(NAMES, POINTS)
+    report = analyze([node | {"Segment": str(at // size)} for at, node in enumerate(dump)])
+    assert said in " ".join(report.verdict.reasons)
+    assert "Hosts need the names" not in report.sections["consul"].finding

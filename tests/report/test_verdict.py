@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -209,3 +211,34 @@ def test_actions_come_in_order_of_gain_and_point_at_evidence():
     assert texts[-1].startswith("Relay Host 8 to ")
     for action in report.actions:
         assert report.sections[action.section].block(action.block)
+
+
+def test_one_gap_among_five_hosts_is_counted():
+    rtt = internet(5)
+    rtt[0, 1] = rtt[1, 0] = np.nan
+    assert "only 9 of the 10 pairs were measured" in judge(rtt).verdict.reasons[0]
+
+
+def test_hosts_that_were_hardly_measured_are_not_vouched_for():
+    in_mesh, is_hub = np.arange(60) < 32, np.arange(60) == 0
+    rtt = only(geometry(60), in_mesh[:, None] & in_mesh | is_hub[:, None] | is_hub)
+    assert "One host in ten has at most 1 measured pair," in " ".join(judge(rtt).verdict.reasons)
+
+
+def test_rtts_that_consul_ignores_are_named_and_no_idle_probing_is_advised():
+    report = judge(internet(30) * 1e4, max_rtt=1e9)
+    assert "Consul ignores RTTs over 10" in " ".join(report.verdict.reasons)
+    assert not report.actions
+
+
+def test_grades_of_format_2_are_described_as_they_were_reached():
+    report = netsuit.analyze(internet(30), only="methods")
+    assert "harder test" in overview(report).panels[-1].card.finding
+    untested = {"serf_nearest_grade": "good", "serf_nearest_p90_ms": None}
+    stored = {
+        key: section.model_copy(update={"format": 2, "summary": section.summary | untested})
+        for key, section in report.sections.items()
+    }
+    older = replace(report, sections=stored, verdict=verdict(stored))
+    assert "harder test" not in overview(older).panels[-1].card.finding
+    assert "so alike" in older.verdict.uses[1].answer

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from netsuit.evaluation.uses import FULL_COVERAGE, P90_ERROR
+from netsuit.evaluation.uses import FULL_COVERAGE, P90_ERROR, level_of
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.consul import NO_MATCH, Node
 from netsuit.report import cards, parts
@@ -43,10 +43,12 @@ def present(study: Consul) -> Section:
         blocks.insert(0, _worst(found.host_errors, found.host_biases_ms, nodes, matches))
         summary |= {"consul_pairs": found.pairs}
     if not found or not found.card:
-        remark = f"{coverage}, which is too little to judge."
+        scored = count(found.pairs if found else 0, "measured pair")
+        remark = f"{coverage} and {scored}, which is too little to judge."
+        hint = f" {NO_MATCH}" * any(node.full_name not in matches for node in nodes)
         ungraded = Scorecard(given="", block=blocks[0].key, remarks=(remark,))
         return Section(
-            finding=f"{broken}{remark} {NO_MATCH}",
+            finding=f"{broken}{remark}{hint}",
             blocks=tuple(blocks),
             actions=tuple(actions),
             summary=summary,
@@ -56,6 +58,8 @@ def present(study: Consul) -> Section:
     card, outcome, share = found.card, found.outcome, covered / study.hosts
     pairs = count(found.pairs, "sampled pair" if found.sampled else "measured pair")
     remarks = [f"{coverage}, and was graded on {pairs}."]
+    if not found.sampled and (apart := found.coverage.pairs - found.pairs):
+        remarks.append(f"It has no estimate for {count(apart, 'pair')} across segments or areas.")
     nearest = {OWN: card["nearest"]}
     shortlists, probing = cards.shortlists(
         "consul-shortlists", nearest, found.coverage, found.scale
@@ -114,7 +118,7 @@ def _offset_words(offset_ms: float) -> str:
 
 def _judgement(found: Scores, hosts: int) -> str:
     assert found.card
-    level, errors = found.card["estimate"].grade[-1], found.outcome.errors
+    level, errors = level_of(found.card["estimate"].grade), found.outcome.errors
     subject = f"{OWN} coordinates" + ", where the dump has them," * (found.coverage.hosts < hosts)
     exceptions = ""
     if level != "poor" and (misplaced := np.count_nonzero(found.host_errors > P90_ERROR.poor)):
