@@ -9,15 +9,18 @@ from netsuit.network.names import tidy
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.documents import Document
 from netsuit.readers.foreign import refuse_foreign_bytes, refuse_foreign_text, refuse_source_code
-from netsuit.readers.layouts.array_files import is_mat, read_mat, read_npy, read_npz
-from netsuit.readers.layouts.json_tables import read_json_table
-from netsuit.readers.layouts.json_text import is_json, parsed_json, records_in
-from netsuit.readers.layouts.page import read_page
-from netsuit.readers.layouts.parquet import read_parquet
+from netsuit.readers.layouts.arrays import is_mat, read_mat, read_npy, read_npz
+from netsuit.readers.layouts.containers import (
+    read_json_table,
+    read_page,
+    read_parquet,
+    read_workbook,
+)
 from netsuit.readers.layouts.tabular import read_table
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.quantities import settle_quantity
-from netsuit.readers.tables.table import Table
+from netsuit.readers.tables.json_text import is_json, parsed_json, records_in
+from netsuit.readers.tables.text_table import TextTable
 from netsuit.readers.text import unix_lines
 from netsuit.readers.tools import fping, goldpinger, mtr, p2psim, ping, prometheus, ripe_atlas
 
@@ -48,8 +51,6 @@ def _read(document: Document, options: ReadOptions) -> Measurements:
     if start.startswith(b"PK\3\4") and document.name.lower().endswith(".npz"):
         return read_npz(document, options)
     if document.is_spreadsheet:
-        from netsuit.readers.layouts.workbook import read_workbook
-
         return read_workbook(document, options)
     refuse_foreign_bytes(start)
     return _read_text(document.text(), options, document.host)
@@ -72,7 +73,7 @@ def _read_text(text: str, options: ReadOptions, host: str) -> Measurements:
     if found := read_page(text, options, host):
         return found
     refuse_source_code(start)
-    return read_table(Table.from_text(text), options, host)
+    return read_table(TextTable.from_text(text), options, host)
 
 
 def _read_json(text: str, options: ReadOptions, host: str) -> Measurements:

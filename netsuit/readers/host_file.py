@@ -9,9 +9,9 @@ from netsuit.network.names import tidy
 from netsuit.readers.documents import Document
 from netsuit.readers.host_list import HostList
 from netsuit.readers.layouts.host_columns import describes_host
-from netsuit.readers.layouts.json_records import record_table
-from netsuit.readers.layouts.json_text import is_json, parsed_json
-from netsuit.readers.tables.table import Table
+from netsuit.readers.tables.json_tables import record_table
+from netsuit.readers.tables.json_text import is_json, parsed_json
+from netsuit.readers.tables.text_table import TextTable
 from netsuit.readers.text import unix_lines
 
 _MAX_ROWS = 2 * MAX_HOSTS
@@ -25,20 +25,20 @@ def read_host_lists(document: Document) -> list[HostList]:
     return filled
 
 
-def _tables(document: Document) -> dict[str, Table]:
+def _tables(document: Document) -> dict[str, TextTable]:
     if document.is_spreadsheet:
-        from netsuit.readers.layouts.workbook import read_sheets
+        from netsuit.readers.tables.workbook import read_sheets
 
         return read_sheets(document)
     text = unix_lines(document.text())
     if is_json(text[:1000]):
         with parsed_json(text) as (start, rest):
             return {"": _json_table(start, rest)}
-    table = Table.from_text(text)
-    return {"": Table.parted_by("\t", text) if table.separator == " " else table}
+    table = TextTable.from_text(text)
+    return {"": TextTable.parted_by("\t", text) if table.separator == " " else table}
 
 
-def _json_table(start: object, rest: Iterable[object]) -> Table:
+def _json_table(start: object, rest: Iterable[object]) -> TextTable:
     """Records, such as Consul's catalog, or a map from each host to its group or its record."""
     if isinstance(start, list):
         return record_table([*start, *islice(rest, _MAX_ROWS)])
@@ -50,10 +50,10 @@ def _json_table(start: object, rest: Iterable[object]) -> Table:
         return record_table(records)
     if records := [{"id": key, **each} for key, each in items if isinstance(each, dict)]:
         return record_table(records)
-    return Table.from_rows(item for item in items if isinstance(item[1], str | int | float))
+    return TextTable.from_rows(item for item in items if isinstance(item[1], str | int | float))
 
 
-def _host_list(file: str, sheet: str, table: Table) -> HostList:
+def _host_list(file: str, sheet: str, table: TextTable) -> HostList:
     filled = (row for row in table.rows() if row.filled_width and not row.is_comment)
     rows = [[tidy(cell) for cell in row.cells] for row in islice(filled, _MAX_ROWS + 1)]
     if len(rows) > _MAX_ROWS:

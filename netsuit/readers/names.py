@@ -6,11 +6,13 @@ from collections.abc import Iterable, Sequence
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from netsuit.network.errors import InputError
-from netsuit.network.limits import MAX_HOSTS, MAX_MATRIX_HOSTS
+from netsuit.network.limits import MAX_HOSTS, MAX_MATRIX_HOSTS, MIN_HOSTS
 from netsuit.network.names import fold, tidy
 
 _WORDS = re.compile(r"RTTs?|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _RUN_TOGETHER = re.compile(r"\b(avg|mean|median|med|min|max)?(rtt|latency|delay|ping)([mun]s)?\b")
+_ARROWS = "<->", "-->", "->", "=>", "→", "↔", " to "
+_JOINERS = " - ", "_to_", "-to-", "__", *"|,;:/>-_ "
 
 
 def as_address(name: str) -> IPv4Address | IPv6Address | None:
@@ -36,6 +38,19 @@ def find_column(wanted: str, names: Sequence[str]) -> int | None:
 
 def column_titles(header: Iterable[str]) -> list[str]:
     return made_unique(tidy(cell) or f"column {number}" for number, cell in enumerate(header, 1))
+
+
+def split_pairs(names: Sequence[str]) -> list[list[str]] | None:
+    """Source and target, if each of `names` is a pair such as `oslo -> paris` or `1-2`."""
+    for mark in *_ARROWS, *_JOINERS:
+        if len(names) >= MIN_HOSTS and all(name.count(mark) == 1 for name in names):
+            pairs = [[end.strip() for end in name.split(mark)] for name in names]
+            sources, targets = map(set, zip(*pairs, strict=True))
+            # Hosts such as `eu-1` have such marks too, but their halves form no mesh.
+            is_mesh = sources & targets and len(sources | targets) <= len(pairs)
+            if mark in _ARROWS or (is_mesh and all(one != other for one, other in pairs)):
+                return pairs
+    return None
 
 
 def numbered(count: int) -> list[str]:

@@ -1,9 +1,11 @@
 """What a file says that its numbers are: RTTs, one-way delays, or something else altogether."""
 
+import calendar
 import re
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from netsuit.network.errors import AmbiguousInputError, InputError
+from netsuit.network.errors import AmbiguousInputError, InputError, NoRttsError
 from netsuit.network.inspection import note
 from netsuit.network.names import listed
 from netsuit.network.read_options import ReadOptions
@@ -30,9 +32,32 @@ DELAYS = {"rtt", "rtts", "latency", "latencies", "delay", "delays", "trip", "rou
 DELAYS |= {"latenz", "laufzeit", "latence", "latencia", "latência", "latenza", "latentie"}
 _TIMINGS = {"ping", "time", "duration", "elapsed", "avg", "average", "mean", "median", "min", "max"}
 _TIMINGS |= {"ms", "seconds", "milliseconds", "microseconds", "nanoseconds", *DELAYS}
-# A column with one of these words may well hold RTTs.
-_HARMLESS = {"value", "val", "weight", "result", "measurement", "sample", "data", "matrix"}
-_HARMLESS |= {"column", "col", "unnamed", *_TIMINGS}
+# A heading with one of these words may well stand above RTTs: it names the values vaguely, or the
+# hosts, or the occasion.
+_HARMLESS = {"ping", "time", "duration", "elapsed", "value", "val", "weight", "result", "sample"}
+_HARMLESS |= {"measurement", "measured", "measure", "data", "matrix", "column", "col", "unnamed"}
+_HARMLESS |= {"sheet", "tabelle", "feuil", "hoja", "table", "arr", "row", "index", "name", "label"}
+_HARMLESS |= {"source", "src", "from", "origin", "target", "destination", "dst", "dest", "client"}
+_HARMLESS |= {
+    "host",
+    "hostname",
+    "node",
+    "server",
+    "probe",
+    "peer",
+    "site",
+    "city",
+    "cities",
+    "pod",
+}
+_HARMLESS |= {"region", "zone", "location", "country", "datacenter", "address", "machine", "stadt"}
+_HARMLESS |= {"network", "mesh", "link", "edge", "pair", "record", "report", "export", "run"}
+_HARMLESS |= {"exported", "generated", "created", "test", "snapshot", "sep", "percentile", "von"}
+_HARMLESS |= {"lat", "response", "csv"}
+# These say nothing either way, as in "average rainfall".
+_NEUTRAL = {"avg", "average", "mean", "median", "min", "max", "the", "and", "for", "per", "all"}
+_NEUTRAL |= {name.lower() for name in (*calendar.month_name, *calendar.month_abbr)}
+_HEADING_WORDS = 3
 _SCALED_UNIT = re.compile(r"(?<![\d.])(0[.,]0*1|10+)[ _]?[muµμn]s(ec)?(?![a-z])", re.I)
 _CONJUNCTIONS = {"and", "vs", "with", "without", "no", "by", "under"}
 _HALVED = re.compile(
@@ -66,9 +91,7 @@ def settle_quantity(found: Measurements, options: ReadOptions) -> None:
     if not options.unit and (scaled := list(filter(_SCALED_UNIT.search, found.titles[:1]))):
         problem = f"{listed(scaled)} may count multiples of a unit. If so, convert the values."
         raise AmbiguousInputError(f"{problem} If not, say their unit.", "unit", list(EXPONENTS))
-    stated = [unit_in_title(title) for title in found.titles if _TIMINGS.intersection(words(title))]
-    stated += map(unit_in_caption, reversed(found.captions))
-    found.unit = found.unit or next(filter(None, stated), None)
+    found.unit = found.unit or stated_unit(found.titles, found.captions)
     if not _states_delay(found) and not (found.unit or options.unit):
         _check_doubts(found, options)
     found.one_way = options.delays == "one-way" if options.delays else _says_one_way(found)
@@ -78,6 +101,17 @@ def settle_quantity(found: Measurements, options: ReadOptions) -> None:
             "the one that was measured."
         )
         found.notes.append(note(text))
+
+
+def stated_unit(titles: Sequence[str], captions: Sequence[str]) -> str | None:
+    stated = [unit_in_title(title) for title in titles if _TIMINGS.intersection(words(title))]
+    return next(filter(None, [*stated, *map(unit_in_caption, reversed(captions))]), None)
+
+
+def check_headings(headings: Sequence[str], labels: Sequence[str]) -> None:
+    """For columns that may be hosts or quantities: ask, unless one of `labels` names a delay."""
+    if not any(map(_names_delay, labels)):
+        raise _maybe_no_time(headings[:3])
 
 
 def _names_delay(label: str) -> bool:
@@ -96,7 +130,7 @@ def _states_delay(found: Measurements) -> bool:
     for caption in reversed(found.captions):
         if _names_delay(caption) and "\t" in caption.strip():
             return True  # A row of units, of which the others are those of other columns.
-        subject = "" if re.search(r"\d", caption) else " ".join(caption.split()[:2])
+        subject = "" if re.search(r"\d", caption) else " ".join(caption.lstrip("# ").split()[:2])
         is_other = names_other_quantity(subject) and names_other_quantity(caption)
         if is_other or (_DECLARED_UNIT.search(caption) and not found.unit):
             raise _no_rtts(caption)
@@ -106,27 +140,42 @@ def _states_delay(found: Measurements) -> bool:
 
 
 def _check_doubts(found: Measurements, options: ReadOptions) -> None:
-    """A sheet, a title or a corner may be called anything, but a column names its values."""
+    """Nothing speaks of a delay, so any heading that is not known may name another quantity."""
     labels, file = [*found.titles, *found.captions[-1:]], PurePosixPath(found.file).name
     doubts = [label for label in labels if _VAGUE_MEASURES.intersection(words(label)[:2])]
-    if names_other_quantity(file):
-        doubts.append(file)
-    if found.samples.rtt.ndim == 1 and not options.rtt_column:
-        heading = (title for title in found.titles[:1] if title != found.chosen.get("sheet"))
-        doubts += filter(_is_unknown, heading)
+    doubts += filter(names_other_quantity, [file])
+    headings = [*filter(_is_heading, found.captions)]
+    # What the user chose by name needs no second question.
+    chosen = {
+        found.chosen.get(option) for option in ("rtt_column", "sheet") if getattr(options, option)
+    }
+    doubts += filter(_is_unknown, (title for title in found.titles if title not in chosen))
+    if headings and all(map(_is_unknown, headings)):
+        doubts += headings
     if doubts:
-        raise AmbiguousInputError(
-            f"The input says {listed(doubts[:1])}, which may be no time at all. If its values "
-            "are RTTs, say which unit they use.",
-            "unit",
-            list(EXPONENTS),
-        )
+        raise _maybe_no_time(doubts[:1])
+
+
+def _is_heading(caption: str) -> bool:
+    """A row of cells is none, and nor is a comment with figures or with many words."""
+    if caption.startswith("#"):
+        return len(words(caption)) <= _HEADING_WORDS and not any(map(str.isdecimal, caption))
+    return "\t" not in caption.strip()
 
 
 def _is_unknown(heading: str) -> bool:
-    said = {word for word in words(heading) if len(word) > 1 and not word.isdecimal()}
+    said = {word for word in words(heading) if len(word) > 2 and not word.isdecimal()} - _NEUTRAL
     singular = {word.removesuffix("s") for word in said}
     return bool(said) and _HARMLESS.isdisjoint(said | singular)
+
+
+def _maybe_no_time(labels: Sequence[str]) -> AmbiguousInputError:
+    return AmbiguousInputError(
+        f"The input says {listed(labels)}, which may be no time at all. If its values are RTTs, "
+        "say which unit they use.",
+        "unit",
+        list(EXPONENTS),
+    )
 
 
 def _says_one_way(found: Measurements) -> bool:
@@ -158,3 +207,21 @@ def _one_way_or_not(label: str) -> AmbiguousInputError:
         "delays",
         ("one-way", "round-trip"),
     )
+
+
+def choose_sheet(choices: Sequence[str], options: ReadOptions, what: str) -> str:
+    if not choices:
+        raise NoRttsError(f"No {what} holds a table of RTTs.")
+    if options.sheet is None:
+        likely = [name for name in choices if not names_other_quantity(name)] or choices
+        if len(likely) == 1:
+            return likely[0]
+        problem = f"Several {what}s hold numbers."
+    else:
+        loosely = [
+            name for name in choices if name.strip().lower() == options.sheet.strip().lower()
+        ]
+        if loosely:
+            return options.sheet if options.sheet in choices else loosely[0]
+        problem = f"There is no {what} {listed([options.sheet])} with RTTs."
+    raise AmbiguousInputError(f"{problem} Choose one of {listed(choices)}.", "sheet", choices)

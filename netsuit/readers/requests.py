@@ -14,7 +14,7 @@ from netsuit.network.errors import InputError
 from netsuit.network.hosts import Hosts
 from netsuit.network.names import tidy
 from netsuit.readers.documents import Source, Unpacker, blaming
-from netsuit.readers.tables.table import Table
+from netsuit.readers.tables.text_table import TextTable
 from netsuit.readers.text import unix_lines
 
 _PING = re.compile(r"(.*[^\s,;:=])[\s,;:=]+(\d+\.?\d*|\.\d+) ?(?:ms)?")
@@ -27,7 +27,7 @@ def read_pairs(source: Source, hosts: Hosts) -> tuple[Ints, Ints]:
     with closing(Unpacker()) as unpacker:
         for document in unpacker.unpack([source]):
             with blaming(document.name):
-                rows = Table.from_text(unix_lines(document.text())).rows()
+                rows = TextTable.from_text(unix_lines(document.text())).rows()
                 cells = [row.cells[:2] for row in rows if row.filled_width and not row.is_comment]
             has_header = len(cells) > 1 and not any(
                 hosts.matches(tidy(c), "short") for c in cells[0]

@@ -42,3 +42,16 @@ def test_one_map_for_each_source(load):
 def test_a_field_that_first_appears_late_in_a_long_list_still_counts(load, write):
     failed = {"source": NAMES[0], "target": NAMES[1], "rtt": 1, "status": "timeout"}
     assert_network(load(write(pairs().to_dict("records") * 900 + [failed]), samples="min"))
+
+
+@pytest.mark.parametrize("mark", ["->", " to ", "-", "|", ","])
+@pytest.mark.parametrize("cell", [float, lambda rtt: [rtt, rtt], lambda rtt: {"avg": rtt}])
+def test_keys_may_name_pairs(load, mark, cell):
+    document = {f"{one}{mark}{other}": cell(rtt) for one, other, rtt in pairs().values}
+    assert_network(load(json.dumps({"data": document})))
+
+
+def test_hosts_with_a_hyphen_are_no_pairs(load):
+    names = ("eu-1", "eu-2", "us-1", "us-2")
+    files = {f"{name}.json": json.dumps(row) for name, row in frame(names=names).to_dict().items()}
+    assert_network(load(files), names=names)

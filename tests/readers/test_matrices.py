@@ -1,8 +1,10 @@
 import numpy as np
+import polars as pl
 import pytest
 
+import netsuit
 from netsuit.network.errors import AmbiguousInputError, InputError
-from netsuit.readers.tables import table
+from netsuit.readers.tables import text_table
 from tests.readers.files import NAMES, RTT, assert_network, bare, frame, lines, note, pairs
 
 CSV = frame().to_csv()
@@ -73,11 +75,8 @@ def test_labels_may_mix_numbers_and_words(load):
     assert_network(load(frame(names=names).to_csv()), names=names)
 
 
-@pytest.mark.parametrize(
-    "content", ["4\n" + bare(RTT, sep=" "), "," + bare(RTT).strip().replace("\n", "\n,")]
-)
-def test_a_bare_matrix_may_have_its_size_above_or_a_margin_beside_it(load, content):
-    assert_network(load(content), names=None)
+def test_a_bare_matrix_may_have_a_margin_beside_it(load):
+    assert_network(load("," + bare(RTT).strip().replace("\n", "\n,")), names=None)
 
 
 def test_numbers_that_may_be_labels_or_rtts_are_asked_about(load):
@@ -163,6 +162,8 @@ def test_a_comma_that_may_group_thousands_is_asked_about(load):
         (CSV.replace("195.75", "about 195", 1), "Line 3, column 4 holds 'about 195'"),
         (CSV.replace("1320.5", "1.3 s", 1), "unit in all cells"),
         (bare(RTT).replace("195.75,", "", 1), "Line 2 has 3 cells"),
+        ("4\n" + bare(RTT), "Line 1 has 1 cells"),
+        ("Time,a,b,c\n" + "2026-03-01 00:00:00,1,2,3\n" * 5, "source -> target"),
         (bare(RTT[:3]), "3 rows and 4 columns"),
         (bare(RTT) + "422,1726,387,1661\n", "5 rows and 4 columns"),
         (frame().iloc[:3].to_csv(index=False), "3 rows and 4 columns"),
@@ -245,6 +246,19 @@ def test_a_table_drawn_in_a_terminal(load):
 def test_a_short_row_is_not_made_up_for_by_a_long_one(load, monkeypatch):
     rows = (100 * (1 - np.eye(12)) + 0.5).tolist()
     rows[10].append(rows[11].pop())
-    monkeypatch.setattr(table, "_HEAD_CELLS", 0)
+    monkeypatch.setattr(text_table, "_HEAD_CELLS", 0)
     with pytest.raises(InputError, match="Line 11 has 13 cells"):
         load(lines(rows))
+
+
+def test_a_polars_matrix_names_its_hosts():
+    table = pl.DataFrame(RTT, list(NAMES), orient="row")
+    assert_network(netsuit.read(table))
+    assert_network(netsuit.read(table.insert_column(0, pl.Series("host", NAMES))))
+    assert_network(netsuit.read(pl.DataFrame(RTT)), names=None)
+
+
+def test_a_stack_of_matrices_may_have_names():
+    assert_network(netsuit.read(np.stack([RTT] * 3), names=NAMES))
+    with pytest.raises(InputError, match="3 host names"):
+        netsuit.read(np.stack([RTT] * 3), names=NAMES[:3])

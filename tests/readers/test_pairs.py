@@ -1,9 +1,13 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
+import netsuit
+from netsuit import readers
 from netsuit.network.errors import AmbiguousInputError, InputError
-from netsuit.readers.tables import table
+from netsuit.network.read_options import ReadOptions
+from netsuit.readers.tables import text_table
 from tests.readers.files import NAMES, RTT, assert_network, lines, note, pairs
 
 CSV = pairs().to_csv(index=False)
@@ -40,7 +44,7 @@ def test_an_unclear_rtt_column_is_asked_about(load):
     content = pairs().rename(columns={"rtt": "time"}).assign(size=64).to_csv(index=False)
     with pytest.raises(AmbiguousInputError, match="RTT") as error:
         load(content)
-    assert (error.value.option, error.value.choices[2:]) == ("rtt_column", ("time", "size"))
+    assert (error.value.option, error.value.choices) == ("rtt_column", ("time", "size"))
     assert_network(load(content, rtt_column="time"))
     assert_network(load(content, rtt_column="3"))
     with pytest.raises(AmbiguousInputError, match="no column 'speed'"):
@@ -114,7 +118,7 @@ def test_one_file_for_each_source(load, header):
 
 
 def test_blocks_do_not_end_inside_quotes(load, monkeypatch):
-    monkeypatch.setattr(table, "_BLOCK_SIZE", 3)
+    monkeypatch.setattr(text_table, "_BLOCK_SIZE", 3)
     assert_network(load(CSV.replace("São Paulo", '"São\nPaulo"')))
 
 
@@ -198,9 +202,10 @@ def test_r_leaves_the_row_numbers_out_of_the_header(load):
 
 
 @pytest.mark.parametrize("sizes", ["4", "4 12"])
-def test_a_list_may_start_with_its_size(load, sizes):
+def test_a_list_that_starts_with_its_size_is_not_misread(load, sizes):
     rows = pairs(names="1234").to_csv(sep=" ", index=False, header=False)
-    assert_network(load(f"{sizes}\n{rows}"), names=None)
+    with pytest.raises(InputError, match=r"Line 1|not a square"):
+        load(f"{sizes}\n{rows}")
 
 
 def test_medians_of_any_number_of_samples(load):
@@ -287,3 +292,105 @@ def test_a_log_of_pings_is_read(load):
 def test_a_column_named_by_another_unit_alone_is_refused(load, unit):
     with pytest.raises(InputError, match="No column holds RTTs"):
         load(CSV.replace("rtt", unit))
+
+
+@pytest.fixture
+def measured(tmp_path):
+    """The samples of three pairs, with further columns."""
+
+    def read(rtt="rtt_ms", rtts=(10, 20, 30), options=None, **columns):
+        table = pd.DataFrame({"source": [*"abc"], "target": [*"bca"], rtt: rtts, **columns})
+        table.to_csv(path := tmp_path / "pings.csv", index=False)
+        return readers.read([readers.Source("pings", path)], ReadOptions(**options or {}))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("columns", "sent", "received"),
+    [
+        ({"sent": 10, "rcvd": [10, 7, 0], "loss": [0, 30, 100]}, 10, [10, 7, 0]),
+        ({"packets_sent": 10, "lost": [0, 3, 10]}, 10, [10, 7, 0]),
+        ({"sent": 10, "loss_pct": [0, 30, 100]}, 10, [10, 7, 0]),
+        ({"packet_loss": ["0%", "0.5%", "1%"]}, 1, [1, 0.995, 0.99]),
+        ({"loss": [0, 25, 100]}, 1, [1, 0.75, 0]),
+        ({"loss_ratio": [0, 0.25, 0.5]}, 1, [1, 0.75, 0.5]),
+        ({"loss": [0, 0.25, 1], "rtts": [10, 20, None]}, 1, [1, 0.75, 0]),
+        ({"error": ["no error", "NOERROR", "timed out"]}, 1, [1, 1, 0]),
+        ({"rtts": [10, 20, "timeout"]}, 1, [1, 1, 0]),
+        ({"sent": 5, "received": [5, 4, None], "rtts": [10, 20, "timeout"]}, 5, [5, 4, 0]),
+        ({"ok": [True, True, False]}, 1, [1, 1, 0]),
+    ],
+)
+def test_pings_sent_and_received_are_kept(measured, columns, sent, received):
+    samples = measured(**columns).samples
+    np.testing.assert_allclose(samples.sent, sent)
+    np.testing.assert_allclose(samples.received, received)
+    np.testing.assert_array_equal(np.isnan(samples.rtt), np.equal(received, 0))
+
+
+@pytest.mark.parametrize("columns", [{"loss": [0, 0.5, 0.1]}, {"sent": 5, "loss": [0, 1, 2]}])
+def test_a_loss_of_unclear_scale_is_not_guessed(measured, columns):
+    found = measured(**columns)
+    assert found.samples.received is None
+    assert [note.examples for note in found.notes if note.suspicious] == [("loss",)]
+
+
+def test_times_of_sending_are_no_counts(measured):
+    assert measured(sent=1772323200, received=1772323201).samples.sent is None
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"mdev": 2},
+        {"jitter_us": 2000},
+        {"rtt": "rtt_us", "rtt_stddev": 2000},
+        {"rtt": "rtt_us", "jitter": "2 ms"},
+        {"rtt": "rtt", "jitter_ms": 2, "options": {"unit": "us"}},
+    ],
+)
+def test_jitter_is_kept_in_its_own_unit(measured, columns):
+    np.testing.assert_allclose(measured(**columns).samples.jitter, 2)
+
+
+@pytest.mark.parametrize(
+    ("column", "fast", "slow"),
+    [("protocol", "icmp", "http"), ("size", 64, 1400), ("metric", "icmp_rtt", "http_rtt")],
+)
+def test_kinds_of_measurement_are_not_pooled(load, column, fast, slow):
+    kinds = pairs().assign(**{column: fast}), pairs(RTT * 3).assign(**{column: slow})
+    content = pd.concat(kinds).to_csv(index=False)
+    with pytest.raises(AmbiguousInputError) as error:
+        load(content)
+    assert error.value.option == "select"
+    assert_network(load(content, select=f"{column}={fast}"))
+
+
+def test_another_statistic_may_be_selected(load):
+    rows = pd.concat([pairs().assign(stat="p50"), pairs(RTT * 3).assign(stat="p99")])
+    assert_network(load(rows.to_csv(index=False), select="stat=p99"), RTT * 3)
+
+
+def test_probes_behind_one_address_are_asked_about(load):
+    rows = [(p, "10.0.0.1" if p < 3 else "10.0.0.3", to, 9) for p in (1, 2, 3) for to in "xy"]
+    content = "prb_id,src_addr,dst_addr,rtt_ms\n" + lines(rows)
+    with pytest.raises(AmbiguousInputError, match="share the address") as error:
+        load(content)
+    assert error.value.choices == ("prb_id", "src_addr")
+    assert load(content, source_column="prb_id").inspection.hosts == 5
+    assert "10.0.0.2" in load(content.replace("2,10.0.0.1", "2,10.0.0.2")).network.names
+
+
+def test_a_column_for_each_pair(load):
+    row = {f"{one} -> {other}": f"{rtt * 1000} µs" for one, other, rtt in pairs().values}
+    table = pd.DataFrame(row, pd.date_range("2026-03-01", periods=3, name="Time"))
+    reading = load(table.to_csv())
+    assert_network(reading)
+    assert len(reading.network.series) == 3
+
+
+@pytest.mark.parametrize("names", [NAMES, (1, 2, 3, 4)])
+def test_a_polars_pair_list(names):
+    table = pl.DataFrame(pairs(names=names).to_dict("list"))
+    assert_network(netsuit.read(table), names=[*map(str, names)])

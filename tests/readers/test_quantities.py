@@ -211,3 +211,19 @@ def test_a_timeout_is_set_aside_unless_it_is_wanted(load):
     assert note(reading, "set aside").text.endswith(": 1.")
     kept = load(content, max_rtt=1e6, directions="max").network
     assert kept.rtt[0, NAMES.index("São Paulo")] == 90_000
+
+
+@pytest.mark.parametrize("place", ["corner", "title", "comment", "key", "sheet"])
+def test_an_unknown_quantity_is_asked_about_wherever_it_is_named(load, place):
+    content = LABELLED_AS[place]("Average rainfall", RTT)
+    with pytest.raises(AmbiguousInputError, match="rainfall"):
+        load(content)
+    assert_network(load(content, unit="ms"))
+
+
+@pytest.mark.parametrize("header", ["item,price,qty", "name,age,height"])
+def test_a_table_of_figures_is_not_taken_for_clients_by_servers(load, header):
+    rows = "\napple,1.2,3\npear,2.2,4\nplum,3.5,1\n"
+    with pytest.raises(AmbiguousInputError, match="no time at all"):
+        load(header + rows)
+    assert load("client,east,west" + rows).inspection.hosts == 5

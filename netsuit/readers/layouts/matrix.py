@@ -12,32 +12,34 @@ from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts import axes
 from netsuit.readers.layouts.bare_matrix import read_bare_matrix, with_names
 from netsuit.readers.measurements import Measurements
-from netsuit.readers.quantities import names_other_quantity
-from netsuit.readers.tables.cells import Kind, kind_of
-from netsuit.readers.tables.grid import Grid, GridParser
-from netsuit.readers.tables.numbers import NumberParser
+from netsuit.readers.quantities import check_headings, names_other_quantity
+from netsuit.readers.roles import names_end
+from netsuit.readers.tables.cells import Kind, NumberParser, decimal_mark, kind_of
+from netsuit.readers.tables.grid import GridParser, LabelledRows, parse_regular
 from netsuit.readers.tables.outline import Outline, outline_of
-from netsuit.readers.tables.regular_grid import parse_regular
-from netsuit.readers.tables.table import Row, Table
+from netsuit.readers.tables.text_table import Row, TextTable
 from netsuit.readers.units import unit_in_caption, unit_in_title
 
 _BRACKETS = re.compile(r" ?[(\[][^()\[\]]+[)\]]$")
 _WHOLE_NUMBER = re.compile(r"\d+(e\d+)?", re.I)
 
 
-def read_matrix(table: Table, outline: Outline, options: ReadOptions) -> Measurements:
+def as_matrix(table: TextTable, outline: Outline, labels: str | None) -> tuple[TextTable, Outline]:
+    """With the labels of the rows first, and a header that only a matrix would have."""
     if column := _later_label_column(outline):
-        table = Table.from_rows(_labels_first(table, outline, column))
-        outline = outline_of(table)
-    outline = _with_header(outline, options.labels)
+        text = TextTable.from_rows(_labels_first(table, outline, column)).text
+        outline = outline_of(table := replace(table, text=text, separator="\t"))
+    return table, _with_header(outline, labels)
+
+
+def read_matrix(table: TextTable, outline: Outline, options: ReadOptions) -> Measurements:
     left = int(_has_row_labels(outline, options.labels))
     top = _column_labels(outline, left)
-    unit, unit_notes = outline.declared_unit()
     header = outline.header
     corner = header.first if header and left and len(top) < header.filled_width else ""
-    suffix = _shared_suffix(top)
+    suffix = shared_suffix(top)
     top = [label.removesuffix(suffix) for label in top]
-    unit = unit_in_title(corner) or unit_in_title(suffix) or unit
+    unit = unit_in_title(corner) or unit_in_title(suffix) or outline.unit
 
     hosts = {fold(name) for name in top}
     row_names = {fold(row.first) for row in outline.filled}
@@ -47,7 +49,7 @@ def read_matrix(table: Table, outline: Outline, options: ReadOptions) -> Measure
         if left and 0 < column <= len(top) and fold(top[column - 1]) not in row_names
     ]
     sample = (cell for row in outline.body for cell in row.cells_of(Kind.NUMBER))
-    numbers = NumberParser(sample, table.separator, unit, options)
+    numbers = NumberParser(options.decimal or decimal_mark(sample, table.separator), unit)
     skipped: list[str] = []
     widths = {row.width for row in outline.body}
     regular = len(widths) == 1 and min(widths) >= len(top) + left and not text_columns
@@ -65,7 +67,12 @@ def read_matrix(table: Table, outline: Outline, options: ReadOptions) -> Measure
     if found.labelled and "labels" in found.chosen:
         found.names = _as_written(found.names, table, outline)
     found.unit, found.titles = numbers.unit(), [corner, suffix]
-    found.notes += outline.notes() + unit_notes
+    # Any table of figures looks like clients by servers, unless its corner or a title says more.
+    is_unrelated = len(found.names) > max(grid.values.shape) and hosts.isdisjoint(
+        map(fold, grid.labels)
+    )
+    if corner and is_unrelated and not (names_end(corner) or found.unit or options.unit):
+        check_headings(top, [corner, *table.titles, *table.captions])
     found.notes += counted("Lines of text skipped below the header", skipped)
     return found
 
@@ -91,7 +98,7 @@ def _later_label_column(outline: Outline) -> int | None:
     return None
 
 
-def _labels_first(table: Table, outline: Outline, column: int) -> Iterator[list[str]]:
+def _labels_first(table: TextTable, outline: Outline, column: int) -> Iterator[list[str]]:
     for row in table.rows():
         if row.is_comment or row.width <= column:
             yield row.cells if row.offset < outline.body[0].offset else []
@@ -101,7 +108,7 @@ def _labels_first(table: Table, outline: Outline, column: int) -> Iterator[list[
             yield row.cells[column:]
 
 
-def _labelled(grid: Grid, top: list[str], left: int, options: ReadOptions) -> Measurements:
+def _labelled(grid: LabelledRows, top: list[str], left: int, options: ReadOptions) -> Measurements:
     if top and left:
         columns = top + [""] * (grid.values.shape[1] - len(top))
         return axes.on_both_axes(grid.values, grid.labels, columns)
@@ -114,7 +121,7 @@ def _labelled(grid: Grid, top: list[str], left: int, options: ReadOptions) -> Me
     return read_bare_matrix(grid.values, options.labels)
 
 
-def _as_written(ids: list[str], table: Table, outline: Outline) -> list[str]:
+def _as_written(ids: list[str], table: TextTable, outline: Outline) -> list[str]:
     """Labels that were parsed as numbers, with their leading zeros back."""
     top = outline.filled[0]
     left = (row.first for row in table.rows(top.offset))
@@ -191,7 +198,7 @@ def _column_labels(outline: Outline, left: int) -> list[str]:
     return cells if starts_with_host or one_short else cells[1:]
 
 
-def _shared_suffix(labels: list[str]) -> str:
+def shared_suffix(labels: list[str]) -> str:
     """What every column says of its values, as in `oslo (ms)`."""
     match = _BRACKETS.search(labels[0]) if labels else None
     suffix = match[0] if match and all(label.endswith(match[0]) for label in labels) else ""
@@ -199,7 +206,7 @@ def _shared_suffix(labels: list[str]) -> str:
 
 
 def _data_rows(
-    table: Table, outline: Outline, hosts: set[str], skipped: list[str]
+    table: TextTable, outline: Outline, hosts: set[str], skipped: list[str]
 ) -> Iterator[Row]:
     """The rows of the matrix. Lines with nothing but a remark go to `skipped`."""
     start = outline.body[0].offset

@@ -1,149 +1,210 @@
-"""A table with a row for each measurement: source, target, RTT and perhaps more."""
+"""A table with a row for each measurement, to samples. Each column is read as its role says."""
 
 from contextlib import suppress
+from dataclasses import fields
 
 import numpy as np
 import polars as pl
 
 from netsuit.network.arrays import Floats, Ints
-from netsuit.network.errors import InputError
+from netsuit.network.errors import InputError, NoRttsError
 from netsuit.network.hosts import as_in_dns
 from netsuit.network.inspection import counted, note
-from netsuit.network.names import listed
+from netsuit.network.names import fold, listed
 from netsuit.network.read_options import ReadOptions
 from netsuit.network.samples import Samples
-from netsuit.readers.layouts.column_names import names_rtt, names_unit, rtt_candidates
-from netsuit.readers.layouts.outcomes import failures
-from netsuit.readers.layouts.pair_columns import PairColumns, confirm_hosts, find_columns
+from netsuit.readers import roles
+from netsuit.readers.layouts.losses import count_pings, say_failure
+from netsuit.readers.layouts.pair_columns import PairColumns, find_columns
 from netsuit.readers.measurements import NOBODY, HostIndex, Measurements
-from netsuit.readers.quantities import names_other_quantity
-from netsuit.readers.tables.cells import unit_of
-from netsuit.readers.tables.numbers import NumberParser, not_a_number
+from netsuit.readers.quantities import names_other_quantity, stated_unit
+from netsuit.readers.tables.cells import NumberParser, decimal_mark, not_a_number, unit_of
 from netsuit.readers.tables.outline import Outline
-from netsuit.readers.tables.table import CSV_ERRORS, Table
+from netsuit.readers.tables.text_table import CSV_ERRORS, TextTable
 from netsuit.readers.times import parse_times
-from netsuit.readers.units import unit_in_name
+from netsuit.readers.units import convert, unit_in_name
+
+_FIGURES = [c.name for c in fields(Samples) if c.name in roles.ROLES and c.name != "time"]
+# A column with more values holds remarks or serial numbers, which would be costly to keep.
+_MAX_LABEL_VALUES, _LABEL_SAMPLE = 1000, 100_000
 
 
-def read_pairs(table: Table, outline: Outline, options: ReadOptions, host: str) -> Measurements:
+def read_pairs(table: TextTable, outline: Outline, options: ReadOptions, host: str) -> Measurements:
     """`host` is the source of every measurement if no column gives one."""
     columns = find_columns(outline, options)
-    unit, unit_notes = outline.declared_unit()
-    rtt_name = columns.names[columns.rtt]
-    if named_unit := unit_in_name(rtt_name):
-        unit, unit_notes = named_unit, []
-    sample = [row.cells[columns.rtt] for row in outline.body if row.width > columns.rtt]
-    numbers = NumberParser(sample, table.separator, unit, options)
+    [rtt] = columns.having("rtt")
+    # Where the RTTs are whole numbers, only the other figures show the decimal mark.
+    figures = (cell for name in columns.having(*_FIGURES, "loss") for cell in columns.cells(name))
+    sample = [*columns.cells(rtt), *(cell for cell in figures if not cell.isdecimal())]
+    decimal = options.decimal or decimal_mark(sample, table.separator)
+    numbers = NumberParser(decimal, unit_in_name(rtt) or outline.unit)
 
-    found = _PairParser(table, columns, numbers, host).parse(outline.body[0].offset)
+    found, cells = _RowParser(table, columns, numbers, host).parse()
+    found.titles = [rtt] if rtt != roles.UNNAMED_RTT else []
+    _check_hosts(found, columns, cells, host)
+    _find_unit(found, numbers, [cells[name] for name in columns.having("unit")])
+    found.labels = {
+        name: cells[name].cast(pl.Categorical)
+        for name in columns.having("label", "statistic")
+        if cells[name].head(_LABEL_SAMPLE).n_unique() <= _MAX_LABEL_VALUES
+    }
+    durations = _add_figures(found, columns, cells, decimal)
+    if statistics := [cells[name] for name in columns.having("statistic")]:
+        _keep_best_statistic(found, pl.DataFrame(statistics), options.select or "")
+    # The unit in which the RTTs will be read.
+    stated = unit_of(table.unit) or stated_unit([*found.titles, *table.titles], table.captions)
+    for role, unit in durations.items():
+        convert(getattr(found.samples, role), unit, found.unit or stated or options.unit or "ms")
+
+    found.guessed = not (columns.having("source") or found.unit or roles.names_rtt(rtt))
     found.layout += "" if outline.header else ", no header"
-    found.unit = numbers.unit() or found.unit
-    if columns.guessed:
-        confirm_hosts(found, columns, outline, host)
-    found.titles.insert(0, rtt_name)
-    found.guessed = columns.source is None and not (found.unit or names_rtt(rtt_name))
-    found.notes += outline.notes() + unit_notes + columns.notes
-    for column, role in columns.roles.items():
-        found.offer(f"{role}_column", columns.names, columns.names[column])
-    if found.samples.time is not None:
-        found.offer("time_column", columns.names, columns.names[columns.times[0]])
+    found.notes += columns.notes
+    for role in ("source", "target", "rtt", "time") if rtt != roles.UNNAMED_RTT else ():
+        if (names := columns.having(role)) and getattr(found.samples, role) is not None:
+            found.offer(f"{role}_column", dict.fromkeys(columns.choices(role) + names), names[0])
     return found
 
 
-class _PairParser:
+def _check_hosts(found: Measurements, columns: PairColumns, cells: pl.DataFrame, host: str) -> None:
+    """Ask where the rows speak against the columns that were taken for hosts."""
+    for name, role in columns.behind_addresses.items():
+        ends = pl.DataFrame({"host": getattr(found.samples, role), "id": cells[name]}).drop_nulls()
+        if len(shared := ends.unique().filter(pl.col("host").is_duplicated())["host"].sort()):
+            problem = (
+                f"Several values of {listed([name])} share the address "
+                f"{listed([found.names[shared[0]]])}, so it is unclear which names the {role}."
+            )
+            raise columns.ask(problem, role, [name, *columns.having(role)])
+    if not columns.guessed:
+        return
+    # Two columns of text hold hosts if they share a name, or if the file is one source's.
+    sources = np.flatnonzero(np.bincount(found.samples.source))
+    is_own = len(sources) == 1 and (
+        not columns.outline.header or fold(found.names[sources[0]]) in fold(host)
+    )
+    if is_own or np.isin(found.samples.target, sources).any():
+        return
+    both, [rtt] = columns.having("source", "target"), columns.having("rtt")
+    problem = f"columns {listed(both)} share no name"
+    if unit_in_name(rtt) or roles.names_rtt(rtt) or columns.has_fractions(rtt):
+        raise columns.ask(f"The {problem}, so it is unclear which has the targets.", "target", both)
+    raise NoRttsError(
+        f"No RTTs were found: the {problem}. If the rows are pairs of hosts, give them the header "
+        "source,target,rtt."
+    )
+
+
+def _find_unit(found: Measurements, numbers: NumberParser, unit_columns: list[pl.Series]) -> None:
+    spelled = sorted({cell for cells in unit_columns for cell in cells.drop_nulls().unique()})
+    if len(units := {unit for unit in map(unit_of, spelled) if unit}) > 1:
+        raise InputError(f"The rows differ in unit: {listed(sorted(units))}. Use one for all.")
+    found.unit = numbers.unit() or next(iter(units), None)
+    found.titles += spelled
+
+
+def _add_figures(
+    found: Measurements, columns: PairColumns, cells: pl.DataFrame, decimal: str
+) -> dict[str, str]:
+    """Fill the samples' further columns. Returns the unit of each duration that states its own."""
+    samples, units = found.samples, {}
+    # So far, only RTT cells such as `timeout` tell of failures.
+    failed = np.zeros(len(samples), bool) if samples.received is None else samples.received == 0
+    for role in _FIGURES:
+        for name in columns.having(role)[:1]:
+            numbers = NumberParser(decimal, unit_in_name(name))
+            setattr(samples, role, numbers.parse_loosely(cells[name]))
+            if roles.ROLES[role].is_duration and (unit := numbers.unit()):
+                units[role] = unit
+    found.notes += count_pings(samples, failed, columns, cells, decimal)
+    return units
+
+
+def _keep_best_statistic(found: Measurements, columns: pl.DataFrame, select: str) -> None:
+    """Rows are chosen by their label as columns are by their name, unless the user chose."""
+    cells = columns.select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)).to_series()
+    names = sorted(cells.unique())
+    terms = (term.partition("=") for term in select.split(","))
+    chosen = {
+        value.strip() for label, _, value in terms if fold(label) in map(fold, columns.columns)
+    }
+    wanted = [name for name in names if chosen & {name, *name.split()}] or names
+    best = [wanted[index] for index in roles.rtt_candidates(wanted)] or wanted
+    found.keep(cells.is_in(best).to_numpy())
+    found.titles += best
+    if best != names:
+        text = "Different statistics in the rows, of which only the first here was read."
+        found.notes.append(note(text, dict.fromkeys(best + names)))
+
+
+class _RowParser:
     """Parses block by block, so that too many hosts are noticed before much is held."""
 
     def __init__(
-        self, table: Table, columns: PairColumns, numbers: NumberParser, host: str
+        self, table: TextTable, columns: PairColumns, numbers: NumberParser, host: str
     ) -> None:
         self._table, self._columns, self._numbers, self._host = table, columns, numbers, host
+        [self._rtt], [self._target] = columns.having("rtt"), columns.having("target")
         self._hosts = HostIndex(as_in_dns)
         self._spellings = pl.Enum([])
         self._host_numbers: Ints = np.empty(0, dtype=np.int32)
         self._unnamed = self._comments = self._foreign = 0
-        self._others = {
-            str(c): name for c, name in enumerate(columns.names) if c not in columns.roles
-        }
-        self._unit_columns = [column for column, name in self._others.items() if names_unit(name)]
-        self._units: set[str] = set()
-        self._figures: list[pl.Series] = []
         # Runs of equal times, as rows of one time mostly stand together.
         self._times: list[pl.Series] = []
 
-    def parse(self, offset: int) -> Measurements:
-        blocks = [self._parse_block(*block) for block in self._table.blocks(offset)]
-        samples, _ = Samples.joined(blocks)
-        found = Measurements("Pair list", self._hosts.names, samples, self._unit())
-        found.titles = sorted(self._units)
+    def parse(self) -> tuple[Measurements, pl.DataFrame]:
+        """With hosts, RTTs and times, and as text the cells of the columns with other roles."""
+        blocks = self._table.blocks(self._columns.outline.body[0].offset)
+        parts, cells = zip(*(self._parse_block(*block) for block in blocks), strict=True)
+        samples, _ = Samples.joined(parts)
         if self._unnamed > len(samples):
             raise InputError(
                 "Most rows lack a source or a target. Name both in each row, with no merged cells."
             )
+        found = Measurements("Pair list", self._hosts.names, samples)
+        if self._times and len(runs := pl.concat(self._times).struct.unnest()):
+            seconds, found.notes = parse_times(runs["value"])
+            samples.time = None if seconds is None else seconds.repeat(runs["len"].to_numpy())
         what = "Rows without a source or a target, skipped"
         found.notes += counted(what, self._unnamed, suspicious=True)
         found.notes += counted("Other spellings of a host's name, merged", self._hosts.respelled)
         found.notes += counted("Comment lines skipped among the rows", self._comments)
-        if self._times and len(runs := pl.concat(self._times).struct.unnest()):
-            seconds, notes = parse_times(runs["value"])
-            found.samples.time = None if seconds is None else seconds.repeat(runs["len"].to_numpy())
-            found.notes += notes
-        if self._figures:
-            self._keep_best_figure(found)
         found.notes += counted("Rows of other figures, skipped", self._foreign)
-        return found
+        return found, pl.concat(cells)
 
-    def _keep_best_figure(self, found: Measurements) -> None:
-        """Rows are chosen by their label as columns are by their name."""
-        labels = pl.concat(self._figures)
-        names = sorted(labels.unique())
-        best = [names[index] for index in rtt_candidates(names)] or names
-        if best != names:
-            found.keep(labels.is_in(best).to_numpy())
-        found.titles += best
-        self._foreign += len(labels) - len(found.samples)
-        if len(best) > 1:
-            what = "Different statistics in the rows, all read as samples of the RTT"
-            found.notes += counted(what, best, suspicious=True)
-        elif len(names) > 1:
-            text = "Different statistics in the rows, of which only the first here was read."
-            found.notes.append(note(text, dict.fromkeys(best + names)))
-
-    def _parse_block(self, offset: int, data: bytes) -> Samples:
-        frame = self._frame(offset, data)
-        if (frame["beyond"].drop_nulls().str.strip_chars() != "").any():
-            raise self._too_many_cells(offset)
-        if frame["rtt"].dtype == pl.String:
+    def _parse_block(self, offset: int, data: bytes) -> tuple[Samples, pl.DataFrame]:
+        columns, frame = self._columns, self._frame(offset, data)
+        if frame[self._rtt].dtype == pl.String:
             # Files that were joined together repeat their header.
-            frame = frame.filter(pl.col("rtt").ne_missing(self._columns.names[self._columns.rtt]))
-        if frame["target"].has_nulls():
-            frame = frame.filter(pl.col("target").is_not_null() | pl.col("rtt").is_not_null())
-        if self._columns.figures:
-            frame = self._without_other_figures(frame)
+            frame = frame.filter(frame[self._rtt].ne_missing(self._rtt))
+        if frame[self._target].has_nulls():
+            frame = frame.filter(frame[self._target].is_not_null() | frame[self._rtt].is_not_null())
+        for name in columns.having("statistic"):
+            # Losses and the like go before parsing, as their cells may be no plain numbers.
+            others = [*filter(names_other_quantity, frame[name].drop_nulls().unique())]
+            is_other = frame[name].is_in(others).fill_null(False)
+            self._foreign += int(is_other.sum())
+            frame = frame.filter(~is_other)
         sources, targets = self._numbered(frame)
         named = (sources != NOBODY) & (targets != NOBODY)
         if not named.all():
             self._unnamed += int(np.count_nonzero(~named))
             frame, sources, targets = frame.filter(named), sources[named], targets[named]
-        values = self._values(frame["rtt"], offset)
-        samples = Samples(sources, targets, values)
-        if len(failed := self._failures(frame)):
-            values[failed] = np.nan
-            samples.sent, samples.received = np.ones((2, len(values)))
-            samples.received[failed] = 0
-        if columns := [str(column) for column in self._columns.times]:
-            times = pl.concat_str(columns, separator=" ") if columns[1:] else pl.col(columns)
-            self._times.append(frame.select(times).to_series().rle())
-        if self._columns.figures:
-            self._figures.append(frame["figure"])
-        for column in self._unit_columns:
-            self._units.update(frame[column].drop_nulls().unique())
+        if times := [frame[name] for name in columns.having("time")]:
+            self._times.append((times[0] + " " + times[1] if times[1:] else times[0]).rle())
         self._comments += data.count(b"\n#") if b"#" in data else 0
-        return samples
+        rtts = frame[self._rtt]
+        samples = Samples(sources, targets, self._values(rtts, offset))
+        if (
+            rtts.dtype == pl.String
+            and (failed := say_failure(rtts.set(pl.Series(samples.rtt > 0), None))).any()
+        ):
+            samples.received = np.where(failed, 0, np.nan)
+        kept = {*columns.having(*roles.ROLES.keys() - {"time"}), *columns.behind_addresses}
+        return samples, pl.DataFrame([frame[name] for name in sorted(kept)])
 
     def _frame(self, offset: int, data: bytes) -> pl.DataFrame:
-        """Columns `source`, `target`, `rtt`, the others by number, and any `beyond` the header."""
-        names = [self._columns.roles.get(c, str(c)) for c in range(len(self._columns.names))]
-        schema = dict.fromkeys(names, pl.String())
+        # No column has an empty name, so that can stand for any cells beyond the header.
+        names = [*self._columns.names, ""]
         plain = [pl.Float64()] if self._numbers.decimal == "point" else []
         for rtt_type in *plain, pl.String():
             with suppress(*CSV_ERRORS):
@@ -152,29 +213,26 @@ class _PairParser:
                     has_header=False,
                     separator=self._table.separator,
                     comment_prefix="#" if b"#" in data else None,
-                    schema=schema | {"rtt": rtt_type, "beyond": pl.String()},
+                    schema={
+                        str(column): rtt_type if name == self._rtt else pl.String()
+                        for column, name in enumerate(names)
+                    },
                     truncate_ragged_lines=True,
                     missing_columns="insert",
                     extra_columns="ignore",
                 )
-                if self._columns.source is None:
-                    return frame.with_columns(source=pl.lit(self._host))
+                frame.columns = names
+                if (frame[""].drop_nulls().str.strip_chars() != "").any():
+                    raise self._too_many_cells(offset)
                 return frame
         line = self._table.line_of(max(offset, self._table.text.find('"', offset)))
         raise InputError(f"A quote on line {line} or later is not closed, or is inside a cell.")
 
-    def _without_other_figures(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """Losses and the like go before parsing, as their cells may be no plain numbers."""
-        labels = pl.concat_str(map(str, self._columns.figures), separator=" ", ignore_nulls=True)
-        frame = frame.with_columns(figure=labels)
-        others = list(filter(names_other_quantity, frame["figure"].unique()))
-        is_other = frame["figure"].is_in(others)
-        self._foreign += int(is_other.sum())
-        return frame.filter(~is_other)
-
     def _numbered(self, frame: pl.DataFrame) -> tuple[Ints, Ints]:
         """Looking up known spellings takes a third of the time of building categories."""
-        hosts = frame.select(pl.col("source", "target").fill_null(""))
+        named = [frame[name] for name in self._columns.having("source")]
+        source = named[0] if named else pl.repeat(self._host, len(frame), eager=True)
+        hosts = pl.DataFrame({"source": source, "target": frame[self._target]}).fill_null("")
         codes = hosts.cast(self._spellings, strict=False)
         if any(end.has_nulls() for end in codes):
             unknown = pl.concat(end.filter(codes[end.name].is_null()) for end in hosts)
@@ -190,22 +248,11 @@ class _PairParser:
             return self._numbers.accept(cells.to_numpy(writable=True))
         values, unreadable = self._numbers.parse(cells)
         if len(unreadable):
-            column, cell = self._columns.rtt, cells[int(unreadable[0])].strip()
+            column, cell = self._columns.names.index(self._rtt), cells[int(unreadable[0])].strip()
             rows = self._table.rows(offset)
             found = (row.offset for row in rows if row.cells[column : column + 1] == [cell])
             raise not_a_number(self._table.line_of(next(found, offset)), column, cell)
         return values
-
-    def _failures(self, frame: pl.DataFrame) -> Ints:
-        marks = (failures(name, frame[column]) for column, name in self._others.items())
-        failed = pl.any_horizontal(False, *(mark for mark in marks if mark is not None))
-        return pl.select(failed).to_series().arg_true().to_numpy()
-
-    def _unit(self) -> str | None:
-        units = {unit for unit in map(unit_of, self._units) if unit}
-        if len(units) > 1:
-            raise InputError(f"The rows differ in unit: {listed(sorted(units))}. Use one for all.")
-        return units.pop() if units else None
 
     def _too_many_cells(self, offset: int) -> InputError:
         width = len(self._columns.names)

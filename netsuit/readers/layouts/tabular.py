@@ -1,23 +1,32 @@
-"""Whether a table is a matrix or a pair list."""
+"""Reads any table: as a matrix, as a pair list, or not at all."""
 
 import re
 from collections import Counter
-from itertools import takewhile
+from dataclasses import replace
+from itertools import chain, takewhile
 
-from netsuit.network.errors import EmptyFileError, NoRttsError
+from netsuit.network.errors import EmptyFileError, InputError, NoRttsError
+from netsuit.network.inspection import counted, note
 from netsuit.network.names import fold, listed
 from netsuit.network.read_options import ReadOptions
-from netsuit.readers.layouts.column_names import names_figure, names_rtt, rules_out_rtt
 from netsuit.readers.layouts.host_columns import describes_host, identifies_host, locates_host
-from netsuit.readers.layouts.matrix import names_match, read_matrix
-from netsuit.readers.layouts.pair_columns import names_pairs
+from netsuit.readers.layouts.matrix import as_matrix, names_match, read_matrix, shared_suffix
 from netsuit.readers.layouts.pairs import read_pairs
 from netsuit.readers.measurements import Measurements
+from netsuit.readers.names import split_pairs
 from netsuit.readers.quantities import names_one_way
-from netsuit.readers.tables.cells import Kind
+from netsuit.readers.roles import (
+    UNNAMED_RTT,
+    names_figure,
+    names_pairs,
+    names_rtt,
+    role_of,
+    rules_out_rtt,
+)
+from netsuit.readers.tables.cells import Kind, unit_of
 from netsuit.readers.tables.outline import Outline, outline_of
-from netsuit.readers.tables.table import Row, Table
-from netsuit.readers.units import unit_in_caption
+from netsuit.readers.tables.text_table import Row, TextTable
+from netsuit.readers.units import unit_in_caption, unit_in_title
 
 _WIDEST_LIST_OF_IDS = 20
 _FOOT_SIZE = 1000
@@ -26,8 +35,10 @@ _LOG_FIELDS |= {"msg", "message", "event", "method", "path", "request", "request
 _ID = re.compile(r"\d+(\.0*)?|\d\.\d*0{6}e\+\d+")
 
 
-def read_table(table: Table, options: ReadOptions, host: str = "") -> Measurements:
+def read_table(table: TextTable, options: ReadOptions, host: str = "") -> Measurements:
     outline = outline_of(table)
+    if listed_pairs := _one_row_a_pair(table, outline):
+        return read_table(listed_pairs, options, host)
     header = None if _is_matrix(outline) else _pair_header(table, outline, options)
     if header:
         outline = outline_of(table, header)
@@ -45,14 +56,60 @@ def read_table(table: Table, options: ReadOptions, host: str = "") -> Measuremen
             "and RTT."
         )
     if header or _lists_pairs(outline, options):
-        found = read_pairs(table, outline, options, host)
+        found = read_pairs(table := _with_captions(table, outline), outline, options, host)
+    elif _starts_with_times(outline) and outline.kind(0) is Kind.OTHER:
+        raise InputError(
+            "The rows are times, but the columns do not name pairs of hosts. Call each one "
+            "'source -> target', as Grafana does with the legend {{instance}} -> {{target}}."
+        )
     else:
-        found = read_matrix(table, outline, options)
-    found.captions = _footnotes(table) + [row.text for row in outline.captions if row.filled_width]
+        table, outline = as_matrix(table, outline, options.labels)
+        found = read_matrix(table := _with_captions(table, outline), outline, options)
+    found.unit = found.unit or unit_of(table.unit)
+    found.titles += [table.unit, *table.titles]
+    found.captions = [*table.captions]
+    skipped = [row.text for row in outline.captions if row.filled_width]
+    found.notes += counted("Title and comment lines skipped", skipped)
+    if outline.unit and outline.unit == found.unit:
+        found.notes.append(note(f"A line above the data gives the unit as {found.unit}."))
     return found
 
 
-def _footnotes(table: Table) -> list[str]:
+def _with_captions(table: TextTable, outline: Outline) -> TextTable:
+    above = []
+    for row in filter(lambda row: row.filled_width, outline.captions):
+        # Between spaces, the words of a title only look like cells.
+        is_prose = table.separator == " " and not all(map(unit_of, row.cells[2:] or [""]))
+        above.append("# " * row.is_comment + (" ".join(row.cells) if is_prose else row.text))
+    return replace(table, captions=(*table.captions, *_footnotes(table), *above))
+
+
+def _starts_with_times(outline: Outline) -> bool:
+    return bool(outline.header and role_of(outline.header.first) in ("time", "timestamp"))
+
+
+def _one_row_a_pair(table: TextTable, outline: Outline) -> TextTable | None:
+    """From a table with a row for each time and a column for each pair, as Grafana exports."""
+    if not outline.header or not outline.filled or not _starts_with_times(outline):
+        return None
+    headings = outline.header.cells[1 : outline.header.filled_width]
+    suffix = shared_suffix(headings)
+    if not (pairs := split_pairs([heading.removesuffix(suffix) for heading in headings])):
+        return None
+    rows = (
+        (row.first, *pair, cell)
+        for row in table.rows(outline.body[0].offset)
+        if not row.is_comment and row.text != outline.header.text
+        for pair, cell in zip(pairs, row.cells[1:], strict=False)
+        if cell
+    )
+    text = TextTable.from_rows(chain([("time", "source", "target", UNNAMED_RTT)], rows)).text
+    unit = unit_in_title(suffix) or outline.unit or table.unit
+    table = _with_captions(table, outline)
+    return replace(table, text=text, separator="\t", titles=(suffix, *table.titles), unit=unit)
+
+
+def _footnotes(table: TextTable) -> list[str]:
     """Lines below the last number that say what the values are."""
     lines = reversed(table.text[-_FOOT_SIZE:].splitlines())
     below = takewhile(lambda line: not re.search(r"\d", line), lines)
@@ -86,7 +143,7 @@ def _has_figures(outline: Outline) -> bool:
     return 2 * wordy < len(rows) or not (is_ragged or 2 * with_numbers < len(rows))
 
 
-def _is_log(table: Table, outline: Outline) -> bool:
+def _is_log(table: TextTable, outline: Outline) -> bool:
     """It has the fields of one, or sentences, which line up like rows where they repeat."""
     rows, header = outline.filled, outline.header.cells if outline.header else []
     if len(_LOG_FIELDS.intersection(map(fold, header))) > 1 and not _is_matrix(outline):
@@ -103,7 +160,7 @@ def _is_matrix(outline: Outline) -> bool:
     return idle or names_match(outline)
 
 
-def _pair_header(table: Table, outline: Outline, options: ReadOptions) -> Row | None:
+def _pair_header(table: TextTable, outline: Outline, options: ReadOptions) -> Row | None:
     """The header, if it has the names that a pair list would use. It may be commented out."""
     first = outline.filled[0] if outline.filled else None
     if first and _numbers_its_columns(first) and len(outline.columns_of(Kind.WORD)) > 1:
@@ -114,12 +171,18 @@ def _pair_header(table: Table, outline: Outline, options: ReadOptions) -> Row | 
         if row.offset < start and row.width == 1 < outline.width:
             row = _parted_by_spaces(row, outline.width)
         as_wide = row.filled_width == outline.width or not row.is_comment
-        if row.offset < start and as_wide and names_pairs(row.cells, options):
+        if row.offset < start and as_wide and _heads_pairs(row.cells, options):
             if row is outline.header and not _could_be_hosts(row, outline):
                 return row
             if Kind.NUMBER not in row.kinds and any(map(names_rtt, row.cells)) and row.width > 1:
                 return row if row.filled_width >= outline.width - 1 else None
     return None
+
+
+def _heads_pairs(cells: list[str], options: ReadOptions) -> bool:
+    asked = {options.source_column, options.target_column, options.rtt_column} - {None}
+    has_asked = asked and {fold(name or "") for name in asked} <= set(map(fold, cells))
+    return bool(has_asked) or names_pairs(cells)
 
 
 def _parted_by_spaces(row: Row, width: int) -> Row:

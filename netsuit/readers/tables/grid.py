@@ -1,5 +1,6 @@
-"""The rows of a matrix to an array, the thorough way: triangles, odd cells, located faults."""
+"""The rows of a matrix to an array: fast if they are regular, and else cell by cell."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,14 +12,16 @@ from netsuit.network.arrays import Floats
 from netsuit.network.errors import InputError
 from netsuit.network.limits import MAX_MATRIX_HOSTS, MIB
 from netsuit.readers.names import check_matrix_size
-from netsuit.readers.tables.numbers import NumberParser, not_a_number
-from netsuit.readers.tables.table import Row, Table
+from netsuit.readers.tables.cells import Kind, NumberParser, not_a_number
+from netsuit.readers.tables.text_table import COMMENT, CSV_ERRORS, Row, TextTable
 
 _ROW_BLOCK = 4 * MIB
+# One more row may be a header of numbers.
+_MAX_ROWS = MAX_MATRIX_HOSTS + 1
 
 
 @dataclass(frozen=True)
-class Grid:
+class LabelledRows:
     """`values` has a row for each of `labels`, which are empty if the rows have none."""
 
     labels: list[str]
@@ -36,13 +39,13 @@ class _Extent:
 
 @dataclass(frozen=True)
 class GridParser:
-    table: Table
+    table: TextTable
     numbers: NumberParser
     label_columns: int
     text_columns: Sequence[int]
     header_width: int
 
-    def parse(self, rows: Iterable[Row]) -> Grid:
+    def parse(self, rows: Iterable[Row]) -> LabelledRows:
         labels: list[str] = []
         extents: list[_Extent] = []
         parsed: list[Floats] = []
@@ -56,7 +59,7 @@ class GridParser:
         values = np.full((len(parsed), max(width, self.header_width - self.label_columns)), np.nan)
         for target, indent, row in zip(values, indents, parsed, strict=True):
             target[indent : indent + len(row)] = row
-        return Grid(labels, values)
+        return LabelledRows(labels, values)
 
     def _parse_cells(self, block: list[Row]) -> Sequence[Floats]:
         lines = [row.text.partition("\t")[2] if self.label_columns else row.text for row in block]
@@ -109,3 +112,56 @@ def _blocks(rows: Iterable[Row]) -> Iterator[list[Row]]:
             block, size = [], 0
     if block:
         yield block
+
+
+def parse_regular(
+    table: TextTable, head: Sequence[Row], labelled: bool, decimal: str
+) -> LabelledRows | None:
+    """None if any row is irregular."""
+    width = head[0].width - labelled
+    blanks = {cell for row in head for cell in row.cells_of(Kind.BLANK) if cell}
+    separator = table.separator.encode()
+    label = re.compile(rb'(?:"((?:[^"]|"")+)"|([^"%s]+))[%s]' % (separator, separator))
+    labels: list[str] = []
+    # Memory is only claimed for the rows that get written.
+    values = np.empty((min(_MAX_ROWS, len(table.text) // max(width, 1) + 1), width))
+    for _, data in table.blocks(head[0].offset):
+        top, rows = len(labels), []
+        for line in data.removesuffix(b"\n").split(b"\n", len(values) - top):
+            found = label.match(line) if labelled else None
+            if labelled and (not found or COMMENT.match(found[0].decode())):
+                return None
+            rows.append(
+                memoryview(line)[found.end() if found else 0 : -1 if line.endswith(b"\r") else None]
+            )
+            labels.append((found[2] or found[1].replace(b'""', b'"')).decode() if found else "")
+        if len(labels) > len(values) or any(_width(row, separator) != width for row in rows):
+            return None
+        cells = _parse_cells(separator.join([*rows, b""]), table.separator, blanks, decimal)
+        if cells is None or len(cells) != len(rows) * width:
+            return None
+        values[top : len(labels)] = cells.reshape(len(rows), width)
+    return LabelledRows(labels, values[: len(labels)])
+
+
+def _width(row: memoryview, separator: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(row, np.uint8) == ord(separator))) + 1
+
+
+def _parse_cells(cells: bytes, separator: str, blanks: set[str], decimal: str) -> Floats | None:
+    """As one long column, which takes half the time of thousands of short ones."""
+    if decimal == "comma" and b"." in cells:
+        return None
+    try:
+        frame = pl.read_csv(
+            cells,
+            has_header=False,
+            eol_char=separator,
+            separator="\0",
+            schema={"rtt": pl.Float64},
+            null_values=list(blanks) or None,
+            decimal_comma=decimal == "comma",
+        )
+    except CSV_ERRORS:
+        return None
+    return frame["rtt"].to_numpy()

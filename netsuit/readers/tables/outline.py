@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
 
-from netsuit.network.inspection import Note, counted, note
 from netsuit.readers.quantities import OTHER_UNITS
 from netsuit.readers.tables.cells import Kind, unit_of
-from netsuit.readers.tables.table import Row, Table
+from netsuit.readers.tables.text_table import Row, TextTable
 from netsuit.readers.units import unit_in_caption
 
 _FRACTION = re.compile(r"[.,]\d*[1-9]\d*(?![\de])")
@@ -35,6 +34,9 @@ class Outline:
     def columns_of(self, kind: Kind) -> list[int]:
         return [column for column, its in enumerate(self._kinds) if its is kind]
 
+    def kind(self, column: int) -> Kind:
+        return self._kinds[column] if column < len(self._kinds) else Kind.BLANK
+
     @cached_property
     def _kinds(self) -> list[Kind]:
         return [_usual_kind(kinds) for kinds in zip_longest(*(row.kinds for row in self.body))]
@@ -45,22 +47,19 @@ class Outline:
     def has_fractions(self, column: int) -> bool:
         """Whether it is a column of numbers that are not all whole, and so of no ids."""
         fractions = map(_FRACTION.search, self.cells(column))
-        return column in self.columns_of(Kind.NUMBER) and any(fractions)
+        return self.kind(column) is Kind.NUMBER and any(fractions)
 
-    def declared_unit(self) -> tuple[str | None, list[Note]]:
+    @cached_property
+    def unit(self) -> str | None:
         """The unit that a title or a row of units gives."""
         for row in reversed(self.captions):
             units = {unit_of(cell) for cell in row.cells[1:]} - {None}
             if unit := units.pop() if len(units) == 1 else unit_in_caption(row.text):
-                return unit, [note(f"A line above the data gives the unit as {unit}.", [row.text])]
-        return None, []
-
-    def notes(self) -> list[Note]:
-        skipped = [row.text for row in self.captions if row.filled_width]
-        return counted("Title and comment lines skipped", skipped)
+                return unit
+        return None
 
 
-def outline_of(table: Table, header: Row | None = None) -> Outline:
+def outline_of(table: TextTable, header: Row | None = None) -> Outline:
     """Split the head of `table`, at `header` if that is known."""
     rows = [row for row in table.head if not row.is_comment]
     numeric = Outline([], None, rows).columns_of(Kind.NUMBER)
@@ -101,7 +100,7 @@ def _is_unit(cell: str) -> bool:
     return bool(unit_of(cell) or _OTHER_UNIT.fullmatch(cell))
 
 
-def _find_header(table: Table, rows: list[Row], numeric: list[int]) -> Row | None:
+def _find_header(table: TextTable, rows: list[Row], numeric: list[int]) -> Row | None:
     """The last row before the data that is about as wide, and has words above the numbers."""
     width = max((row.filled_width for row in rows if Kind.NUMBER in row.kinds[1:]), default=0)
     header = None
@@ -122,8 +121,6 @@ def _find_header(table: Table, rows: list[Row], numeric: list[int]) -> Row | Non
 
 def _first_data_row(rows: list[Row], numeric: list[int]) -> int:
     """Skip titles and `key,value` lines, but not the blank first row of a triangle."""
-    if len(rows) > 1 and _states_size(rows[0], rows[1:]):
-        return 1
     start = 0
     for index, row in enumerate(rows):
         numbers, words = _tally(row, numeric)
@@ -132,12 +129,3 @@ def _first_data_row(rows: list[Row], numeric: list[int]) -> int:
         if words or (row.filled_width == 1 and row.kinds[0] is Kind.WORD):
             start = index + 1
     return start
-
-
-def _states_size(row: Row, below: list[Row]) -> bool:
-    """Simulators start with the number of hosts, of rows and columns, or of hosts and pairs."""
-    size = below[0].filled_width
-    if size > row.filled_width + 1 and set(row.cells) - {""} == {str(size)}:
-        return True
-    above_pairs = len(below) > 3 and all(other.filled_width == 3 for other in below)
-    return above_pairs and row.width < 3 and all(map(str.isdecimal, row.cells))

@@ -16,14 +16,14 @@ from netsuit.network.inspection import counted, note
 from netsuit.network.names import listed
 from netsuit.network.read_options import ReadOptions
 from netsuit.network.samples import Samples
-from netsuit.readers.layouts.column_names import (
+from netsuit.readers.measurements import NOBODY, HostIndex, Measurements
+from netsuit.readers.quantities import choose_sheet
+from netsuit.readers.roles import (
     host_candidates,
     names_rtt,
     rtt_candidates,
     rules_out_rtt,
 )
-from netsuit.readers.measurements import NOBODY, HostIndex, Measurements
-from netsuit.readers.sheets import choose_sheet
 from netsuit.readers.units import unit_in_name
 
 _NAME = "__name__"

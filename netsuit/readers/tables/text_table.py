@@ -1,4 +1,4 @@
-"""Delimited text as rows. Workbooks and JSON records are read through it too."""
+"""Delimited text as rows. Every other kind of table is written as this, and read through it."""
 
 import csv
 import io
@@ -15,10 +15,13 @@ from netsuit.network.errors import InputError
 from netsuit.network.limits import MAX_MATRIX_HOSTS, MIB
 from netsuit.readers.names import check_matrix_size
 from netsuit.readers.tables.cells import Kind, kind_of
-from netsuit.readers.tables.comments import COMMENT, with_names_quoted
 from netsuit.readers.tables.markdown import without_frame
-from netsuit.readers.tables.separators import WIDE_GAP, find_separator
-from netsuit.readers.tables.spacing import with_line_feeds, with_single_spaces
+from netsuit.readers.tables.spacing import (
+    WIDE_GAP,
+    find_separator,
+    with_line_feeds,
+    with_single_spaces,
+)
 from netsuit.readers.text import unix_lines
 
 # polars panics on some stray quotes, and a panic is no PolarsError.
@@ -30,6 +33,12 @@ _HEAD_CELLS = 10_000
 _SPARE_COLUMNS = 16
 _BATCH_ROWS = 200
 _BLOCK_SIZE = 8 * MIB
+# "#N/A" is a value, and "#," starts a header.
+COMMENT = re.compile(r"\s*(#(?![,;\t]|N/A|[A-Z/0]+[!?])|%|//|```)[#%\s]*")
+
+_SAMPLE_SIZE = 2**20
+_NUMBERED = re.compile(r"#\d+")
+_NUMERIC_LINE = re.compile(r"^\d", re.M)
 
 
 @dataclass(frozen=True)
@@ -67,9 +76,14 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     text: str
     separator: str
+    # What the file says around the table: names such as its sheet's, the nearest first, remarks,
+    # and a unit as it is spelled there.
+    titles: tuple[str, ...] = ()
+    captions: tuple[str, ...] = ()
+    unit: str = ""
 
     @classmethod
     def from_text(cls, text: str) -> Self:
@@ -84,11 +98,16 @@ class Table:
 
     @classmethod
     def parted_by(cls, separator: str, text: str) -> Self:
-        return cls(with_names_quoted(text, separator), separator)
+        return cls(_with_names_quoted(text, separator), separator)
 
     @classmethod
     def from_rows(cls, rows: Iterable[Iterable[object]]) -> Self:
         return cls("".join(_as_text(iter(rows))), "\t")
+
+    @classmethod
+    def from_frame(cls, frame: pl.DataFrame, *, header: bool = True) -> Self:
+        text = frame.write_csv(include_header=header, separator="\t") if frame.width else ""
+        return cls.parted_by("\t", text.replace("\r", " "))
 
     @cached_property
     def head(self) -> list[Row]:
@@ -170,3 +189,23 @@ def _as_text(rows: Iterator[Iterable[object]]) -> Iterator[str]:
 def _is_remark(line: str) -> bool:
     """Before the separator is known, `#1` may be a name."""
     return bool(COMMENT.match(line)) and not line[1:2].isdecimal()
+
+
+def _with_names_quoted(text: str, separator: str) -> str:
+    """Put quotes around a name such as `#1` where it starts a line."""
+    sample = text[:_SAMPLE_SIZE]
+    if "#" not in text and "%" not in sample and "//" not in sample:
+        return text
+    gap = re.escape(separator)
+    marked = rf"(?:#|%|//)[^\s{gap}\"][^\n{gap}\"]*"
+    later_cells = {cell.strip() for cell in re.findall(rf"{gap} *({marked})", sample)}
+    # Among numbers, `#1,2,30` is a row that was commented out.
+    numeric = 2 * len(_NUMERIC_LINE.findall(sample)) > sample.count("\n")
+    has_numbered_names = not numeric or any(map(_NUMBERED.fullmatch, later_cells))
+
+    def quoted(line_start: re.Match[str]) -> str:
+        cell = line_start[1].strip()
+        is_name = cell in later_cells or (has_numbered_names and _NUMBERED.fullmatch(cell))
+        return f'\n"{cell}"' if is_name else line_start[0]
+
+    return re.sub(rf"\n *({marked})(?={gap})", quoted, f"\n{text}")[1:]

@@ -1,16 +1,36 @@
-"""How many cells a workbook spans, before its parser allocates them all."""
+"""The sheets of an Excel workbook, each as the text that Excel would export."""
 
 import zipfile
-from functools import lru_cache
+from functools import lru_cache, partial
 from xml.parsers import expat
 
 from netsuit.network import limits
 from netsuit.network.errors import InputError
+from netsuit.readers.documents import Document, parsing, too_large
+from netsuit.readers.tables.text_table import TextTable
 
-AS_CSV = "Save the sheet as CSV."
+_AS_CSV = "Save the sheet as CSV."
 
 
-def check_cell_count(archive: zipfile.ZipFile) -> None:
+def read_sheets(document: Document) -> dict[str, TextTable]:
+    import fastexcel
+
+    with parsing("workbook"):
+        if document.read(2) == b"PK":
+            _check_size(zipfile.ZipFile(document.file))
+        workbook = fastexcel.read_excel(document.read())
+        load = partial(workbook.load_sheet, header_row=None, dtypes="string")
+        return {
+            n: TextTable.from_frame(load(n).to_polars(), header=False) for n in workbook.sheet_names
+        }
+
+
+def _check_size(archive: zipfile.ZipFile) -> None:
+    if "xl/workbook.xml" not in archive.namelist():
+        raise InputError(f"Of office files, only .xlsx and .xls workbooks are read. {_AS_CSV}")
+    if sum(member.file_size for member in archive.infolist()) > limits.MAX_WORKBOOK_BYTES:
+        raise too_large("Unpacked, the workbook", limits.MAX_WORKBOOK_BYTES, _AS_CSV)
+    # The parser allocates every cell that a sheet spans.
     room = limits.MAX_SHEET_CELLS
     for member in archive.infolist():
         # A sheet may be stored under any name.
@@ -45,7 +65,7 @@ class _Span:
         if self.rows * self.columns > self._room:
             raise InputError(
                 f"The sheets span more than the limit of {limits.MAX_SHEET_CELLS:,} cells. "
-                f"Delete any stray cells far from the table. {AS_CSV}"
+                f"Delete any stray cells far from the table. {_AS_CSV}"
             )
 
 

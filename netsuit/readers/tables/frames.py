@@ -1,24 +1,34 @@
-"""Parquet files, which are read as the text that they would be exported to."""
+"""Data frames and Parquet files, as the text that they would be exported to."""
+
+from typing import Any
 
 import polars as pl
 
-from netsuit.network.read_options import ReadOptions
 from netsuit.readers.documents import Document, check_unpacked_size, parsing
-from netsuit.readers.layouts.column_names import names_rtt
-from netsuit.readers.layouts.tabular import read_table
-from netsuit.readers.measurements import Measurements
-from netsuit.readers.tables.table import Table
+from netsuit.readers.roles import names_rtt
+from netsuit.readers.tables.text_table import TextTable
 
 # What pandas calls an index that has no name.
 _PANDAS_INDEX = "__index_level_0__"
 
 
-def read_parquet(document: Document, options: ReadOptions) -> Measurements:
+def parquet_table(document: Document) -> TextTable:
     with parsing("Parquet file"):
-        text = _as_text(_flat(pl.scan_parquet(document.read())))
-    found = read_table(Table.parted_by("\t", text), options, document.host)
-    found.layout += ", in Parquet"
-    return found
+        return frame_table(pl.scan_parquet(document.read()))
+
+
+def frame_table(frame: Any) -> TextTable:
+    """Of pandas or of Polars."""
+    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
+        return TextTable.from_frame(_collected(_flat(frame.lazy())))
+    text = frame.to_csv(sep="\t", index=row_names(frame) is not None, lineterminator="\n")
+    return TextTable.parted_by("\t", text)
+
+
+def row_names(frame: Any) -> list[str] | None:
+    """The index of a pandas frame, unless that only counts the rows."""
+    names = [str(row) for row in getattr(frame, "index", ())]
+    return None if names == [str(row) for row in range(len(names))] else names
 
 
 def _flat(frame: pl.LazyFrame) -> pl.LazyFrame:
@@ -42,7 +52,7 @@ def _flat(frame: pl.LazyFrame) -> pl.LazyFrame:
     return frame.select(columns)
 
 
-def _as_text(frame: pl.LazyFrame) -> str:
+def _collected(frame: pl.LazyFrame) -> pl.DataFrame:
     """A small file can unpack to any size, so its size is checked before each step."""
     # A cell takes a character and a separator at the least.
     check_unpacked_size(2 * frame.select(pl.len()).collect().item() * len(frame.collect_schema()))
@@ -51,4 +61,4 @@ def _as_text(frame: pl.LazyFrame) -> str:
     names = pl.col(pl.String).str.len_bytes(), pl.col(pl.Categorical).cat.len_bytes()
     lengths = table.select(column.cast(pl.Int64).sum() for column in names)
     check_unpacked_size(int(lengths.to_numpy().sum()))
-    return table.write_csv(separator="\t").replace("\r", " ")
+    return table
