@@ -26,7 +26,7 @@ _OF_TIMES += " of id no number probe sample"
 ROLES = {
     "jitter": Role(
         "jitter mdev stddev stdev std sd dev deviation",
-        " ".join([*_RTT, *UNITS, "avg mean standard in"]),
+        " ".join([*_RTT, *UNITS, "avg mean standard st in"]),
         is_duration=True,
     ),
     "sent": Role("sent snt transmitted xmt", _PINGS),
@@ -45,10 +45,8 @@ ROLES = {
     # These are statistics too if their cells name an RTT or another quantity.
     "kind": Role("type kind field name key parameter measurement", "metric"),
     # Numbers that tell kinds of measurement apart. Any column of text may.
-    "label": Role(
-        "size bytes af port dscp tos qos vlan proto protocol version family",
-        "packet payload ip address dst dest destination target",
-    ),
+    "label": Role("af port dscp tos qos vlan proto protocol version family", "ip address dst dest"),
+    "size": Role("size bytes", "packet payload ping"),
 }
 # The name of a column of RTTs that the file has not named, and which so says nothing about them.
 UNNAMED_RTT = "latency value"

@@ -356,7 +356,7 @@ def test_jitter_is_kept_in_its_own_unit(measured, columns):
 
 @pytest.mark.parametrize(
     ("column", "fast", "slow"),
-    [("protocol", "icmp", "http"), ("size", 64, 1400), ("metric", "icmp_rtt", "http_rtt")],
+    [("protocol", "icmp", "http"), ("af", 4, 6), ("metric", "icmp_rtt", "http_rtt")],
 )
 def test_kinds_of_measurement_are_not_pooled(load, column, fast, slow):
     kinds = pairs().assign(**{column: fast}), pairs(RTT * 3).assign(**{column: slow})
@@ -365,6 +365,12 @@ def test_kinds_of_measurement_are_not_pooled(load, column, fast, slow):
         load(content)
     assert error.value.option == "select"
     assert_network(load(content, select=f"{column}={fast}"))
+
+
+def test_a_sweep_over_sizes_is_pooled_with_a_warning(load):
+    content = pd.concat([pairs().assign(size=64), pairs(RTT * 3).assign(size=1400)]).to_csv()
+    assert note(load(content), "several sizes").examples == ("size=64", "size=1400")
+    assert_network(load(content, select="size=64"))
 
 
 def test_another_statistic_may_be_selected(load):

@@ -60,8 +60,9 @@ def count_pings(
     notes = []
     for name in columns.having("loss")[:1]:
         has_sign = "%" in name or cells[name].str.contains("%", literal=True).any()
-        loss = loss / _whole_loss(loss, f"{name} pct" if has_sign else name, sent, samples.rtt)
-        if np.isnan(loss).all() and np.isnan(received).all():
+        whole = _whole_loss(loss, f"{name} pct" if has_sign else name, sent, samples.rtt)
+        loss = loss / whole
+        if np.isnan(whole) and np.isnan(received).all():
             text = (
                 "A column of losses was ignored, as it is unclear whether it holds fractions, "
                 "percentages or counts. Call it loss_ratio, loss_pct or lost."
@@ -71,7 +72,9 @@ def count_pings(
     sent = _first_known(sent, received + lost)
     received = _first_known(received, sent - lost, sent * share)
     # With no count of the pings sent, a row is one ping, unless something speaks of more.
-    speaks_of_more = samples.sent is not None or notes or (received > 1).any() or (lost > 0).any()
+    speaks_of_more = (
+        samples.sent is not None or notes or (received > 1).any() or (lost[~failed] > 0).any()
+    )
     one_ping = np.where((samples.rtt > 0) & (not speaks_of_more), 1, np.nan)
     failed = failed | (received == 0) | (share == 0)
     received = np.where(np.isnan(sent), _first_known(share, one_ping), received)

@@ -10,7 +10,6 @@ from netsuit.network.inspection import counted
 from netsuit.network.names import fold, listed
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts import axes
-from netsuit.readers.layouts.bare_matrix import read_bare_matrix, with_names
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.quantities import check_headings, names_other_quantity
 from netsuit.readers.roles import names_end
@@ -113,12 +112,12 @@ def _labelled(grid: LabelledRows, top: list[str], left: int, options: ReadOption
         columns = top + [""] * (grid.values.shape[1] - len(top))
         return axes.on_both_axes(grid.values, grid.labels, columns)
     if top:
-        return with_names(grid.values, top, "labelled on top")
+        return axes.with_names(grid.values, top, "labelled on top")
     if left:
-        return with_names(
+        return axes.with_names(
             grid.values, [name for name in grid.labels if name], "labelled on the left"
         )
-    return read_bare_matrix(grid.values, options.labels)
+    return axes.read_bare_matrix(grid.values, options.labels)
 
 
 def _as_written(ids: list[str], table: TextTable, outline: Outline) -> list[str]:

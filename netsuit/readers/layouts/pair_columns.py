@@ -74,7 +74,8 @@ class PairColumns:
 
 
 def find_columns(outline: Outline, options: ReadOptions) -> PairColumns:
-    columns = PairColumns(outline, column_titles(_headings(outline)))
+    # Polars takes a name that starts with ^ for a pattern.
+    columns = PairColumns(outline, column_titles(cell.lstrip("^") for cell in _headings(outline)))
     for role in *_MAIN, "time":
         if (wanted := getattr(options, f"{role}_column")) is None:
             continue
@@ -145,8 +146,8 @@ def _find_hosts(columns: PairColumns) -> None:
         if not rivals or rivals == sources == targets:
             taken = targets if role == "source" else sources
             rivals = [n for n in _free(columns, columns.choices(role)) if [n] != taken]
-            rivals = [n for n in rivals if n in text or not roles.names_figure(n)]
             rivals = [n for n in rivals if roles.role_of(n) in (None, "kind")]
+            rivals = [n for n in rivals if n in text or not roles.names_rtt(n)]
         problem = (
             f"This is not an RTT matrix, and it is unclear which column names the {role} host."
         )
@@ -197,6 +198,8 @@ def _other_role(columns: PairColumns, name: str) -> str | None:
         cells = set(columns.cells(name))
         is_measure = any(DELAYS & {*words(cell)} or names_other_quantity(cell) for cell in cells)
         return "statistic" if is_measure else "label"
+    if role in ("jitter", "sent", "loss") and name in columns.holding(Kind.WORD):
+        return "label"
     if role:
         return None if role in ("time", "timestamp") else role
     return "label" if name in columns.holding(Kind.WORD, Kind.BLANK) else None

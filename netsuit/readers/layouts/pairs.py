@@ -43,11 +43,7 @@ def read_pairs(table: TextTable, outline: Outline, options: ReadOptions, host: s
     found.titles = [rtt] if rtt != roles.UNNAMED_RTT else []
     _check_hosts(found, columns, cells, host)
     _find_unit(found, numbers, [cells[name] for name in columns.having("unit")])
-    found.labels = {
-        name: cells[name].cast(pl.Categorical)
-        for name in columns.having("label", "statistic")
-        if cells[name].head(_LABEL_SAMPLE).n_unique() <= _MAX_LABEL_VALUES
-    }
+    _add_labels(found, columns, cells, options.select or "")
     durations = _add_figures(found, columns, cells, decimal)
     if statistics := [cells[name] for name in columns.having("statistic")]:
         _keep_best_statistic(found, pl.DataFrame(statistics), options.select or "")
@@ -100,6 +96,19 @@ def _find_unit(found: Measurements, numbers: NumberParser, unit_columns: list[pl
         raise InputError(f"The rows differ in unit: {listed(sorted(units))}. Use one for all.")
     found.unit = numbers.unit() or next(iter(units), None)
     found.titles += spelled
+
+
+def _add_labels(
+    found: Measurements, columns: PairColumns, cells: pl.DataFrame, select: str
+) -> None:
+    for name in columns.having("label", "statistic", "size"):
+        values = cells[name].head(_LABEL_SAMPLE).drop_nulls().unique(maintain_order=True)
+        # A sweep over sizes times one kind of ping, so it is no reason to stop and ask.
+        if columns.role[name] == "size" and len(values) > 1 and fold(name) not in fold(select):
+            text = "Pings of several sizes were pooled. To read one size, select its rows."
+            found.notes.append(note(text, (f"{name}={v}" for v in values[:3]), suspicious=True))
+        elif len(values) <= _MAX_LABEL_VALUES:
+            found.labels[name] = cells[name].cast(pl.Categorical)
 
 
 def _add_figures(

@@ -57,7 +57,9 @@ def read_table(table: TextTable, options: ReadOptions, host: str = "") -> Measur
         )
     if header or _lists_pairs(outline, options):
         found = read_pairs(table := _with_captions(table, outline), outline, options, host)
-    elif _starts_with_times(outline) and outline.kind(0) is Kind.OTHER:
+    elif (
+        _starts_with_times(outline) and outline.kind(0) is not Kind.WORD and not _is_matrix(outline)
+    ):
         raise InputError(
             "The rows are times, but the columns do not name pairs of hosts. Call each one "
             "'source -> target', as Grafana does with the legend {{instance}} -> {{target}}."
