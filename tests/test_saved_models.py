@@ -86,7 +86,7 @@ def test_what_cannot_be_done_is_refused_with_the_cause(folder, file, tmp_path, m
         "Give measurements": ["--out", out],
         "pass it as --ask": [mesh, "--out", out],
         "too many pairs": [mesh, "--pairs", out],
-        "“oslo”, which has no RTT": [mesh, "--ask", strangers],
+        "No host is called “oslo”": [mesh, "--ask", strangers],
         "“oslo” has no RTT to a host": [strangers, "--model", model],
         "none to place": [mesh, "--model", model],
         "Only the method netsuit": [mesh, "--method", "vivaldi", "--save-model", out],

@@ -9,6 +9,7 @@ from netsuit.network.hosts import Hosts
 from netsuit.report import display
 from netsuit.report.consul_estimate import with_consul
 from netsuit.report.history import with_history
+from netsuit.report.lookup import with_directions
 
 FIELDS = ("host", "other")
 # Beyond these, a page would grow with the network.
@@ -47,6 +48,7 @@ def lookup(request: HttpRequest, grant: Grant) -> HttpResponse:
             known = results.lookup
             section = known.pair_section(*hosts) if hosts[1:] else known.host_section(*hosts)
             section = with_consul(section, results.arrays, hosts, len(naming.hosts))
+            section = with_directions(section, results.network.samples, hosts)
             context["shown"] = display.show(with_history(section, results.series, hosts), naming)
     names = naming.hosts if len(naming.hosts) <= SUGGESTED_NAMES else ()
     return render(request, "lookup.html", context | {"names": names})

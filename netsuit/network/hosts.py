@@ -128,11 +128,12 @@ class Hosts:
         name = name.strip()[:MAX_NAME_LENGTH]
         if found:
             some = [self.names[host] for host in found[:_LISTED_MATCHES]]
-            raise UnknownHostError(f"“{name}” fits {len(found):,} hosts.", some)
+            examples = f"“{some[0]}” and “{some[1]}”"
+            raise UnknownHostError(f"“{name}” fits {len(found):,} hosts, such as {examples}.", some)
         partly = [self.names[host] for host in self.matches(name, "part")]
         similar = partly[:1] or get_close_matches(name, self.names, n=1)
         advice = f" Did you mean “{similar[0]}”?" if similar else ""
-        raise UnknownHostError(f"No host is called “{name}”.{advice}", similar)
+        raise UnknownHostError(f"No host is called “{name}”.{advice}", ())
 
     def numbers_of(self, others: "Hosts", leeway: Leeway = "spelling") -> Ints:
         """Which of these each of the `others` is, or -1. No two are the same one.

@@ -9,6 +9,8 @@ import numpy as np
 from netsuit.network.arrays import Bools, Floats, Ints
 
 _STORED = "samples_"
+# The columns that say which sample a row is. The others have the shape of `rtt`.
+_KEYS = {"source", "target", "time", "snapshot"}
 
 
 class Direction(NamedTuple):
@@ -76,9 +78,8 @@ class Samples:
 
     def forget(self, cells: Bools) -> None:
         """These say nothing, not even that a ping failed."""
-        for figures in self.rtt, self.jitter, self.sent, self.received:
-            if figures is not None:
-                np.copyto(figures, np.nan, where=cells)
+        for name in self.columns.keys() - _KEYS:
+            np.copyto(getattr(self, name), np.nan, where=cells)
 
     def renumber(self, numbers: Ints) -> None:
         """Host i becomes host `numbers[i]`."""
@@ -104,8 +105,7 @@ class Samples:
             column = np.asarray(np.float32(np.nan) if (c := getattr(table, name)) is None else c)
             if not is_stack:
                 return np.broadcast_to(column, table.rtt.shape).ravel()
-            one_for_each_matrix = name in ("time", "snapshot")
-            shape = (1, 1) if one_for_each_matrix else table.rtt.shape[-2:]
+            shape = (1, 1) if name in _KEYS else table.rtt.shape[-2:]
             return np.broadcast_to(column, (length, *shape))
 
         columns: dict[str, np.ndarray] = {}

@@ -1,12 +1,14 @@
 """What is known of one host or pair. It reads stored results, and fits nothing."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from netsuit.network.arrays import Floats
 from netsuit.network.estimates import Estimates
 from netsuit.network.links import Links
+from netsuit.network.samples import Samples
 from netsuit.report.document import Column, Data, KeyFigure, Kind, Section, Table
 from netsuit.report.words import NONE, count, duration, host
 
@@ -153,3 +155,34 @@ def _finding(pair: Pair, has_relay: bool) -> str:
 
 def _known(value: float, digits: int = 4) -> float | None:
     return None if np.isnan(value) else float(f"{value:.{digits}g}")
+
+
+def with_directions(section: Section, samples: Samples | None, ends: list[int]) -> Section:
+    """The look-up of a pair, led by what was measured each way if that says more than its RTT."""
+    if not samples or len(ends) < 2:
+        return section
+    both = samples.direction(*ends), samples.direction(*ends[::-1])
+    rtt, jitter, sent, loss = np.array(both).T
+    if not (sent.any() or (jitter >= 0).any() or abs(rtt[0] - rtt[1]) > 0):
+        return section
+    columns: list[tuple[str, Kind, Any]] = [
+        ("Sender", "host", ends),
+        ("RTT", "ms", rtt),
+        ("Jitter", "ms", jitter),
+        ("Pings", "count", np.where(sent, sent, np.nan)),
+        ("Lost", "share", loss),
+    ]
+    known = (
+        Column(label=n, kind=kind, values=v) for n, kind, v in columns if not np.isnan(v).all()
+    )
+    latest = " in its latest snapshot" * (samples.snapshot is not None)
+    table = Table(
+        key="directions",
+        title="Each direction",
+        finding=f"What each of the two measured to the other{latest}.",
+        method="The RTT is the median of the samples. Jitter is their standard deviation, or the "
+        "one that the input states.",
+        columns=tuple(known),
+        rows=2,
+    )
+    return section.model_copy(update={"blocks": (table, *section.blocks)})

@@ -183,23 +183,23 @@ def _budgets(context: Context, benchmark: Benchmark, entries: list[Entry], probe
     splits = _nested_splits(benchmark, probes, context.rng("budgets"))
     candidates = [entry.candidate for entry in entries]
     results = in_parallel(lambda split: benchmark.run(candidates, [split]), splits.values())
-    errors: dict[str, dict[int, float]] = {entry.label: {} for entry in entries}
+    drawn: dict[str, dict[int, Floats]] = {entry.label: {} for entry in entries}
     for budget, standings in zip(splits, results, strict=True):
         for entry in standings.entries:
-            errors[entry.label][budget] = entry.runs.mean.errors[90] + NEGLIGIBLE
-    curves = {}
+            drawn[entry.label][budget] = entry.runs.mean.errors[[50, 90]] + NEGLIGIBLE
+    errors = {}
     for entry in entries:
-        drawn, height = errors[entry.label], float(entry.runs.mean.errors[90])
-        shape = {b: e / drawn[probes] for b, e in drawn.items()} if probes in drawn else {probes: 1}
-        curves[entry.label] = {
-            budget: max(0, ratio * (height + NEGLIGIBLE) - NEGLIGIBLE)
-            for budget, ratio in shape.items()
-        }
+        own, height = drawn[entry.label], entry.runs.mean.errors[[50, 90]] + NEGLIGIBLE
+        shape = {b: e / own[probes] for b, e in own.items()} if probes in own else {probes: 1}
+        errors[entry.label] = {b: np.maximum(0, r * height - NEGLIGIBLE) for b, r in shape.items()}
     # The user's estimates may come from files, which hold no other budgets.
     built_in = (entry for entry in entries if entry.candidate in PLOTTED)
     leader = min(built_in, key=lambda entry: entry.error).label
-    as_good = (1 + AS_GOOD) * min(curves[leader].values()) + NEGLIGIBLE
-    enough = min(budget for budget, error in curves[leader].items() if error <= as_good)
+    # Where a tenth of the pairs defy any method, only the median shows what probes gain.
+    as_good = (1 + AS_GOOD) * np.min([*errors[leader].values()], axis=0) + NEGLIGIBLE
+    suffice = (budget for budget, both in errors[leader].items() if all(both <= as_good))
+    enough = min(suffice, default=max(errors[leader]))
+    curves = {label: {b: float(p90) for b, (_, p90) in c.items()} for label, c in errors.items()}
     return Budgets(curves, leader, enough)
 
 

@@ -144,3 +144,32 @@ def test_a_host_wins_over_a_file_of_its_name(tmp_path, monkeypatch, entry, kept)
     monkeypatch.chdir(tmp_path)
     (tmp_path / entry).write_text("host\nNA\n")
     assert [*netsuit.place(RTT, names=NAMES, sites=1, keep=entry).sites] == [kept]
+
+
+@pytest.mark.parametrize("header", ["name,ip", "ip,name", "name,whatever"])
+def test_a_file_of_hosts_joins_two_identifiers_of_a_host(load, header):
+    addresses = {"a": "10.9.0.1", "b": "10.9.0.2", "c": "10.9.0.3", "d": "10.9.0.4"}
+    rows = "".join(f"{a},{addresses[b]},5\n" for a in "abc" for b in "abcd")
+    listed = (row if header.startswith("name") else row[::-1] for row in addresses.items())
+    network = load(f"source,target,rtt_ms\n{rows}", lines([[header], *listed])).network
+    assert sorted(network.names) == [*"abcd"]
+    assert len(network.links) == 6
+    assert network.hosts[network.hosts.find("10.9.0.2")].name == "b"
+
+
+def test_locations_are_kept_where_they_are_degrees(load):
+    hosts = "name;Latitude;Longitude\na;59,9;10,7\nb;;\nc;120;30\n"
+    reading = load("source,target,rtt_ms\na,b,5\na,c,6\nb,c,7\n", hosts)
+    assert [host.location for host in reading.network.hosts] == [(59.9, 10.7), None, None]
+    assert note(reading, "no latitude").examples == ("120, 30",)
+
+
+@pytest.mark.parametrize(
+    "hosts",
+    [
+        '{"count": 2, "results": [{"code": "a", "zone": "x"}, {"code": "b", "zone": "y"}]}',
+        '{"a": {"zone": "x"}, "b": {"zone": "y"}}',
+    ],
+)
+def test_json_may_hold_the_hosts_under_a_key_or_by_their_names(load, hosts):
+    assert load("from,to,rtt_ms\na,b,5\na,c,6\nb,c,7\n", hosts).network.groups == ("x", "y", "")

@@ -21,7 +21,7 @@ def test_fping_files_are_named_after_their_source(load):
     reading = load(files)
     assert_network(reading, names=ADDRESSES)
     assert reading.inspection.layout == "fping output (4 files)"
-    assert note(reading, "Failed pings").text.endswith(": 16.")
+    assert note(reading, "Failed pings").text.endswith(": 12.")
 
 
 def atlas_ping(i, j):

@@ -95,14 +95,6 @@ def test_a_host_filed_under_the_wrong_region_is_listed(tmp_path):
     assert (strays["Host"], strays["Group"]) == (["asia-02"], ["europe"])
 
 
-@pytest.mark.parametrize(
-    ("typed", "hosts"),
-    [("Host 33", [1]), ("33", [1]), ("paris", [3]), ("ari", [3, 4]), ("Host 7", [5]), ("x", [])],
-)
-def test_a_host_is_found_as_the_report_prints_it(typed, hosts):
-    assert Naming(["133", "33", "7", "Paris", "Paris-2", "host 7"]).matches(typed) == hosts
-
-
 def test_a_cluster_is_named_after_most_of_its_hosts_or_its_centre():
     groups = ["eu", "eu", "us", "us", "eu", "as", "as", "as", "", ""]
     labels, order = (

@@ -32,7 +32,7 @@ def test_every_analysis_has_a_page(client, finished):
         ("host=BRAZIL-01&other=asia-02", "80%: "),
         ("host=asia", "fits 5 hosts"),
         ("host=brazil-01&other=asia", 'href="?host=brazil-01&amp;other=asia-04"'),
-        ("host=nope", "No host has"),
+        ("host=nope", "No host is called"),
         ("a=99&b=-1", "click a cell"),
     ],
 )
@@ -40,12 +40,30 @@ def test_lookup(client, finished, query, expected):
     assert expected in client.get(f"{finished.get_absolute_url()}lookup/?{query}").text
 
 
+def test_lookup_shows_each_direction_with_its_lost_pings(client, owner, work):
+    lines = {
+        "a": "b : 10 12 14 -\nc : 20 20 20 20\nd : - - - -\n",
+        "b": "a : 30 30 30 30\nc : 25 25 25 25\n",
+    }
+    sent = [ContentFile(text.encode(), f"{host}.txt") for host, text in lines.items()]
+    report = reports.create(owner, sent, reports.Setup(start=True))
+    work(1)
+    page = client.get(f"{report.get_absolute_url()}lookup/?host=a&other=b")
+    rows = [
+        [cell.text.split()[0] for cell in row] for row in page.context["shown"].cards[0].grid.rows
+    ]
+    assert rows == [["a", "12", "2", "4", "25%"], ["b", "30", "0", "4", "0%"]]
+    stored = Results(report).network
+    assert stored.silent.names == ("d",)
+    assert stored.samples.direction(0, 3)[2:] == (4, 1)
+
+
 def test_lookup_lists_a_bounded_number_of_names(client, start, work):
     chain = "from,to,rtt_ms\n" + "".join(f"n{i},n{i + 1},5\n" for i in range(1100))
     url = start(chain.encode()).get_absolute_url()
     work(1)
     page = client.get(f"{url}lookup/?host=n").text
-    assert "1,101 hosts have" in page
+    assert "fits 1,101 hosts" in page
     assert len(set(re.findall(r"\bn\d+\b", page))) == 30
 
 
@@ -103,7 +121,7 @@ def test_pings_that_cannot_be_used_are_refused_with_the_cause(client, api, finis
     for typed, cause in {
         "asia-01 fast": "not a host followed by its RTT",
         "asia-01 -4": "not a host followed by its RTT",
-        "asia 12": "5 hosts have",
+        "asia 12": "fits 5 hosts",
         "asia-01 12\nASIA-01 90": "Two names stand for “asia-01”",
         "<b>x 12": "No host is called “&lt;b&gt;x”",
         "asia-01 0": "positive RTT",
@@ -150,7 +168,7 @@ def test_a_large_sparse_report_answers_from_its_model(client, api, start, work, 
 @pytest.fixture
 def add_dump(client, finished, work):
     def add(content, name="nodes.json"):
-        if isinstance(content, list):
+        if not isinstance(content, str):
             content = json.dumps(consul_dump(content, np.zeros((len(content), 2))))
         dump = SimpleUploadedFile(name, content.encode())
         form = f"{finished.get_absolute_url()}analysis/consul/input/"

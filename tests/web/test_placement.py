@@ -37,7 +37,7 @@ def test_the_api_reads_no_file_of_the_server(api, finished, tmp_path):
     (tmp_path / "clients.csv").write_text("asia-01,1\n")
     question = {"sites": 1, "clients": str(tmp_path / "clients.csv")}
     answer = api.post(f"/api/v1/reports/{finished.pk}/placement", question, "application/json")
-    assert "No host or group" in answer.json()["detail"]
+    assert "No host is called" in answer.json()["detail"]
 
 
 def test_the_form_keeps_the_question_and_a_refused_one_keeps_the_answer(client, page, work):

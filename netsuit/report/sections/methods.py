@@ -184,7 +184,7 @@ def _budget_curve(budgets: Budgets | None) -> Block:
         f"{percent(errors[enough])}{ending}",
         method="Every number of probes is scored on the same unseen pairs, in one draw. Each curve "
         "is then scaled to pass through the leaderboard's figure. Enough is the fewest probes "
-        f"whose error is within {percent(AS_GOOD)} of the lowest.",
+        f"whose median and p90 errors are within {percent(AS_GOOD)} of the lowest.",
         mark="line",
         x=Axis(title="Probes from each host", kind="count", log=True),
         y=Axis(title="90th percentile error (%)", kind="share", log=True),
