@@ -10,7 +10,7 @@ import numpy as np
 
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.errors import InputError, UnknownHostError
-from netsuit.network.hosts import Host, Hosts
+from netsuit.network.hosts import Host, Hosts, as_in_dns
 from netsuit.network.limits import MAX_NAME_LENGTH
 
 GROUP = "group:"
@@ -48,10 +48,11 @@ class Selector:
 
     def named(self, name: str) -> list[int]:
         """The host or the group with this whole name, if any."""
-        if (host := self._hosts.number(name)) is None:
-            if (group := self._groups.number(name)) is not None:
-                return self._members[self._groups.names[group]]
-            host = self._hosts.number(name, "short")
+        host, group = self._hosts.number(name, "short"), self._groups.number(name)
+        # A group wins over a mere alias, such as the city of one of its hosts.
+        is_own = host is not None and as_in_dns(self._hosts.names[host]) == as_in_dns(name.strip())
+        if group is not None and not is_own:
+            return self._members[self._groups.names[group]]
         return [] if host is None else [host]
 
     def _parts(self, entry: str, field: str) -> Iterator[tuple[list[int], float | None]]:

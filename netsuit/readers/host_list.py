@@ -1,8 +1,10 @@
 """A table of hosts, and the names, groups and locations that it gives to those of the RTT files."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from unicodedata import normalize
 
 import numpy as np
 
@@ -34,7 +36,7 @@ class Identified:
     numbers: Ints
     notes: list[Note] = field(default_factory=list)
     # The columns that could give the groups, and the one that did.
-    group_columns: tuple[str, ...] = ()
+    group_columns: Sequence[str] = ()
     group_column: str = ""
 
 
@@ -59,37 +61,33 @@ class HostList:
         group = find_column(group_column, self._titles) if group_column else None
         group = self._group_column(key, name) if group is None else group
         described, notes = self._hosts(key, name, group)
-        hosts: dict[tuple[str, int], Host] = {}
-        identities, keyed, unlisted = [], set(), []
-        for number, (host, own_row) in enumerate(zip(known.hosts, rows, strict=True)):
-            row = self._row_by_others(key, host) if own_row is None else own_row
-            if row is None:
-                unlisted.append(host.name)
-            elif own_row is None and name is None and key is not None:
-                host = described[row]._replace(name=self._columns[key][row]).completed_by(host)
-            else:
+        # What makes two hosts one is their row. Those that the key column tells apart, if only by
+        # letter case, stay apart, as do those with no row.
+        hosts: dict[int | str, Host] = {}
+        identities, keyed_rows, unlisted = [], set(), []
+        for host, row in zip(known.hosts, rows, strict=True):
+            identity = host.name if row is None or row in keyed_rows else row
+            if row is not None:
+                keyed_rows.add(row)
                 host = described[row].completed_by(host)
-            # Two that the key column tells apart, if only by letter case, stay apart.
-            identity = ("host", number) if row is None or own_row in keyed else ("row", row)
-            keyed |= {own_row} - {None}
+            elif key is not None and (row := self._row_by_others(key, host)) is not None:
+                identity, listed_host = row, described[row]
+                listed_name = listed_host.name or self._columns[key][row]
+                host = listed_host._replace(name=listed_name).completed_by(host)
+            else:
+                unlisted.append(host.name)
             hosts[identity] = hosts[identity].completed_by(host) if identity in hosts else host
             identities.append(identity)
 
-        places = {identity: place for place, identity in enumerate(hosts)}
-        numbers = np.array([places[identity] for identity in identities], np.int32)
-        names = made_unique(host.name for host in hosts.values())
-        merged = Hosts(
-            tuple(h._replace(name=n) for h, n in zip(hosts.values(), names, strict=True))
-        )
         notes += counted("Hosts that the file of names does not list", unlisted, suspicious=True)
-        notes += counted("Hosts under a second identifier, joined", len(rows) - len(merged))
-        if group is not None and any(described[row].group for row in rows if row is not None):
-            known = replace(
-                known, group_columns=tuple(self._titles), group_column=self._titles[group]
-            )
-        return replace(
-            known, hosts=merged, numbers=numbers[known.numbers], notes=known.notes + notes
-        )
+        notes += counted("Hosts under a second identifier, joined", len(rows) - len(hosts))
+        places = {identity: place for place, identity in enumerate(hosts)}
+        numbers = np.array([places[identity] for identity in identities], np.int32)[known.numbers]
+        named = zip(hosts.values(), made_unique(each.name for each in hosts.values()), strict=True)
+        merged = Hosts(tuple(host._replace(name=unique) for host, unique in named))
+        if group is not None and merged.groups:
+            known = replace(known, group_columns=self._titles, group_column=self._titles[group])
+        return replace(known, hosts=merged, numbers=numbers, notes=known.notes + notes)
 
     def _hosts(
         self, key: int | None, name: int | None, group: int | None
@@ -98,28 +96,21 @@ class HostList:
         blank = [""] * len(self.rows)
         names, groups = (blank if at is None else self._columns[at] for at in (name, group))
         spellings = {as_in_dns(spelling): spelling for spelling in reversed(groups)}
-        others = [
-            cells
-            for at, cells in enumerate(self._columns)
-            if at != group and at in (key, *self._identifiers)
-        ]
+        aliases: list[list[str]] = [[] for _ in self.rows]
+        for column, cells in enumerate(self._columns):
+            if column == key or column in self._identifiers:
+                counts = Counter(cells)
+                for own, cell in zip(aliases, cells, strict=True):
+                    own += [cell] * (counts[cell] == 1)
         places = [place_column(self.header, axis) for axis in range(2)]
         locations, notes = self._locations(places)
         origins = {"Names": name, "Groups": group if any(groups) else None}
         origins |= {"Locations": places[0] if any(locations) else None}
-        for what, column in origins.items():
-            if column is not None:
-                notes.append(note(f"{what} come from a file of hosts.", [self._origin(column)]))
-        hosts = [
-            Host(
-                name=names[row],
-                aliases=tuple(cells[row] for cells in others),
-                group=spellings[as_in_dns(groups[row])],
-                location=locations[row],
-            )
-            for row in range(len(self.rows))
-        ]
-        return hosts, notes
+        for what, origin in origins.items():
+            if origin is not None:
+                notes.append(note(f"{what} come from a file of hosts.", [self._origin(origin)]))
+        groups = [spellings[as_in_dns(spelling)] for spelling in groups]
+        return [*map(Host, names, aliases, groups, locations)], notes
 
     def _locations(
         self, columns: list[int | None]
@@ -171,13 +162,17 @@ class HostList:
         return f"{self.file}{sheet}, column {title}"
 
     def _keyed(self, hosts: Hosts) -> tuple[int, Rows]:
-        """The column that holds most of the hosts, and their rows."""
+        """The first column that holds most of the hosts, and their rows."""
 
         def row_of(host: Host, column: Hosts) -> int | None:
             rows = next(filter(None, map(column.matches, (host.name, *host.aliases))), [])
             return rows[0] if len({column.names[row] for row in rows}) == 1 else None
 
-        found = ([row_of(host, column) for host in hosts] for column in self._lookups)
+        found = []
+        for column in self._lookups:
+            found.append([row_of(host, column) for host in hosts])
+            if None not in found[-1]:
+                break
         return max(enumerate(found), key=lambda keyed: _count(keyed[1]))
 
     def _locate(self, hosts: Hosts, labelled: bool) -> tuple[int | None, Rows]:
@@ -272,7 +267,7 @@ def _split_at_spaces(table: HostList, hosts: Hosts) -> HostList:
 
 def _degrees(cell: str) -> float:
     try:
-        return float(cell.replace(",", "."))
+        return float(normalize("NFKC", cell).replace(",", ".").replace("−", "-"))
     except ValueError:
         return np.nan
 

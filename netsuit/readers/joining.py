@@ -30,25 +30,22 @@ def renumber(parts: Sequence[Measurements]) -> tuple[Hosts, list[Note]]:
     has_twins = any(_has_twins(part.names) for part in parts if part.samples.rtt.ndim > 1)
     index = HostIndex(str if has_twins else as_in_dns)
     matches: dict[str, str] = {}
-    aliases: defaultdict[int, dict[str, None]] = defaultdict(dict)
+    aliases: defaultdict[int, set[str]] = defaultdict(set)
     for part in parts:
         names = [_final(name, renamed) for name in part.names]
-        changed = {old: new for old, new in zip(part.names, names, strict=True) if old != new}
-        matches |= changed
+        matches |= {old: new for old, new in zip(part.names, names, strict=True) if old != new}
         part.samples.renumber(numbers := index.add(names))
-        ids = {(probe.name, probe.name.rpartition(" ")[2]) for probe in part.probes}
         number_of = dict(zip(part.names, numbers.tolist(), strict=True))
-        for name, alias in sorted({*zip(changed, changed, strict=True), *part.addresses, *ids}):
+        ids = ((probe.name, probe.name.removeprefix("probe ")) for probe in part.probes)
+        old_names = ((name, name) for name in part.names if name in matches)
+        for name, alias in (*old_names, *part.addresses, *ids):
             if name in number_of:
-                aliases[number_of[name]][alias] = None
-    hosts = (
-        Host(name).completed_by(Host("", (*aliases[n],))) for n, name in enumerate(index.names)
-    )
+                aliases[number_of[name]].add(alias)
     shown = [f"{old} = {new}" for old, new in matches.items()]
     notes = counted("Names matched to targets by address or file name", shown)
-    return Hosts(tuple(hosts)), notes + counted(
-        "Spellings that differ between files", index.respelled
-    )
+    notes += counted("Spellings that differ between files", index.respelled)
+    hosts = (Host(name, sorted(aliases[n] - {name})) for n, name in enumerate(index.names))
+    return Hosts(tuple(hosts)), notes
 
 
 def _has_twins(names: list[str]) -> bool:
