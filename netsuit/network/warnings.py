@@ -13,12 +13,16 @@ from netsuit.network.samples import Samples
 # Longer than any path on Earth, a geostationary hop included.
 SLOW_MS = 2000
 _SLOWEST_HOSTS = 100
+# Doubling buckets take about this many steps from 1 ms to the longest paths.
+_HANDFUL, _PAIRS_PER_VALUE, _MOST = 10, 4, 0.8
+_SAMPLED_PAIRS = 10_000
 
 
 def warnings(network: Network, pairs: Floats) -> list[Note]:
     return [
         *_slow_pairs(network, pairs),
         *_ceiling(pairs),
+        *_few_values(pairs),
         *_lookalikes(network.names),
         *_islands(network),
         *(
@@ -64,6 +68,22 @@ def _ceiling(pairs: Floats) -> list[Note]:
         return []
     what = f"Pairs at exactly {highest:,.6g} ms, kept although that may stand for a timeout"
     return counted(what, count, suspicious=True)
+
+
+def _few_values(pairs: Floats) -> list[Note]:
+    """Most, as a quantile of buckets gives other values too where samples straddle an edge."""
+    some = pairs[:: len(pairs) // _SAMPLED_PAIRS + 1].astype(np.float32)
+    counts = np.sort(np.unique_counts(some).counts)[::-1]
+    commonest = counts[: min(_HANDFUL, len(some) // _PAIRS_PER_VALUE)]
+    if len(some) < _HANDFUL or commonest.sum() < _MOST * len(some):
+        return []
+    values = np.count_nonzero(commonest > 1)
+    which = "the same RTT" if values == 1 else f"one of only {values} distinct RTTs"
+    text = (
+        f"Most pairs have {which}. If the values were rounded, or are quantiles of a histogram's "
+        "buckets, the results describe those steps more than the network."
+    )
+    return [note(text, suspicious=True)]
 
 
 def _lookalikes(names: tuple[str, ...]) -> list[Note]:
