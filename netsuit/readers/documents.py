@@ -37,7 +37,10 @@ _DAMAGE = (
     *(OSError, EOFError, RuntimeError, ValueError),
     *(zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError),
 )
-_CLUTTER = re.compile(r"(^|/)(__MACOSX/|\.[^./]|(readme|licen[cs]e)[^/]*$|thumbs\.db$)", re.I)
+_CLUTTER = re.compile(
+    r"(^|/)(__MACOSX/|\.[^./]|thumbs\.db$|(readme|licen[cs]e)(\.txt|[^/]*\.(md|rst|pdf|html))?$)",
+    re.I,
+)
 _MAX_NAME_WORDS = 16
 _EXTENSIONS = re.compile(
     r"(\.(txt|log|out|f?ping|mtr|csv|tsv|dat|(nd)?jsonl?|parquet|xlsx?|gz|xz|bz2))+$", re.I
@@ -70,6 +73,14 @@ class Document:
     def is_spreadsheet(self) -> bool:
         """Other zip files have been unpacked by now."""
         return self.read(4) in (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+
+    @property
+    def is_paperwork(self) -> bool:
+        """`LICENSE-MIT` is prose, where the pings of `license-server` are full of digits."""
+        if not self.host.lower().startswith(("readme", "license", "licence")):
+            return False
+        start = self.read(4096).decode("latin-1")
+        return 20 * sum(map(str.isdigit, start)) < sum(map(str.isalpha, start))
 
     @property
     def host(self) -> str:
@@ -166,6 +177,9 @@ class Unpacker:
 
     def _expand(self, document: Document, depth: int) -> Iterator[Document]:
         members = self._members(document)
+        if members is None and depth and document.is_paperwork:
+            self._skipped.append(document.name)
+            return
         if members is None:
             self._contents.spend(files=1, size=document.file.seek(0, os.SEEK_END))
             yield document

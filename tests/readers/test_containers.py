@@ -212,3 +212,15 @@ def test_nothing_reads_a_file_after_it_is_refused(load):
     with pytest.raises(InputError, match="PDF"):
         load(b"%PDF" + bytes(2**22))
     assert set(threading.enumerate()) <= before
+
+
+def test_a_host_is_not_skipped_for_being_named_like_a_licence(load):
+    hosts = ["license-server", "readme-cache", "c", "d"]
+    files = {
+        f"{host}.txt": "".join(map("{} : {}\n".format, hosts, row))
+        for host, row in zip(hosts, RTT, strict=True)
+    }
+    prose = dict.fromkeys(["LICENSE-MIT", "license.txt", "README.de.md"], "Copyright the authors")
+    reading = load(zipped(files | prose))
+    assert_network(reading, names=hosts)
+    assert note(reading, "skipped in archives").examples == tuple(prose)

@@ -8,6 +8,7 @@ import netsuit
 from netsuit.network import links
 from netsuit.network.errors import AmbiguousInputError
 from netsuit.readers import snapshots
+from netsuit.readers.times import time_in_name
 from tests.events.worlds import add, nightly, quiet
 
 START = datetime(2026, 3, 1, 2, tzinfo=UTC)
@@ -44,6 +45,9 @@ def says(reading, text):
 FORMATS = ["%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%S.%f UTC", "%Y/%m/%d %H:%M"]
 FORMATS += ["%d.%m.%Y %H:%M", "%d/%m/%Y %H:%M", "%m/%d/%Y %I:%M %p", "%d %b %Y %H:%M"]
 FORMATS += ["%a %b %d %H:%M:%S UTC %Y", "%a, %d %b %Y %H:%M:%S +0000", "%Y%m%dT%H%M%S"]
+ZONED = {"%a %b %d %H:%M:%S PST %Y": -8, "%Y-%m-%d %H:%M CET": 1, "%Y-%m-%d %H:%M UTC+02:00": 2}
+ZONED |= {"%d %b %Y %I:%M %p GMT-5": -5, "%Y-%m-%d %H:%M:%S +0530 IST": 5.5}
+ZONED |= {"%a %b %d %Y %H:%M:%S GMT+0200 (CEST)": 2, "%a %b %d %H:%M:%S +03 %Y": 3}
 
 
 @pytest.mark.parametrize(
@@ -52,6 +56,10 @@ FORMATS += ["%a %b %d %H:%M:%S UTC %Y", "%a, %d %b %Y %H:%M:%S +0000", "%Y%m%dT%
         *(lambda moment, style=style: moment.strftime(style) for style in FORMATS),
         *(lambda moment, per=per: int(moment.timestamp()) * per for per in (1, 1000, 10**9)),
         lambda moment: (moment + timedelta(hours=9)).strftime("%Y-%m-%dT%H:%M:%S+09:00"),
+        *(
+            lambda moment, style=style, east=east: (moment + timedelta(hours=east)).strftime(style)
+            for style, east in ZONED.items()
+        ),
         lambda moment: f"{moment.timestamp() / 86_400 + 25_569:.7f}".replace(".", ","),
     ],
 )
@@ -76,7 +84,7 @@ def test_numbered_snapshots_have_an_order_and_no_dates(load):
 
 def test_a_time_that_cannot_be_read_is_named(load):
     reading = load(log(each_night) + "soon;a;b;20\n")
-    [note] = [note for note in reading.inspection.notes if note.suspicious]
+    [note] = [note for note in reading.inspection.notes if note.suspicious and note.examples]
     assert (reading.network.series, note.examples) == (None, ("soon",))
 
 
@@ -183,3 +191,23 @@ def test_without_a_change_times_make_no_difference(load, samples):
     timed, plain = (load(text, samples=samples, snapshots=rule) for rule in (None, "none"))
     assert len(timed.network.series) == 10
     np.testing.assert_array_equal(timed.network.rtt, plain.network.rtt)
+
+
+@pytest.mark.parametrize("zone", ["CST", "XYZT"])
+def test_a_zone_in_doubt_is_named(load, zone):
+    reading = load(log(each_night, written=lambda moment: f"{moment:%Y-%m-%d %H:%M} {zone}"))
+    assert any(note.suspicious and note.examples == (zone,) for note in reading.inspection.notes)
+    assert says(load({"2026-03-01T0200_IST.csv": untimed(20)}), "ambiguous or unknown zone")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("2026-03-01T04:00:00+02:00.csv", "20260301T0730+0530/a.txt", "2026-02-28T18:00-08:00"),
+        *("20260228T180000-0800.csv", "2026-03-01_0300_CET.csv", "2026-02-28 21.00 UTC-5.csv"),
+        *("2026-03-01T05+03/20260301T0500+03", "2026-03-01T02:00:00Z", "2026-03-01T0200-1.csv"),
+        *("2026-03-01-0200-0300.csv", "2026-03-01_0200_WESTERN.txt", "2026-03-01T02-00-00.csv"),
+    ],
+)
+def test_a_file_name_may_have_a_zone(name):
+    assert time_in_name(name) == START.timestamp()
