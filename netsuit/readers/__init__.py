@@ -20,6 +20,7 @@ from netsuit.readers.labels import select_rows
 from netsuit.readers.layouts.arrays import read_in_memory
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.quantities import settle_quantity
+from netsuit.readers.tools.mtr import confirm_last_hops
 from netsuit.readers.tools.ripe_atlas import keep_one_ip_version
 
 __all__ = ["Source", "read", "read_array"]
@@ -50,7 +51,8 @@ def read(
             for companion in companions:
                 companion.refuse()
             raise InputError("There is no file to read.")
-        notes = keep_one_ip_version(parts, options) + select_rows(parts, options.select)
+        notes = confirm_last_hops(parts)
+        notes += keep_one_ip_version(parts, options) + select_rows(parts, options.select)
         known, matched = renumber(parts)
         host_files, silent = sort_out(companions, parts, known)
         for document in unpacker.unpack([hosts]) if hosts else ():

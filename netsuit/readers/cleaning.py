@@ -87,7 +87,7 @@ def _drop_unusable(parts: Sequence[Measurements]) -> list[Note]:
         samples.forget(diagonal)
         blank += int(np.count_nonzero(np.isnan(rtt)) - np.count_nonzero(diagonal))
         if samples.received is not None:
-            blank -= int(np.count_nonzero(np.isnan(rtt) & (samples.received == 0)))
+            blank -= int(np.count_nonzero(np.isnan(rtt) & (samples.received == 0))) + part.too_fast
         invalid = (rtt <= 0) | (rtt == np.inf)
         # A wrong clock gives negative one-way delays that differ. A mark for "missing" does not.
         if part.one_way and (negative := rtt[(rtt < 0) & (rtt > -np.inf)]).size:

@@ -1,14 +1,15 @@
-"""Which reader a file needs, going by its content."""
+"""Which reader a file needs, going by its content. What holds no RTTs is refused by name."""
 
+import re
 from collections.abc import Callable
 from itertools import chain, islice
 from typing import Any
 
+from netsuit.network.errors import InputError, NoRttsError
 from netsuit.network.hosts import as_in_dns
 from netsuit.network.names import tidy
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.documents import Document
-from netsuit.readers.foreign import refuse_foreign_bytes, refuse_foreign_text, refuse_source_code
 from netsuit.readers.layouts.array_files import is_mat, read_mat, read_npy, read_npz
 from netsuit.readers.layouts.json_tables import read_json_table
 from netsuit.readers.layouts.json_text import is_json, parsed_json, records_in
@@ -19,14 +20,53 @@ from netsuit.readers.measurements import Measurements
 from netsuit.readers.quantities import settle_quantity
 from netsuit.readers.tables.table import Table
 from netsuit.readers.text import unix_lines
+from netsuit.readers.times import doubts_about_name
 from netsuit.readers.tools import fping, goldpinger, mtr, p2psim, ping, prometheus, ripe_atlas
 
 _START_SIZE = 8192
+_AS_TABLE = "Give the RTTs as CSV, JSON, Parquet, .xlsx or .npy."
+_AS_PATHS = (
+    "Its edges are the delays of links, not RTTs between hosts. Compute the paths, or measure "
+    "inside the simulation, and give a matrix or rows of source, target and RTT."
+)
+_AS_QUERY = (
+    "It holds one exporter's counters. Save an answer of Prometheus to /api/v1/query instead."
+)
+_AS_DUMP = "Coordinates are no measurements. Give measured RTTs, and add this as the Consul dump."
+
+_BY_FIRST_BYTES = {
+    rb"\x80[\x02-\x05]": "a Python pickle, which could run code when opened",
+    rb"%PDF": "a PDF",
+    rb"\x89PNG|\xff\xd8\xff|GIF8": "an image",
+    rb"\x89HDF": "an HDF5 file",
+    rb"7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd": "an archive other than zip, tar, gz, xz or bz2",
+    rb"version https://git-lfs": "a Git LFS pointer, not the data that it points to",
+}
+_BY_SIGNATURE = [
+    (r"<graphml\b", "a graph in GraphML", _AS_PATHS),
+    (r"<gexf\b", "a graph in GEXF", _AS_PATHS),
+    (r"<(topology|model)>\s*<(vertices|emulators)", "a ModelNet topology", _AS_PATHS),
+    (r"\A\s*<(?i:!doctype|html|\?xml)", "a web page or XML", _AS_TABLE),
+    (r"^ *graph\s*\[\s", "a graph in GML", _AS_PATHS),
+    (r"^(strict )?(di)?graph( \S+)?\s*\{", "a graph in Graphviz's DOT", _AS_PATHS),
+    (r"\ATopology: \( *\d+ Nodes", "a BRITE topology", _AS_PATHS),
+    (r"^# TYPE \w+ [a-z]+ *$|^\w+\{\w+=\".*\} \S", "a Prometheus /metrics page", _AS_QUERY),
+    (r'"Coord":\s*\{\s*"(Vec|Adjustment)"', "a dump of Consul's coordinates", _AS_DUMP),
+    (r"^HOST: .*Loss%|\AMtr_Version,", "mtr's report as text", "Run mtr with --json."),
+    (r"^traceroute6? to .* hops max", "the output of traceroute", "Use ping or mtr --json."),
+]
+# Lines that no table has: the keywords of programs, and calls.
+_STATEMENT = re.compile(
+    r"^ *(#\s*(include|define|ifn?def) |import [\w.\"(]|from \S+ import |(def|class) \w+[(:]"
+    r"|[\w.]+\(\w+, [^()\n]*\);?$|.*\) ?\{$)",
+    re.M,
+)
 
 
 def read_document(document: Document, options: ReadOptions) -> Measurements:
     found = _read(document, options)
     found.file = document.name
+    found.notes += doubts_about_name(document.name) if found.samples.time is None else []
     if len(found.samples) and not found.samples.source.any():
         source, *targets = found.names
         if source == tidy(document.host) or source in found.aliases:
@@ -51,13 +91,17 @@ def _read(document: Document, options: ReadOptions) -> Measurements:
         from netsuit.readers.layouts.workbook import read_workbook
 
         return read_workbook(document, options)
-    refuse_foreign_bytes(start)
+    for magic, what in _BY_FIRST_BYTES.items():
+        if re.match(magic, start):
+            raise InputError(f"This is {what}. {_AS_TABLE}")
     return _read_text(document.text(), options, document.host)
 
 
 def _read_text(text: str, options: ReadOptions, host: str) -> Measurements:
     start = unix_lines(text[:_START_SIZE])
-    refuse_foreign_text(start)
+    for signature, what, advice in _BY_SIGNATURE:
+        if re.search(signature, start, re.M):
+            raise InputError(f"This is {what}. {advice}")
     if fping.JSON_LINE.search(start):
         # Warnings from standard error may stand between the lines.
         return _read_json("\n".join(fping.JSON_LINE.findall(unix_lines(text))), options, host)
@@ -71,7 +115,8 @@ def _read_text(text: str, options: ReadOptions, host: str) -> Measurements:
         return p2psim.read_p2psim(unix_lines(text), options)
     if found := read_page(text, options, host):
         return found
-    refuse_source_code(start)
+    if len(_STATEMENT.findall(start)) > 1:
+        raise NoRttsError(f"No RTTs were found: this is source code. {_AS_TABLE}")
     return read_table(Table.from_text(text), options, host)
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, filterfalse
+from operator import itemgetter
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -20,24 +22,37 @@ NOBODY = -1
 
 
 class Ping(NamedTuple):
-    """A row of `Samples`, for parsers. By default it is one ping, which failed if it has no RTT."""
+    """A row of `Samples`, for parsers. By default it is one ping, which failed if it has no RTT.
+
+    A list of RTTs stands for a row each.
+    """
 
     source: str
     target: str
-    rtt: float | None
+    rtt: float | list[float | None] | None
     jitter: float | None = None
     sent: float = 1
     received: float | None = None
     time: float | None = None
 
+    @property
+    def lost(self) -> float:
+        if self.received is not None:
+            return max(0, self.sent - self.received)
+        return self.rtt.count(None) if isinstance(self.rtt, list) else self.sent * (not self.rtt)
 
-def as_rtt(value: Any) -> float | None:
-    """A field of a tool's JSON, if it is a time. Some versions and exports write it as text."""
+
+def as_number(value: Any) -> float | None:
+    """A field of a tool's JSON, unless negative. Some versions and exports write it as text."""
     try:
-        rtt = float(value)
+        number = float(value)
     except (TypeError, ValueError, OverflowError):
         return None
-    return rtt if 0 < rtt < 1e12 else None
+    return number if 0 <= number < 1e12 else None
+
+
+def as_rtt(value: Any) -> float | None:
+    return as_number(value) or None
 
 
 class Probe(NamedTuple):
@@ -72,12 +87,14 @@ class Measurements:
     labelled: bool = True
     # Some tools round down to whole ms, and give no time for a ping that took less than one.
     whole_ms: bool = False
-    too_fast: int = 0
     # Other names of sources, the likeliest first, under which they may appear as targets.
     aliases: dict[str, list[str]] = field(default_factory=dict)
     # Pairs of a host and an address of its.
     addresses: set[tuple[str, str]] = field(default_factory=set)
     probes: set[Probe] = field(default_factory=set)
+    # For mtr: the hops on the way, and by row the last hops that may or may not be the target.
+    routers: set[str] = field(default_factory=set)
+    unconfirmed_hops: dict[int, str] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
     choices: dict[str, tuple[str, ...]] = field(default_factory=dict)
     chosen: dict[str, str] = field(default_factory=dict)
@@ -94,20 +111,40 @@ class Measurements:
     def from_pings(
         cls, layout: str, pings: Sequence[Ping], addresses: Iterable[tuple[str, str]] = ()
     ) -> Self:
-        if not all(map(tidy, {host for ping in pings for host in ping[:2]})):
-            raise InputError("A source or target has no name. Name each file after its host.")
+        columns = [list(map(itemgetter(at), pings)) for at in range(len(Ping._fields))]
+        rtts = [each if isinstance(each, list) else (each,) for each in columns.pop(2)]
+        rows = np.fromiter(map(len, rtts), int)
         hosts = HostIndex(as_in_dns)
-        sources = hosts.add(ping.source for ping in pings)
-        targets = hosts.add(ping.target for ping in pings)
-        cells = np.array([ping[2:] for ping in pings], float).reshape(-1, len(Ping._fields) - 2)
-        figures = dict(zip(Ping._fields[2:], cells.T.copy(), strict=True))
-        unsaid = np.isnan(figures["received"])
-        figures["received"][unsaid] = (figures["sent"] * (figures["rtt"] > 0))[unsaid]
-        known = {n: each for n, each in figures.items() if n == "rtt" or not np.isnan(each).all()}
-        samples = Samples(sources, targets, **known)
+        sources, targets = (hosts.add(names).repeat(rows) for names in columns[:2])
+        if NOBODY in sources or NOBODY in targets:
+            raise InputError("A source or target has no name. Name each file after its host.")
+        rtt = _floats([*chain.from_iterable(rtts)])
+        jitter, sent, received, time = (_floats(cells).repeat(rows) for cells in columns[2:])
+        # Duplicates can make more replies than pings.
+        received = np.where(np.isnan(received), sent * (rtt > 0), np.minimum(received, sent))
+        samples = Samples(sources, targets, rtt, sent=sent, received=received)
+        samples.jitter = None if np.isnan(jitter).all() else jitter
+        if not np.isnan(time).all():
+            # Tools stamp replies, but not totals. Those belong to the stamp above them.
+            stamps = pl.Series(time, nan_to_null=True).forward_fill().backward_fill()
+            samples.time = stamps.to_numpy(writable=True)
         found = cls(layout, hosts.names, samples, "ms", titles=["RTT"])
         found.addresses = {(tidy(host), tidy(address)) for host, address in addresses}
         return found
+
+    @property
+    def too_fast(self) -> int:
+        """How many pings were answered in under 1 ms, and so have no RTT."""
+        if not self.whole_ms or self.samples.received is None:
+            return 0
+        return int(np.nansum(self.samples.received[np.isnan(self.samples.rtt)]))
+
+    def fail(self, row: int) -> None:
+        """Its replies were not the target's."""
+        samples = self.samples
+        for column, value in (samples.rtt, np.nan), (samples.jitter, np.nan), (samples.received, 0):
+            if column is not None:
+                column[row] = value
 
     def keep(self, wanted: Bools) -> None:
         """Drop the other rows of a list, and the hosts that only those had."""
@@ -130,6 +167,11 @@ class Measurements:
         return self
 
 
+def _floats(cells: list[float | None]) -> Floats:
+    """None is NaN. Polars converts it several times as fast as NumPy does."""
+    return pl.Series(cells, dtype=pl.Float64).to_numpy(writable=True)
+
+
 class HostIndex:
     """Numbers hosts in the order in which they appear, up to the limit.
 
@@ -144,12 +186,10 @@ class HostIndex:
         self._by_spelling: dict[str, int] = {}
 
     def add(self, spellings: Iterable[str]) -> Ints:
-        return np.fromiter(map(self._number, spellings), dtype=np.int32)
-
-    def _number(self, spelling: str) -> int:
-        if spelling not in self._by_spelling:
-            self._by_spelling[spelling] = self._admit(name) if (name := tidy(spelling)) else NOBODY
-        return self._by_spelling[spelling]
+        spellings = list(spellings)
+        for new in filterfalse(self._by_spelling.__contains__, spellings):
+            self._by_spelling[new] = self._admit(name) if (name := tidy(new)) else NOBODY
+        return np.fromiter(map(self._by_spelling.__getitem__, spellings), dtype=np.int32)
 
     def _admit(self, name: str) -> int:
         number = self._by_identity.setdefault(self._identity(name), len(self.names))

@@ -10,6 +10,8 @@ import pytest
 
 import netsuit
 from netsuit.network.errors import InputError
+from netsuit.readers.tools.fping import read_fping, read_fping_json
+from netsuit.readers.tools.ping import read_ping
 from tests.needs import ROOT, missing, need_program
 from tests.readers.files import RTT, assert_network, note
 
@@ -53,6 +55,35 @@ Reply from 192.0.2.99: Destination host unreachable.\r
 \r
 Ping statistics for {ip}:\r
     Packets: Sent = 2, Received = 2, Lost = 0 (0% loss),\r
+""",
+    "macos ping6": """PING6(56=40+8+8 bytes) 2001:db8::99 --> ::ffff:{ip}
+16 bytes from ::ffff:{ip}, icmp_seq=0 hlim=55 time={rtt} ms
+
+--- {name} ping6 statistics ---
+1 packets transmitted, 1 packets received, 0.0% packet loss
+round-trip min/avg/max/std-dev = {rtt}/{rtt}/{rtt}/0.000 ms
+""",
+    "french": """PING {name} ({ip}) 56(84) octets de données.
+64 octets de {name} ({ip})\xa0: icmp_seq=1 ttl=55 temps={rtt} ms
+
+--- statistiques ping {name} ---
+1 paquets transmis, 1 reçus, 0% packet loss, time 0ms
+rtt min/moy/max/mdev = 1,0/2,0/3,0/0,000 ms
+""",
+    "chinese": """PING {name} ({ip}) 56(84) 字节的数据。
+64 字节，来自 {ip}: icmp_seq=1 ttl=55 时间={rtt} 毫秒
+
+--- {name} ping 统计 ---
+已发送 1 个包， 已接收 1 个包, 0% packet loss, time 0ms
+""",
+    "german windows": """Ping wird ausgeführt für {name} [{ip}] mit 32 Bytes Daten:\r
+Antwort von {ip}: Bytes=32 Zeit={rtt}ms TTL=55\r
+\r
+Ping-Statistik für {ip}:\r
+    Pakete: Gesendet = 1, Empfangen = 1, Verloren = 0\r
+    (0% Verlust),\r
+Ca. Zeitangaben in Millisek.:\r
+    Minimum = 1ms, Maximum = 3ms, Mittelwert = 2ms\r
 """,
     "target behind": "1.0/{rtt}/4000.0/0.3:{name}\n",
     "target in front": "{name}: rtt min/avg/max/mdev = 1.0/{rtt}/4000.0/0.3 ms\n",
@@ -141,6 +172,7 @@ def test_mtr_counts_only_a_last_hop_that_is_the_target(load):
     [
         ("a is alive\nb is alive\n", "-C 5"),
         ("Pinging b with 32 bytes of data:\nReply from b: bytes=32 time<1ms TTL=64\n", "1 ms"),
+        ("Ответ от 192.0.2.1: число байт=32 время=14мс TTL=117\n", "LC_ALL=C"),
         ("1.0/2.0/3.0/0.1\n" * 3, "needs its target"),
     ],
 )
@@ -195,3 +227,105 @@ def test_the_recipe_of_the_manual_keeps_slow_replies(tmp_path):
 def test_an_mtr_report_without_its_source_is_refused_by_name(load):
     with pytest.raises(InputError, match="mtr lacks its 'src'"):
         load(mtr(None, "paris", {"host": "paris", "Avg": 3}))
+
+
+def rows(found):
+    """RTT, jitter, sent, received and time."""
+    columns = (
+        getattr(found.samples, name) for name in ("rtt", "jitter", "sent", "received", "time")
+    )
+    filled = [np.full(len(found.samples), np.nan) if each is None else each for each in columns]
+    return [tuple(None if np.isnan(cell) else cell for cell in row) for row in np.transpose(filled)]
+
+
+T = 1_772_330_400
+START = "PING b (192.0.2.2) 56(84) bytes of data.\n"
+REPLY = "64 bytes from 192.0.2.2: icmp_seq={} ttl=55 time=5.0 ms\n"
+END = "--- b ping statistics ---\n{} packets transmitted, {} received, 1% packet loss, time 9ms\n"
+STATISTICS = "rtt min/avg/max/mdev = 4.0/5.0/6.0/0.25 ms\n"
+WINDOWS = """Pinging 2001:db8::2 with 32 bytes of data:
+Reply from 2001:db8::2: time<1ms
+Reply from 2001:db8::2: time=2ms
+Reply from 2001:db8::9: Destination host unreachable.
+Ping statistics for 2001:db8::2:
+    Packets: Sent = 3, Received = 3, Lost = 0 (0% loss),
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (START + END.format(100_000, 99_000) + STATISTICS, [(5, 0.25, 100_000, 99_000, None)]),
+        (START + END.format(10_000, 0), [(None, None, 10_000, 0, None)]),
+        (
+            START + REPLY.format(1) + REPLY.format(2) + END.format(5, 2) + STATISTICS,
+            [(5, 0.25, 1, 1, None)] * 2 + [(None, None, 3, 0, None)],
+        ),
+        (
+            f"{START}[{T}.0] {REPLY.format(1)}[{T + 4}.0] {REPLY.format(5)}",
+            [(5, None, 1, 1, T), (5, None, 1, 1, T + 4), (None, None, 3, 0, T + 2)],
+        ),
+        (
+            f"{START}[{T}.0] no answer yet for icmp_seq=1\n{END.format(2, 0)}",
+            [(None, None, 2, 0, T)],
+        ),
+        (WINDOWS, [(None, None, 1, 1, None), (2, None, 1, 1, None), (None, None, 1, 0, None)]),
+        ("4.0/5.0/6.0/0.25:b\n", [(5, 0.25, 1, 1, None)]),
+    ],
+)
+def test_ping_keeps_counts_jitter_and_times(text, expected):
+    found = read_ping(text, "a")
+    assert (rows(found), len(found.names)) == (expected, 2)
+
+
+TOTAL = "b : xmt/rcv/%loss = {}/{}/1%, min/avg/max = 4/5/6\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (TOTAL.format(10_000, 9000), [(5, None, 10_000, 9000, None)]),
+        (TOTAL.format(3, 4).replace("loss", "return"), [(5, None, 3, 3, None)]),
+        ("b : xmt/rcv/%loss = 5/0/100%\n", [(None, None, 5, 0, None)]),
+        (
+            f"[{T}.0] b : [0], 64 bytes, 4.5 ms (4.5 avg, 0% loss)\n"
+            f"[{T + 1}.0] b : [1], timed out (4.5 avg, 50% loss)\n\nb : 4.5 -\n",
+            [(4.5, None, 1, 1, T), (None, None, 1, 0, T + 1)],
+        ),
+        (
+            "[2026-03-01T03:00:00+0100] b : [0], 84 bytes, 4.5 ms (4.5 avg)\n" + TOTAL.format(3, 1),
+            [(4.5, None, 1, 1, T), (None, None, 2, 0, T)],
+        ),
+        (
+            ("[02:00:00]\n" + TOTAL.format(10, 9)) * 2 + TOTAL.format(20, 18),
+            [(5, None, 10, 9, None)] * 2,
+        ),
+    ],
+)
+def test_fping_counts_each_ping_once(text, expected):
+    assert rows(read_fping(text, "a")) == expected
+
+
+def test_fping_json_keeps_counts_and_times():
+    fields = {"host": "b", "xmt": 10, "rcv": 9, "rttAvg": 5}
+    records = [{"intSum": fields | {"time": T}}, {"summary": fields}]
+    assert rows(read_fping_json(records, "a")) == [(5, None, 10, 9, T)]
+
+
+def test_mtr_keeps_counts_and_jitter(load):
+    figures = {"Snt": 10, "Loss%": 20.0, "Avg": 5, "StDev": 0.5}
+    reports = [mtr(one, to, {"host": to, **figures}) for one in HOSTS for to in HOSTS if to != one]
+    assert load("".join(reports)).network.samples.direction(0, 1) == (5, 0.5, 10, 0.2)
+
+
+@pytest.mark.parametrize(("target", "hop"), [("down", "192.0.2.253"), ("dogwood", "transit")])
+def test_mtr_gives_no_host_the_rtt_of_a_router(load, target, hop):
+    def reports(i):
+        last = [{"host": ADDRESSES[j], "Avg": RTT[i, j]} for j in range(4)]
+        arrived = "".join(map(mtr, [HOSTS[i]] * 4, HOSTS, last)).replace("gateway", "transit")
+        return arrived + mtr(HOSTS[i], target, {"host": hop, "Avg": 3}) * (i < 3)
+
+    reading = load({f"{HOSTS[i]}.json": reports(i) for i in range(4)})
+    assert_network(reading, names=HOSTS)
+    assert note(reading, "seem to be routers").examples == (f"{hop} for {target}",)
+    assert note(reading, "Failed pings").text.endswith(": 3.")

@@ -9,6 +9,7 @@ from tests.readers.files import RTT, assert_network, note
 
 HOSTS = ["a", "b", "c", "d"]
 BLACKBOX = "probe_icmp_duration_seconds"
+DNS = "probe_dns_duration_seconds"
 
 
 def series(source="source", target="instance", factor=1, name=BLACKBOX, port="", **labels):
@@ -35,6 +36,7 @@ def answer(result):
         series("src_node", "dst_node", instance="exporter:9115"),
         series(phase="setup", factor=3) + series(phase="rtt") + series(phase="resolve", factor=2),
         series(phase="tls", factor=3) + series(phase="connect"),
+        series(name=DNS, phase="connect", factor=0.01) + series(name=DNS, phase="request"),
         series(name="probe_success", factor=2) + series() + series(name="rtt_seconds_sum"),
         series(name="rtt_seconds", quantile="0.99", factor=2)
         + series(name="rtt_seconds", quantile="0.5"),
@@ -67,7 +69,7 @@ def test_labels_are_asked_for_where_their_names_say_nothing(load):
     content = answer(series("job", "instance"))
     with pytest.raises(AmbiguousInputError, match="label") as error:
         load(content)
-    assert (error.value.option, error.value.choices) == ("source_column", ("job", "instance"))
+    assert (error.value.option, error.value.choices) == ("source_column", ("job",))
     assert_network(load(content, source_column="job"), names=HOSTS)
 
 
@@ -97,6 +99,7 @@ def test_one_prometheus_for_each_source(load):
         (answer([]), "no series"),
         (answer(series(phase="setup")), "setup.*no RTTs"),
         (answer(series(name="smokeping_response_duration_seconds_bucket", le="1")), "no RTTs"),
+        (answer(series(name=DNS, phase="connect")), "no RTTs"),
         (answer(series(name="", le="1")), "no RTTs"),
         (answer(series(name="probe_success")), "no RTTs"),
         ('{"status": "error", "errorType": "bad_data", "error": "parse error"}', "parse error"),
@@ -106,3 +109,51 @@ def test_one_prometheus_for_each_source(load):
 def test_an_answer_without_rtts_says_why(load, content, message):
     with pytest.raises(InputError, match=message):
         load(content)
+
+
+def test_series_that_differ_in_a_label_are_not_pooled(load):
+    icmp, http = series(protocol="icmp"), series(protocol="http", factor=3)
+    for content in answer(icmp + http), {"1": answer(icmp), "2": answer(http)}:
+        with pytest.raises(AmbiguousInputError, match="protocol") as error:
+            load(content)
+        assert "protocol=icmp" in error.value.choices
+        assert_network(load(content, select="protocol=icmp"), names=HOSTS)
+
+
+def test_a_metric_or_a_phase_can_be_chosen(load):
+    http = {"name": "probe_http_duration_seconds"}
+    phases = series(**http, phase="connect", factor=2) + series(**http, phase="tls", factor=4)
+    content = answer(series(phase="rtt") + phases)
+    assert_network(load(content, sheet=f"{BLACKBOX} rtt"), names=HOSTS)
+    assert_network(load(answer(phases), select="phase=tls"), 4 * RTT, HOSTS)
+
+
+@pytest.mark.parametrize("flag", [{"warnings": ["store 2 is down"]}, {"isPartial": True}])
+def test_an_incomplete_answer_gets_a_warning(load, flag):
+    found = note(load(json.dumps(json.loads(answer(series())) | flag)), "incomplete")
+    assert found.suspicious
+    assert found.examples in (("store 2 is down",), ("isPartial",))
+
+
+def test_a_native_histogram_gives_its_sum_over_its_count(load):
+    def histogram(one, counts):
+        rtt = float(one["value"][1])
+        # In a range, the slow replies from before its start do not count.
+        earlier = 9 * (len(counts) > 1)
+        points = [[1.7e9 + n, {"count": str(n), "sum": str(earlier + n * rtt)}] for n in counts]
+        return {"metric": one["metric"]} | (
+            {"histograms": points} if earlier else {"histogram": points[0]}
+        )
+
+    for counts in [4], [4, 8]:
+        assert_network(load(answer([histogram(one, counts) for one in series()])), names=HOSTS)
+
+
+def test_the_export_of_victoriametrics(load):
+    lines = (
+        {"metric": one["metric"], "values": [float(one["value"][1])], "timestamps": [1.7e12]}
+        for one in series()
+    )
+    reading = load("\n".join(map(json.dumps, lines)))
+    assert_network(reading, names=HOSTS)
+    assert reading.inspection.measured_at.timestamp() == 1.7e9

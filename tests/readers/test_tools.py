@@ -183,3 +183,33 @@ def test_atlas_results_with_numbers_as_text(load):
         for i, j in DIRECTIONS
     ]
     assert_network(load(json.dumps(results)), names=ADDRESSES)
+
+
+def test_goldpinger_keeps_its_time_and_the_pings_too_fast_to_time(load):
+    def ping(i, j):
+        stamp = {"OK": (i, j) != (1, 0), "PingTime": f"2026-03-01T02:00:0{j}.000Z"}
+        return stamp | ({"response-time-ms": RTT[i, j]} if i else {})
+
+    reading = load(goldpinger(ping))
+    samples = reading.network.samples
+    assert (samples.sent.sum(), samples.received.sum()) == (12, 11)
+    assert reading.inspection.measured_at.isoformat() == "2026-03-01T02:00:03+00:00"
+    assert note(reading, "under 1 ms").text.endswith(": 3.")
+    assert not any("Blank" in each.text for each in reading.inspection.notes)
+
+
+def test_atlas_results_without_their_packets_keep_the_counts(load):
+    results = [
+        atlas_ping(i, j) | {"result": None, "avg": RTT[i, j], "sent": 3, "rcvd": 2}
+        for i, j in DIRECTIONS
+    ]
+    assert load(json.dumps(results)).network.samples.direction(0, 1)[2:] == (3, 1 / 3)
+
+
+def test_a_handful_of_distinct_values_gets_a_warning(load):
+    rtt = np.random.default_rng(0).uniform(5, 300, (20, 20))
+    rtt = np.triu(rtt, 1) + np.triu(rtt, 1).T
+    buckets = 2 ** np.ceil(np.log2(rtt + 1e-9)) * (rtt > 0)
+    assert note(load(bare(buckets)), "distinct RTTs").suspicious
+    assert note(load(bare(5 * (rtt > 0))), "the same RTT")
+    assert not any(each.suspicious for each in load(bare(rtt.round())).inspection.notes)

@@ -1,81 +1,110 @@
 """The output of fping, in a file that is named after the host that ran it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from netsuit.network.errors import InputError
-from netsuit.readers.measurements import Measurements, Ping, as_rtt
+from netsuit.readers.measurements import Measurements, Ping, as_number, as_rtt
+from netsuit.readers.times import parse_time
 
-_RTT = r"\d+(?:\.\d+)?"
-# -D puts the time in front, and -A with -n puts the address behind. A spreadsheet may add quotes.
-_TARGET = r'^"?(?:\[[^\]\n]+\] )?(\S+)(?: \(([\da-fA-F.:]+)\))? +'
-# Each pattern finds a target, its address and its RTTs. -C ends with one line for each target.
-_SAMPLES = re.compile(rf"{_TARGET}:((?: +(?:{_RTT}|-))+) *$", re.M)
-# -c gives statistics instead. Duplicates turn the loss into a return, and -o adds an outage.
-_STATISTICS = re.compile(
-    rf"{_TARGET}: xmt/rcv/%(?:loss|return) = (?:.*min/avg/max = [\d.]+/({_RTT})/)?", re.M
+_MS = r"\d++(?:\.\d++)?"
+_LINE = re.compile(
+    # -D puts the time in front, and -A with -n the address behind. A spreadsheet may add quotes.
+    r'^"?(?:\[(?P<stamp>[^\]\n]+)\] )?(?P<target>\S++(?: \([\da-fA-F.:]+\))?) +(?:'
+    # -C ends with each target's RTTs.
+    rf":(?P<rtts>(?: +(?:{_MS}|-))+) *$"
+    # -c and -Q give statistics instead. Duplicates turn the loss into a return.
+    rf"|: xmt/rcv/%\w+ = (?P<sent>\d+)/(?P<received>\d+)(?:.*min/avg/max = [\d.]+/(?P<mean>{_MS}))?"
+    # Without -q, each ping has a line. So it has with -e, and with -e -a.
+    rf"|(?:: \[\d+\], (?:\d+ bytes, )?|is (?:alive|unreachable)(?:.*\((?={_MS} ms))?"
+    rf"|\((?={_MS} ms\) *$))(?:(?P<rtt>{_MS}) ms)?)"
+    # -Q begins each interval with the time of day.
+    r"|^\[[\d:]{8}\]$",
+    re.M,
 )
-# Without -q, standard output has a line for each reply.
-_REPLY = re.compile(rf"{_TARGET}: \[\d+\], (?:\d+ bytes, ({_RTT}) ms)?", re.M)
-# -e, and -e with -a.
-_ELAPSED = re.compile(rf"{_TARGET}is (?:alive|unreachable)(?:.*\(({_RTT}) ms\))?", re.M)
-_ONLY_ALIVE = re.compile(rf"{_TARGET}\(({_RTT}) ms\) *$", re.M)
-_WARNING = re.compile(r"ICMP|duplicate for|not known|name resolution|No address|error while")
-# What -s adds at the end.
-_TOTALS = re.compile(r"^ +\d+ targets$", re.M)
+_SIGNATURE = re.compile(r"\S +(: xmt/rcv/%|: \[\d+\], |is alive|is unreachable)")
+# Warnings, and the totals that -s adds at the end.
+_ASIDE = re.compile(
+    r"^.*(ICMP|duplicate for|not known|name resolution|No address|error while).*"
+    r"|^ +\d+ targets$(?s:.*)",
+    re.M,
+)
+_JSON_TOTALS, _JSON_KINDS = ("vSum", "summary"), ("vSum", "summary", "resp", "timeout", "intSum")
+JSON_LINE = re.compile(rf'^\{{"(?:{"|".join(_JSON_KINDS)})": \{{.*"host": .*\}}\}}$', re.M)
 
-# The fields with the RTTs of each kind of line from -J, the fullest kind first.
-_JSON_FIELDS = {
-    "vSum": "values",
-    "resp": "rtt",
-    "timeout": "rtt",
-    "summary": "rttAvg",
-    "intSum": "rttAvg",
-}
-JSON_LINE = re.compile(rf'^\{{"(?:{"|".join(_JSON_FIELDS)})": \{{.*"host": .*\}}\}}$', re.M)
+# A line's pings of one target, and whether they are the total of a run.
+_Line = tuple[Ping, bool]
 
 
 def is_fping(start: str) -> bool:
-    if any(pattern.search(start) for pattern in (_STATISTICS, _REPLY, _ELAPSED)):
+    if _SIGNATURE.search(start) and _LINE.search(start):
         return True
     # "hosts : 40" may as well be a remark above a table.
-    results = _TOTALS.split(start)[0]
-    lines = [line for line in results.splitlines() if line.strip() and not _WARNING.search(line)]
-    return 2 * len(_SAMPLES.findall(results) or _ONLY_ALIVE.findall(results)) >= max(1, len(lines))
+    lines = [line for line in _ASIDE.sub("", start).splitlines() if line.strip()]
+    return 2 * sum(bool(_LINE.match(line)) for line in lines) >= max(1, len(lines))
 
 
 def read_fping(text: str, host: str) -> Measurements:
-    lines = _SAMPLES.findall(text) + (_STATISTICS.findall(text) if "xmt/rcv" in text else [])
-    lines = lines or _REPLY.findall(text) or _ELAPSED.findall(text) + _ONLY_ALIVE.findall(text)
-    if " is alive" in text and not any(rtts for _, _, rtts in lines):
+    found = _measurements(_lines(text, host))
+    if " is alive" in text and not (found.samples.rtt > 0).any():
         raise InputError("This output of fping has no times. Run fping with -C 5, or with -e.")
-    pings = [
-        Ping(host, target, None if sample == "-" else float(sample))
-        for target, _, samples in lines
-        for sample in samples.split() or "-"
-    ]
-    addresses = {(target, address) for target, address, _ in lines if address}
-    return Measurements.from_pings("fping output", pings, addresses)
+    return found
+
+
+def _lines(text: str, host: str) -> Iterator[_Line]:
+    # The targets that this interval has listed. A second line for one is its total.
+    listed: set[str] | None = None
+    for stamp, target, rtts, sent, received, mean, rtt in _LINE.findall(text):
+        time = parse_time(stamp) if stamp else None
+        if not target:
+            listed = set()
+        elif rtts:
+            yield (
+                Ping(host, target, [None if ms == "-" else float(ms) for ms in rtts.split()]),
+                True,
+            )
+        elif sent:
+            ping = Ping(host, target, as_rtt(mean), None, float(sent), float(received), time)
+            yield ping, listed is None or target in listed
+            if listed is not None:
+                listed.add(target)
+        else:
+            yield Ping(host, target, float(rtt) if rtt else None, None, 1, None, time), False
 
 
 def is_fping_json(record: Any) -> bool:
     if not isinstance(record, dict) or len(record) != 1:
         return False
     [(kind, fields)] = record.items()
-    return kind in _JSON_FIELDS and isinstance(fields, dict) and isinstance(fields.get("host"), str)
+    return kind in _JSON_KINDS and isinstance(fields, dict) and isinstance(fields.get("host"), str)
 
 
 def read_fping_json(records: Iterable[Any], host: str) -> Measurements:
-    pings: dict[str, list[Ping]] = {field: [] for field in _JSON_FIELDS.values()}
-    addresses = set()
-    for record in filter(is_fping_json, records):
+    def line(record: Any) -> _Line:
         [(kind, fields)] = record.items()
-        target, _, address = fields["host"].strip().removesuffix(")").partition(" (")
-        addresses |= {(target, address)} if address else set()
-        rtts = fields.get(field := _JSON_FIELDS[kind])
-        samples = rtts if isinstance(rtts, list) else [rtts]
-        pings[field] += [Ping(host, target, as_rtt(sample)) for sample in samples]
-    # A summary repeats the replies above it.
-    fullest = next(filter(None, pings.values()), [])
-    return Measurements.from_pings("fping output", fullest, addresses)
+        values = fields.get("values", fields.get("rtt", fields.get("rttAvg")))
+        rtts = list(map(as_rtt, values)) if isinstance(values, list) else as_rtt(values)
+        counts = as_number(fields.get("xmt")) or 1, as_number(fields.get("rcv"))
+        time = parse_time(str(fields.get("timestamp", fields.get("time", ""))))
+        return Ping(host, fields["host"].strip(), rtts, None, *counts, time), kind in _JSON_TOTALS
+
+    return _measurements(map(line, filter(is_fping_json, records)))
+
+
+def _measurements(lines: Iterable[_Line]) -> Measurements:
+    """A total repeats the lines above it, and adds only the losses that those left out."""
+    pings: list[Ping] = []
+    lost: dict[str, float] = {}
+    for ping, is_total in lines:
+        if not is_total:
+            lost[ping.target] = lost.get(ping.target, 0) + ping.lost
+        if not is_total or ping.target not in lost:
+            pings.append(ping)
+        elif (further := ping.lost - lost.pop(ping.target)) > 0:
+            pings.append(Ping(ping.source, ping.target, None, sent=further))
+    spellings = {ping.target for ping in pings}
+    ends = {each: each.removesuffix(")").partition(" (")[::2] for each in spellings if " (" in each}
+    if ends:
+        pings = [Ping(p.source, ends.get(p.target, [p.target])[0], *p[2:]) for p in pings]
+    return Measurements.from_pings("fping output", pings, ends.values())

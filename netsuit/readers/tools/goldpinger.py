@@ -1,10 +1,11 @@
 """goldpinger's `/check_all`, with every pod's pings of every other, or one pod's `/check`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from netsuit.network.inspection import note
 from netsuit.readers.measurements import Measurements, Ping, as_rtt
+from netsuit.readers.times import parse_time
 
 
 def is_goldpinger(document: Any) -> bool:
@@ -16,32 +17,31 @@ def is_goldpinger(document: Any) -> bool:
 
 def read_goldpinger(documents: Iterable[Any], host: str) -> Measurements:
     pings: list[Ping] = []
-    addresses, too_fast = set(), 0
-    for source, report in _reports(documents, host):
-        response = report.get("response")
-        # Early versions have no podResults level.
-        results = response.get("podResults", response) if isinstance(response, dict) else None
-        for pod, fields in (source, report), *_objects(results):
-            addresses |= {(pod, str(fields[key])) for key in ("PodIP", "HostIP") if fields.get(key)}
-        for target, ping in _objects(results):
-            if target == source:
-                continue
-            if ping.get("OK") is not True:
-                # A failed ping gives its timeout as the response time.
-                pings.append(Ping(source, target, None))
-            elif rtt := as_rtt(ping.get("response-time-ms")):
-                pings.append(Ping(source, target, rtt))
-            else:
-                too_fast += 1
+    addresses = set()
+    for document in filter(is_goldpinger, documents):
+        results = []
+        for source, report in _objects(document.get("responses", {host: {"response": document}})):
+            response = report.get("response")
+            # Early versions have no podResults level.
+            pods = response.get("podResults", response) if isinstance(response, dict) else None
+            for pod, fields in (source, report), *_objects(pods):
+                addresses |= {
+                    (pod, str(fields[ip])) for ip in ("PodIP", "HostIP") if fields.get(ip)
+                }
+            results += [
+                (source, target, ping) for target, ping in _objects(pods) if target != source
+            ]
+        # An answer has the latest ping of each pair, so it is one moment.
+        time = parse_time(max((str(ping.get("PingTime", "")) for *_, ping in results), default=""))
+        for source, target, ping in results:
+            # A failed ping gives its timeout as the response time, and one under 1 ms gives none.
+            answered = ping.get("OK") is True
+            rtt = as_rtt(ping.get("response-time-ms")) if answered else None
+            pings.append(Ping(source, target, rtt, received=int(answered), time=time))
     found = Measurements.from_pings("goldpinger results", pings, addresses)
-    found.too_fast, found.whole_ms = too_fast, True
+    found.whole_ms = True
     found.notes.append(note("goldpinger times HTTP requests, which take longer than an RTT."))
     return found
-
-
-def _reports(documents: Iterable[Any], host: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    for document in filter(is_goldpinger, documents):
-        yield from _objects(document.get("responses", {host: {"response": document}}))
 
 
 def _objects(node: Any) -> list[tuple[str, dict[str, Any]]]:

@@ -9,7 +9,7 @@ import numpy as np
 from netsuit.network.errors import InputError
 from netsuit.network.inspection import Note, counted
 from netsuit.network.read_options import ReadOptions
-from netsuit.readers.measurements import Measurements, Ping, Probe, as_rtt
+from netsuit.readers.measurements import Measurements, Ping, Probe, as_number, as_rtt
 
 Result = dict[str, Any]
 
@@ -34,9 +34,14 @@ def read_atlas(results: Iterable[Any]) -> Measurements:
             continue
         probe = f"probe {result['prb_id']}".removesuffix(".0")
         probes.add(Probe(probe, _first(result, "src_addr", "srcaddr"), _first(result, "from")))
-        time = as_rtt(result.get("timestamp"))
-        pings += [Ping(probe, target, rtt, time=time) for rtt in _replies(result)]
-    if not pings:
+        time = as_number(result.get("timestamp")) or None
+        if isinstance(result.get("result"), list):
+            pings.append(Ping(probe, target, _replies(result), time=time))
+        else:
+            counts = as_number(result.get("sent")) or 1, as_number(result.get("rcvd"))
+            rtt = as_rtt(result.get("avg", result.get("min")))
+            pings.append(Ping(probe, target, rtt, None, *counts, time))
+    if not any(ping.rtt != [] for ping in pings):
         raise InputError("These RIPE Atlas results hold no pings. Download a ping measurement.")
 
     found = Measurements.from_pings("RIPE Atlas ping results", pings)
@@ -64,18 +69,18 @@ def keep_one_ip_version(parts: Sequence[Measurements], options: ReadOptions) -> 
 
 
 def _first(result: Result, *keys: str) -> str:
-    return next((str(result[key]) for key in keys if result.get(key)), "")
+    return str(next(filter(None, map(result.get, keys)), ""))
 
 
 def _is_ping(result: Result) -> bool:
     """Firmware before 4460 gives no type."""
     if "type" in result:
         return result["type"] == "ping"
-    return "avg" in result or any(_replies(result))
+    return "avg" in result or "min" in result or any(_replies(result))
 
 
 def _replies(result: Result) -> list[float | None]:
     packets = result.get("result")
     if not isinstance(packets, list):
-        return [as_rtt(result.get("avg", result.get("min")))]
+        return []
     return [as_rtt(one.get("rtt")) for one in packets if isinstance(one, dict) and "dup" not in one]
