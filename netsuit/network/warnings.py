@@ -15,6 +15,8 @@ SLOW_MS = 2000
 _SLOWEST_HOSTS = 100
 # Doubling buckets take about this many steps from 1 ms to the longest paths.
 _HANDFUL, _PAIRS_PER_VALUE, _MOST = 10, 4, 0.8
+# A flat LAN in whole µs has few values too, but they are close.
+_COARSE_STEP = 1.05
 _SAMPLED_PAIRS = 10_000
 
 
@@ -73,12 +75,14 @@ def _ceiling(pairs: Floats) -> list[Note]:
 def _few_values(pairs: Floats) -> list[Note]:
     """Most, as a quantile of buckets gives other values too where samples straddle an edge."""
     some = pairs[:: len(pairs) // _SAMPLED_PAIRS + 1].astype(np.float32)
-    counts = np.sort(np.unique_counts(some).counts)[::-1]
-    commonest = counts[: min(_HANDFUL, len(some) // _PAIRS_PER_VALUE)]
-    if len(some) < _HANDFUL or commonest.sum() < _MOST * len(some):
+    values, counts = np.unique_counts(some)
+    commonest = np.argsort(-counts)[: min(_HANDFUL, len(some) // _PAIRS_PER_VALUE)]
+    if len(some) < _HANDFUL or counts[commonest].sum() < _MOST * len(some):
         return []
-    values = np.count_nonzero(commonest > 1)
-    which = "the same RTT" if values == 1 else f"one of only {values} distinct RTTs"
+    levels = np.sort(values[commonest][counts[commonest] > 1])
+    if len(levels) > 1 and np.median(levels[1:] / levels[:-1]) < _COARSE_STEP:
+        return []
+    which = "the same RTT" if len(levels) == 1 else f"one of only {len(levels)} distinct RTTs"
     text = (
         f"Most pairs have {which}. If the values were rounded, or are quantiles of a histogram's "
         "buckets, the results describe those steps more than the network."

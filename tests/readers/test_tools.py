@@ -212,4 +212,5 @@ def test_a_handful_of_distinct_values_gets_a_warning(load):
     buckets = 2 ** np.ceil(np.log2(rtt + 1e-9)) * (rtt > 0)
     assert note(load(bare(buckets)), "distinct RTTs").suspicious
     assert note(load(bare(5 * (rtt > 0))), "the same RTT")
-    assert not any(each.suspicious for each in load(bare(rtt.round())).inspection.notes)
+    for fine in rtt.round(), (rtt / 60 + 50).round() * (rtt > 0):
+        assert not any(each.suspicious for each in load(bare(fine)).inspection.notes)
