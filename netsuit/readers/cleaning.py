@@ -42,7 +42,7 @@ def clean(
     excluded = _exclude(parts, hosts, options.exclude)
     notes += to_milliseconds(parts, options)
     check_one_kind(parts, options.select)
-    date_by_name(parts)
+    notes += date_by_name(parts)
 
     samples, starts = Samples.joined([part.samples for part in parts])
     if any(part.one_way for part in parts):

@@ -13,7 +13,7 @@ import numpy as np
 
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.errors import AmbiguousInputError
-from netsuit.network.inspection import Snapshots, note
+from netsuit.network.inspection import Note, Snapshots, counted, note
 from netsuit.network.limits import MAX_HOSTS, MAX_SNAPSHOTS
 from netsuit.network.samples import Samples
 from netsuit.readers.measurements import Measurements
@@ -46,11 +46,14 @@ class _Cut(NamedTuple):
     files: Sequence[str] = ()
 
 
-def date_by_name(parts: Sequence[Measurements]) -> None:
+def date_by_name(parts: Sequence[Measurements]) -> list[Note]:
     """Give files without times the one that their name has."""
     for part in parts:
         if part.samples.time is None and (seconds := time_in_name(part.file)):
             part.samples.time = np.array(seconds)
+    undated = [part.file for part in parts if part.samples.time is None]
+    what = "Files without times, because of which the times of the others were ignored"
+    return counted(what, undated, suspicious=True) if len(undated) < len(parts) else []
 
 
 def find_snapshots(

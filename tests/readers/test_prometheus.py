@@ -136,17 +136,20 @@ def test_an_incomplete_answer_gets_a_warning(load, flag):
 
 
 def test_a_native_histogram_gives_its_sum_over_its_count(load):
-    def histogram(one, counts):
-        rtt = float(one["value"][1])
-        # In a range, the slow replies from before its start do not count.
-        earlier = 9 * (len(counts) > 1)
-        points = [[1.7e9 + n, {"count": str(n), "sum": str(earlier + n * rtt)}] for n in counts]
-        return {"metric": one["metric"]} | (
-            {"histograms": points} if earlier else {"histogram": points[0]}
-        )
+    def point(one, count, earlier=0):
+        total = earlier + count * float(one["value"][1])
+        return [1.7e9 + count, {"count": str(count), "sum": str(total)}]
 
-    for counts in [4], [4, 8]:
-        assert_network(load(answer([histogram(one, counts) for one in series()])), names=HOSTS)
+    # The slow replies from before the start of a range do not count.
+    ranges = [one | {"histograms": [point(one, 4, 9), point(one, 8, 9)]} for one in series()]
+    assert_network(load(answer(ranges)), names=HOSTS)
+    counters = [{"metric": one["metric"], "histogram": point(one, 4)} for one in series()]
+    with pytest.raises(InputError, match="Query its rate"):
+        load(answer(counters))
+    rates = [one | {"metric": {**one["metric"]}} for one in counters]
+    for one in rates:
+        del one["metric"]["__name__"]
+    assert_network(load(answer(rates), unit="s"), names=HOSTS)
 
 
 def test_the_export_of_victoriametrics(load):

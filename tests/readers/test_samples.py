@@ -89,3 +89,9 @@ def test_a_label_is_selected_across_files(load):
     for wrong in "protocol=quic", "colour=red", "icmp":
         with pytest.raises(AmbiguousInputError):
             load(files, select=wrong)
+
+
+def test_times_are_not_ignored_in_silence(load):
+    rows = lines([("source", "target", "rtt_ms"), *PAIRS])
+    reading = load({"2026-03-01.csv": rows, "2026-03-02.csv": rows, "extra.csv": rows})
+    assert note(reading, "without times").examples == ("extra.csv",)

@@ -120,6 +120,12 @@ def _series(record: Any, warnings: list[str]) -> Iterator[_Series]:
                 columns = _list(record["timestamps"]), _list(record.get("values"))
                 times, values = _columns(zip(*columns, strict=False))
                 yield _Series(labels, times / 1000, values)
+            elif "histogram" in record and _NAME in labels:
+                raise InputError(
+                    f"The histogram {listed([labels[_NAME]])} counts all replies since its prober "
+                    "started, so one instant of it does not tell the present RTT. Query its rate, "
+                    "as in rate(NAME[10m]), or a range of it."
+                )
             elif points := _points(record, "histogram"):
                 yield _histogram_means(labels, points)
             else:
@@ -130,7 +136,7 @@ def _histogram_means(labels: dict[str, str], points: list[Any]) -> _Series:
     """The sum over the count, which is exact where the buckets are not."""
     points = [(t, h.get("sum"), h.get("count")) for t, h in points if isinstance(h, dict)]
     times, sums, counts = _columns(points, 3)
-    if _NAME in labels and len(times) > 1:
+    if _NAME in labels:
         # No rate was taken, so each point counts all replies since the prober last started.
         grew = np.diff(counts) > 0
         times, sums, counts = times[1:][grew], np.diff(sums)[grew], np.diff(counts)[grew]
