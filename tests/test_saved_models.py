@@ -2,15 +2,22 @@
 
 import csv
 import io
+import json
 import pickle
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import netsuit
-from netsuit.methods.predictor.storage import LAYOUT
+from netsuit.methods.predictor.storage import LAYOUT, VERSION
+from netsuit.network.hosts import Hosts
 from tests.networks import csv_bytes
 from tests.test_cli import run
+
+# Each was saved by a release, beside the answers that it gave. Never change one.
+RELEASED = Path(__file__).parent / "fixtures" / "models"
 
 
 @pytest.fixture(scope="module")
@@ -125,9 +132,9 @@ def test_a_foreign_or_broken_file_is_no_model(folder, file):
 def test_every_array_is_checked_before_it_is_used(folder, file):
     netsuit.load_model(folder / "model").with_host("new", {"asia-01": 9}).save(path := file(""))
     arrays = dict(np.load(path))
-    assert arrays.keys() == {"names", *LAYOUT}
-    with pytest.raises(netsuit.InputError, match="has format 2"):
-        netsuit.load_model(file(as_npz(arrays | {"version": np.array(2)})))
+    assert arrays.keys() == {"hosts", *LAYOUT}
+    with pytest.raises(netsuit.InputError, match=f"has format {VERSION + 1}"):
+        netsuit.load_model(file(as_npz({"version": np.array(VERSION + 1)})))
     for name, array in arrays.items():
         wrong = [array[None], array.astype("S")]
         if array.ndim and name != "references":
@@ -139,3 +146,63 @@ def test_every_array_is_checked_before_it_is_used(folder, file):
         for damaged in wrong:
             with pytest.raises(netsuit.InputError, match="damaged"):
                 netsuit.load_model(file(as_npz(arrays | {name: damaged})))
+
+
+@pytest.mark.parametrize("version", range(1, VERSION))
+def test_an_earlier_model_answers_as_it_did(version, tmp_path):
+    then = json.loads((RELEASED / f"version-{version}.json").read_text())
+    model = netsuit.load_model(RELEASED / f"version-{version}.npz")
+    model.save(tmp_path / "again")
+    for each in model, netsuit.load_model(tmp_path / "again"):
+        grown = each.with_host("new", then["pings"])
+        for source, target, *estimate in then["estimates"] + then["placed"]:
+            assert grown.estimate(source, target) == pytest.approx(estimate, rel=1e-4)
+
+
+def test_the_names_of_version_1_are_checked(file):
+    arrays = dict(np.load(RELEASED / "version-1.npz"))
+    names = arrays.pop("names")
+    for wrong in names[1:], names[None], names.astype("S"), names[:1].repeat(len(names)), None:
+        with pytest.raises(netsuit.InputError, match="damaged"):
+            netsuit.load_model(file(as_npz(arrays if wrong is None else arrays | {"names": wrong})))
+
+
+def test_a_model_keeps_its_hosts_whole_so_pings_by_address_find_them(folder, file, tmp_path):
+    model = netsuit.load_model(folder / "model")
+    known = Hosts(
+        tuple(
+            host._replace(
+                aliases=[f"10.0.0.{n}"], group="Zürich", location=[47.4, n] if n else None
+            )
+            for n, host in enumerate(model.hosts)
+        )
+    )
+    replace(model, hosts=known).save(path := tmp_path / "model")
+    assert netsuit.load_model(path).hosts.rows == known.rows
+    pings = file("source,target,rtt_ms\nnew,10.0.0.3,9\n")
+    rows = rows_of(run("predict", pings, "--model", path))
+    assert [row["target"] for row in rows if row["kind"] == "measured"] == [model.names[3]]
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"),
+    [
+        ("names", 5),
+        ("names", None),
+        ("aliases", "10.0.0.1"),
+        ("aliases", [1]),
+        ("groups", ["a"]),
+        ("locations", [1]),
+        ("locations", ["1", "2"]),
+        ("locations", [91, 0]),
+        ("locations", [0, float("nan")]),
+    ],
+)
+def test_the_hosts_are_checked(folder, file, column, cell):
+    arrays = dict(np.load(folder / "model"))
+    columns = json.loads(arrays["hosts"].tobytes())
+    cells = [cell] * len(columns["names"])
+    for wrong in columns | {column: cells}, columns | {"groups": ["a"]}, {"groups": cells}, cells:
+        hosts = np.frombuffer(json.dumps(wrong).encode(), np.uint8)
+        with pytest.raises(netsuit.InputError, match="hosts are missing or wrong"):
+            netsuit.load_model(file(as_npz(arrays | {"hosts": hosts})))

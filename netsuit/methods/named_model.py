@@ -1,43 +1,25 @@
-"""A fitted model with the names of its hosts: what users keep, ask and add hosts to."""
+"""A fitted model with its hosts: what users keep, ask and add hosts to."""
 
-import os
-import tokenize
-import zipfile
-import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from netsuit.methods import predictor
+from netsuit.methods import model_file, predictor
 from netsuit.methods.filling import estimates_by
 from netsuit.network.arrays import Ints
 from netsuit.network.errors import InputError
 from netsuit.network.estimates import Estimates
 from netsuit.network.hosts import Hosts
-from netsuit.network.limits import MAX_HOSTS, MAX_UNPACKED_BYTES
+from netsuit.network.limits import MAX_HOSTS
 from netsuit.network.links import LinkList
 from netsuit.network.network import Network
 from netsuit.numerics.blas import one_blas_thread
 from netsuit.numerics.models import PlacesHosts
 
 MIN_PING_MS, MAX_PING_MS = 1e-9, 3.6e6
-File = str | os.PathLike[str] | IO[bytes]
-# What NumPy and zipfile raise on bytes that are not what they claim to be.
-_UNREADABLE = (
-    ValueError,
-    OSError,
-    EOFError,
-    MemoryError,
-    RuntimeError,
-    SyntaxError,
-    TypeError,
-    tokenize.TokenError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
 
 
 class Estimate(NamedTuple):
@@ -112,35 +94,18 @@ class NamedModel:
         return np.array([self.hosts.find(name, "short") for name in names], int)
 
     @one_blas_thread()
-    def save(self, file: File) -> None:
+    def save(self, file: model_file.File) -> None:
         """As an .npz file of plain arrays, whatever its name."""
-        with zipfile.ZipFile(file, "w") as archive:
-            for key, array in {"names": np.array(self.names), **self.fitted.arrays()}.items():
-                with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
-                    np.save(member, array, allow_pickle=False)
+        model_file.write(file, self.hosts, self.fitted.arrays())
 
     @classmethod
-    def load(cls, file: File) -> "NamedModel":
-        foreign = InputError("The model file is damaged, or was not saved by netsuit.")
-        try:
-            with zipfile.ZipFile(file) as archive:
-                members = {each.filename.removesuffix(".npy"): each for each in archive.infolist()}
-                size = sum(member.file_size for member in members.values())
-                if not {"names", "version"} <= members.keys() or size > MAX_UNPACKED_BYTES:
-                    raise foreign
-                arrays = {
-                    key: np.lib.format.read_array(archive.open(member), allow_pickle=False)
-                    for key, member in members.items()
-                }
-        except _UNREADABLE:
-            raise foreign from None
-        if (names := arrays["names"]).dtype.kind != "U" or names.ndim != 1:
-            raise foreign
-        return cls.from_arrays(Hosts.named(names.tolist()), arrays)
+    def load(cls, file: model_file.File) -> "NamedModel":
+        return cls.from_arrays(*model_file.read(file))
 
     @classmethod
     def from_arrays(cls, hosts: Hosts, arrays: Mapping[str, np.ndarray]) -> "NamedModel":
-        fitted = predictor.from_arrays(arrays)
+        """The arrays may be of an earlier version."""
+        fitted = predictor.from_arrays(model_file.upgraded(arrays))
         if not len(hosts) == len(set(hosts.names)) == len(fitted.numbers):
             raise InputError("The model is damaged: its names do not fit its hosts.")
         return cls(hosts, fitted)

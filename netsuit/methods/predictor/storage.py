@@ -1,7 +1,8 @@
 """The predictor as plain arrays, and back.
 
 Kernels do not check their indices, so every array is checked against `LAYOUT` before it is used.
-Raise VERSION with any change to the layout, or to what the features mean.
+Raise VERSION with any change to the layout, or to what the features mean, and give `model_file` a
+step from the version before.
 """
 
 from collections.abc import Mapping
@@ -23,7 +24,7 @@ from netsuit.methods.predictor.residuals import BASES, BetweenCells, Residuals
 from netsuit.network.errors import InputError
 from netsuit.numerics.lanes import LANES
 
-VERSION = 1
+VERSION = 2
 
 
 class Spec(NamedTuple):
@@ -164,11 +165,8 @@ def _checked(stored: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         lowest, highest = array.min(initial=0), array.max(initial=0)
         require(np.isfinite([lowest, highest]).all(), name)
         require(not spec.below or 0 <= lowest <= highest < sizes[spec.below], name)
-        if name == "version" and array != VERSION:
-            raise InputError(
-                f"The model has format {array}, and this release of netsuit reads format {VERSION}."
-            )
 
+    require(arrays["version"] == VERSION, "version")
     core, starts, numbers = sizes["core"], arrays["residuals-starts"], arrays["numbers"]
     require(sizes["core + 1"] == core + 1 and (np.diff(starts) >= 0).all(), "residuals-starts")
     require(starts.min() == 0 and starts.max() == sizes["entries"], "residuals-starts")
