@@ -230,7 +230,7 @@ class Results:
         if name not in self.arrays:
             return of_gaps(self.estimates, self.network.links)
         values = self.arrays[name]
-        return LinkMatrix(values) if values.ndim == 2 else self.network.links.carrying(values)
+        return LinkMatrix(values) if values.ndim == 2 else self.network.links.with_values(values)
 
     def own_input(self, key: str) -> Any:
         upload = self.report.own_inputs.filter(analysis=key).first()

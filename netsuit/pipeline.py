@@ -35,9 +35,8 @@ def run(analysis: Analysis, context: Context) -> Result:
     # Imported on demand, which keeps SciPy and numba out of the web process.
     from netsuit.numerics.blas import one_blas_thread
 
-    name = analysis.key.replace("-", "_")
-    compute = import_module(f"netsuit.studies.{name}").compute
-    present = import_module(f"netsuit.report.sections.{name}").present
+    compute = import_module(f"netsuit.studies.{analysis.module}").compute
+    present = import_module(f"netsuit.report.sections.{analysis.module}").present
     visible = _given_by((ANALYSES[key] for key in analysis.needs), context.arrays)
     with one_blas_thread():
         study = compute(replace(context, arrays={name: context.arrays[name] for name in visible}))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from netsuit.report import display
 from netsuit.report.contents import ANALYSES, GRADES, Analysis
-from netsuit.report.overview import Grid, overview
+from netsuit.report.overview import GradeGrid, overview
 from netsuit.report.placed import Placed
 from netsuit.report.whole import Report
 from netsuit.report.words import count, percent
@@ -49,11 +49,11 @@ def _paragraph(heading: str, *lines: str) -> str:
 
 def _card(card: display.Card) -> str:
     lines = [_paragraph(card.title, card.finding)]
-    if grid := card.grid:
-        rows = [[cell.text for cell in row] for row in (grid.headings, *grid.rows[:MOST_ROWS])]
+    if table := card.table:
+        rows = [[cell.text for cell in row] for row in (table.headings, *table.rows[:MOST_ROWS])]
         lines.append(textwrap.indent(_aligned(rows), "  "))
-        if grid.total_rows > MOST_ROWS:
-            lines.append(f"  and {grid.total_rows - MOST_ROWS:,} more, which --json lists")
+        if table.total_rows > MOST_ROWS:
+            lines.append(f"  and {table.total_rows - MOST_ROWS:,} more, which --json lists")
     return "\n".join(lines)
 
 
@@ -88,7 +88,7 @@ def describe(report: Report) -> str:
             for number, action in enumerate(first.actions, 1)
         )
         paragraphs.append(_paragraph("What to do", *steps))
-    paragraphs += [_card(panel.card) for panel in first.panels if panel.card and panel.card.grid]
+    paragraphs += [_card(panel.card) for panel in first.panels if panel.card and panel.card.table]
     paragraphs.append(_input(report))
     for key, section in report.sections.items():
         if key != GRADES:  # The verdict has said it.
@@ -96,7 +96,7 @@ def describe(report: Report) -> str:
     return "\n\n".join(paragraphs)
 
 
-def _grades(grid: Grid) -> str:
+def _grades(grid: GradeGrid) -> str:
     rows = [["", *(column.text for column in grid.columns)]]
     for use, marks in grid.rows:
         rows.append([use.text, *(mark.grade for mark in marks)])

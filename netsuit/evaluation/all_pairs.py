@@ -41,7 +41,7 @@ class Coverage:
     @classmethod
     def of(cls, links: Links) -> "Coverage":
         partners, fewest = map(int, np.percentile(links.degrees, [50, 10]))
-        return cls(links.hosts, len(links), partners, fewest, len(np.unique(links.islands)))
+        return cls(links.hosts, len(links), partners, fewest, len(np.unique(links.components)))
 
     @property
     def missing(self) -> float:

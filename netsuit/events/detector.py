@@ -87,7 +87,7 @@ class _Detector:
             series, usual = self._series, self._pairs.usual
             past = LinkList(series.hosts, series.first, series.second, usual).only(usual > 0)
             with one_blas_thread():
-                self._fit = _Fit(snapshot, predict(past, seed=0, calibrate=False), past.islands)
+                self._fit = _Fit(snapshot, predict(past, seed=0, calibrate=False), past.components)
         _, model, islands = self._fit
         first, second = links.first[unseen], links.second[unseen]
         return np.where(islands[first] == islands[second], model.pairs(first, second), np.nan)
@@ -108,14 +108,14 @@ class _Detector:
         rough = bool(estimated.any())
         if _do_not_follow(*map(sample, (excess, shift, noise, limits))).mean() <= _EXCEPTIONS:
             excess -= shift * self._step_network(snapshot, shift, ratio, noise, rough)
-        effects, steps = self._step_hosts(snapshot, links.carrying(excess), noise, limits, rough)
+        effects, steps = self._step_hosts(snapshot, links.with_values(excess), noise, limits, rough)
         excess -= links.pairwise(np.add, steps if rough else effects)
 
         # A host that changed may have changed each of its pairs by another amount.
         explained = links.pairwise(np.logical_or, steps != 0) & (abs(excess) > limits)
         self._restart(link[explained], links.only(explained))
         self._routes.release(snapshot, link[explained])
-        changes, own = links.carrying(excess), ~explained & ~estimated
+        changes, own = links.with_values(excess), ~explained & ~estimated
         if not own.all():
             link, changes, limits = link[own], changes.only(own), limits[own]
         self._find_routes(snapshot, link, changes, limits)

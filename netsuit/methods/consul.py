@@ -10,7 +10,7 @@ import numpy as np
 from netsuit.methods.vivaldi import MS_PER_S, SerfCoordinates
 from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.network.consul import Coordinate, Node, Space
-from netsuit.numerics.models import Dense, Hosts, Model
+from netsuit.numerics.models import Dense, HostIndex, Model
 
 
 class _Pool(NamedTuple):
@@ -39,7 +39,7 @@ class DumpModel:
             estimates[here] = np.fmin(estimates[here], model.pairs(*pairs[:, here]))
         return estimates
 
-    def rows(self, hosts: Hosts) -> Floats:
+    def rows(self, hosts: HostIndex) -> Floats:
         everyone = np.arange(self.hosts)
         first, second = np.meshgrid(everyone[hosts], everyone, indexing="ij")
         return self.pairs(first.ravel(), second.ravel()).reshape(first.shape)

@@ -7,7 +7,7 @@ import numpy as np
 
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import Links, Partners
-from netsuit.numerics.models import Hosts
+from netsuit.numerics.models import HostIndex
 
 RANK = 8
 # More references than this cost time and no longer improve a vector of rank 8.
@@ -29,7 +29,7 @@ class Factors:
         there = np.vecdot(self.outgoing[first], self.incoming[second])
         return (there + np.vecdot(self.incoming[first], self.outgoing[second])) / 2
 
-    def rows(self, hosts: Hosts) -> Floats:
+    def rows(self, hosts: HostIndex) -> Floats:
         return (self.outgoing[hosts] @ self.incoming.T + self.incoming[hosts] @ self.outgoing.T) / 2
 
 
@@ -41,6 +41,6 @@ def factorise(given: Links, seed: int, train: Training) -> Factors:
     # Vectors whose products start near the median RTT converge in far fewer rounds.
     largest = 2 * np.sqrt(INTERNET_MEDIAN_MS / RANK)
     outgoing, incoming = rng.uniform(0, largest, (2, links.hosts, RANK))
-    train(links.carrying(links.rtt / unit).partners, outgoing, incoming, rng)
+    train(links.with_values(links.rtt / unit).partners, outgoing, incoming, rng)
     outgoing[links.degrees == 0] = np.nan
     return Factors(outgoing * unit, incoming)

@@ -9,7 +9,7 @@ from netsuit.methods.landmarks import landmark_view, trust_in
 from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import Links
-from netsuit.numerics.models import Hosts
+from netsuit.numerics.models import HostIndex
 from netsuit.numerics.spectrum import SINGLE_NOISE, leading_eigenpairs
 
 
@@ -23,7 +23,7 @@ class Ides:
     def pairs(self, first: Ints, second: Ints) -> Floats:
         return self._positive(self.factors.pairs(first, second))
 
-    def rows(self, hosts: Hosts) -> Floats:
+    def rows(self, hosts: HostIndex) -> Floats:
         return self._positive(self.factors.rows(hosts))
 
     def _positive(self, products: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import Links, Rows
-from netsuit.numerics.models import Hosts, Model, estimates_of
+from netsuit.numerics.models import HostIndex, Model, estimates_of
 from netsuit.numerics.parallel import kernel, per_host
 
 
@@ -22,7 +22,7 @@ class Adjusted:
         adjusted = plain + (self.terms[first] + self.terms[second])
         return np.where(adjusted > 0, adjusted, plain)
 
-    def rows(self, hosts: Hosts) -> Floats:
+    def rows(self, hosts: HostIndex) -> Floats:
         estimated = self.plain.rows(hosts)
         _adjust(estimated, self.terms[hosts], self.terms)
         return estimated

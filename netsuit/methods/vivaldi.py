@@ -14,7 +14,7 @@ import numpy as np
 from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import BLOCK_CELLS, Floats, Ints
 from netsuit.network.links import Links, Partners
-from netsuit.numerics.models import Coordinates, Hosts
+from netsuit.numerics.models import Coordinates, HostIndex
 from netsuit.numerics.parallel import kernel
 
 ROUNDS = 1000
@@ -44,7 +44,7 @@ class SerfCoordinates:
     def pairs(self, first: Ints, second: Ints) -> Floats:
         return self._estimates(self._euclidean.pairs(first, second), first, second)
 
-    def rows(self, hosts: Hosts) -> Floats:
+    def rows(self, hosts: HostIndex) -> Floats:
         everyone = np.arange(len(self.points))
         return self._estimates(self._euclidean.rows(hosts), everyone[hosts, None], everyone)
 
@@ -87,7 +87,7 @@ def simulate(
     """The coordinates after each number of `rounds`. In a round, each host probes one partner."""
     rng = np.random.default_rng(seed)
     links = given.thinned(ROUNDS, rng)
-    partners = links.carrying(links.rtt / MS_PER_S).partners
+    partners = links.with_values(links.rtt / MS_PER_S).partners
     agents = new_agents(links.hosts, height=height, adjustment=adjustment)
     at_a_time = max(1, BLOCK_CELLS // links.hosts)
     to_ms = np.where(links.degrees > 0, MS_PER_S, np.nan)

@@ -84,7 +84,7 @@ class Links(ABC):
 
     def joins(self, first: Ints | int, second: Ints | int) -> Bools:
         """Whether a chain of links leads from one to the other. If not, nothing is known."""
-        return self.islands[first] == self.islands[second]
+        return self.components[first] == self.components[second]
 
     def best_relay(self, source: int, target: int) -> Route:
         """The fastest two measured legs. Where no host measured both ends, its RTT is infinite."""
@@ -94,7 +94,7 @@ class Links(ABC):
     def arrays(self) -> dict[str, np.ndarray]:
         """What `from_arrays` needs."""
         held = {name: getattr(self, name) for name in ("first", "second") if hasattr(self, name)}
-        return held | {"rtt": self.layer, "islands": self.islands}
+        return held | {"rtt": self.layer, "islands": self.components}
 
     @staticmethod
     def from_arrays(hosts: int, arrays: Mapping[str, np.ndarray]) -> "Links":
@@ -115,7 +115,7 @@ class Links(ABC):
 
     @cached_property
     @abstractmethod
-    def islands(self) -> Ints:
+    def components(self) -> Ints:
         """A label for each host, the same for hosts that a chain of links joins."""
 
     @property
@@ -129,7 +129,7 @@ class Links(ABC):
         """The RTTs as they are held."""
 
     @abstractmethod
-    def carrying(self, layer: Floats) -> "Links":
+    def with_values(self, layer: Floats) -> "Links":
         """The same links with other values, such as errors, in the shape of `layer`."""
 
     @abstractmethod
@@ -190,7 +190,7 @@ class Links(ABC):
         """For each host, the sum of a pair array over its pairs."""
 
 
-def _islands(hosts: int, first: Ints, second: Ints) -> Ints:
+def _components(hosts: int, first: Ints, second: Ints) -> Ints:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
@@ -251,8 +251,8 @@ class LinkList(Links):
         )
 
     @cached_property
-    def islands(self) -> Ints:
-        return _islands(self.hosts, self.first, self.second)
+    def components(self) -> Ints:
+        return _components(self.hosts, self.first, self.second)
 
     @cached_property
     def matrix(self) -> Floats:
@@ -268,7 +268,7 @@ class LinkList(Links):
     def layer(self) -> Floats:
         return self.rtt
 
-    def carrying(self, layer: Floats) -> "LinkList":
+    def with_values(self, layer: Floats) -> "LinkList":
         return LinkList(self.hosts, self.first, self.second, layer)
 
     def listed(self) -> "LinkList":
@@ -377,14 +377,14 @@ class LinkMatrix(Links):
         return np.concatenate([np.count_nonzero(block, axis=1) for block in blocks])
 
     @cached_property
-    def islands(self) -> Ints:
+    def components(self) -> Ints:
         """Merged a block at a time, so that the links are never listed."""
         if self.degrees.max() + self.degrees.min() >= self.hosts - 1:
             return np.zeros(self.hosts, int)  # All are within two links of the best connected.
         labels: Ints = np.arange(self.hosts)
         for rows in self.row_blocks():
             first, second = np.nonzero((self.square[rows] > 0) & (labels[rows, None] != labels))
-            labels = _islands(self.hosts, labels[rows][first], labels[second])[labels]
+            labels = _components(self.hosts, labels[rows][first], labels[second])[labels]
         return labels
 
     @property
@@ -395,7 +395,7 @@ class LinkMatrix(Links):
     def layer(self) -> Floats:
         return self.square
 
-    def carrying(self, layer: Floats) -> "LinkMatrix":
+    def with_values(self, layer: Floats) -> "LinkMatrix":
         return LinkMatrix(layer)
 
     def listed(self) -> LinkList:

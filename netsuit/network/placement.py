@@ -138,10 +138,10 @@ def resolve(question: Question, network: Network) -> Request:
         offered = np.arange(len(network)) if servers is None else np.flatnonzero(servers)
     clients = np.flatnonzero(weights)
     # Nothing is known of a pair that no chain of measurements joins.
-    offered = offered[np.isin(links.islands[offered], links.islands[clients])]
+    offered = offered[np.isin(links.components[offered], links.components[clients])]
     weights, candidates = weights[clients] / weights.sum(), np.union1d(offered, kept)
     request = Request(question, clients, weights, candidates, kept, current, servers is not None)
-    for check in (_check_size, _check_islands, _check_counts, _check_spread):
+    for check in (_check_size, _check_components, _check_counts, _check_spread):
         check(request, network)
     return request
 
@@ -181,23 +181,23 @@ def _check_size(request: Request, network: Network) -> None:
         )
 
 
-def _check_islands(request: Request, network: Network) -> None:
-    islands, question = network.links.islands, request.question
-    needed = np.unique(islands[request.clients])
+def _check_components(request: Request, network: Network) -> None:
+    components, question = network.links.components, request.question
+    needed = np.unique(components[request.clients])
     for name, sites in (("candidates", request.candidates), ("current", request.current)):
-        lost = request.clients[~np.isin(islands[request.clients], islands[sites])]
+        lost = request.clients[~np.isin(components[request.clients], components[sites])]
         if len(lost) and getattr(question, name):
             raise InputError(
                 f"{name}: No chain of measurements joins any of them to the client "
                 f"“{network.names[lost[0]]}”. Measure such a pair, or leave that client out."
             )
-    parts = len(np.union1d(needed, islands[request.kept]))
-    if question.replicas and len(np.union1d(needed, islands[request.places])) > 1:
+    parts = len(np.union1d(needed, components[request.kept]))
+    if question.replicas and len(np.union1d(needed, components[request.places])) > 1:
         raise InputError(
             "clients: No chain of measurements joins all clients and replicas. Measure between "
             "the parts of the network, or name the hosts of one part."
         )
-    unserved = np.setdiff1d(needed, islands[request.kept])
+    unserved = np.setdiff1d(needed, components[request.kept])
     if len(unserved) and parts > 1 and question.count < len(request.kept) + len(unserved):
         raise InputError(
             f"sites: The hosts lie in {parts:,} parts with no measurement between them, and each "

@@ -74,7 +74,7 @@ def _lookalikes(names: tuple[str, ...]) -> list[Note]:
 
 
 def _islands(network: Network) -> list[Note]:
-    _, firsts = np.unique(network.links.islands, return_index=True)
+    _, firsts = np.unique(network.links.components, return_index=True)
     founders = [network.names[host] for host in np.sort(firsts)]
     what = "Separate sets of hosts with no measurement between them"
     return counted(what, founders, suspicious=True) if len(founders) > 1 else []

@@ -7,7 +7,7 @@ import numpy as np
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import LinkList
 from netsuit.numerics.descent import descend
-from netsuit.numerics.models import Hosts
+from netsuit.numerics.models import HostIndex
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +19,7 @@ class MinkowskiPoints:
         powers = sum(np.abs(axis[first] - axis[second]) ** self.p for axis in self.points.T)
         return np.power(powers, 1 / self.p)
 
-    def rows(self, hosts: Hosts) -> Floats:
+    def rows(self, hosts: HostIndex) -> Floats:
         everyone = np.arange(len(self.points))
         return self.pairs(everyone[hosts, None], everyone)
 

@@ -12,7 +12,7 @@ from netsuit.network.estimates import Intervals
 from netsuit.network.links import Links, Rows
 from netsuit.numerics.parallel import kernel
 
-Hosts = slice | Ints
+HostIndex = slice | Ints
 
 
 class Model(Protocol):
@@ -20,7 +20,7 @@ class Model(Protocol):
 
     def pairs(self, first: Ints, second: Ints) -> Floats: ...
 
-    def rows(self, hosts: Hosts) -> Floats:
+    def rows(self, hosts: HostIndex) -> Floats:
         """(hosts, all hosts), which most models compute far faster than as many pairs."""
         ...
 
@@ -79,7 +79,7 @@ class Coordinates:
     def pairs(self, first: Ints, second: Ints) -> Floats:
         return _pair_distances(self._by_host, first, second)
 
-    def rows(self, hosts: Hosts) -> Floats:
+    def rows(self, hosts: HostIndex) -> Floats:
         origins = self._by_axis[:, hosts].T.copy()
         distances = np.empty((len(origins), len(self.points)))
         _row_distances(origins, self._by_axis, distances)
@@ -95,7 +95,7 @@ class Dense:
     def pairs(self, first: Ints, second: Ints) -> Floats:
         return self.values[first, second].astype(np.float64)
 
-    def rows(self, hosts: Hosts) -> Floats:
+    def rows(self, hosts: HostIndex) -> Floats:
         return np.array(self.values[hosts], dtype=np.float64, order="C")
 
 

@@ -4,20 +4,20 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from netsuit.report.document import Event, Events, Happening, Section
+from netsuit.report.document import EventFields, Events, Section, StoredEvent
 from netsuit.report.naming import Naming
 
 
-class NamedEvent(Happening):
+class NamedEvent(EventFields):
     """`hosts` are those at both ends of a route, and `sides` has each end by itself."""
 
     hosts: list[str]
     sides: tuple[list[str], list[str]] | None
 
     @classmethod
-    def of(cls, event: Event, naming: Naming) -> Self:
+    def of(cls, event: StoredEvent, naming: Naming) -> Self:
         near, far = ([naming.hosts[host] for host in side] for side in (event.hosts, event.others))
-        facts = event.model_dump(include=set(Happening.model_fields))
+        facts = event.model_dump(include=set(EventFields.model_fields))
         facts["sentence"] = naming.text(event.sentence)
         return cls(**facts, hosts=near + far, sides=(near, far) if far else None)
 

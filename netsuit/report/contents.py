@@ -47,6 +47,11 @@ class Analysis:
     graded: bool = False
     over_time: bool = False
 
+    @property
+    def module(self) -> str:
+        """The name of its study and its section. Keys are stored, so they outlast a rename."""
+        return "detours" if self.key == "hurting" else self.key.replace("-", "_")
+
 
 GRADES, GAPS, CHANGES = "grades", "gaps", "changes"
 _DUMP = OwnInput(

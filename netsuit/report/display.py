@@ -6,12 +6,12 @@ from netsuit.report import figures
 from netsuit.report.document import (
     Block,
     Column,
-    Event,
     Events,
     Heatmap,
     KeyFigure,
     Plot,
     Section,
+    StoredEvent,
     Table,
 )
 from netsuit.report.naming import Naming, noise_ms
@@ -34,7 +34,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Grid:
+class ShownTable:
     headings: list[Cell]
     rows: list[list[Cell]]
     total_rows: int
@@ -75,7 +75,7 @@ class Card:
     finding: str
     method: str
     wide: bool
-    grid: Grid | None = None
+    table: ShownTable | None = None
     figure: figures.Json | None = None
     hosts: int = 0
     events: tuple[Entry, ...] = ()
@@ -108,8 +108,8 @@ def card(block: Block, naming: Naming) -> Card:
     )
     match block:
         case Table():
-            grid = _grid(block, naming)
-            return replace(plain, grid=grid, wide=grid.characters > NARROW_CHARACTERS)
+            table = _shown_table(block, naming)
+            return replace(plain, table=table, wide=table.characters > NARROW_CHARACTERS)
         case Events():
             entries = tuple(_entry(event, naming) for event in block.events)
             return replace(plain, events=entries, total_events=block.total, wide=True)
@@ -123,7 +123,7 @@ def card(block: Block, naming: Naming) -> Card:
     return replace(plain, wide=True)
 
 
-def _entry(event: Event, naming: Naming) -> Entry:
+def _entry(event: StoredEvent, naming: Naming) -> Entry:
     level = "poor" if event.kind.endswith(("slower", "lost")) else "good"
     chart = event.chart
     return Entry(
@@ -135,7 +135,7 @@ def _entry(event: Event, naming: Naming) -> Entry:
     )
 
 
-def _grid(table: Table, naming: Naming) -> Grid:
+def _shown_table(table: Table, naming: Naming) -> ShownTable:
     headings = [
         Cell(naming.text(column.label), column.kind not in TEXT_KINDS) for column in table.columns
     ]
@@ -151,7 +151,7 @@ def _grid(table: Table, naming: Naming) -> Grid:
 
     shown = range(len(table.columns[0].values))
     rows = [[cell(column, row) for column in table.columns] for row in shown]
-    return Grid(headings, rows, table.rows)
+    return ShownTable(headings, rows, table.rows)
 
 
 def _paired(cards: list[Card]) -> list[Card]:

@@ -110,7 +110,7 @@ class Axis(Data):
     limits: tuple[float, float] | None = None
 
 
-class Series(Data):
+class PlotSeries(Data):
     """`colour` indexes the palette, and -1 is grey. `low` and `high` draw a range around `y`."""
 
     name: str
@@ -130,7 +130,7 @@ class Plot(Item):
     mark: Literal["curve", "line", "bar", "map", "points", "cells"]
     x: Axis
     y: Axis
-    series: tuple[Series, ...]
+    series: tuple[PlotSeries, ...]
 
 
 class Window(Data):
@@ -161,7 +161,7 @@ class Heatmap(Item):
     overview: Tile
 
 
-class Happening(Data):
+class EventFields(Data):
     """Snapshots count from 1. `lasts` is None for what began in the latest one."""
 
     kind: str
@@ -175,7 +175,7 @@ class Happening(Data):
     pairs: int
 
 
-class Event(Happening):
+class StoredEvent(EventFields):
     """`others` are the far side of a route."""
 
     hosts: Indices
@@ -185,7 +185,7 @@ class Event(Happening):
 
 class Events(Item):
     type: Literal["events"] = "events"
-    events: tuple[Event, ...]
+    events: tuple[StoredEvent, ...]
     total: int
 
     def preview(self) -> "Events":

@@ -13,8 +13,8 @@ from netsuit.report.changes import NamedEvent
 from netsuit.report.document import (
     Block,
     Column,
+    EventFields,
     Events,
-    Happening,
     Heatmap,
     Plot,
     Section,
@@ -55,7 +55,7 @@ def named_columns(block: Tabular, naming: Naming) -> dict[str, list[Any]]:
 
 def event_columns(events: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
     """Of events as the JSON report lists them."""
-    columns = {field: [event[field] for event in events] for field in Happening.model_fields}
+    columns = {field: [event[field] for event in events] for field in EventFields.model_fields}
     return columns | {"hosts": ["; ".join(event["hosts"]) for event in events]}
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import Any
 
-from netsuit.report.document import Axis, Heatmap, Plot, Series, Tile
+from netsuit.report.document import Axis, Heatmap, Plot, PlotSeries, Tile
 from netsuit.report.naming import Naming
 
 Json = dict[str, Any]
@@ -97,7 +97,7 @@ def _whole_ticks(chart: Plot) -> Json:
     return {"tickvals": values} if len(values) <= 12 else {}
 
 
-def _trace(chart: Plot, series: Series, naming: Naming) -> Json:
+def _trace(chart: Plot, series: PlotSeries, naming: Naming) -> Json:
     colour = GREY if series.colour < 0 else PALETTE[series.colour % len(PALETTE)]
     trace: Json = {
         "name": inert(naming.text(series.name)),

@@ -40,7 +40,7 @@ def over_time(
         if of_counts
         else Axis(title=measure, kind="ms"),
         series=tuple(
-            document.Series(
+            document.PlotSeries(
                 name=name if during.any() else title,
                 x=tuple(calendar.labels),
                 y=np.where(shown, values, np.nan),

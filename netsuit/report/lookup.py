@@ -52,7 +52,7 @@ class Lookup:
             relay = links.best_relay(source, target)
             is_faster = relay.rtt < np.fmin(rtt * (1 - TIE), np.inf)
             joined = bool(rtt > 0 or estimate > 0 or is_faster or links.joins(source, target))
-            # Coordinates place every host, but the distance between two islands is arbitrary.
+            # Coordinates place every host, but the distance between two components is arbitrary.
             distance = np.nan
             if joined and self.points is not None:
                 distance = float(np.linalg.norm(self.points[source] - self.points[target]))

@@ -55,7 +55,7 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Grid:
+class GradeGrid:
     columns: list[Label]
     rows: list[tuple[Label, list[Mark]]]
 
@@ -76,7 +76,7 @@ class Overview:
 
     verdict: Verdict | None
     reasons: tuple[str, ...]
-    grid: Grid | None
+    grid: GradeGrid | None
     actions: list[Advice] | None
     doubts: int
     panels: list[Panel]
@@ -112,7 +112,7 @@ def _labels(report: Report, cards: Mapping[str, Scorecard]) -> dict[str, Label]:
     return labels
 
 
-def _grid(report: Report, verdict: Verdict, labels: Mapping[str, Label]) -> Grid:
+def _grid(report: Report, verdict: Verdict, labels: Mapping[str, Label]) -> GradeGrid:
     def mark(use: Use, who: str) -> Mark:
         if who == "predictor" and "methods" in report.unfinished:
             return Mark("Not yet", "unknown")
@@ -122,10 +122,10 @@ def _grid(report: Report, verdict: Verdict, labels: Mapping[str, Label]) -> Grid
     for key, use in zip(USES, verdict.uses, strict=True):
         label = Label(capitalised(use.name), MEASURES[key] if use.figures else "")
         rows.append((label, [mark(use, who) for who in labels]))
-    return Grid(list(labels.values()), rows)
+    return GradeGrid(list(labels.values()), rows)
 
 
-def _format_1_grid(verdict: Verdict) -> Grid:
+def _format_1_grid(verdict: Verdict) -> GradeGrid:
     """Format 1 graded one method, and gave the figures of up to three."""
     methods = list(verdict.uses[0].worst_tenth)
     rows = [
@@ -136,7 +136,7 @@ def _format_1_grid(verdict: Verdict) -> Grid:
         )
         for use in verdict.uses
     ]
-    return Grid([Label("Grade"), *(Label(method, "worst tenth") for method in methods)], rows)
+    return GradeGrid([Label("Grade"), *(Label(method, "worst tenth") for method in methods)], rows)
 
 
 def _errors(cards: Mapping[str, Scorecard], all_pairs: bool) -> Block:

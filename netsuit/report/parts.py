@@ -20,7 +20,7 @@ from netsuit.report.document import (
     Heatmap,
     Kind,
     Plot,
-    Series,
+    PlotSeries,
     Style,
     Table,
     Window,
@@ -39,7 +39,7 @@ RELATIVE_ERROR = (
 )
 STRESS = "Stress is the root of the squared errors over the squared RTTs; 0 is a perfect fit."
 NO_LOCALITY = "The measured pairs do not cover both RTTs within clusters and between them."
-ISLANDS = " Between hosts that no chain of measurements joins, the distance means nothing."
+DISCONNECTED = " Between hosts that no chain of measurements joins, the distance means nothing."
 SHARE = (0.0, 1.0)
 
 
@@ -53,16 +53,18 @@ def ranked(columns: Columns, order: Ints) -> Columns:
     return [(label, kind, np.asarray(values)[order]) for label, kind, values in columns]
 
 
-def series(name: str, x: Any, y: Any, colour: int, style: Style = "solid", **extra: Any) -> Series:
-    return Series(name=name, x=x, y=y, colour=colour, style=style, **extra)
+def series(
+    name: str, x: Any, y: Any, colour: int, style: Style = "solid", **extra: Any
+) -> PlotSeries:
+    return PlotSeries(name=name, x=x, y=y, colour=colour, style=style, **extra)
 
 
-def spread(name: str, x: Any, runs: Floats, colour: int) -> Series:
+def spread(name: str, x: Any, runs: Floats, colour: int) -> PlotSeries:
     """The mean of each row of `runs`, with its range."""
     return series(name, x, runs.mean(axis=1), colour, low=runs.min(axis=1), high=runs.max(axis=1))
 
 
-def level(name: str, x: Sequence[float], value: float, colour: int) -> Series:
+def level(name: str, x: Sequence[float], value: float, colour: int) -> PlotSeries:
     """A dotted line to compare with."""
     flat = [value] * len(x)
     return series(name, x, flat, colour, "dot", low=flat, high=flat)

@@ -15,10 +15,10 @@ from netsuit.report.document import (
     Block,
     Column,
     Plot,
+    PlotSeries,
     Remark,
     Scorecard,
     Section,
-    Series,
     Table,
 )
 from netsuit.report.figures import PALETTE
@@ -100,7 +100,7 @@ def _screes(reports: Sequence[Report]) -> Block:
     for at, plot in plots.items():
         points = sorted(point for each in plot.series for point in zip(each.x, each.y, strict=True))
         x, y = zip(*points[:SCREE_POINTS], strict=True)
-        series.append(Series(name=words.group(at), x=x, y=y, colour=at))
+        series.append(PlotSeries(name=words.group(at), x=x, y=y, colour=at))
     ratios = {at: reports[at].summary["largest_negative_ratio"] for at in plots}
     worst = max(ratios, key=ratios.__getitem__)
     share = words.percent(ratios[worst])

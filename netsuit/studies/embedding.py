@@ -71,7 +71,7 @@ class Embedding:
     degrees: Ints
     host_medians: Floats
     host_p90s: Floats
-    has_islands: bool
+    is_disconnected: bool
     within_error: float
     between_error: float
     map: Map
@@ -111,9 +111,9 @@ def compute(context: Context) -> Embedding:
         probed = None
     context.progress(0.9, "Drawing")
     errors = scores.error_layer(links, fits[least_squares.METHOD])
-    localities = by_locality(links, links.carrying(errors).pair_rtts(), clusters.labels)
+    localities = by_locality(links, links.with_values(errors).pair_rtts(), clusters.labels)
     within, between = (percentiles(each)[50] for each in localities)
-    host_medians, host_p90s = scores.host_errors(links.carrying(errors))
+    host_medians, host_p90s = scores.host_errors(links.with_values(errors))
     errors = np.minimum(errors, np.finfo(np.float16).max, out=errors).astype(np.float16)
     return Embedding(
         dimension=settings.dimension,
@@ -123,11 +123,11 @@ def compute(context: Context) -> Embedding:
         absent=absent,
         best=scored[least_squares.METHOD],
         probed=probed,
-        errors=links.carrying(errors),
+        errors=links.with_values(errors),
         degrees=links.degrees,
         host_medians=host_medians,
         host_p90s=host_p90s,
-        has_islands=bool(np.ptp(links.islands)),
+        is_disconnected=bool(np.ptp(links.components)),
         within_error=within,
         between_error=between,
         map=_map(context, fits),

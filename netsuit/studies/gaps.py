@@ -17,8 +17,8 @@ from netsuit.studies.context import Arrays, Clusters, Context
 # Up to this size measured pairs get a stored estimate too, for lookups.
 ESTIMATE_ALL_HOSTS = 1000
 PLANNED_FOR_EACH_HOST = 2
-# The widths of the intervals are judged on at most this many pairs, from the largest islands.
-SAMPLED_GAPS, SAMPLED_ISLANDS = 50_000, 20
+# The widths of the intervals are judged on at most this many pairs, from the largest components.
+SAMPLED_GAPS, SAMPLED_COMPONENTS = 50_000, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ class Gaps:
 
 def compute(context: Context) -> Gaps:
     links, hosts = context.links, context.hosts
-    gaps_by_host = np.bincount(links.islands)[links.islands] - 1 - links.degrees
+    gaps_by_host = np.bincount(links.components)[links.components] - 1 - links.degrees
     pairs, missing = hosts * (hosts - 1) // 2, int(gaps_by_host.sum()) // 2
     counts = context.clusters, pairs, missing, pairs - missing - len(links)
     if not missing and not context.is_stored:
@@ -72,13 +72,13 @@ def compute(context: Context) -> Gaps:
 
     context.progress(0.85, "Planning measurements")
     budget = min(missing, context.options.plan_budget or PLANNED_FOR_EACH_HOST * hosts)
-    # Pairs with no estimate may be among them: they would join two islands.
+    # Pairs with no estimate may be among them: they would join two components.
     plan = predictor.plan_probes(links, model, budget, context.options.seed)
     middle, low, high = estimates(*_joined_gaps(links, gaps_by_host, context.rng("gaps")))
     layer = of_gaps(estimates, links)
     widths = percentiles(middle / low), percentiles(high / middle)
     p95_ms = float(percentiles(middle)[95])
-    loops = len(links) - hosts + len(np.unique(links.islands))
+    loops = len(links) - hosts + len(np.unique(links.components))
     is_blind = loops < MIN_EXAMPLES
     found = Estimated(layer, gaps_by_host, p95_ms, *widths, *plan, estimates(*plan), is_blind)
     return Gaps(*counts, found, arrays)
@@ -100,11 +100,11 @@ def _matrices(context: Context, estimates: Estimates, missing: int) -> dict[str,
 
 
 def _joined_gaps(links: Links, gaps_by_host: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
-    """A sample of the pairs that have an estimate. Each island gives its share."""
-    shares = np.bincount(links.islands, gaps_by_host) / gaps_by_host.sum()
+    """A sample of the pairs that have an estimate. Each component gives its share."""
+    shares = np.bincount(links.components, gaps_by_host) / gaps_by_host.sum()
     counts, samples = rng.multinomial(SAMPLED_GAPS, shares), []
-    for island in np.argsort(-counts)[: min(SAMPLED_ISLANDS, np.count_nonzero(counts))]:
-        hosts = np.flatnonzero(links.islands == island)
-        samples.append(hosts[np.array(sample_gaps(links.among(hosts), counts[island], rng))])
+    for component in np.argsort(-counts)[: min(SAMPLED_COMPONENTS, np.count_nonzero(counts))]:
+        hosts = np.flatnonzero(links.components == component)
+        samples.append(hosts[np.array(sample_gaps(links.among(hosts), counts[component], rng))])
     first, second = np.hstack(samples)
     return first, second

@@ -16,7 +16,7 @@ from netsuit.methods.lat import with_lat
 from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import Links
-from netsuit.numerics.models import Hosts, Model
+from netsuit.numerics.models import HostIndex, Model
 from netsuit.numerics.pair_statistics import rtt_percentiles
 from netsuit.studies.context import Context
 
@@ -55,7 +55,7 @@ class _RandomOrder:
         sums = self.keys[first] + self.keys[second]
         return sums - np.floor(sums)
 
-    def rows(self, hosts: Hosts) -> Floats:
+    def rows(self, hosts: HostIndex) -> Floats:
         everyone = np.arange(len(self.keys))
         return self.pairs(everyone[hosts, None], everyone)
 

@@ -87,7 +87,7 @@ def _contrast(context: Context) -> InsideAndBetween | Inapplicable:
         return Contrast(percentiles(within)[50], percentiles(between)[50])
 
     errors = scores.error_layer(links, Coordinates(points))
-    if np.isnan(error := medians(links.carrying(errors))).any():
+    if np.isnan(error := medians(links.with_values(errors))).any():
         return NO_CONTRAST
     return InsideAndBetween(
         clusters=context.clusters,
@@ -95,7 +95,7 @@ def _contrast(context: Context) -> InsideAndBetween | Inapplicable:
         rtt=medians(links),
         negative=_negative(context),
         error=error,
-        errors=links.carrying(errors.clip(max=np.finfo(np.float16).max).astype(np.float16)),
+        errors=links.with_values(errors.clip(max=np.finfo(np.float16).max).astype(np.float16)),
     )
 
 

@@ -41,7 +41,7 @@ class Fit:
 @dataclass(frozen=True, eq=False)
 class Positions:
     dimension: int
-    has_islands: bool
+    is_disconnected: bool
     fits: list[Fit]
 
 
@@ -61,7 +61,7 @@ def compute(context: Context) -> Positions:
         fits.append(Fit(method.label, _in_serf_form(model), adjusted.terms, *errors))
     # A page shows only the first rows, and Dimensions advises heights.
     fits.sort(key=lambda fit: fit.label != heights.METHOD.label)
-    return Positions(context.dimension, bool(np.ptp(links.islands)), fits)
+    return Positions(context.dimension, bool(np.ptp(links.components)), fits)
 
 
 def _errors(links: Links, model: Model) -> Errors:

@@ -51,7 +51,7 @@ def test_every_view_shows_the_same_links(form, hosts, gaps):
 def test_islands_are_the_connected_components(form, share):
     kept = np.triu(rng().random((600, 600)) < share, 1)
     expected = connected_components(kept, directed=False)[1]
-    islands = form(np.where(kept | kept.T, 1, np.nan)).islands
+    islands = form(np.where(kept | kept.T, 1, np.nan)).components
     np.testing.assert_array_equal(islands[:, None] == islands, expected[:, None] == expected)
 
 

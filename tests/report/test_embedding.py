@@ -52,7 +52,7 @@ def test_the_errors_of_each_host_match_brute_force():
 @each_form
 def test_host_errors_count_an_exact_pair_in_either_form(form):
     links = form(with_gaps(internet(20), 0.5))
-    errors = links.carrying(np.floor(links.layer / 100))
+    errors = links.with_values(np.floor(links.layer / 100))
     expected = np.nanpercentile(errors.matrix, [50, 90], axis=1)
     assert np.nanmin(errors.matrix) == 0
     np.testing.assert_allclose(scores.host_errors(errors), expected)

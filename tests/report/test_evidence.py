@@ -51,7 +51,7 @@ REAL = {
 
 def figures_in(report, section, key):
     card = display.card(report.sections[section].preview().block(key), report.naming)
-    cells = [cell.text for row in card.grid.rows for cell in row] if card.grid else []
+    cells = [cell.text for row in card.table.rows for cell in row] if card.table else []
     return set(FIGURE.findall(" ".join([card.finding, *cells, *(e.sentence for e in card.events)])))
 
 

@@ -50,7 +50,7 @@ def test_a_change_that_does_not_show_is_none():
     ],
 )
 def test_cells_read_as_sentences_do(kind, values, texts):
-    grid = display.card(parts.table("key", "", "", [("Typical", kind, values)]), Naming([])).grid
+    grid = display.card(parts.table("key", "", "", [("Typical", kind, values)]), Naming([])).table
     assert [cell.text.split() for (cell,) in grid.rows] == [text.split() for text in texts]
     assert grid.headings[0].text == "Typical"
 
@@ -162,5 +162,5 @@ def test_the_table_of_a_placement_map_has_both_axes():
 )
 def test_a_host_links_to_itself_unless_it_is_an_end_of_a_pair(labels, queries):
     table = parts.table(*"ktf", [(label, "host", [host]) for host, label in enumerate(labels)])
-    (row,) = display.card(table, Naming("xyz")).grid.rows
+    (row,) = display.card(table, Naming("xyz")).table.rows
     assert [cell.lookup for cell in row] == queries

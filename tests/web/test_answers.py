@@ -50,7 +50,7 @@ def test_lookup_shows_each_direction_with_its_lost_pings(client, owner, work):
     work(1)
     page = client.get(f"{report.get_absolute_url()}lookup/?host=a&other=b")
     rows = [
-        [cell.text.split()[0] for cell in row] for row in page.context["shown"].cards[0].grid.rows
+        [cell.text.split()[0] for cell in row] for row in page.context["shown"].cards[0].table.rows
     ]
     assert rows == [["a", "12", "2", "4", "25%"], ["b", "30", "0", "4", "0%"]]
     stored = Results(report).network

@@ -19,7 +19,7 @@ from netsuit.methods.predictor.plan import plan_probes
 from netsuit.methods.predictor.storage import from_arrays
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import Links
-from netsuit.numerics.models import Hosts, Model
+from netsuit.numerics.models import HostIndex, Model
 
 __all__ = ["METHOD", "Predictor", "from_arrays", "plan_probes", "predict"]
 
@@ -31,7 +31,7 @@ class _WithoutIntervals:
     def pairs(self, first: Ints, second: Ints) -> Floats:
         return self.predictor.pairs(first, second)
 
-    def rows(self, hosts: Hosts) -> Floats:
+    def rows(self, hosts: HostIndex) -> Floats:
         return self.predictor.rows(hosts)
 
 

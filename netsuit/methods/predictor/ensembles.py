@@ -45,7 +45,7 @@ SHORTEST_DELAY = 1e-5
 CACHED_HOSTS, LOOK_AHEAD = 2000, 4
 
 
-class Recipe(NamedTuple):
+class Hyperparameters(NamedTuple):
     """The loss of a link is RTT ** `emphasis` times its |log error|, rounded below `smoothing`.
 
     `rate` is the first learning rate of the coordinates. Heights learn `height_rate` times as fast.
@@ -59,10 +59,10 @@ class Recipe(NamedTuple):
     smoothing: float
 
 
-RECIPES = (
-    Recipe(EUCLIDEAN, axes=5, rate=0.1, height_rate=0.5, emphasis=0.35, smoothing=0.03),
-    Recipe(MANHATTAN, axes=8, rate=0.011, height_rate=3.0, emphasis=0.5, smoothing=0.03),
-    Recipe(HUBS, axes=24, rate=0.06, height_rate=0.2, emphasis=0.7, smoothing=0.015),
+HYPERPARAMETERS = (
+    Hyperparameters(EUCLIDEAN, axes=5, rate=0.1, height_rate=0.5, emphasis=0.35, smoothing=0.03),
+    Hyperparameters(MANHATTAN, axes=8, rate=0.011, height_rate=3.0, emphasis=0.5, smoothing=0.03),
+    Hyperparameters(HUBS, axes=24, rate=0.06, height_rate=0.2, emphasis=0.7, smoothing=0.015),
 )
 
 
@@ -106,22 +106,24 @@ def fit_ensembles(links: LinkList, updates_per_host: int, rng: np.random.Generat
     updates = updates_per_host * links.hosts * share
     epochs = int(updates / max(len(links), 1))
     decay = np.linspace(1, 0.005, np.clip(epochs, MIN_EPOCHS, MAX_EPOCHS)) ** 1.5
-    ensembles = Ensembles(*(aligned_zeros(links.hosts, recipe.axes + 1) for recipe in RECIPES))
+    ensembles = Ensembles(
+        *(aligned_zeros(links.hosts, tuning.axes + 1) for tuning in HYPERPARAMETERS)
+    )
     for positions in ensembles:
         positions[:, -1] = START_HEIGHT
     points = ensembles.euclidean[:, :-1]
     points[:] = START_SPREAD * rng.standard_normal(points.shape, np.float32)
-    _fit(RECIPES[EUCLIDEAN], ensembles.euclidean, rounds, decay)
+    _fit(HYPERPARAMETERS[EUCLIDEAN], ensembles.euclidean, rounds, decay)
     _start_on_random_axes(ensembles, rng)
-    _fit(RECIPES[MANHATTAN], ensembles.manhattan, rounds, decay)
+    _fit(HYPERPARAMETERS[MANHATTAN], ensembles.manhattan, rounds, decay)
     _start_at_random_hubs(ensembles, rng)
-    _fit(RECIPES[HUBS], ensembles.hubs, rounds, decay)
+    _fit(HYPERPARAMETERS[HUBS], ensembles.hubs, rounds, decay)
     return ensembles
 
 
 def _start_on_random_axes(ensembles: Ensembles, rng: np.random.Generator) -> None:
     """Project the Euclidean points so that their gaps add up to about the straight distance."""
-    points, axes = ensembles.euclidean[:, :-1], RECIPES[MANHATTAN].axes
+    points, axes = ensembles.euclidean[:, :-1], HYPERPARAMETERS[MANHATTAN].axes
     directions = rng.normal(0, np.sqrt(np.pi / 2) / axes, (points.shape[1], axes, LANES))
     ensembles.manhattan[:, :-1] = np.einsum("hal,abl->hbl", points, directions.astype(np.float32))
 
@@ -129,19 +131,21 @@ def _start_on_random_axes(ensembles: Ensembles, rng: np.random.Generator) -> Non
 def _start_at_random_hubs(ensembles: Ensembles, rng: np.random.Generator) -> None:
     """Each member puts each of its hubs at the Euclidean point of a random host."""
     points, heights = ensembles.euclidean[:, :-1], ensembles.euclidean[:, -1]
-    for hub, sites in enumerate(rng.integers(len(points), size=(RECIPES[HUBS].axes, LANES))):
+    for hub, sites in enumerate(
+        rng.integers(len(points), size=(HYPERPARAMETERS[HUBS].axes, LANES))
+    ):
         gaps = points - points[sites, :, np.arange(LANES)].T.copy()
         ensembles.hubs[:, hub] = np.sqrt(np.einsum("hal,hal->hl", gaps, gaps)) + heights / 2
 
 
-def _fit(recipe: Recipe, positions: Floats, rounds: list[Round], decay: Floats) -> None:
+def _fit(tuning: Hyperparameters, positions: Floats, rounds: list[Round], decay: Floats) -> None:
     """Move `positions` through one epoch for each factor of `decay` on the learning rate."""
-    weighted = [[(batch, batch.rtt**recipe.emphasis) for batch in each] for each in rounds]
+    weighted = [[(batch, batch.rtt**tuning.emphasis) for batch in each] for each in rounds]
 
-    rates = recipe.rate * decay
+    rates = tuning.rate * decay
 
     def descend(epochs: Ints, work: tuple[Batch, Floats]) -> None:
-        _descend(recipe, positions, *work, epochs, rates, aligned_zeros(recipe.axes))
+        _descend(tuning, positions, *work, epochs, rates, aligned_zeros(tuning.axes))
 
     # Several rounds must take turns within each epoch. A lone one runs through all in one call.
     for epochs in np.split(np.arange(len(rates)), len(rates) if len(rounds) > 1 else 1):
@@ -151,7 +155,7 @@ def _fit(recipe: Recipe, positions: Floats, rounds: list[Round], decay: Floats) 
 
 @bare_kernel
 def _descend(
-    recipe: Recipe,
+    tuning: Hyperparameters,
     positions: Floats,
     batch: Batch,
     weights: Floats,
@@ -163,7 +167,7 @@ def _descend(
 
     `slopes` is (axes, LANES) of scratch space.
     """
-    axes, (first, second, rtt) = recipe.axes, batch
+    axes, (first, second, rtt) = tuning.axes, batch
     for epoch in epochs:
         order = epoch % len(rtt)
         for turn in range(rtt.shape[1]):
@@ -173,17 +177,17 @@ def _descend(
                     prefetch(positions, second[order, turn + LOOK_AHEAD] * (axes + 1) + row)
             link = order, turn
             one, other = first[link] * (axes + 1), second[link] * (axes + 1)
-            estimate, scale = _rtt(recipe.geometry, positions, one, other, slopes)
+            estimate, scale = _rtt(tuning.geometry, positions, one, other, slopes)
             # The difference over the mean approximates the logarithm of the ratio.
             inverse_mean = 2 / (estimate + rtt[link])
             error = (estimate - rtt[link]) * inverse_mean
-            sign = error / sqrt(error * error + recipe.smoothing**2)
+            sign = error / sqrt(error * error + tuning.smoothing**2)
             step = rates[epoch] * weights[link] * inverse_mean * sign
-            _shorten(positions, one + axes, other + axes, recipe.height_rate * step)
+            _shorten(positions, one + axes, other + axes, tuning.height_rate * step)
             step *= scale
             for axis in range(axes):
                 move = step * load(slopes, axis)
-                if recipe.geometry == HUBS:
+                if tuning.geometry == HUBS:
                     _shorten(positions, one + axis, other + axis, move)
                 else:
                     store(positions, one + axis, load(positions, one + axis) - move)

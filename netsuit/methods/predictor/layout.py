@@ -14,9 +14,9 @@ from netsuit.network.links import LinkList
 # Limits on a newcomer's degree, tried in turn. One fits if the hosts above it typically have
 # CORE_RATIO times that many links among themselves.
 FEW_LINKS, CORE_RATIO = (16, 12, 8, 6, 4, 2, 1), 3
-# Look-alikes come from a sample of the core. So an island can have newcomers only if it has this
-# many core hosts (or the most of any island), and this share of them.
-MIN_ISLAND_HOSTS, MIN_ISLAND_SHARE = 32, 0.05
+# Look-alikes come from a sample of the core. So a component can have newcomers only if it has this
+# many core hosts (or the most of any component), and this share of them.
+MIN_COMPONENT_HOSTS, MIN_COMPONENT_SHARE = 32, 0.05
 # Landmarks have this many times the lower quartile of the degrees, and this share of all links.
 LANDMARK_RATIO, LANDMARK_SHARE = 1.5, 0.95
 # Landmarks that have fewer links than this to each other count as the servers of a rectangle.
@@ -34,16 +34,16 @@ def core_hosts(links: LinkList) -> Bools:
             stranded = ~core & (_links_into(core, links) == 0)
             core |= stranded | (_links_into(stranded, links) > 0)
             # The core must not fall apart where only newcomers held it together.
-            islands = links.among(np.flatnonzero(core)).islands
-            if len(np.unique(islands)) == len(np.unique(links.islands)):
-                return core | _on_small_islands(core, links)
+            components = links.among(np.flatnonzero(core)).components
+            if len(np.unique(components)) == len(np.unique(links.components)):
+                return core | _on_small_components(core, links)
     return np.ones(links.hosts, bool)
 
 
-def _on_small_islands(core: Bools, links: LinkList) -> Bools:
-    sizes = np.bincount(links.islands, core)
-    enough = max(min(MIN_ISLAND_HOSTS, sizes.max()), MIN_ISLAND_SHARE * core.sum())
-    return sizes[links.islands] < enough
+def _on_small_components(core: Bools, links: LinkList) -> Bools:
+    sizes = np.bincount(links.components, core)
+    enough = max(min(MIN_COMPONENT_HOSTS, sizes.max()), MIN_COMPONENT_SHARE * core.sum())
+    return sizes[links.components] < enough
 
 
 def landmarks(links: LinkList) -> Bools:

@@ -14,13 +14,13 @@ from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.network.errors import NotApplicableError
 from netsuit.network.estimates import Intervals
 from netsuit.network.links import Links
-from netsuit.numerics.models import Hosts
+from netsuit.numerics.models import HostIndex
 from netsuit.numerics.parallel import in_parallel
 
 # Dense networks are thinned to about this many links, but no host to fewer than MIN_PARTNERS.
 MAX_LINKS, MIN_PARTNERS = 400_000, 96
 PAIRS_PER_TASK = 2048
-# The number and the island of a new host that has no link to a core host.
+# The number and the component of a new host that has no link to a core host.
 UNPLACED = -1
 # For a pair of two newcomers, one is replaced by this many draws from its look-alikes.
 DRAWS = 8
@@ -43,16 +43,18 @@ class Predictor:
     placer: Placer
     newcomers: Newcomers
     numbers: Ints  # (hosts,): what the parts call each host
-    islands: Ints  # (hosts,): equal for hosts that a chain of links joins
+    components: Ints  # (hosts,): equal for hosts that a chain of links joins
     sides: Ints  # (hosts,): see `layout.sides`
-    unjoined: Floats  # (3,): the answer across islands, the median and middle 80% of all RTTs
+    unjoined: Floats  # (3,): the answer across components, the median and middle 80% of all RTTs
 
     @property
     def core_size(self) -> int:
-        return len(self.placer.islands)
+        return len(self.placer.components)
 
     def joins(self, first: Ints, second: Ints) -> Bools:
-        return (self.islands[first] == self.islands[second]) & (self.islands[first] != UNPLACED)
+        return (self.components[first] == self.components[second]) & (
+            self.components[first] != UNPLACED
+        )
 
     def intervals(self, first: Ints, second: Ints) -> Intervals:
         joined = self.joins(first, second)
@@ -68,7 +70,7 @@ class Predictor:
     def pairs(self, first: Ints, second: Ints) -> Floats:
         return self.intervals(first, second).estimate
 
-    def rows(self, hosts: Hosts) -> Floats:
+    def rows(self, hosts: HostIndex) -> Floats:
         everyone = np.arange(len(self.numbers))
         sources = everyone[hosts]
         first, second = sources.repeat(len(everyone)), np.tile(everyone, len(sources))
@@ -115,29 +117,31 @@ class Predictor:
         `links` numbers this model's hosts first. An earlier newcomer keeps its earlier probes.
         """
         added = 0, links.hosts - len(self.numbers)
-        numbers, islands = (
-            np.pad(x, added, constant_values=UNPLACED) for x in (self.numbers, self.islands)
+        numbers, components = (
+            np.pad(x, added, constant_values=UNPLACED) for x in (self.numbers, self.components)
         )
         sides, in_core = np.pad(self.sides, added), (numbers >= 0) & (numbers < self.core_size)
         listed = links.listed()
-        # Look-alikes from another island would say nothing, so some must be on the probed one.
-        matchable = in_core & np.isin(islands, self.placer.islands[self.placer.references])
+        # Look-alikes from another component would say nothing, so some must be on the probed one.
+        matchable = in_core & np.isin(components, self.placer.components[self.placer.references])
         to_core = listed.pairwise(np.not_equal, in_core) & listed.pairwise(np.logical_or, matchable)
         partners = listed.only(to_core).partners
         placed, probes = np.flatnonzero(~in_core & (np.diff(partners.starts) > 0)), []
         for host in placed:
             own = slice(partners.starts[host], partners.starts[host + 1])
             probed, rtt = partners.hosts[own], partners.rtt[own] / self.unit_ms
-            # The core knows nothing across its islands, so a newcomer joins the nearest.
+            # The core knows nothing across its components, so a newcomer joins the nearest.
             nearest = probed[rtt.argmin()]
-            usable, earlier = islands[probed] == islands[nearest], {}
-            if islands[host] == islands[nearest]:
+            usable, earlier = components[probed] == components[nearest], {}
+            if components[host] == components[nearest]:
                 earlier = self.newcomers.probes(numbers[host] - self.core_size)
             probes.append(earlier | dict(zip(numbers[probed[usable]], rtt[usable], strict=True)))
-            islands[host], sides[host] = islands[nearest], -sides[nearest]
+            components[host], sides[host] = components[nearest], -sides[nearest]
         numbers[placed] = self.core_size + len(self.newcomers.rtt) + np.arange(len(placed))
         newcomers = Newcomers.joined([self.newcomers, self.placer.place(probes)])
-        return replace(self, newcomers=newcomers, numbers=numbers, islands=islands, sides=sides)
+        return replace(
+            self, newcomers=newcomers, numbers=numbers, components=components, sides=sides
+        )
 
     def arrays(self) -> dict[str, np.ndarray]:
         from netsuit.methods.predictor.storage import to_arrays
@@ -152,7 +156,7 @@ class Predictor:
         if not self.was_placed(host):
             return np.arange(0)
         chosen = self.placer.next_probes(self.newcomers.only(self.numbers[[host]] - self.core_size))
-        chosen = chosen[self.placer.islands[chosen] == self.islands[host]]
+        chosen = chosen[self.placer.components[chosen] == self.components[host]]
         return np.flatnonzero((self.numbers >= 0) & (self.numbers < self.core_size))[chosen]
 
 
@@ -168,15 +172,17 @@ def predict(links: Links, seed: int, *, calibrate: bool = True) -> Predictor:
     unit_ms = float(np.median(kept.rtt))
     core_hosts = np.flatnonzero(layout.core_hosts(kept))
     core_links = kept if len(core_hosts) == hosts else kept.among(core_hosts)
-    core_links = core_links.carrying((core_links.rtt / unit_ms).astype(np.float32))
+    core_links = core_links.with_values((core_links.rtt / unit_ms).astype(np.float32))
     core = fit_core(core_links, calibrate, rng)
 
     references = rng.permutation(np.flatnonzero(core_links.degrees))[:REFERENCES]
-    placer = Placer(core.embedding, core_links.islands, references)
+    placer = Placer(core.embedding, core_links.components, references)
     unjoined = np.quantile(core_links.rtt, [0.5, *INTERVAL_ENDS]).astype(float)
-    numbers, islands = np.full(hosts, UNPLACED), np.full(hosts, UNPLACED)
+    numbers, components = np.full(hosts, UNPLACED), np.full(hosts, UNPLACED)
     sides = np.zeros(hosts, np.int8)
     numbers[core_hosts] = np.arange(len(core_hosts))
-    islands[core_hosts], sides[core_hosts] = core_links.islands, layout.sides(core_links)
-    fitted = Predictor(unit_ms, core, placer, placer.place([]), numbers, islands, sides, unjoined)
+    components[core_hosts], sides[core_hosts] = core_links.components, layout.sides(core_links)
+    fitted = Predictor(
+        unit_ms, core, placer, placer.place([]), numbers, components, sides, unjoined
+    )
     return fitted.place(kept) if len(core_hosts) < hosts else fitted

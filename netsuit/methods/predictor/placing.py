@@ -23,8 +23,8 @@ from netsuit.numerics.parallel import in_parallel, kernel
 
 # Look-alikes are chosen from at most this many core hosts.
 REFERENCES = 768
-# In units of the median RTT: so far that no host of another island looks alike.
-OTHER_ISLAND = 30
+# In units of the median RTT: so far that no host of another component looks alike.
+OTHER_COMPONENT = 30
 NEWCOMERS_PER_TASK, SIMULATION_TASKS = 32, 4
 # So many core hosts are treated as new, with each number of probes, and asked for TARGETS RTTs.
 SIMULATED_HOSTS, SIMULATED_PROBES, TARGETS = 384, (1, 1, 2, 3, 4, 6, 8, 12, 20), 8
@@ -44,7 +44,7 @@ class Placer:
     """All host numbers here are those of the core."""
 
     embedding: Embedding
-    islands: Ints  # (core hosts,)
+    components: Ints  # (core hosts,)
     references: Ints  # (references,): the hosts that may serve as look-alikes, in random order
     saved_blender: Calibrated | None = None
 
@@ -61,7 +61,7 @@ class Placer:
         rtt = _measured(starts, partners, measured, first, second)
         gaps = np.flatnonzero(rtt == 0)
         rtt[gaps] = self.embedding.ensembles.consensus(first[gaps], second[gaps])
-        rtt[self.islands[first] != self.islands[second]] = OTHER_ISLAND
+        rtt[self.components[first] != self.components[second]] = OTHER_COMPONENT
         return rtt.reshape(shape)
 
     def place(self, probes: list[Probes]) -> Newcomers:

@@ -14,7 +14,7 @@ from netsuit.methods.predictor import features, look_alikes
 from netsuit.methods.predictor.blender import HIDDEN_UNITS, SCORES, Blender, Layers
 from netsuit.methods.predictor.calibration import BANDS, KINDS, Calibrated
 from netsuit.methods.predictor.core import Core
-from netsuit.methods.predictor.ensembles import RECIPES, Ensembles
+from netsuit.methods.predictor.ensembles import HYPERPARAMETERS, Ensembles
 from netsuit.methods.predictor.features import HOST_FEATURES, Embedding
 from netsuit.methods.predictor.look_alikes import MAX_PROBES, Newcomers
 from netsuit.methods.predictor.model import UNPLACED, Predictor
@@ -55,8 +55,8 @@ LAYOUT = {
     "islands": Spec("i8", ("hosts",)),
     "sides": Spec("i1", ("hosts",)),
     **{
-        f"ensembles-{name}": Spec("f4", ("core", recipe.axes + 1, LANES))
-        for name, recipe in zip(Ensembles._fields, RECIPES, strict=True)
+        f"ensembles-{name}": Spec("f4", ("core", tuning.axes + 1, LANES))
+        for name, tuning in zip(Ensembles._fields, HYPERPARAMETERS, strict=True)
     },
     "profiles": Spec("f4", ("core", PROFILE_AXES)),
     "between-mean": Spec("f4", (BASES, "cells", "cells")),
@@ -97,7 +97,7 @@ def to_arrays(predictor: Predictor) -> dict[str, np.ndarray]:
         "unit_ms": predictor.unit_ms,
         "unjoined": predictor.unjoined,
         "numbers": predictor.numbers,
-        "islands": predictor.islands,
+        "islands": predictor.components,
         "sides": predictor.sides,
         "profiles": embedding.profiles,
         "cells": embedding.cells,
@@ -132,15 +132,15 @@ def from_arrays(stored: Mapping[str, np.ndarray]) -> Predictor:
         BetweenCells(*part("between", BetweenCells._fields)),
         arrays["host_features"],
     )
-    numbers, islands = arrays["numbers"], arrays["islands"]
-    core_islands = islands[(numbers >= 0) & (numbers < len(embedding.profiles))]
+    numbers, components = arrays["numbers"], arrays["islands"]
+    core_components = components[(numbers >= 0) & (numbers < len(embedding.profiles))]
     return Predictor(
         float(arrays["unit_ms"]),
         Core(embedding, blender("core")),
-        Placer(embedding, core_islands, arrays["references"], blender("placer")),
+        Placer(embedding, core_components, arrays["references"], blender("placer")),
         Newcomers(*part("newcomers", Newcomers._fields)),
         numbers,
-        islands,
+        components,
         arrays["sides"],
         arrays["unjoined"],
     )

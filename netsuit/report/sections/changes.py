@@ -70,7 +70,7 @@ def present(study: Changes, calendar: Calendar | None = None) -> Section:
     )
 
 
-def _actions(study: Changes, events: list[document.Event]) -> Iterator[Action]:
+def _actions(study: Changes, events: list[document.StoredEvent]) -> Iterator[Action]:
     for found, told in zip(study.incidents, events, strict=True):
         if told.lasts and (event := found.event).is_fault:
             yield Action(
@@ -80,7 +80,9 @@ def _actions(study: Changes, events: list[document.Event]) -> Iterator[Action]:
             )
 
 
-def _event(number: int, found: Incident, study: Changes, calendar: Calendar) -> document.Event:
+def _event(
+    number: int, found: Incident, study: Changes, calendar: Calendar
+) -> document.StoredEvent:
     event, series = found.event, study.series
     lasts = event.lasts(len(series))
     when = f" {calendar.moments[event.start]}".rstrip()
@@ -88,7 +90,7 @@ def _event(number: int, found: Incident, study: Changes, calendar: Calendar) -> 
         when += f", and that ended {calendar.moments[event.end]}"
     elif lasts and event.change != "new":
         when += ", and that still holds"
-    return document.Event(
+    return document.StoredEvent(
         kind=event.kind,
         sentence=f"{_what(found)}{when}.",
         hosts=event.hosts,

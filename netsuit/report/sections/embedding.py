@@ -273,7 +273,7 @@ def _map(study: Embedding) -> Plot:
     return Plot(
         key="map",
         title="The network in two dimensions",
-        finding=finding + parts.ISLANDS * study.has_islands,
+        finding=finding + parts.DISCONNECTED * study.is_disconnected,
         method="A 2-D least-squares fit. The distance between two dots estimates their RTT; the "
         "directions mean nothing.",
         mark="map",
@@ -293,8 +293,9 @@ def _coordinates(study: Embedding) -> Table:
         "coordinates",
         "Coordinates",
         f"Each host's position by {count(len(methods), 'method')}. The straight-line distance "
-        f"between two hosts of one method estimates their RTT.{parts.ISLANDS * study.has_islands} "
-        "The Coordinates page adds heights, Vivaldi and LAT terms.",
+        "between two hosts of one method estimates their RTT."
+        + parts.DISCONNECTED * study.is_disconnected
+        + " The Coordinates page adds heights, Vivaldi and LAT terms.",
         [
             ("Host", "host", np.tile(hosts, len(methods))),
             ("Method", "text", np.repeat([each.label for each in methods], len(hosts))),

@@ -12,17 +12,17 @@ BLIND = "Too few measurements check each other to test the intervals, so they ar
 
 def present(study: Gaps) -> Section:
     found, missing, unjoined = study.estimated, study.missing, study.unjoined
-    islands = f"No chain of measurements joins {count(unjoined, 'pair')}, so those stay blank."
+    stay_blank = f"No chain of measurements joins {count(unjoined, 'pair')}, so those stay blank."
     if not found:
         complete = "Every pair was measured, so there is nothing to estimate."
-        return Section(finding=islands if unjoined else complete, summary={"estimated_pairs": 0})
+        return Section(finding=stay_blank if unjoined else complete, summary={"estimated_pairs": 0})
     typical, wide = (
         f"−{percent(1 - 1 / found.below[at])} to +{percent(found.above[at] - 1)}" for at in (50, 90)
     )
     spread = f"The 80% interval of a typical estimate runs from {typical}."
     return Section(
         finding=f"netsuit estimated {count(missing, 'unmeasured pair')}. "
-        f"{BLIND if found.is_blind else spread} {islands if unjoined else ''}".rstrip(),
+        f"{BLIND if found.is_blind else spread} {stay_blank if unjoined else ''}".rstrip(),
         figures=(
             KeyFigure(label="Estimated", value=percent(missing / study.pairs), hint="of all pairs"),
             KeyFigure(label="Typical interval", value=typical, hint="median"),

@@ -7,7 +7,7 @@ import numpy as np
 
 from netsuit.network.arrays import Ints
 from netsuit.report import parts
-from netsuit.report.document import Axis, Block, Plot, Remark, Series
+from netsuit.report.document import Axis, Block, Plot, PlotSeries, Remark
 from netsuit.report.words import count, duration, host, listing, percent
 from netsuit.studies.placement import Option, Placement
 
@@ -77,7 +77,7 @@ def summary(study: Placement, **figures: Any) -> dict[str, Any]:
 def chart(study: Placement, finding: str, clients: Sequence[tuple[Ints, int]], hosts: Ints) -> Plot:
     """`clients` are sets of hosts, each with its colour. Each of `hosts` has that of its place."""
 
-    def dots(name: str, members: Ints, colour: int, **style: Any) -> Series:
+    def dots(name: str, members: Ints, colour: int, **style: Any) -> PlotSeries:
         x, y = study.map.points[members].T
         return parts.series(name, x, y, colour, hosts=members, **style)
 

@@ -14,8 +14,8 @@ def present(study: Positions) -> Section:
         finding=f"The coordinates of {count(len(study.fits), 'method')} are ready to download, "
         f"with heights and LAT terms. They have {count(study.dimension, 'dimension')}, which you "
         f"can change if you analyse again. Vivaldi always has {SERF_DIMENSION}, as in Consul."
-        + parts.ISLANDS
-        * study.has_islands,
+        + parts.DISCONNECTED
+        * study.is_disconnected,
         blocks=(_coordinates(study.fits), _errors(study.fits)),
     )
 

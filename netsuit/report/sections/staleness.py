@@ -2,7 +2,7 @@
 
 from netsuit.report import parts
 from netsuit.report.calendar import span
-from netsuit.report.document import Axis, KeyFigure, Plot, Section, Series
+from netsuit.report.document import Axis, KeyFigure, Plot, PlotSeries, Section
 from netsuit.report.words import change, count, percent
 from netsuit.studies.staleness import STALE_RATIO, Ageing, Staleness
 
@@ -47,7 +47,7 @@ def _growth(method: Ageing) -> str:
 
 
 def _chart(study: Staleness) -> Plot:
-    def lines(colour: int, method: Ageing) -> list[Series]:
+    def lines(colour: int, method: Ageing) -> list[PlotSeries]:
         return [
             parts.series(
                 f"{method.label}, worst tenth", study.ages, method.worst_tenth, colour, "dash"

@@ -14,7 +14,7 @@ from netsuit.report.document import Action, Axis, Block, KeyFigure, Plot, Remark
 from netsuit.report.parts import NEARLY_COMPLETE
 from netsuit.report.words import count, duration, host, percent
 from netsuit.studies.context import Inapplicable
-from netsuit.studies.hurting import SLOW, Hurting, SlowLinks
+from netsuit.studies.detours import SLOW, Detours, SlowLinks
 
 # A host deserves a look if it loses this many times what the median host does.
 STANDS_OUT = 3
@@ -35,7 +35,7 @@ class Losses(NamedTuple):
     usual_ms: float
 
     @classmethod
-    def of(cls, study: Hurting) -> "Losses":
+    def of(cls, study: Detours) -> "Losses":
         lost, pairs, relays = study.host_loss_ms, study.host_pairs, study.relays
         worst_pair = np.zeros(len(lost))
         np.maximum.at(worst_pair, np.r_[relays.first, relays.second], np.tile(relays.saved_ms, 2))
@@ -48,7 +48,7 @@ class Losses(NamedTuple):
         return self.robust_ms > SLOW * self.usual_ms
 
 
-def present(study: Hurting) -> Section:
+def present(study: Detours) -> Section:
     links, found = _slow_links(study.slow_links), study.relays
     first, second, via, saved = found.first, found.second, found.via, found.saved_ms
     if not len(first):
@@ -105,7 +105,7 @@ def present(study: Hurting) -> Section:
     )
 
 
-def _actions(study: Hurting, losses: Losses) -> Iterator[Action]:
+def _actions(study: Detours, losses: Losses) -> Iterator[Action]:
     (order, most, robust, usual), relays = losses, study.relays
     saved = relays.saved_ms[0]
     if robust > max(STANDS_OUT * usual, FLOOR_MS):
@@ -125,7 +125,7 @@ def _actions(study: Hurting, losses: Losses) -> Iterator[Action]:
         )
 
 
-def _hosts(study: Hurting, losses: Losses) -> Table:
+def _hosts(study: Detours, losses: Losses) -> Table:
     order, usual = losses.order, duration(losses.usual_ms)
     finding = f"No host stands out. The median host loses {usual} a pair."
     if losses.is_to_blame:

@@ -43,7 +43,7 @@ class SlowLinks:
 
 
 @dataclass(frozen=True, eq=False)
-class Hurting:
+class Detours:
     """For each host: its pairs, the mean ms that relays would save, and the share that they help.
 
     `savings_ms` holds percentiles over the pairs that a relay helps.
@@ -60,7 +60,7 @@ class Hurting:
     slow_links: SlowLinks | Inapplicable
 
 
-def compute(context: Context) -> Hurting:
+def compute(context: Context) -> Detours:
     links, arrays = context.links, context.arrays
     context.progress(0, "Ranking links")
     first, second = np.array(arrays["relay-pairs"])
@@ -68,7 +68,7 @@ def compute(context: Context) -> Hurting:
     via = np.array([route.via for route in routes], int)
     relayed = np.array([route.rtt for route in routes])
     fit = Coordinates(arrays[f"points-{least_squares.METHOD.key}"])
-    return Hurting(
+    return Detours(
         pairs=len(links),
         measured_share=links.share,
         has_triangles=bool(arrays["triples"][0]),
@@ -113,6 +113,6 @@ def _slow_links(
         layer = clear_excess(links.rtt, fit.pairs(links.first, links.second))
     else:
         layer = per_row(lambda rows: clear_excess(links.matrix[rows], fit.rows(rows)), links.hosts)
-    pairs = largest_pairs(links, links.carrying(layer).pair_rtts(), LINKS)
+    pairs = largest_pairs(links, links.with_values(layer).pair_rtts(), LINKS)
     measured = links.between(*pairs)
     return SlowLinks(*pairs, measured, measured - fit.pairs(*pairs))
