@@ -29,11 +29,11 @@ from netsuit.network.errors import InputError
 from netsuit.network.options import Options
 from netsuit.network.placement import Key, Question
 from netsuit.network.read_options import ReadOptions
-from netsuit.report.changes import Changes
-from netsuit.report.contents import CHANGES, NO_SERIES, OWN_FILES
-from netsuit.report.exports import named_columns
-from netsuit.report.placed import Placed
-from netsuit.report.verdict import Verdict
+from netsuit.report.answers.placed import Placed
+from netsuit.report.exports.changes import Changes
+from netsuit.report.exports.formats import named_columns
+from netsuit.report.registry import CHANGES, NO_SERIES, OWN_FILES
+from netsuit.report.verdict.verdict import Verdict
 
 TEXT = r"^[^\x00]*$"
 

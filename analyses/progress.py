@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from analyses.jobs.scheduling import blocker
 from analyses.models import READ, Job, Report, State
 from analyses.models.jobs import STOPPED, UNFINISHED
-from netsuit.report.contents import ANALYSES, OWN_INPUTS
+from netsuit.report.registry import ANALYSES, OWN_INPUTS
 
 
 def title_of(key: str) -> str:

@@ -22,8 +22,8 @@ from netsuit.network.errors import InputError
 from netsuit.network.options import Options
 from netsuit.network.placement import Question
 from netsuit.network.read_options import ReadOptions
-from netsuit.report.contents import ANALYSES, GRADES, OWN_INPUTS, plan
-from netsuit.report.words import count
+from netsuit.report.document.words import count
+from netsuit.report.registry import ANALYSES, GRADES, OWN_INPUTS, plan
 
 DEFAULT_LINK_DAYS = 30
 

@@ -26,13 +26,14 @@ from netsuit.network.read_options import ReadOptions
 from netsuit.network.samples import Samples
 from netsuit.network.series import Series
 from netsuit.pipeline import Result
-from netsuit.report import whole
-from netsuit.report.contents import ANALYSES, OWN_INPUTS, merged
-from netsuit.report.document import Section
-from netsuit.report.lookup import Lookup
-from netsuit.report.naming import Naming
-from netsuit.report.new_host import NewHost
-from netsuit.report.verdict import Verdict
+from netsuit.report.answers.lookup import Lookup
+from netsuit.report.answers.new_host import NewHost
+from netsuit.report.document.naming import Naming
+from netsuit.report.document.schema import Section
+from netsuit.report.registry import ANALYSES, OWN_INPUTS, merged
+from netsuit.report.report import Report as WholeReport
+from netsuit.report.report import input_summary
+from netsuit.report.verdict.verdict import Verdict
 
 if TYPE_CHECKING:
     from netsuit.predicting import NamedModel
@@ -66,9 +67,7 @@ def write_reading(job: Job, reading: Reading) -> Written:
         arrays |= {k: a for k, a in network.samples.arrays().items() if a is not arrays["rtt"]}
     hosts = network.hosts.to_columns() | {"silent": network.silent.to_columns()}
     size = _write(job, json.dumps(hosts), arrays)
-    return Written(
-        inspection.model_dump_json(), whole.input_summary(inspection), list(arrays), size
-    )
+    return Written(inspection.model_dump_json(), input_summary(inspection), list(arrays), size)
 
 
 def write_result(job: Job, result: Result) -> Written:
@@ -242,9 +241,9 @@ class Results:
     def section(self, key: str) -> Section:
         return Section.model_validate_json(document(self.finished[key]))
 
-    def whole(self, *, preview: bool = False, only: Iterable[str] = ANALYSES) -> whole.Report:
+    def whole(self, *, preview: bool = False, only: Iterable[str] = ANALYSES) -> WholeReport:
         load = self.preview if preview else self.section
-        return whole.Report(
+        return WholeReport(
             self.inspection,
             ReadOptions(**self.report.read_options),
             Options(**self.report.options),

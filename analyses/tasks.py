@@ -12,7 +12,7 @@ from django.conf import settings
 
 from analyses import broker, files
 from analyses.jobs import running, sweeping
-from netsuit.report.contents import CORE
+from netsuit.report.registry import CORE
 from netsuit.site.celery import app
 from netsuit.site.queues import QUEUES, queue_name
 

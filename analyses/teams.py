@@ -13,7 +13,7 @@ from analyses import accounts
 from analyses.access import teams_of
 from analyses.models import Invitation, Membership, Role, Team, Upload
 from netsuit.network.errors import InputError
-from netsuit.report.words import count, listing
+from netsuit.report.document.words import count, listing
 
 
 def find_team(user: User, team_id: int, *, to_change: bool = False) -> Team:

@@ -10,7 +10,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.bench import Bench, process, row, seconds
 from benchmarks.numerics import ANALYZE_CORE
-from netsuit.report.contents import CORE, GRADES
+from netsuit.report.registry import CORE, GRADES
 from tests.browser.conftest import QUIET
 from tests.browser.steps import wait_until_drawn
 from tests.services import Service, manage, serving

@@ -18,7 +18,7 @@ import netsuit
 from benchmarks.bench import Bench, process, seconds
 from benchmarks.changes import write_series
 from benchmarks.dashboard import dashboard, finished, upload
-from netsuit.report.contents import CHANGES
+from netsuit.report.registry import CHANGES
 from tests.browser.steps import wait_until_drawn
 from tests.services import NETSUIT, Service
 

@@ -16,7 +16,7 @@ from netsuit.numerics import spectrum
 from netsuit.numerics.models import Coordinates
 from netsuit.numerics.scores import stress
 from netsuit.numerics.triangles import census
-from netsuit.report.contents import CORE, Analysis
+from netsuit.report.registry import CORE, Analysis
 from tests.services import NETSUIT
 
 ANALYZE_CORE = (NETSUIT, "analyze", "--only", ",".join(CORE))

@@ -19,13 +19,13 @@ from netsuit.network.read_options import ReadOptions
 from netsuit.network.selection import Selector
 from netsuit.preparing import prepare
 from netsuit.readers.host_weights import read_entries
-from netsuit.report.changes import Changes
-from netsuit.report.contents import GRADES, NO_SERIES, OWN_FILES, Analysis, plan
-from netsuit.report.naming import Naming
-from netsuit.report.placed import Placed
-from netsuit.report.side_by_side import SideBySide
-from netsuit.report.verdict import verdict
-from netsuit.report.whole import Report
+from netsuit.report.answers.placed import Placed
+from netsuit.report.answers.side_by_side import SideBySide
+from netsuit.report.document.naming import Naming
+from netsuit.report.exports.changes import Changes
+from netsuit.report.registry import GRADES, NO_SERIES, OWN_FILES, Analysis, plan
+from netsuit.report.report import Report
+from netsuit.report.verdict.verdict import verdict
 from netsuit.studies.context import Context
 
 if TYPE_CHECKING:
@@ -229,7 +229,7 @@ def load_model(path: PathLike) -> "NamedModel":
 
 def to_html(report: Report, title: str = "RTT report") -> str:
     """The report as one page with working charts, which needs no server."""
-    from netsuit.report import offline
+    from netsuit.report.pages import offline
 
     return offline.to_html(report, title)
 

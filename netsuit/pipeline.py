@@ -11,9 +11,9 @@ import numpy as np
 
 from netsuit.network.network import Network, in_sequence
 from netsuit.network.options import Options
-from netsuit.report.calendar import Calendar
-from netsuit.report.contents import ANALYSES, Analysis
-from netsuit.report.document import Section
+from netsuit.report.charts.timeline import Calendar
+from netsuit.report.document.schema import Section
+from netsuit.report.registry import ANALYSES, Analysis
 from netsuit.studies.context import Arrays, Context
 
 

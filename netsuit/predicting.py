@@ -19,8 +19,8 @@ from netsuit.network.options import Options
 from netsuit.numerics.models import Model, PlacesHosts
 from netsuit.readers import Source
 from netsuit.readers.requests import find_pairs, read_pairs
-from netsuit.report.completed import Completed
-from netsuit.report.new_host import NewHost
+from netsuit.report.answers.new_host import NewHost
+from netsuit.report.exports.completed import Completed
 
 __all__ = ["NamedModel", "Prediction", "by_fitting", "by_placing", "new_host", "stored_model"]
 

@@ -6,7 +6,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from netsuit.network import synthetic
 from netsuit.network.links import LinkMatrix
-from netsuit.report.exports import matrix_csv
+from netsuit.report.exports.formats import matrix_csv
 
 
 def as_rtt(square):

@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from netsuit.cli.commands import OUT_OF_MEMORY, main
-from netsuit.report.exports import matrix_csv
+from netsuit.report.exports.formats import matrix_csv
 from tests.networks import as_rtt, csv_bytes, csv_with_gaps, from_points, internet, with_gaps
 
 SUMMARY = {

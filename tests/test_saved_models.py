@@ -87,7 +87,7 @@ def test_ask_lists_the_wanted_pairs_in_their_order(folder, file, wanted):
 def test_what_cannot_be_done_is_refused_with_the_cause(folder, file, tmp_path, monkeypatch):
     mesh, model, out = folder / "mesh.csv", folder / "model", tmp_path / "out"
     strangers = file("source,target,rtt_ms\noslo,lima,180\n")
-    monkeypatch.setattr("netsuit.report.completed.MAX_MATRIX_HOSTS", 23)
+    monkeypatch.setattr("netsuit.report.exports.completed.MAX_MATRIX_HOSTS", 23)
     for cause, arguments in {
         "Say what to write": [mesh],
         "Give measurements": ["--out", out],

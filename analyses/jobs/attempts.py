@@ -13,7 +13,7 @@ from analyses.jobs.dispatching import leases_from_now
 from analyses.jobs.scheduling import changing
 from analyses.models import Job, Report, State
 from analyses.results import Written
-from netsuit.report.contents import ANALYSES
+from netsuit.report.registry import ANALYSES
 
 
 def claim(job_id: int) -> Job | None:

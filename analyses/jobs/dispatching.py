@@ -10,7 +10,7 @@ from django.db.models.functions import Now
 
 from analyses import broker
 from analyses.models import READ, Heartbeat, Job, State
-from netsuit.report.contents import CHANGES, FIRST
+from netsuit.report.registry import CHANGES, FIRST
 from netsuit.site.queues import QUEUES
 
 

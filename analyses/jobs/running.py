@@ -18,7 +18,7 @@ from analyses.results import Results, Written, write_reading, write_result
 from netsuit import pipeline
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
-from netsuit.report.contents import ANALYSES
+from netsuit.report.registry import ANALYSES
 from netsuit.studies.context import Context, Progress
 
 logger = logging.getLogger(__name__)

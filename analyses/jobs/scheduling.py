@@ -11,9 +11,9 @@ from analyses.jobs.dispatching import dispatch
 from analyses.models import READ, Job, Report, State
 from analyses.models.jobs import UNFINISHED
 from netsuit.network.series import Series
-from netsuit.report.contents import ANALYSES, FIRST, OVER_TIME
-from netsuit.report.document import Section
-from netsuit.report.verdict import verdict
+from netsuit.report.document.schema import Section
+from netsuit.report.registry import ANALYSES, FIRST, OVER_TIME
+from netsuit.report.verdict.verdict import verdict
 
 SMALL_HOSTS = 1000
 SMALL_UPLOAD_BYTES = 10 * 2**20

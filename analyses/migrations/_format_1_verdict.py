@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from netsuit.report.words import count, duration, listing, number, percent
+from netsuit.report.document.words import count, duration, listing, number, percent
 
 Verdict = dict[str, Any]
 Use = dict[str, Any]

@@ -15,8 +15,8 @@ from analyses.jobs import scheduling
 from analyses.models import Report, Team
 from analyses.views.notices import refusals
 from analyses.views.posting import action, confirmation, submitted
-from netsuit.report.contents import OWN_FILES
-from netsuit.report.words import count
+from netsuit.report.document.words import count
+from netsuit.report.registry import OWN_FILES
 
 SHOWN_UPLOADS = 50
 

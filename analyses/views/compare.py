@@ -16,9 +16,9 @@ from analyses.views.downloads import table_attachment
 from analyses.views.listing import search
 from analyses.views.notices import refusals
 from analyses.views.status import lacks_worker
-from netsuit.report import display
-from netsuit.report.document import Block
-from netsuit.report.key_figures import key_figures
+from netsuit.report.answers.side_by_side import key_figures
+from netsuit.report.document.schema import Block
+from netsuit.report.pages import display
 
 OFFERED = 50
 

@@ -20,11 +20,12 @@ from django.views.decorators.http import require_safe
 from analyses.access import Grant, Level, needs
 from analyses.results import Results
 from netsuit.network.errors import InputError
-from netsuit.report import exports, offline
-from netsuit.report.completed import Completed
-from netsuit.report.contents import ANALYSES, GAPS
-from netsuit.report.document import Block, Tabular
-from netsuit.report.naming import Naming
+from netsuit.report.document.naming import Naming
+from netsuit.report.document.schema import Block, Tabular
+from netsuit.report.exports import formats
+from netsuit.report.exports.completed import Completed
+from netsuit.report.pages import offline
+from netsuit.report.registry import ANALYSES, GAPS
 
 CONTENT_TYPES = {"csv": "text/csv", "json": "application/json", "html": "text/html"}
 
@@ -58,7 +59,7 @@ def attachment(grant: Grant, name: str, parts: Iterable[str]) -> StreamingHttpRe
 def table_attachment(grant: Grant, block: Block, naming: Naming) -> StreamingHttpResponse:
     if not isinstance(block, Tabular):
         raise Http404
-    return attachment(grant, f"{block.key}.csv", [exports.block_csv(block, naming)])
+    return attachment(grant, f"{block.key}.csv", [formats.block_csv(block, naming)])
 
 
 @needs(Level.LINK)

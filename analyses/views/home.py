@@ -18,7 +18,7 @@ from analyses.views.listing import PAGE_SIZE, Listed, one_for_each_network, sear
 from analyses.views.notices import refusals
 from analyses.views.posting import action, submitted
 from netsuit.network import limits, synthetic
-from netsuit.report.exports import matrix_csv
+from netsuit.report.exports.formats import matrix_csv
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

@@ -12,7 +12,7 @@ from analyses.models import Report
 from analyses.networks import NamedNetwork
 from analyses.progress import report_state
 from analyses.results import Results
-from netsuit.report.verdict import Verdict
+from netsuit.report.verdict.verdict import Verdict
 
 PAGE_SIZE = 25
 

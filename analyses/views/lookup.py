@@ -6,10 +6,8 @@ from analyses.access import Grant, Level, needs
 from analyses.views.report import frame_context
 from netsuit.network.errors import AmbiguousInputError, UnknownHostError
 from netsuit.network.hosts import Hosts
-from netsuit.report import display
-from netsuit.report.consul_estimate import with_consul
-from netsuit.report.history import with_history
-from netsuit.report.lookup import with_directions
+from netsuit.report.answers.lookup import with_consul, with_directions, with_history
+from netsuit.report.pages import display
 
 FIELDS = ("host", "other")
 # Beyond these, a page would grow with the network.

@@ -7,7 +7,7 @@ from analyses.results import NO_MODEL
 from analyses.views.downloads import table_attachment
 from analyses.views.report import frame_context
 from netsuit.network.errors import InputError
-from netsuit.report import display
+from netsuit.report.pages import display
 
 
 @needs(Level.VIEW)

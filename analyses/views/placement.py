@@ -13,8 +13,8 @@ from analyses.views.posting import submitted
 from analyses.views.report import frame_context
 from netsuit.network.errors import InputError
 from netsuit.network.placement import Question
-from netsuit.report import display
-from netsuit.report.contents import ANALYSES, PLACEMENTS
+from netsuit.report.pages import display
+from netsuit.report.registry import ANALYSES, PLACEMENTS
 
 FIRST_COUNT = 3
 MAX_CLIENTS_BYTES = 8 * 2**20

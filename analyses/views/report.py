@@ -13,11 +13,12 @@ from analyses.views.downloads import find_block
 from analyses.views.draft import draft_page
 from analyses.views.status import status_context
 from netsuit.network.limits import MAX_MATRIX_HOSTS
-from netsuit.report import display, figures
-from netsuit.report.contents import ANALYSES, GAPS, OWN_FILES, PLACEMENTS, in_menu_order
-from netsuit.report.document import Heatmap, Window
-from netsuit.report.overview import overview
-from netsuit.report.tiles import tile
+from netsuit.report.charts import figures
+from netsuit.report.charts.tiles import tile
+from netsuit.report.document.schema import Heatmap, Window
+from netsuit.report.pages import display
+from netsuit.report.pages.overview import overview
+from netsuit.report.registry import ANALYSES, GAPS, OWN_FILES, PLACEMENTS, in_menu_order
 
 
 def frame_context(grant: Grant, page: str) -> dict[str, Any]:

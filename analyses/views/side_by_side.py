@@ -11,8 +11,8 @@ from analyses.access import Grant, Level, SignedInRequest, needs
 from analyses.views.downloads import table_attachment
 from analyses.views.notices import refusals
 from netsuit.network.errors import InputError
-from netsuit.report import display
-from netsuit.report.side_by_side import MAX_REPORTS, SideBySide
+from netsuit.report.answers.side_by_side import MAX_REPORTS, SideBySide
+from netsuit.report.pages import display
 
 
 def _chosen(request: SignedInRequest, grant: Grant) -> SideBySide:

@@ -19,7 +19,7 @@ from netsuit.network.options import Options
 from netsuit.network.placement import LISTS, Question
 from netsuit.network.read_options import ReadOptions
 from netsuit.network.synthetic import Recipe
-from netsuit.report.contents import OWN_FILES
+from netsuit.report.registry import OWN_FILES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -228,7 +228,7 @@ def predict(
 @click.option("--out", type=FOLDER, required=True, help="An existing folder.")
 def splits(files: tuple[Path, ...], out: Path, **options: Any) -> None:
     """Write what a method of your own may see in each draw of the leaderboard."""
-    from netsuit.report.exports import csv_text
+    from netsuit.report.exports.formats import csv_text
 
     for name, given in netsuit.splits(files, **options).items():
         write(out / name, [csv_text(given.tolist()).replace("nan", "NaN")])
@@ -241,7 +241,7 @@ def splits(files: tuple[Path, ...], out: Path, **options: Any) -> None:
 @click.option("--out", type=Output(), required=True, help="Ends in .csv, .tex, .svg, .pdf or .png.")
 def export(report: Path, key: str, out: Path) -> None:
     """Write one table or chart of a JSON report."""
-    from netsuit.report import publishing
+    from netsuit.report.exports import publishing
 
     content = publishing.export(report, key, out.suffix[1:].lower())
     write_with(out, lambda file: file.write(content))
@@ -252,7 +252,7 @@ def export(report: Path, key: str, out: Path) -> None:
 @click.option("--out", type=Output(), default="-", help="The CSV file to write. Default: stdout.")
 def generate(out: Path, **recipe: Any) -> None:
     """Write a seeded synthetic network as a labelled matrix."""
-    from netsuit.report.exports import matrix_csv
+    from netsuit.report.exports.formats import matrix_csv
 
     write(out, matrix_csv(*netsuit.generate(**recipe)))
 

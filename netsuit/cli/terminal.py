@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from netsuit.report import display
-from netsuit.report.contents import ANALYSES, GRADES, Analysis
-from netsuit.report.overview import GradeGrid, overview
-from netsuit.report.placed import Placed
-from netsuit.report.whole import Report
-from netsuit.report.words import count, percent
+from netsuit.report.answers.placed import Placed
+from netsuit.report.document.words import count, percent
+from netsuit.report.pages import display
+from netsuit.report.pages.overview import GradeGrid, overview
+from netsuit.report.registry import ANALYSES, GRADES, Analysis
+from netsuit.report.report import Report
 
 if TYPE_CHECKING:
     from netsuit.predicting import Prediction

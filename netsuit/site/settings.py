@@ -18,7 +18,7 @@ from django.conf import global_settings
 from platformdirs import user_data_path
 
 from netsuit.network.limits import MAX_FILES
-from netsuit.report.assets import PLOTLY_DIR, STATIC_DIR, TEMPLATES_DIR
+from netsuit.report.pages.assets import PLOTLY_DIR, STATIC_DIR, TEMPLATES_DIR
 
 env = environ.Env()
 
@@ -94,7 +94,7 @@ TEMPLATES = [
         "DIRS": [TEMPLATES_DIR],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["netsuit.report.filters"],
+            "builtins": ["netsuit.report.pages.assets"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

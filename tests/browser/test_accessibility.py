@@ -1,6 +1,6 @@
 from axe_playwright_python.sync_playwright import Axe
 
-from netsuit.report.contents import ANALYSES
+from netsuit.report.registry import ANALYSES
 from tests.browser.steps import ALL_DRAWN, upload, wait_until_drawn
 from tests.events.worlds import add, nightly, probed, quiet
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from netsuit.report.exports import matrix_csv
+from netsuit.report.exports.formats import matrix_csv
 from tests.browser.steps import wait_until_drawn
 from tests.networks import internet, with_gaps
 from tests.services import Visitor, manage

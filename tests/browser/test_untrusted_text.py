@@ -4,8 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
-from netsuit.report.contents import CORE
-from netsuit.report.exports import csv_text
+from netsuit.report.exports.formats import csv_text
+from netsuit.report.registry import CORE
 from tests.browser.steps import analyse, wait_until_drawn
 from tests.networks import internet, with_gaps
 

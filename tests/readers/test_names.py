@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from netsuit.report.exports import matrix_csv
+from netsuit.report.exports.formats import matrix_csv
 from tests.readers.files import LABELLED, RTT, assert_network, bare, note, pairs
 
 ODD_NAMES = [

@@ -8,7 +8,7 @@ import netsuit
 from netsuit.methods.filling import fill
 from netsuit.network.estimates import Intervals, from_matrices, no_estimates
 from netsuit.network.links import LinkMatrix
-from netsuit.report.lookup import Lookup
+from netsuit.report.answers.lookup import Lookup
 from tests.networks import from_points, internet, with_gaps
 
 

@@ -7,8 +7,8 @@ from click.testing import CliRunner
 import netsuit
 from netsuit import pipeline
 from netsuit.cli.commands import main
-from netsuit.report.changes import Changes
-from netsuit.report.naming import Naming
+from netsuit.report.document.naming import Naming
+from netsuit.report.exports.changes import Changes
 from tests.events.worlds import REGIONS, add, nightly, quiet
 
 NAMES = ["Paris", "Tokyo", *(f"h{number}" for number in range(2, 21))]

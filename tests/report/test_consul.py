@@ -9,8 +9,8 @@ import netsuit
 from netsuit.methods.consul import dump_model
 from netsuit.network.consul import check_dump, match_hosts, read_dump
 from netsuit.network.hosts import Hosts
-from netsuit.report.contents import OWN_INPUTS
-from netsuit.report.overview import overview
+from netsuit.report.pages.overview import overview
+from netsuit.report.registry import OWN_INPUTS
 from tests.needs import ROOT
 from tests.networks import consul_dump, from_points, internet, with_gaps
 

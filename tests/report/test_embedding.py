@@ -8,8 +8,8 @@ import pytest
 import netsuit
 from netsuit.network.estimates import no_estimates
 from netsuit.numerics import scores
-from netsuit.report.lookup import Lookup
-from netsuit.report.words import duration, percent
+from netsuit.report.answers.lookup import Lookup
+from netsuit.report.document.words import duration, percent
 from tests.networks import as_rtt, each_form, from_points, internet, only, with_gaps
 from tests.report.test_pipeline import couples, islands, star
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import netsuit
-from netsuit.report import display
-from netsuit.report.overview import overview
+from netsuit.report.pages import display
+from netsuit.report.pages.overview import overview
 from tests.needs import ROOT, need_shared
 from tests.networks import as_rtt, consul_dump, internet, with_gaps
 

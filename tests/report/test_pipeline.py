@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 import netsuit
-from netsuit.report import display, exports
-from netsuit.report.contents import ANALYSES, merged, plan
-from netsuit.report.document import Heatmap, Plot, Section, Table
+from netsuit.report.document.schema import Heatmap, Plot, Section, Table
+from netsuit.report.exports import formats
+from netsuit.report.pages import display
+from netsuit.report.registry import ANALYSES, merged, plan
 from tests.networks import as_rtt, from_points, internet, with_gaps
 
 
@@ -59,7 +60,7 @@ def test_any_network_gives_a_whole_report_that_reads_well(name):
             if isinstance(block, Plot | Heatmap):
                 assert report.figure(block.key).data
             if isinstance(block, Table | Plot | Heatmap):
-                assert exports.block_csv(block, report.naming)
+                assert formats.block_csv(block, report.naming)
     assert [s for s in sentences if re.search(r"\b(nan|inf|None)\b|[{}]|(?<!\d)–", s)] == []
     assert json.loads(report.to_json())["summary"] == report.summary
 

@@ -15,8 +15,8 @@ from netsuit.evaluation.benchmark import Benchmark, Candidate, Entry
 from netsuit.evaluation.outcomes import Outcome
 from netsuit.methods import vivaldi
 from netsuit.network.options import Options
-from netsuit.report.exports import block_csv
-from netsuit.report.publishing import export
+from netsuit.report.exports.formats import block_csv
+from netsuit.report.exports.publishing import export
 from tests.events.worlds import add
 from tests.needs import ROOT, need_program
 from tests.networks import csv_bytes, internet, with_gaps

@@ -7,8 +7,8 @@ import pytest
 from scipy.spatial.distance import squareform
 
 import netsuit
-from netsuit.report.publishing import latex
-from netsuit.report.words import percent
+from netsuit.report.document.words import percent
+from netsuit.report.exports.publishing import latex
 from tests.networks import as_rtt, from_points, internet, only, with_gaps
 
 

@@ -10,9 +10,9 @@ from netsuit.evaluation.outcomes import Outcome
 from netsuit.evaluation.uses import USES, Scale
 from netsuit.methods import vivaldi
 from netsuit.network.links import LinkMatrix
-from netsuit.report.document import Score, Scorecard, Section
-from netsuit.report.overview import overview
-from netsuit.report.verdict import verdict
+from netsuit.report.document.schema import Score, Scorecard, Section
+from netsuit.report.pages.overview import overview
+from netsuit.report.verdict.verdict import verdict
 from tests.needs import ROOT
 from tests.networks import as_rtt, everything, from_points, internet, only, with_gaps
 

@@ -4,11 +4,14 @@ import pytest
 import netsuit
 from netsuit.network.hosts import Host, Hosts
 from netsuit.network.links import LinkMatrix
-from netsuit.report import display, figures, parts, words
-from netsuit.report.document import Axis, Events, Window
-from netsuit.report.exports import block_csv, csv_text, matrix_csv
-from netsuit.report.naming import Naming
-from netsuit.report.tiles import MAX_CELLS_A_SIDE, tile
+from netsuit.report.charts import figures
+from netsuit.report.charts.tiles import MAX_CELLS_A_SIDE, tile
+from netsuit.report.document import words
+from netsuit.report.document.naming import Naming
+from netsuit.report.document.schema import Axis, Events, Window
+from netsuit.report.exports.formats import block_csv, csv_text, matrix_csv
+from netsuit.report.pages import display
+from netsuit.report.sections.shared import charts
 from netsuit.studies.context import Clusters
 from tests.networks import csv_bytes, each_form, internet, with_gaps
 
@@ -50,7 +53,7 @@ def test_a_change_that_does_not_show_is_none():
     ],
 )
 def test_cells_read_as_sentences_do(kind, values, texts):
-    grid = display.card(parts.table("key", "", "", [("Typical", kind, values)]), Naming([])).table
+    grid = display.card(charts.table("key", "", "", [("Typical", kind, values)]), Naming([])).table
     assert [cell.text.split() for (cell,) in grid.rows] == [text.split() for text in texts]
     assert grid.headings[0].text == "Typical"
 
@@ -102,7 +105,7 @@ def test_a_cluster_is_named_after_most_of_its_hosts_or_its_centre():
         np.array([0, 1, 2, 4, 3, *range(5, 10)]),
     )
     hosts = Hosts(tuple(Host(name, group=g) for name, g in zip("abcdefghij", groups, strict=True)))
-    names = parts.cluster_names(Clusters(labels, order, hosts), [0, 1, 2, 3, -1])
+    names = charts.cluster_names(Clusters(labels, order, hosts), [0, 1, 2, 3, -1])
     naming = Naming.of(hosts)
     expected = ["eu", "Around e", "as, around f", "as, around g", "Outliers"]
     assert list(map(naming.text, names)) == expected
@@ -115,7 +118,7 @@ def test_a_cluster_is_named_after_most_of_its_hosts_or_its_centre():
 )
 def test_a_small_heatmap_tells_long_names_apart(pattern):
     names = [pattern.format(*divmod(host, 4)) for host in range(12)]
-    chart = parts.heatmap(
+    chart = charts.heatmap(
         *"ktfm",
         layer=("rtt", LinkMatrix(internet(12))),
         scale=Axis(title="RTT"),
@@ -128,13 +131,13 @@ def test_a_small_heatmap_tells_long_names_apart(pattern):
 
 def test_an_error_curve_far_past_100_percent_stays_on_its_chart():
     curves = {"wild": np.linspace(5, 40, 101), "close": np.linspace(0, 0.2, 101)}
-    low, high = parts.error_cdfs(*"ktf", curves).x.limits
+    low, high = charts.error_cdfs(*"ktf", curves).x.limits
     assert all(low <= curve[5] < curve[95] <= high for curve in curves.values())
 
 
 @pytest.mark.parametrize(("hosts", "said"), [(170, "RTT,0,"), (171, "RTT: each cell is the mean")])
 def test_the_csv_of_a_heatmap_says_whether_its_cells_are_merged(hosts, said):
-    chart = parts.heatmap(
+    chart = charts.heatmap(
         *"ktfm",
         layer=("rtt", LinkMatrix(internet(hosts))),
         scale=Axis(title="RTT"),
@@ -161,6 +164,6 @@ def test_the_table_of_a_placement_map_has_both_axes():
     ],
 )
 def test_a_host_links_to_itself_unless_it_is_an_end_of_a_pair(labels, queries):
-    table = parts.table(*"ktf", [(label, "host", [host]) for host, label in enumerate(labels)])
+    table = charts.table(*"ktf", [(label, "host", [host]) for host, label in enumerate(labels)])
     (row,) = display.card(table, Naming("xyz")).table.rows
     assert [cell.lookup for cell in row] == queries

@@ -13,7 +13,7 @@ import pytest
 from redis import Redis
 
 import netsuit
-from netsuit.report.contents import plan
+from netsuit.report.registry import plan
 from tests import services
 from tests.needs import need_small_disk
 from tests.networks import csv_bytes

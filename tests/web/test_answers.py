@@ -10,8 +10,8 @@ import netsuit
 from analyses import reports
 from analyses.results import NO_MODEL, Results
 from netsuit.network import links
-from netsuit.report.contents import plan
-from netsuit.report.exports import matrix_csv
+from netsuit.report.exports.formats import matrix_csv
+from netsuit.report.registry import plan
 from tests.needs import ROOT
 from tests.networks import consul_dump, internet, with_gaps
 
@@ -161,7 +161,7 @@ def test_a_large_sparse_report_answers_from_its_model(client, api, start, work, 
     cells = np.array(zoom.json()["data"][0]["z"], float)
     assert np.isnan(cells).sum() == 40 + (rtt > 0).sum()
 
-    monkeypatch.setattr("netsuit.report.completed.MAX_MATRIX_HOSTS", 39)
+    monkeypatch.setattr("netsuit.report.exports.completed.MAX_MATRIX_HOSTS", 39)
     assert "--ask" in client.get(f"{url}full-matrix.csv").text
 
 

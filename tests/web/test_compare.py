@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 
 from analyses.models import Job, Report, Team
 from netsuit.network import synthetic
-from netsuit.report.exports import matrix_csv
+from netsuit.report.exports.formats import matrix_csv
 from tests.events.worlds import nightly, quiet
 
 

@@ -10,7 +10,7 @@ from analyses import broker, files, reports
 from analyses.jobs import attempts, running, scheduling, sweeping
 from analyses.models import Heartbeat, Job
 from analyses.results import Written
-from netsuit.report.contents import CORE
+from netsuit.report.registry import CORE
 from netsuit.studies import clustering, suitability
 from tests.networks import csv_bytes
 

@@ -8,7 +8,7 @@ from django.test import Client
 import netsuit
 from analyses import reports
 from analyses.jobs import scheduling
-from netsuit.report import verdict
+from netsuit.report.verdict import verdict
 from tests.networks import consul_dump, csv_bytes
 
 

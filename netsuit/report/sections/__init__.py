@@ -1,1 +1,1 @@
-"""One module an analysis. Each has `run(context) -> Result`, and a line in `netsuit.pipeline`."""
+"""One module an analysis. Each has `present(study) -> Section`, and an entry in the registry."""

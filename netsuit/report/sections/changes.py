@@ -7,9 +7,8 @@ import numpy as np
 
 from netsuit.events import Event
 from netsuit.network.arrays import Ints
-from netsuit.report import document, parts
-from netsuit.report.calendar import Calendar
-from netsuit.report.document import (
+from netsuit.report.charts.timeline import Calendar, over_time
+from netsuit.report.document.schema import (
     Action,
     Axis,
     Block,
@@ -17,11 +16,12 @@ from netsuit.report.document import (
     Plot,
     Remark,
     Section,
+    StoredEvent,
     Table,
     significant,
 )
-from netsuit.report.history import over_time
-from netsuit.report.words import count, duration, group, host, listing
+from netsuit.report.document.words import count, duration, group, host, listing
+from netsuit.report.sections.shared import charts
 from netsuit.studies.changes import CHARTED_PAIRS, Changes, HostLevels, Incident, Moved
 
 NAMED_HOSTS, ACTIONS, MAP_COLUMNS = 3, 2, 100
@@ -70,7 +70,7 @@ def present(study: Changes, calendar: Calendar | None = None) -> Section:
     )
 
 
-def _actions(study: Changes, events: list[document.StoredEvent]) -> Iterator[Action]:
+def _actions(study: Changes, events: list[StoredEvent]) -> Iterator[Action]:
     for found, told in zip(study.incidents, events, strict=True):
         if told.lasts and (event := found.event).is_fault:
             yield Action(
@@ -80,9 +80,7 @@ def _actions(study: Changes, events: list[document.StoredEvent]) -> Iterator[Act
             )
 
 
-def _event(
-    number: int, found: Incident, study: Changes, calendar: Calendar
-) -> document.StoredEvent:
+def _event(number: int, found: Incident, study: Changes, calendar: Calendar) -> StoredEvent:
     event, series = found.event, study.series
     lasts = event.lasts(len(series))
     when = f" {calendar.moments[event.start]}".rstrip()
@@ -90,7 +88,7 @@ def _event(
         when += f", and that ended {calendar.moments[event.end]}"
     elif lasts and event.change != "new":
         when += ", and that still holds"
-    return document.StoredEvent(
+    return StoredEvent(
         kind=event.kind,
         sentence=f"{_what(found)}{when}.",
         hosts=event.hosts,
@@ -178,8 +176,8 @@ def _chart(key: str, found: Incident, calendar: Calendar) -> Plot | None:
         x=Axis(title="RTT before (ms)", kind="ms"),
         y=Axis(title="RTT after (ms)", kind="ms"),
         series=(
-            parts.series("Its pairs", before, after, 1),
-            parts.series("No change", reach, reach, -1, "dot"),
+            charts.series("Its pairs", before, after, 1),
+            charts.series("No change", reach, reach, -1, "dot"),
         ),
     )
 
@@ -201,7 +199,7 @@ def _heatmap(mapped: HostLevels, all_hosts: int, calendar: Calendar) -> Plot:
         x=calendar.axis,
         y=Axis(title="Change (ms)", kind="ms", limits=(-reach, reach)),
         series=tuple(
-            parts.series("Hosts", labels, row, 0, hosts=(int(one),) * len(labels))
+            charts.series("Hosts", labels, row, 0, hosts=(int(one),) * len(labels))
             for one, row in zip(hosts, cells, strict=True)
         ),
     )
@@ -210,7 +208,7 @@ def _heatmap(mapped: HostLevels, all_hosts: int, calendar: Calendar) -> Plot:
 def _pairs(key: str, title: str, moved: Moved) -> Table | Remark:
     if not len(moved.first):
         return Remark(key=key, title=title, finding="No pair that was measured both times differs.")
-    return parts.table(
+    return charts.table(
         key,
         title,
         f"{_went(moved)}.",

@@ -4,8 +4,8 @@ import numpy as np
 
 from netsuit.evaluation.claims import RankedShares
 from netsuit.network.arrays import Floats
-from netsuit.report import parts, words
-from netsuit.report.document import (
+from netsuit.report.document import words
+from netsuit.report.document.schema import (
     SCREE_POINTS,
     Axis,
     Block,
@@ -15,7 +15,8 @@ from netsuit.report.document import (
     Section,
     Table,
 )
-from netsuit.report.words import count, duration, number, percent
+from netsuit.report.document.words import count, duration, number, percent
+from netsuit.report.sections.shared import charts
 from netsuit.studies.clustering import MIN_SCREE_HOSTS, Clustering, GroupFit, Inside, Strength
 from netsuit.studies.context import Clusters, Inapplicable
 
@@ -26,7 +27,7 @@ LEAST_DROP = 1.05
 
 def present(study: Clustering) -> Section:
     clusters, silhouette = len(study.insides), study.partition.silhouette
-    names = parts.cluster_names(study.clusters, range(clusters))
+    names = charts.cluster_names(study.clusters, range(clusters))
     noun, outliers = _noun(study), count(study.outliers, "outlier")
     return Section(
         finding=_finding(study),
@@ -97,14 +98,14 @@ def _finding(study: Clustering) -> str:
 def _heatmap(study: Clustering) -> Block:
     within, between = study.within_ms, study.between_ms
     if np.isnan(within + between):
-        finding = parts.NO_LOCALITY
+        finding = charts.NO_LOCALITY
     else:
         finding = (
             f"The blocks on the diagonal are the {_noun(study)}s. The median RTT is "
             f"{duration(within)} inside them and {duration(between)} between them, "
             f"{number(between / within, 2)} times as long."
         )
-    return parts.heatmap(
+    return charts.heatmap(
         "rtt-heatmap",
         "RTTs in cluster order",
         finding,
@@ -132,7 +133,7 @@ def _properties(clusters: list[Inside], names: list[str], tiv_within: float | No
             f" “{names[worst]}” stands out, with {percent(shares[worst])} of {triples[worst]:,}."
         )
     negative = [c.spectrum.largest_negative_ratio if c.spectrum else np.nan for c in clusters]
-    return parts.table(
+    return charts.table(
         "clusters",
         "The clusters",
         finding,
@@ -160,7 +161,7 @@ def _medians(medians: Floats, names: list[str]) -> Table:
         least = apart[first, second]
         closest = "closest, " * bool(words.falls(np.nanmax(apart) / least, 1))
         finding = f"“{names[first]}” and “{names[second]}” are {closest}{duration(least)} apart."
-    return parts.table(
+    return charts.table(
         "cluster-rtts",
         "Median RTT within and between clusters",
         finding,
@@ -170,8 +171,8 @@ def _medians(medians: Floats, names: list[str]) -> Table:
 
 def _members(study: Clustering) -> Table:
     order = study.clusters.order
-    names = parts.cluster_names(study.clusters, study.clusters.labels[order])
-    return parts.table(
+    names = charts.cluster_names(study.clusters, study.clusters.labels[order])
+    return charts.table(
         "members",
         "Members",
         "A cluster is named after the group of most of its hosts, or else after its most central "
@@ -205,7 +206,7 @@ def _screes(clusters: list[Inside], names: list[str]) -> Block:
     if len(found) > len(shown):
         finding += f" These are the {MAX_SCREES} largest clusters."
     colours = [i for i, inside in enumerate(clusters) if inside.spectrum]
-    return parts.screes(key, title, finding, shown, colours=colours)
+    return charts.screes(key, title, finding, shown, colours=colours)
 
 
 def _against_groups(groups: GroupFit, clusters: Clusters) -> list[Block]:
@@ -214,16 +215,16 @@ def _against_groups(groups: GroupFit, clusters: Clusters) -> list[Block]:
     astray = labels[hosts] != home[group_of]
     strays = np.bincount(group_of[astray], minlength=len(home))
     order = np.argsort(-strays, kind="stable")
-    overview = parts.table(
+    overview = charts.table(
         "groups",
         "Your groups against the clusters",
         f"{np.count_nonzero(strays == 0):,} of {count(len(home), 'group')} lie wholly in one "
         "cluster.",
-        parts.ranked(
+        charts.ranked(
             [
                 ("Group", "group", np.arange(len(home))),
                 ("Hosts", "count", np.bincount(group_of)),
-                ("Mostly in", "text", parts.cluster_names(clusters, home)),
+                ("Mostly in", "text", charts.cluster_names(clusters, home)),
                 ("Elsewhere", "count", strays),
             ],
             order,
@@ -232,7 +233,7 @@ def _against_groups(groups: GroupFit, clusters: Clusters) -> list[Block]:
     key, title = "group-strays", "Hosts away from their group"
     if not astray.any():
         return [overview, Remark(key=key, title=title, finding="Every host is with its group.")]
-    listed = parts.table(
+    listed = charts.table(
         key,
         title,
         f"Latency puts {count(astray.sum(), 'host')} outside the cluster of their group, most of "
@@ -240,8 +241,8 @@ def _against_groups(groups: GroupFit, clusters: Clusters) -> list[Block]:
         [
             ("Host", "host", hosts[astray]),
             ("Group", "group", group_of[astray]),
-            ("Its cluster", "text", parts.cluster_names(clusters, labels[hosts[astray]])),
-            ("The group's cluster", "text", parts.cluster_names(clusters, home[group_of[astray]])),
+            ("Its cluster", "text", charts.cluster_names(clusters, labels[hosts[astray]])),
+            ("The group's cluster", "text", charts.cluster_names(clusters, home[group_of[astray]])),
         ],
         "A group's cluster is the one that holds most of its hosts. A host elsewhere is labelled "
         "wrongly, or routed as if it were somewhere else.",
@@ -265,12 +266,12 @@ def _magnitude_changes(study: Clustering) -> Block:
     return Plot(
         key=key,
         title=title,
-        finding=finding + parts.complete_part(found.hosts, study.links.hosts),
+        finding=finding + charts.complete_part(found.hosts, study.links.hosts),
         method="r(i) is the i-th singular value of the RTT matrix over the next. With k tight "
         "clusters it peaks at i = k. On real networks the peak is often faint, so it does not "
         "choose k here.",
         mark="bar",
         x=Axis(title="Singular values before the drop, i", kind="count"),
         y=Axis(title="Ratio to the next, r(i)"),
-        series=(parts.series("r(i)", np.arange(2, len(changes)), changes[2:], 0),),
+        series=(charts.series("r(i)", np.arange(2, len(changes)), changes[2:], 0),),
     )

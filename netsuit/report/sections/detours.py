@@ -8,11 +8,20 @@ import numpy as np
 from netsuit.evaluation.uses import FLOOR_MS
 from netsuit.network.arrays import Floats, Ints
 from netsuit.numerics.percentiles import PERCENTS
-from netsuit.report import parts
-from netsuit.report.claims import cannot_tell
-from netsuit.report.document import Action, Axis, Block, KeyFigure, Plot, Remark, Section, Table
-from netsuit.report.parts import NEARLY_COMPLETE
-from netsuit.report.words import count, duration, host, percent
+from netsuit.report.document.schema import (
+    Action,
+    Axis,
+    Block,
+    KeyFigure,
+    Plot,
+    Remark,
+    Section,
+    Table,
+)
+from netsuit.report.document.words import count, duration, host, percent
+from netsuit.report.sections.shared import charts
+from netsuit.report.sections.shared.charts import NEARLY_COMPLETE
+from netsuit.report.sections.shared.claims import cannot_tell
 from netsuit.studies.context import Inapplicable
 from netsuit.studies.detours import SLOW, Detours, SlowLinks
 
@@ -75,7 +84,7 @@ def present(study: Detours) -> Section:
         KeyFigure(label="Typical saving", value=duration(savings[50]), hint="where a relay helps"),
         KeyFigure(label="Best tenth", value=duration(savings[90]), hint="of those save more"),
     )
-    relays = parts.table(
+    relays = charts.table(
         "relays",
         "Pairs that a relay would speed up",
         f"Of {count(len(first), 'listed pair')}, the first would save "
@@ -133,11 +142,11 @@ def _hosts(study: Detours, losses: Losses) -> Table:
             f"{host(order[0])} loses {duration(losses.most_ms)} a pair, against {usual} for the "
             "median host."
         )
-    return parts.table(
+    return charts.table(
         "worst-hosts",
         "Hosts with the worst routes",
         finding,
-        parts.ranked(
+        charts.ranked(
             [
                 ("Host", "host", np.arange(len(order))),
                 ("Mean loss", "ms", study.host_loss_ms),
@@ -166,8 +175,8 @@ def _cdf(savings: Floats, helped: int) -> Plot:
         method=RELAY,
         mark="curve",
         x=Axis(title="Saving (ms)", kind="ms", limits=(0, float(savings[99]))),
-        y=Axis(title="Pairs that save at most this (%)", kind="share", limits=parts.SHARE),
-        series=(parts.series("Pairs", savings, PERCENTS / 100, 0),),
+        y=Axis(title="Pairs that save at most this (%)", kind="share", limits=charts.SHARE),
+        series=(charts.series("Pairs", savings, PERCENTS / 100, 0),),
     )
 
 
@@ -175,12 +184,12 @@ def _hubs(via: Ints, saved: Floats) -> Table:
     hubs, position, pairs = np.unique(via, return_inverse=True, return_counts=True)
     totals = np.bincount(position, saved)
     order = np.argsort(-totals, kind="stable")
-    return parts.table(
+    return charts.table(
         "best-relays",
         "The most useful relays",
         f"{host(hubs[order[0]])} gives {percent(totals.max() / totals.sum())} of the savings in "
         "the relay table.",
-        parts.ranked(
+        charts.ranked(
             [
                 ("Host", "host", hubs),
                 ("Pairs", "count", pairs),
@@ -198,7 +207,7 @@ def _slow_links(slow: SlowLinks | Inapplicable) -> Block:
     first, second, measured, over = slow.first, slow.second, slow.measured_ms, slow.excess_ms
     if not len(first):
         return Remark(key=key, title=title, finding="No link is far slower than those like it.")
-    return parts.table(
+    return charts.table(
         key,
         title,
         f"{host(first[0])} to {host(second[0])} takes {duration(measured[0])}, where the positions "

@@ -3,8 +3,11 @@
 import numpy as np
 
 from netsuit.evaluation.claims import RankedShares
-from netsuit.report import parts, words
-from netsuit.report.claims import (
+from netsuit.report.document import words
+from netsuit.report.document.schema import Axis, Block, KeyFigure, Plot, Section
+from netsuit.report.document.words import NONE, percent
+from netsuit.report.sections.shared import charts
+from netsuit.report.sections.shared.claims import (
     advice_caveats,
     advice_rule,
     cannot_tell,
@@ -14,8 +17,6 @@ from netsuit.report.claims import (
     span,
     untestable,
 )
-from netsuit.report.document import Axis, Block, KeyFigure, Plot, Section
-from netsuit.report.words import NONE, percent
 from netsuit.studies.context import Inapplicable
 from netsuit.studies.dimensions import (
     CLOSE_STRESS,
@@ -110,7 +111,7 @@ def _worth_using(study: Dimensions) -> Plot:
         x=Axis(title="Dimensions", kind="count"),
         y=Axis(title="Relative error (%)", kind="share"),
         series=tuple(
-            parts.series(name, list(errors), [each[at] for each in errors.values()], colour)
+            charts.series(name, list(errors), [each[at] for each in errors.values()], colour)
             for colour, (name, at) in enumerate({"Median": 50, "90th percentile": 90}.items())
         ),
     )
@@ -118,7 +119,7 @@ def _worth_using(study: Dimensions) -> Plot:
 
 def _cdfs(study: Dimensions) -> Plot:
     errors, highest = study.paper.errors, max(study.paper.errors)
-    return parts.error_cdfs(
+    return charts.error_cdfs(
         "dimension-cdfs",
         "Error by dimension",
         f"With Virtual Landmarks the median error is {percent(errors[2][50])} in 2-D, "
@@ -136,7 +137,7 @@ def _good_shares(study: Dimensions) -> list[Block]:
     if isinstance(found, Inapplicable):
         return [cannot_tell("good-share", title, found)]
     shares, dimensions = found.by_clusters, list(study.paper.errors)
-    called = parts.cluster_names(study.clusters, range(study.clusters.labels.max() + 1))
+    called = charts.cluster_names(study.clusters, range(study.clusters.labels.max() + 1))
     names = {(a, b): f"{called[a]} ↔ {'itself' if a == b else called[b]}" for a, b in shares}
     method = (
         f"A good estimate is within {percent(GOOD_ERROR)}. {METHOD_LABEL}, on pairs that it saw."
@@ -152,9 +153,9 @@ def _good_shares(study: Dimensions) -> list[Block]:
         method=f"{method} Dashed lines are within a cluster; up to {PLOTTED_CLUSTERS} are drawn.",
         mark="line",
         x=Axis(title="Dimensions", kind="count"),
-        y=Axis(title="Good estimates (%)", kind="share", limits=parts.SHARE),
+        y=Axis(title="Good estimates (%)", kind="share", limits=charts.SHARE),
         series=tuple(
-            parts.series(names[a, b], dimensions, shares[a, b], i, "dash" if a == b else "solid")
+            charts.series(names[a, b], dimensions, shares[a, b], i, "dash" if a == b else "solid")
             for i, (a, b) in enumerate(plotted)
         ),
     )
@@ -168,7 +169,7 @@ def _good_shares(study: Dimensions) -> list[Block]:
             f"“{labels[worst]}” stands out: in the best of these dimensions, "
             f"{percent(best[worst])} of its estimates are good."
         )
-    table = parts.table(
+    table = charts.table(
         "good-share-table",
         "The same for each pair of clusters",
         finding,
@@ -197,7 +198,7 @@ def _norms(study: Dimensions) -> Plot:
         mark="bar",
         x=Axis(title="Norm", kind="text"),
         y=Axis(title="Stress on unseen pairs"),
-        series=(parts.spread("Stress", [f"p = {p:g}" for p in stress], runs, 0),),
+        series=(charts.spread("Stress", [f"p = {p:g}" for p in stress], runs, 0),),
     )
 
 
@@ -217,8 +218,8 @@ def _lat_samples(study: Dimensions) -> Plot:
         x=Axis(title="Extra probes for each host", kind="count", log=True),
         y=Axis(title="Stress"),
         series=(
-            parts.spread("Sampled LAT", probes, np.array(list(found.sampled.values())), 0),
-            parts.level("Full LAT", probes, found.full.mean(), 1),
-            parts.level("No LAT", probes, found.plain.mean(), -1),
+            charts.spread("Sampled LAT", probes, np.array(list(found.sampled.values())), 0),
+            charts.level("Full LAT", probes, found.full.mean(), 1),
+            charts.level("No LAT", probes, found.plain.mean(), -1),
         ),
     )

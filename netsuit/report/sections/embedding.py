@@ -5,9 +5,10 @@ import numpy as np
 from netsuit.network.arrays import Floats
 from netsuit.numerics.clusters import OUTLIER
 from netsuit.numerics.percentiles import PERCENTS, percentiles
-from netsuit.report import parts, words
-from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table
-from netsuit.report.words import count, duration, host, percent
+from netsuit.report.document import words
+from netsuit.report.document.schema import Axis, Block, KeyFigure, Plot, Remark, Section, Table
+from netsuit.report.document.words import count, duration, host, percent
+from netsuit.report.sections.shared import charts
 from netsuit.studies.embedding import Embedding, Scored
 
 # With fewer measurements for each coordinate, a fit reproduces them and proves nothing.
@@ -96,7 +97,7 @@ def _error_table(methods: list[Scored], best: Scored, dimension: int) -> Table:
     advice = "Too few pairs went unseen to compare the methods fairly."
     if any(each.unseen[50] >= 0 for each in methods):
         advice = "Only the unseen columns show how well it predicts."
-    return parts.table(
+    return charts.table(
         "errors",
         "Error table",
         f"Least squares, which aims at low stress, reaches {words.stress(best.stress)} in "
@@ -116,7 +117,7 @@ def _error_table(methods: list[Scored], best: Scored, dimension: int) -> Table:
             ("Rank loss", "share", [_mean(each.rank_loss) for each in methods]),
             ("Wrong nearest", "share", [each.nearest.loss() for each in methods]),
         ],
-        f"{parts.STRESS} {parts.RELATIVE_ERROR} “Of measured” divides by the measured RTT "
+        f"{charts.STRESS} {charts.RELATIVE_ERROR} “Of measured” divides by the measured RTT "
         f"instead, as Serf does. {RANK_LOSS} “Wrong nearest” is the closest-neighbour loss at "
         "δ = 0. Methods that need a full matrix fill gaps with routes through other hosts; only "
         "measured pairs are scored.",
@@ -124,7 +125,7 @@ def _error_table(methods: list[Scored], best: Scored, dimension: int) -> Table:
 
 
 def _error_cdfs(methods: list[Scored], best: Scored) -> Plot:
-    return parts.error_cdfs(
+    return charts.error_cdfs(
         "error-cdf",
         "Relative error",
         f"With least squares, half of all pairs are within {percent(best.errors[50])} and nine in "
@@ -137,7 +138,7 @@ def _error_cdfs(methods: list[Scored], best: Scored) -> Plot:
 def _heatmap(study: Embedding) -> Block:
     within, between = study.within_error, study.between_error
     if np.isnan(within + between):
-        finding = parts.NO_LOCALITY
+        finding = charts.NO_LOCALITY
     else:
         where = (
             "Coordinates are worst between nearby hosts"
@@ -150,13 +151,13 @@ def _heatmap(study: Embedding) -> Block:
             f"{where}: the median error is {percent(within)} inside clusters and "
             f"{percent(between)} between them."
         )
-    return parts.heatmap(
+    return charts.heatmap(
         "error-heatmap",
         "Where coordinates fail",
         finding,
-        f"The least-squares fit, on pairs that it saw. {parts.RELATIVE_ERROR}",
+        f"The least-squares fit, on pairs that it saw. {charts.RELATIVE_ERROR}",
         layer=("errors", study.errors),
-        scale=Axis(title="Relative error (%)", kind="share", limits=parts.SHARE),
+        scale=Axis(title="Relative error (%)", kind="share", limits=charts.SHARE),
         clusters=study.clusters,
     )
 
@@ -178,7 +179,7 @@ def _host_table(study: Embedding) -> Table:
         )
     if 2 <= judged < len(degrees):
         finding += f" Hosts with under {needed} pairs are not judged, and come last."
-    columns: parts.Columns = [
+    columns: charts.Columns = [
         ("Host", "host", np.arange(len(degrees))),
         ("Pairs", "count", degrees),
         ("Median error", "share", medians),
@@ -186,12 +187,12 @@ def _host_table(study: Embedding) -> Table:
         ("Rank loss", "share", best.rank_loss),
         ("Nearest-host loss", "ms", np.where(degrees > 1, best.nearest.ms, np.nan)),
     ]
-    return parts.table(
+    return charts.table(
         "host-errors",
         "Errors of each host",
         finding,
-        parts.ranked(columns, order),
-        f"The least-squares fit, on the host's measured pairs. {parts.RELATIVE_ERROR} {RANK_LOSS} "
+        charts.ranked(columns, order),
+        f"The least-squares fit, on the host's measured pairs. {charts.RELATIVE_ERROR} {RANK_LOSS} "
         "Nearest-host loss is how much slower the host that coordinates call nearest is than the "
         "true nearest.",
     )
@@ -223,9 +224,9 @@ def _nearest_curve(study: Embedding) -> Block:
         "call nearest is more than δ slower than the true nearest. Lower is better.",
         mark="curve",
         x=Axis(title="Tolerance δ (ms)", kind="ms"),
-        y=Axis(title="Hosts that lose more than δ (%)", kind="share", limits=parts.SHARE),
+        y=Axis(title="Hosts that lose more than δ (%)", kind="share", limits=charts.SHARE),
         series=tuple(
-            parts.series(each.label, margins, list(map(each.nearest.loss, margins)), colour)
+            charts.series(each.label, margins, list(map(each.nearest.loss, margins)), colour)
             for colour, each in enumerate(methods)
         ),
     )
@@ -243,9 +244,9 @@ def _rank_cdfs(methods: list[Scored], best: Scored) -> Block:
         method=f"{RANK_LOSS} Further left is better.",
         mark="curve",
         x=Axis(title="Rank loss (%)", kind="share"),
-        y=Axis(title="Hosts with at most this loss (%)", kind="share", limits=parts.SHARE),
+        y=Axis(title="Hosts with at most this loss (%)", kind="share", limits=charts.SHARE),
         series=tuple(
-            parts.series(
+            charts.series(
                 each.label,
                 percentiles(each.rank_loss),
                 PERCENTS / 100,
@@ -266,14 +267,14 @@ def _map(study: Embedding) -> Plot:
         finding += f" The map shows a random {len(shown):,} of the {len(labels):,} hosts."
     series = []
     present = [*range(labels.max() + 1), OUTLIER]
-    for label, name in zip(present, parts.cluster_names(study.clusters, present), strict=True):
+    for label, name in zip(present, charts.cluster_names(study.clusters, present), strict=True):
         if len(hosts := shown[labels[shown] == label]):
             x, y = flat.points[hosts].T
-            series.append(parts.series(name, x, y, label, hosts=hosts))
+            series.append(charts.series(name, x, y, label, hosts=hosts))
     return Plot(
         key="map",
         title="The network in two dimensions",
-        finding=finding + parts.DISCONNECTED * study.is_disconnected,
+        finding=finding + charts.DISCONNECTED * study.is_disconnected,
         method="A 2-D least-squares fit. The distance between two dots estimates their RTT; the "
         "directions mean nothing.",
         mark="map",
@@ -289,12 +290,12 @@ def _coordinates(study: Embedding) -> Table:
     points = np.vstack([each.points for each in methods])
     is_landmark = np.isin(hosts, study.landmarks)
     roles = np.concatenate([is_landmark & each.uses_landmarks for each in methods])
-    return parts.table(
+    return charts.table(
         "coordinates",
         "Coordinates",
         f"Each host's position by {count(len(methods), 'method')}. The straight-line distance "
         "between two hosts of one method estimates their RTT."
-        + parts.DISCONNECTED * study.is_disconnected
+        + charts.DISCONNECTED * study.is_disconnected
         + " The Coordinates page adds heights, Vivaldi and LAT terms.",
         [
             ("Host", "host", np.tile(hosts, len(methods))),

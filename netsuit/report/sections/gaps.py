@@ -1,8 +1,8 @@
 """Estimates for the pairs that were not measured, and which of them to measure next."""
 
-from netsuit.report import parts
-from netsuit.report.document import Axis, Block, KeyFigure, Section, Table
-from netsuit.report.words import count, duration, host, percent
+from netsuit.report.document.schema import Axis, Block, KeyFigure, Section, Table
+from netsuit.report.document.words import count, duration, host, percent
+from netsuit.report.sections.shared import charts
 from netsuit.studies.context import Clusters
 from netsuit.studies.gaps import Estimated, Gaps
 
@@ -39,7 +39,7 @@ def _plan(found: Estimated) -> Table:
     if low[0] > 0:
         likely = "guessed" if found.is_blind else "likely"
         known = f"is {likely} to take between {duration(low[0])} and {duration(high[0])}"
-    return parts.table(
+    return charts.table(
         "measure-next",
         "What to measure next",
         f"A plan of {count(len(first), 'pair')}, the most useful first. {host(first[0])} to "
@@ -59,7 +59,7 @@ def _plan(found: Estimated) -> Table:
 def _heatmap(found: Estimated, clusters: Clusters) -> Block:
     unmeasured = found.gaps_by_host
     most = int(unmeasured.argmax())
-    return parts.heatmap(
+    return charts.heatmap(
         "estimate-heatmap",
         "Which values are estimates",
         f"Coloured cells are estimates. {host(most)} has most: {unmeasured[most]:,} of its "

@@ -2,9 +2,9 @@
 
 from netsuit.evaluation.outcomes import MAX_SCORED_PAIRS
 from netsuit.evaluation.uses import CHOICE_USES
-from netsuit.report import cards
-from netsuit.report.document import Action, KeyFigure, Section
-from netsuit.report.words import count, duration, whole
+from netsuit.report.document.schema import Action, KeyFigure, Section
+from netsuit.report.document.words import count, duration, whole
+from netsuit.report.sections.shared import cards
 from netsuit.studies.grades import MAX_CONSUL_RTT_MS, Grades
 
 TABLE = "grade-table"

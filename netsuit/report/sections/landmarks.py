@@ -5,10 +5,18 @@ from collections.abc import Callable
 import numpy as np
 
 from netsuit.network.arrays import Floats
-from netsuit.report import parts, words
-from netsuit.report.claims import advice_caveats, advice_rule, claim, sampled, span, untestable
-from netsuit.report.document import Axis, Block, KeyFigure, Plot, Section, Table
-from netsuit.report.words import count, listing, percent
+from netsuit.report.document import words
+from netsuit.report.document.schema import Axis, Block, KeyFigure, Plot, Section, Table
+from netsuit.report.document.words import count, listing, percent
+from netsuit.report.sections.shared import charts
+from netsuit.report.sections.shared.claims import (
+    advice_caveats,
+    advice_rule,
+    claim,
+    sampled,
+    span,
+    untestable,
+)
 from netsuit.studies.context import Inapplicable
 from netsuit.studies.landmarks import FINALISTS, LandmarkStudy
 
@@ -70,7 +78,7 @@ def _recommendation(study: LandmarkStudy) -> list[Block]:
         mark="line",
         x=Axis(title="Landmarks", kind="count"),
         y=Axis(title="90th percentile error (%)", kind="share"),
-        series=(parts.spread("GNP", list(p90), np.array(list(p90.values())), 0),),
+        series=(charts.spread("GNP", list(p90), np.array(list(p90.values())), 0),),
     )
     these = f"these {count(len(hosts), 'host')}"
     finding = (
@@ -79,7 +87,7 @@ def _recommendation(study: LandmarkStudy) -> list[Block]:
     )
     if advice.hosts_p90 is None:
         finding = f"Too few pairs are left to tell whether {these} beat another such set."
-    table = parts.table(
+    table = charts.table(
         "recommended-landmarks",
         "A good set of landmarks",
         finding,
@@ -88,7 +96,7 @@ def _recommendation(study: LandmarkStudy) -> list[Block]:
             (
                 "In the report's clustering",
                 "text",
-                parts.cluster_names(clusters, clusters.labels[hosts]),
+                charts.cluster_names(clusters, clusters.labels[hosts]),
             ),
         ],
         f"Of {FINALISTS} draws, this did best on half of the unseen pairs of a sample, and "
@@ -132,13 +140,13 @@ def _plot(study: LandmarkStudy, percentile: int) -> Plot:
         mark="bar",
         x=Axis(title="Landmarks", kind="text"),
         y=Axis(title="Relative error (%)", kind="share"),
-        series=(parts.spread("Error", names, errors, 0),),
+        series=(charts.spread("Error", names, errors, 0),),
     )
 
 
 def _table(study: LandmarkStudy) -> Table:
     sizes, runs = [study.parts, *study.random], _runs(study)
-    columns: parts.Columns = [
+    columns: charts.Columns = [
         ("Strategy", "text", ["By cluster", *["Random"] * len(study.random)]),
         ("Landmarks", "count", sizes),
     ]
@@ -148,12 +156,12 @@ def _table(study: LandmarkStudy) -> Table:
             columns.append((f"p{percentile} {name}", "share", values))
     ranges = [f"from {percent(p90.min())} to {percent(p90.max())}" for p90 in runs[:, :, 90]]
     finding = f"The 90th percentile ranges {_compared(study, ranges)}."
-    return parts.table("landmark-runs", "All runs", finding, columns, _method(study))
+    return charts.table("landmark-runs", "All runs", finding, columns, _method(study))
 
 
 def _weights(study: LandmarkStudy) -> Table:
     runs = study.unweighted, study.weighted
-    return parts.table(
+    return charts.table(
         "landmark-weights",
         "Weighting the landmarks",
         f"With one landmark per cluster, stress averages {words.stress(study.weighted.mean())} "

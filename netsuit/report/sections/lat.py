@@ -5,10 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from netsuit.evaluation.claims import Holds
-from netsuit.report import parts, words
-from netsuit.report.claims import cannot_tell, claim, marks
-from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table
-from netsuit.report.words import count, duration, host, percent
+from netsuit.report.document import words
+from netsuit.report.document.schema import Axis, Block, KeyFigure, Plot, Remark, Section, Table
+from netsuit.report.document.words import count, duration, host, percent
+from netsuit.report.sections.shared import charts
+from netsuit.report.sections.shared.claims import cannot_tell, claim, marks
 from netsuit.studies.context import Inapplicable
 from netsuit.studies.lat import CLAIM_DRAWS, Adjustment, Errors, FlatAgainstDeep, Lat
 
@@ -51,7 +52,7 @@ def present(study: Lat) -> Section:
     )
 
 
-def _error_columns(errors: list[Errors]) -> parts.Columns:
+def _error_columns(errors: list[Errors]) -> charts.Columns:
     return [
         ("Stress", "number", [each.stress for each in errors]),
         ("Median error", "share", [each.percentiles[50] for each in errors]),
@@ -70,7 +71,7 @@ def _before_and_after(methods: list[Adjustment], probes: int) -> Table:
     stress, median = helped(lambda each: each.full)
     sampled_stress, sampled_median = helped(lambda each: each.sampled)
     errors = [e for each in methods for e in (each.plain, each.full, each.sampled)]
-    return parts.table(
+    return charts.table(
         "lat-errors",
         "Before and after",
         f"Of the {count(len(methods), 'method')}, LAT cuts the stress by over 2% for {stress}, and "
@@ -102,12 +103,12 @@ def _stress_by_dimension(study: Lat) -> Block:
         finding=f"Plain coordinates do best in {plain_best}-D, with stress "
         f"{words.stress(stresses[plain_best].plain)}. With LAT the best is "
         f"{words.stress(stresses[lat_best].full)}, in {lat_best}-D.",
-        method=f"{study.main.label}, as in the paper, on pairs that it saw. {parts.STRESS}",
+        method=f"{study.main.label}, as in the paper, on pairs that it saw. {charts.STRESS}",
         mark="line",
         x=Axis(title="Dimensions", kind="count"),
         y=Axis(title="Stress"),
         series=tuple(
-            parts.series(variant, list(stresses), values, colour)
+            charts.series(variant, list(stresses), values, colour)
             for colour, (variant, values) in enumerate(curves)
         ),
     )
@@ -132,7 +133,7 @@ def _headline(contests: list[FlatAgainstDeep], holds: Holds | Inapplicable) -> l
     no_test = ""
     if isinstance(holds, Inapplicable):
         no_test = f" That is no test of the claim: {holds.reason}."
-    table = parts.table(
+    table = charts.table(
         key,
         title,
         " ".join(
@@ -148,7 +149,7 @@ def _headline(contests: list[FlatAgainstDeep], holds: Holds | Inapplicable) -> l
         "test, as it makes the most of seven dimensions. Both are scored on pairs that they saw.",
     )
     main = contests[0]
-    cdfs = parts.error_cdfs(
+    cdfs = charts.error_cdfs(
         "lat-cdf",
         "Relative error with and without LAT",
         f"Nine pairs in ten are within {percent(main.flat_sampled.percentiles[90])} with 2-D + "
@@ -170,23 +171,23 @@ def _gain_by_locality(study: Lat) -> Block:
         key=key,
         title=title,
         finding=f"With LAT the median error {within} within clusters, and {between} between them.",
-        method=f"{study.main.label}, on pairs that it saw. {parts.RELATIVE_ERROR}",
+        method=f"{study.main.label}, on pairs that it saw. {charts.RELATIVE_ERROR}",
         mark="bar",
         x=Axis(title="Pairs", kind="text"),
         y=Axis(title="Median relative error (%)", kind="share"),
-        series=(parts.series(PLAIN, places, before, 0), parts.series(FULL, places, after, 1)),
+        series=(charts.series(PLAIN, places, before, 0), charts.series(FULL, places, after, 1)),
     )
 
 
 def _terms(methods: list[Adjustment], main: Adjustment) -> Table:
     order = np.argsort(-np.abs(main.terms), kind="stable")
     largest = main.terms[order[0]]
-    return parts.table(
+    return charts.table(
         "lat-terms",
         "Each host's term",
         f"For {main.label}, {host(order[0])} has the largest term, {duration(largest)}: plain "
         f"coordinates {'under' if largest > 0 else 'over'}estimate its RTTs.",
-        parts.ranked(
+        charts.ranked(
             [
                 ("Host", "host", np.arange(len(order))),
                 *((each.label, "ms", each.terms) for each in methods),

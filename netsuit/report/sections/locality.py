@@ -1,9 +1,9 @@
 """Is the network less Euclidean inside its clusters? (Suitability paper, 4.1.)"""
 
-from netsuit.report import parts
-from netsuit.report.claims import claim, marks, untestable
-from netsuit.report.document import Axis, KeyFigure, Remark, Section
-from netsuit.report.words import duration, percent
+from netsuit.report.document.schema import Axis, KeyFigure, Remark, Section
+from netsuit.report.document.words import duration, percent
+from netsuit.report.sections.shared import charts
+from netsuit.report.sections.shared.claims import claim, marks, untestable
 from netsuit.studies.context import Inapplicable
 from netsuit.studies.locality import LAYER, METHOD, InsideAndBetween, Locality
 
@@ -17,13 +17,13 @@ def present(study: Locality) -> Section:
     if isinstance(found, Inapplicable):
         return untestable(CLAIM, found)
     inside, between = map(percent, found.error)
-    heatmap = parts.heatmap(
+    heatmap = charts.heatmap(
         "vl-error-heatmap",
         "Where Virtual Landmarks fails",
         f"The median error is {inside} inside clusters and {between} between them.",
-        f"{METHOD.label} in {found.dimension}-D, on pairs that it saw. {parts.RELATIVE_ERROR}",
+        f"{METHOD.label} in {found.dimension}-D, on pairs that it saw. {charts.RELATIVE_ERROR}",
         layer=(LAYER, found.errors),
-        scale=Axis(title="Relative error (%)", kind="share", limits=parts.SHARE),
+        scale=Axis(title="Relative error (%)", kind="share", limits=charts.SHARE),
         clusters=found.clusters,
     )
     return Section(

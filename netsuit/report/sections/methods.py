@@ -9,8 +9,7 @@ from netsuit.evaluation.benchmark import MIN_CANDIDATES, Entry
 from netsuit.evaluation.claims import NEGLIGIBLE
 from netsuit.evaluation.grading import margin_of_error
 from netsuit.evaluation.uses import P90_ERROR
-from netsuit.report import cards, parts
-from netsuit.report.document import (
+from netsuit.report.document.schema import (
     Action,
     Axis,
     Block,
@@ -20,8 +19,9 @@ from netsuit.report.document import (
     Section,
     Table,
 )
-from netsuit.report.verdict import CLEARLY_BETTER
-from netsuit.report.words import NONE, count, duration, listing, percent
+from netsuit.report.document.words import NONE, count, duration, listing, percent
+from netsuit.report.sections.shared import cards, charts
+from netsuit.report.verdict.verdict import CLEARLY_BETTER
 from netsuit.studies.methods import AS_GOOD, ROUNDS, Budgets, Methods, VivaldiRun
 
 SERF_MIN_HEIGHT_MS = 0.01
@@ -131,7 +131,7 @@ def _leaderboard(study: Methods) -> Table:
     if scale.mean_ms < 10 * SERF_MIN_HEIGHT_MS:
         remarks.append("Serf's least height of 10 µs is too coarse for this network.")
     instead = f" Landmark methods get {design.landmarks} landmarks." * bool(design.landmarks)
-    columns: parts.Columns = [
+    columns: charts.Columns = [
         ("Method", "text", [entry.label for entry in entries]),
         ("Median error", "share", [mean.errors[50] for mean in means]),
         ("± median", "share", margins[:, 50]),
@@ -151,7 +151,7 @@ def _leaderboard(study: Methods) -> Table:
         columns[0] = "Method", "text", [*(entry.label for entry in entries), *failures]
         columns.append(("Failure", "text", [*[None] * len(entries), *failures.values()]))
         remarks.append(f"{listing(failures)} failed, as the last column says.")
-    return parts.table(
+    return charts.table(
         "leaderboard",
         "Leaderboard",
         f"On these probes alone, Vivaldi comes {entries.index(study.serf) + 1} of {len(entries)}. "
@@ -164,7 +164,7 @@ def _leaderboard(study: Methods) -> Table:
         "geometric mean of median and p90; LAT must gain 2% to rank above its plain method. "
         f"Figures are means of {count(draws, 'draw')}, and ± is half of their 95% "
         f"confidence interval. A method clearly beats the next if that interval excludes zero for "
-        f"their difference, draw by draw. {parts.RELATIVE_ERROR}",
+        f"their difference, draw by draw. {charts.RELATIVE_ERROR}",
     )
 
 
@@ -189,7 +189,7 @@ def _budget_curve(budgets: Budgets | None) -> Block:
         x=Axis(title="Probes from each host", kind="count", log=True),
         y=Axis(title="90th percentile error (%)", kind="share", log=True),
         series=tuple(
-            parts.series(label, list(curve), list(curve.values()), colour)
+            charts.series(label, list(curve), list(curve.values()), colour)
             for colour, (label, curve) in enumerate(budgets.curves.items())
         ),
     )
@@ -198,7 +198,7 @@ def _budget_curve(budgets: Budgets | None) -> Block:
 def _cdfs(entries: list[Entry]) -> Plot:
     curves = {entry.label: entry.runs.mean.errors for entry in entries}
     best, worst = (pick(curves, key=lambda label: curves[label][90]) for pick in (min, max))
-    return parts.error_cdfs(
+    return charts.error_cdfs(
         "unseen-cdf",
         "Errors on unseen pairs",
         f"Nine pairs in ten are within {percent(curves[best][90])} with {best}, and within "
@@ -216,7 +216,7 @@ def _choices(study: Methods, tolerance: float) -> Block:
         study.entries, key=lambda e: np.nan_to_num(e.runs.mean.nearest_ms[90], nan=np.inf)
     )
     means = [entry.runs.mean for entry in ranked]
-    return parts.table(
+    return charts.table(
         key,
         title,
         f"Among the {study.design.candidates} or so hosts that each never probed, "
@@ -251,12 +251,12 @@ def _vivaldi(runs: list[VivaldiRun]) -> list[Block]:
         x=Axis(title="Probe rounds", kind="count", log=True),
         y=Axis(title="Median error (%)", kind="share", log=True),
         series=tuple(
-            parts.series(name, list(ROUNDS), run.medians, colour)
+            charts.series(name, list(ROUNDS), run.medians, colour)
             for colour, (name, run) in enumerate(named.items())
         ),
     )
     accurate = min(named, key=lambda name: named[name].medians[-1])
-    table = parts.table(
+    table = charts.table(
         "vivaldi-variants",
         "Height and adjustment, on and off",
         f"In that run, “{accurate}” has the lowest median error, "

@@ -3,11 +3,10 @@
 import numpy as np
 
 from netsuit.network.arrays import Ints
-from netsuit.report import parts
-from netsuit.report.document import Block, KeyFigure, Section, Table
-from netsuit.report.sections import placement
-from netsuit.report.sections.placement import Costs, named
-from netsuit.report.words import duration, host
+from netsuit.report.document.schema import Block, KeyFigure, Section, Table
+from netsuit.report.document.words import duration, host
+from netsuit.report.sections.shared import charts, placement
+from netsuit.report.sections.shared.placement import Costs, named
 from netsuit.studies.replicas import SAME_SITE_MS, Replicas
 
 COSTS = Costs("the write after the worst loss", ("After the worst loss", "Normally"))
@@ -66,11 +65,11 @@ def _chosen(study: Replicas, order: Ints) -> Table:
     majority = len(hosts) // 2 + 1
     roles = ["leader"] + ["in the majority"] * (majority - 1) + ["spare"] * (len(hosts) - majority)
     basis = np.where(study.estimated[leader, order[1:]], "estimated", "measured").tolist()
-    bases: parts.Columns = [
+    bases: charts.Columns = [
         ("Basis from the leader", "text", (None, *basis)),
         ("Clients estimated", "share", study.reach_estimated[order]),
     ]
-    return parts.table(
+    return charts.table(
         "replicas-chosen",
         "The replicas",
         placement.asked(found),
@@ -101,7 +100,7 @@ def _losses(study: Replicas, order: Ints) -> Table:
     if not survives.all():
         fatal = host(hosts[order[survives.argmin()]])
         finding += f" None remains if {fatal} is lost with its site or group."
-    return parts.table(
+    return charts.table(
         "replicas-losses",
         "If a replica is lost",
         finding,

@@ -3,11 +3,10 @@
 import numpy as np
 
 from netsuit.network.arrays import Bools, Floats, Ints
-from netsuit.report import parts
-from netsuit.report.document import Axis, Block, KeyFigure, Plot, Remark, Section, Table
-from netsuit.report.sections import placement
-from netsuit.report.sections.placement import Costs, named
-from netsuit.report.words import count, duration, host, percent
+from netsuit.report.document.schema import Axis, Block, KeyFigure, Plot, Remark, Section, Table
+from netsuit.report.document.words import count, duration, host, percent
+from netsuit.report.sections.shared import charts, placement
+from netsuit.report.sections.shared.placement import Costs, named
 from netsuit.studies.sites import Curve, Sites
 
 COSTS = {
@@ -54,7 +53,7 @@ def present(study: Sites) -> Section:
 def _chosen(study: Sites, order: Ints) -> Table:
     found, weights = study.placement, study.placement.request.weights
     own = [study.site == site for site in order]
-    return parts.table(
+    return charts.table(
         "sites-chosen",
         "The sites",
         placement.asked(found),
@@ -98,7 +97,7 @@ def _curve(curve: Curve, costs: Costs) -> Block:
         mark="line",
         x=Axis(title="Sites", kind="count"),
         y=Axis(title=f"{costs.headings[0]} (ms)", kind="ms"),
-        series=(parts.series(costs.headings[0], counts, curve.costs_ms, 0),),
+        series=(charts.series(costs.headings[0], counts, curve.costs_ms, 0),),
     )
 
 
@@ -124,7 +123,7 @@ def _losses(study: Sites, order: Ints) -> Block:
     if np.isnan(means[worst]):
         effect = "leaves its clients with no site of which anything is known"
     added = study.next_ms - study.rtt_ms
-    return parts.table(
+    return charts.table(
         "sites-losses",
         title,
         f"The mean suffers most if {host(hosts[order[worst]])} is lost, which {effect}.",
@@ -155,7 +154,7 @@ def _clients(study: Sites) -> Table:
         finding += (
             f" The RTT is an estimate for {count(estimated, 'client')}, or {share} of the load."
         )
-    return parts.table(
+    return charts.table(
         "sites-clients",
         "Whom each serves",
         finding,

@@ -1,9 +1,9 @@
 """How fast estimates go stale, and so how often to measure again."""
 
-from netsuit.report import parts
-from netsuit.report.calendar import span
-from netsuit.report.document import Axis, KeyFigure, Plot, PlotSeries, Section
-from netsuit.report.words import change, count, percent
+from netsuit.report.charts.timeline import span
+from netsuit.report.document.schema import Axis, KeyFigure, Plot, PlotSeries, Section
+from netsuit.report.document.words import change, count, percent
+from netsuit.report.sections.shared import charts
 from netsuit.studies.staleness import STALE_RATIO, Ageing, Staleness
 
 
@@ -49,10 +49,10 @@ def _growth(method: Ageing) -> str:
 def _chart(study: Staleness) -> Plot:
     def lines(colour: int, method: Ageing) -> list[PlotSeries]:
         return [
-            parts.series(
+            charts.series(
                 f"{method.label}, worst tenth", study.ages, method.worst_tenth, colour, "dash"
             ),
-            parts.series(f"{method.label}, typical", study.ages, method.typical, colour),
+            charts.series(f"{method.label}, typical", study.ages, method.typical, colour),
         ]
 
     return Plot(
@@ -61,7 +61,7 @@ def _chart(study: Staleness) -> Plot:
         finding=" ".join(map(_growth, study.methods)),
         method=f"Both were fitted to probes of {count(study.hosts, 'host')} in up to three early "
         "snapshots, and tested in later ones on pairs that they never saw. A fit is stale once its "
-        f"worst tenth has grown by {percent(STALE_RATIO - 1)}. {parts.RELATIVE_ERROR}",
+        f"worst tenth has grown by {percent(STALE_RATIO - 1)}. {charts.RELATIVE_ERROR}",
         mark="line",
         x=Axis(title="Snapshots since the fit", kind="count"),
         y=Axis(title="Relative error (%)", kind="share"),

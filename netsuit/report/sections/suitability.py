@@ -6,11 +6,21 @@ import numpy as np
 
 from netsuit.evaluation.claims import RankedShares
 from netsuit.numerics.spectrum import Spectrum
-from netsuit.report import parts, words
-from netsuit.report.document import SCREE_BARS, Axis, Block, KeyFigure, Plot, Remark, Section, Table
-from netsuit.report.parts import NEARLY_COMPLETE
-from netsuit.report.rules import GOOD_NEGATIVE, POOR_NEGATIVE
-from netsuit.report.words import count, duration, host, number, percent
+from netsuit.report.document import words
+from netsuit.report.document.schema import (
+    SCREE_BARS,
+    Axis,
+    Block,
+    KeyFigure,
+    Plot,
+    Remark,
+    Section,
+    Table,
+)
+from netsuit.report.document.words import count, duration, host, number, percent
+from netsuit.report.sections.shared import charts
+from netsuit.report.sections.shared.charts import NEARLY_COMPLETE
+from netsuit.report.verdict.rules import GOOD_NEGATIVE, POOR_NEGATIVE
 from netsuit.studies.context import Inapplicable
 from netsuit.studies.suitability import Bands, Eigenvalues, Suitability, Triangles
 
@@ -114,7 +124,7 @@ def _scree(found: Eigenvalues, hosts: int) -> Plot:
             f"The strongest negative eigenvalue ranks number {rank}{undrawn} and is "
             f"{percent(ratio)} of the largest in size: {meaning}."
         )
-    finding += parts.complete_part(used, hosts)
+    finding += charts.complete_part(used, hosts)
     ranks = np.arange(len(scree)) + 1
     return Plot(
         key="scree",
@@ -125,11 +135,11 @@ def _scree(found: Eigenvalues, hosts: int) -> Plot:
         "can hold, though heights may hold some. Where there are gaps, the host with most is "
         "dropped until none is left.",
         mark="bar",
-        x=parts.SCREE_X,
-        y=parts.SCREE_Y,
+        x=charts.SCREE_X,
+        y=charts.SCREE_Y,
         series=(
-            parts.series("Positive", ranks[scree >= 0], scree[scree >= 0], 0),
-            parts.series("Negative", ranks[scree < 0], scree[scree < 0], 1),
+            charts.series("Positive", ranks[scree >= 0], scree[scree >= 0], 0),
+            charts.series("Negative", ranks[scree < 0], scree[scree < 0], 1),
         ),
     )
 
@@ -138,12 +148,12 @@ def _hosts_behind(found: Eigenvalues) -> Table:
     hosts, weights = found.hosts, found.weights
     before, after = found.spectrum.largest_negative_ratio, found.ratio_without
     order = np.argsort(-weights, kind="stable")
-    return parts.table(
+    return charts.table(
         "negative-hosts",
         "Hosts behind the negative eigenvalues",
         f"{host(hosts[order[0]])} carries the most, {percent(weights[order[0]])}. Without it, "
         f"the strongest negative eigenvalue {words.change(before, after)} of the largest.",
-        parts.ranked([("Host", "host", hosts), ("Share of the weight", "share", weights)], order),
+        charts.ranked([("Host", "host", hosts), ("Share of the weight", "share", weights)], order),
         "A host's weight is its squared entry in the five most negative eigenvectors, times the "
         "size of their eigenvalues. One host with a large share often has faulty measurements.",
     )
@@ -182,7 +192,7 @@ def _by_band(bands: Bands) -> Plot:
         mark="bar",
         x=Axis(title=f"RTT of the pair{unit}", kind="text"),
         y=Axis(title="Triangles that violate (%)", kind="share"),
-        series=(parts.series("Violating", [ticks[band] for band in used], means, 0),),
+        series=(charts.series("Violating", [ticks[band] for band in used], means, 0),),
     )
 
 
@@ -190,7 +200,7 @@ def _by_host(triangles: Triangles) -> Table:
     violations, totals = triangles.host_violating, triangles.host_triples
     shares = violations / np.where(totals > 0, totals, np.nan)
     at_least, order, stands_out = RankedShares.of(shares, totals)
-    columns = parts.ranked(
+    columns = charts.ranked(
         [
             ("Host", "host", np.arange(len(totals))),
             ("Share violating", "share", shares),
@@ -211,4 +221,4 @@ def _by_host(triangles: Triangles) -> Table:
         f"{TIV} Hosts are ranked by a lower confidence bound on their share, so that a few triples "
         "do not decide."
     )
-    return parts.table("tiv-hosts", "Triangle violations by host", finding, columns, method)
+    return charts.table("tiv-hosts", "Triangle violations by host", finding, columns, method)

@@ -1,10 +1,10 @@
 """Are triangle violations what makes coordinates wrong? (Suitability paper, Figs. 6 to 8.)"""
 
 from netsuit.numerics import tiv_free
-from netsuit.report import parts
-from netsuit.report.claims import cannot_tell, claim, marks, untestable
-from netsuit.report.document import Axis, Block, KeyFigure, Plot, Section, Summary
-from netsuit.report.words import count, listing, percent
+from netsuit.report.document.schema import Axis, Block, KeyFigure, Plot, Section, Summary
+from netsuit.report.document.words import count, listing, percent
+from netsuit.report.sections.shared import charts
+from netsuit.report.sections.shared.claims import cannot_tell, claim, marks, untestable
 from netsuit.studies.context import Inapplicable
 from netsuit.studies.tiv_free import DRAWS, Comparison, TivFree
 
@@ -24,7 +24,7 @@ def present(study: TivFree | Inapplicable) -> Section:
     size, comparison = len(study.largest), study.comparison
     blocks: list[Block] = [
         _sizes(study),
-        parts.table(
+        charts.table(
             "tiv-free-hosts",
             "Hosts of the largest set",
             f"These {count(size, 'host')} have no triangle violation among them.",
@@ -44,7 +44,7 @@ def present(study: TivFree | Inapplicable) -> Section:
         hint = f"against {percent(whole)} overall"
         figures.append(KeyFigure(label="Its p90 error", value=percent(part), hint=hint))
         finding = f"{claim(CLAIM, holds)} {claim(RISE_CLAIM, rises)}"
-    finding += parts.complete_part(study.searched, study.hosts)
+    finding += charts.complete_part(study.searched, study.hosts)
     return Section(finding=finding, figures=tuple(figures), blocks=tuple(blocks), summary=summary)
 
 
@@ -64,21 +64,21 @@ def _sizes(study: TivFree) -> Plot:
         mark="bar",
         x=Axis(title="Heuristic", kind="text"),
         y=Axis(title="Hosts in the set", kind="count"),
-        series=(parts.series("Hosts", HEURISTICS, study.sizes, 0),),
+        series=(charts.series("Hosts", HEURISTICS, study.sizes, 0),),
     )
 
 
 def _beside_the_whole(whole: Comparison) -> list[Block]:
     part = whole.subsets[0]
     return [
-        parts.screes(
+        charts.screes(
             "tiv-free-scree",
             "Scree plot of the set",
             f"Negative eigenvalues make up {percent(part.spectrum.negative_share)} of the set's "
             f"total, against {percent(whole.spectrum.negative_share)} of the whole network's.",
             {"Whole network": whole.spectrum, "TIV-free set": part.spectrum},
         ),
-        parts.error_cdfs(
+        charts.error_cdfs(
             "tiv-free-cdf",
             "Errors in the set",
             f"Nine pairs in ten are within {percent(part.errors[90])} in the set, and within "
@@ -110,18 +110,18 @@ def _rising(comparison: Comparison) -> list[Block]:
         x=Axis(title="Violating triples (%)", kind="share"),
         y=Axis(title="Share or error (%)", kind="share"),
         series=(
-            parts.series("Negative eigenvalues", shares, negative, 0),
-            parts.series("p90 error", shares, p90, 1),
+            charts.series("Negative eigenvalues", shares, negative, 0),
+            charts.series("p90 error", shares, p90, 1),
         ),
     )
-    screes = parts.screes(
+    screes = charts.screes(
         "tiv-rise-screes",
         "Scree plots as violations rise",
         f"{span}, negative eigenvalues go from {percent(negative[0])} to {percent(negative[-1])} "
         "of the total.",
         {name: each.spectrum for name, each in named.items()},
     )
-    cdfs = parts.error_cdfs(
+    cdfs = charts.error_cdfs(
         "tiv-rise-cdfs",
         "Errors as violations rise",
         f"{span}, the 90th percentile goes from {percent(p90[0])} to {percent(p90[-1])}.",

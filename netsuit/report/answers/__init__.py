@@ -1,0 +1,1 @@
+"""Answers to one question each, from results that are there already."""

@@ -1,0 +1,222 @@
+"""What is known of one host or pair. It reads stored results, and fits nothing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from netsuit.network.arrays import Floats
+from netsuit.network.estimates import Estimates
+from netsuit.network.links import Links
+from netsuit.network.samples import Samples
+from netsuit.network.series import Series
+from netsuit.report.charts.timeline import Calendar, over_time
+from netsuit.report.document.schema import Column, Data, KeyFigure, Kind, Section, Table
+from netsuit.report.document.words import NONE, count, duration, host
+
+NEAREST = 10
+# Sums that differ by less than this share are ties, as in the triangle census.
+TIE = 1e-13
+
+
+class Pair(Data):
+    """Times are in ms. `low` and `high` bound the estimate's 80% interval.
+
+    Unless a chain of measurements has `joined` the two hosts, no time is known.
+    """
+
+    source: int
+    target: int
+    joined: bool
+    measured_ms: float | None
+    estimate_ms: float | None
+    low_ms: float | None
+    high_ms: float | None
+    coordinates_ms: float | None
+    relay: int | None
+    relay_ms: float | None
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """`points` are the hosts' coordinates, once they are known."""
+
+    links: Links
+    estimates: Estimates
+    points: Floats | None
+
+    def pairs(self, source: int, targets: list[int]) -> list[Pair]:
+        sources, links = np.full(len(targets), source), self.links
+        measured = links.between(sources, np.array(targets))
+        found = self.estimates(sources, np.array(targets))
+
+        def pair(target: int, rtt: float, estimate: float, low: float, high: float) -> Pair:
+            relay = links.best_relay(source, target)
+            is_faster = relay.rtt < np.fmin(rtt * (1 - TIE), np.inf)
+            joined = bool(rtt > 0 or estimate > 0 or is_faster or links.joins(source, target))
+            # Coordinates place every host, but the distance between two components is arbitrary.
+            distance = np.nan
+            if joined and self.points is not None:
+                distance = float(np.linalg.norm(self.points[source] - self.points[target]))
+            return Pair(
+                source=source,
+                target=target,
+                joined=joined,
+                measured_ms=_known(rtt, 15),
+                estimate_ms=_known(estimate),
+                low_ms=_known(low),
+                high_ms=_known(high),
+                coordinates_ms=_known(distance),
+                relay=relay.via if is_faster else None,
+                relay_ms=_known(relay.rtt, 12) if is_faster else None,
+            )
+
+        return list(map(pair, targets, measured, *found))
+
+    def nearest(self, source: int) -> list[Pair]:
+        """By the measured RTT where there is one, and otherwise by the estimate."""
+        best = self._measured(source)
+        gaps = np.flatnonzero(np.isnan(best))
+        best[gaps] = self.estimates(np.full(len(gaps), source), gaps).estimate
+        order = np.argsort(best, kind="stable")[: min(NEAREST, np.count_nonzero(best > 0))]
+        return self.pairs(source, order.tolist())
+
+    def _measured(self, source: int) -> Floats:
+        return self.links.to(np.array([source]))[:, 0].copy()
+
+    def host_section(self, source: int) -> Section:
+        row = self._measured(source)
+        measured, nearest = row[row > 0], self._nearest_table(source, "nearest")
+        return Section(
+            finding=f"{host(source)} was measured to {count(len(measured), 'host')}.",
+            figures=(
+                KeyFigure(label="Shortest RTT", value=duration(measured.min()), hint="measured"),
+                KeyFigure(
+                    label="Median RTT", value=duration(float(np.median(measured))), hint="measured"
+                ),
+                KeyFigure(label="Longest RTT", value=duration(measured.max()), hint="measured"),
+            ),
+            blocks=(nearest,),
+        )
+
+    def pair_section(self, source: int, target: int) -> Section:
+        (pair,) = self.pairs(source, [target])
+        interval = f"80%: {duration(pair.low_ms)} to {duration(pair.high_ms)}"
+        figures = (
+            KeyFigure(label="Measured", value=duration(pair.measured_ms)),
+            KeyFigure(label="netsuit's estimate", value=duration(pair.estimate_ms), hint=interval),
+            KeyFigure(
+                label="By coordinates", value=duration(pair.coordinates_ms), hint="an estimate"
+            ),
+            KeyFigure(label="Best relay", value=duration(pair.relay_ms), hint="two measured legs"),
+        )
+        return Section(
+            finding=_finding(pair, self.links.best_relay(source, target).rtt < np.inf),
+            figures=tuple(figure for figure in figures if figure.value != NONE),
+            blocks=(
+                self._nearest_table(source, "nearest"),
+                self._nearest_table(target, "nearest-b"),
+            ),
+        )
+
+    def _nearest_table(self, source: int, key: str) -> Table:
+        pairs = self.nearest(source)
+        fields: dict[str, tuple[str, Kind]] = {
+            "target": ("Host", "host"),
+            "measured_ms": ("Measured", "ms"),
+            "estimate_ms": ("Estimate", "ms"),
+            "low_ms": ("Low", "ms"),
+            "high_ms": ("High", "ms"),
+        }
+        columns = tuple(
+            Column(label=label, kind=kind, values=tuple(getattr(pair, field) for pair in pairs))
+            for field, (label, kind) in fields.items()
+        )
+        return Table(
+            key=key,
+            title="Nearest hosts",
+            finding=f"The nearest to {host(source)} is {host(pairs[0].target)}"
+            f"{'' if pairs[0].measured_ms else ', by estimate'}.",
+            method="Low and high bound an 80% interval. An estimate of a measured pair may have "
+            "seen that measurement. Above 1,000 hosts, a measured pair may have no estimate.",
+            columns=columns,
+            rows=len(pairs),
+        )
+
+
+def _finding(pair: Pair, has_relay: bool) -> str:
+    ends = f"{host(pair.source)} to {host(pair.target)}"
+    if not pair.joined:
+        return f"Nothing is known of the RTT from {ends}: no chain of measurements joins them."
+    direct = f"takes {duration(pair.measured_ms)}" if pair.measured_ms else "was not measured"
+    relay = "No relay is faster." if has_relay else "No host measured both ends."
+    if pair.relay is not None:
+        relay = f"Through {host(pair.relay)} it would take {duration(pair.relay_ms)}."
+    return f"{ends} {direct}. {relay}"
+
+
+def _known(value: float, digits: int = 4) -> float | None:
+    return None if np.isnan(value) else float(f"{value:.{digits}g}")
+
+
+def with_directions(section: Section, samples: Samples | None, ends: list[int]) -> Section:
+    """The look-up of a pair, led by what was measured each way if that says more than its RTT."""
+    if not samples or len(ends) < 2:
+        return section
+    both = samples.direction(*ends), samples.direction(*ends[::-1])
+    rtt, jitter, sent, loss = np.array(both).T
+    if not (sent.any() or (jitter >= 0).any() or abs(rtt[0] - rtt[1]) > 0):
+        return section
+    columns: list[tuple[str, Kind, Any]] = [
+        ("Sender", "host", ends),
+        ("RTT", "ms", rtt),
+        ("Jitter", "ms", jitter),
+        ("Pings", "count", np.where(sent, sent, np.nan)),
+        ("Lost", "share", loss),
+    ]
+    known = (
+        Column(label=n, kind=kind, values=v) for n, kind, v in columns if not np.isnan(v).all()
+    )
+    latest = " in its latest snapshot" * (samples.snapshot is not None)
+    table = Table(
+        key="directions",
+        title="Each direction",
+        finding=f"What each of the two measured to the other{latest}.",
+        method="The RTT is the median of the samples. Jitter is their standard deviation, or the "
+        "one that the input states.",
+        columns=tuple(known),
+        rows=2,
+    )
+    return section.model_copy(update={"blocks": (table, *section.blocks)})
+
+
+def with_history(section: Section, series: Series | None, hosts: list[int]) -> Section:
+    """The look-up of a host or a pair, led by its history if there is one."""
+    if not series:
+        return section
+    trace = series.trace(series.joining(*np.array(hosts)[:, None]))
+    if not len(measured := np.flatnonzero(trace.pairs)):
+        return section
+    calendar, rtt = Calendar.of(series), trace.median_ms[measured]
+    finding = (
+        f"{'Its RTT' if hosts[1:] else 'The median of its pairs'} was last {duration(rtt[-1])}, "
+        f"{calendar.moments[measured[-1]]}. In {count(len(rtt), 'snapshot')} it ran from "
+        f"{duration(rtt.min())} to {duration(rtt.max())}."
+    )
+    chart = over_time("history", "History", finding, trace, calendar)
+    return section.model_copy(update={"blocks": (chart, *section.blocks)})
+
+
+def with_consul(
+    section: Section, arrays: Mapping[str, np.ndarray], ends: list[int], hosts: int
+) -> Section:
+    """The look-up of a pair, with that estimate if there is one."""
+    if len(ends) < 2 or "consul-pairs" not in arrays:
+        return section
+    pairs, pair = arrays["consul-pairs"], hosts * min(ends) + max(ends)
+    at = min(int(np.searchsorted(pairs, pair)), len(pairs) - 1)
+    if pairs[at] != pair or np.isnan(ms := float(arrays["consul-estimates"][at])):
+        return section
+    figure = KeyFigure(label="Consul's estimate", value=duration(ms), hint="from your dump")
+    return section.model_copy(update={"figures": (*section.figures, figure)})

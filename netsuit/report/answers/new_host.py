@@ -1,0 +1,76 @@
+"""What a few pings say of a host that the report does not have."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from netsuit.network.arrays import Floats, Ints
+from netsuit.network.estimates import Intervals
+from netsuit.report.document.schema import Column, Kind, Section, Table, rounded
+from netsuit.report.document.words import count, duration, host, percent
+
+SHOWN_HOSTS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class NewHost:
+    """Each array has an entry for each host of the report. `pings` is NaN where there is none."""
+
+    pings: Floats
+    found: Intervals
+    next_ping: int | None
+
+    def rows(self) -> dict[str, Ints | Floats]:
+        """Nearest first, and without the hosts of which nothing is known."""
+        pinged = self.pings > 0
+        estimate, low, high = np.where(pinged, np.nan, rounded(np.array(self.found), 4))
+        rtt = np.fmax(self.pings, estimate)
+        order = np.argsort(rtt, kind="stable")[: np.count_nonzero(rtt > 0)]
+        times = {"measured_ms": self.pings, "estimate_ms": estimate, "low_ms": low, "high_ms": high}
+        return {"host": order} | {name: values[order] for name, values in times.items()}
+
+    def table(self, most: int | None = None) -> Table:
+        rows = self.rows()
+        labels: dict[str, Kind] = {"Host": "host"}
+        labels |= dict.fromkeys(("Measured", "Estimate", "Low", "High"), "ms")
+        columns = tuple(
+            Column(
+                label=label,
+                kind=kind,
+                values=tuple(x if x >= 0 else None for x in values[:most].tolist()),
+            )
+            for (label, kind), values in zip(labels.items(), rows.values(), strict=True)
+        )
+        nearest, measured = rows["host"][0], rows["measured_ms"][0]
+        return Table(
+            key="new-host",
+            title="RTTs from the new host",
+            finding=f"The nearest seems to be {host(nearest)}, "
+            + (f"at {duration(measured)}." if measured > 0 else "but that is an estimate."),
+            method="From the hosts that would have measured much the same. The true RTT lies "
+            "between low and high for about 80% of pairs.",
+            columns=columns,
+            rows=len(columns[0].values),
+        )
+
+    def section(self) -> Section:
+        rows, pings = self.rows(), int(np.count_nonzero(self.pings > 0))
+        estimated = rows["estimate_ms"] > 0
+        sentences = [
+            f"From {count(pings, 'ping')}, netsuit estimated {count(int(estimated.sum()), 'RTT')}."
+        ]
+        if estimated.any():
+            low, high = (
+                np.median((rows[end] / rows["estimate_ms"])[estimated])
+                for end in ("low_ms", "high_ms")
+            )
+            sentences.append(
+                f"A typical interval runs from −{percent(1 - low)} to +{percent(high - 1)}."
+            )
+        if self.next_ping is not None:
+            sentences.append(f"To narrow them, ping {host(self.next_ping)} next.")
+        if len(estimated) > SHOWN_HOSTS:
+            sentences.append(
+                f"The nearest {SHOWN_HOSTS} hosts are shown, and the download has all."
+            )
+        return Section(finding=" ".join(sentences), blocks=(self.table(SHOWN_HOSTS),))

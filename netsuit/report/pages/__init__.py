@@ -1,0 +1,1 @@
+"""Sections laid out for the dashboard, the offline file and the terminal."""

@@ -1,0 +1,1 @@
+"""Charts, tables and sentences that several sections have."""

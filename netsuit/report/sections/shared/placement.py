@@ -1,0 +1,229 @@
+"""What the sections of sites and of replicas share."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netsuit.network.arrays import Ints
+from netsuit.report.document.schema import Axis, Block, Plot, PlotSeries, Remark
+from netsuit.report.document.words import count, duration, host, listing, percent
+from netsuit.report.sections.shared import charts
+from netsuit.studies.placement import Option, Placement
+
+MOST_NAMED = 5
+
+
+class Costs(NamedTuple):
+    """The first cost as a sentence names it, and the headings of those that tables show."""
+
+    noun: str
+    headings: tuple[str, ...]
+
+
+def named(hosts: Ints) -> str:
+    if len(hosts) <= MOST_NAMED:
+        return listing(map(host, hosts))
+    return listing([*map(host, hosts[: MOST_NAMED - 1]), f"{len(hosts) - MOST_NAMED + 1} more"])
+
+
+def gap(study: Placement) -> float:
+    return 1 - study.bound_ms / study.best.cost[0] if study.best.cost[0] else 0
+
+
+def caveats(study: Placement) -> str:
+    """The sentences that follow the answer."""
+    proof = "No other choice does better"
+    if not study.optimal:
+        proof = f"The search ended unproved: the best may be up to {percent(gap(study))} lower"
+    if not (doubt := study.doubt):
+        return f"{proof}."
+    if duration(doubt.low_ms) == duration(doubt.high_ms):
+        return f"{proof}, going by estimates for the pairs not measured."
+    return (
+        f"{proof}, going by estimates for the pairs not measured. They leave a range of "
+        f"{duration(doubt.low_ms)} to {duration(doubt.high_ms)}."
+    )
+
+
+def asked(study: Placement) -> str:
+    request = study.request
+    weighted = "weighted " * bool(np.ptp(request.weights))
+    rules = [f"{len(request.kept)} kept"] * bool(len(request.kept))
+    rules += ["at most one in a group"] * request.question.spread
+    return (
+        f"Chosen from {count(len(request.candidates), 'candidate')} for "
+        f"{count(len(request.clients), f'{weighted}client')}"
+        + (f", with {listing(rules)}." if rules else ".")
+        + " The measurements form a rectangle, so one side is taken for the clients and the other "
+        "for the candidates." * request.by_sides
+    )
+
+
+def summary(study: Placement, **figures: Any) -> dict[str, Any]:
+    doubt, best = study.doubt, study.best.cost[0]
+    figures |= {
+        "lower_bound_ms": study.bound_ms,
+        "gap": gap(study),
+        "optimal": study.optimal,
+        "low_ms": doubt.low_ms if doubt else best,
+        "high_ms": doubt.high_ms if doubt else best,
+        "coordinates_loss_ms": _loss(study, study.by_coordinates),
+        "current_ms": study.current.cost[0] if study.current else None,
+    }
+    return {f"{study.request.question.key}_{name}": value for name, value in figures.items()}
+
+
+def chart(study: Placement, finding: str, clients: Sequence[tuple[Ints, int]], hosts: Ints) -> Plot:
+    """`clients` are sets of hosts, each with its colour. Each of `hosts` has that of its place."""
+
+    def dots(name: str, members: Ints, colour: int, **style: Any) -> PlotSeries:
+        x, y = study.map.points[members].T
+        return charts.series(name, x, y, colour, hosts=members, **style)
+
+    stars = [dots(host(each), hosts[n : n + 1], n, style="star") for n, each in enumerate(hosts)]
+    sample = len(study.map.shown) < len(study.request.clients)
+    return Plot(
+        key=f"{study.request.question.key}-map",
+        title="Map",
+        finding=finding + f" A random {len(study.map.shown):,} clients are shown." * sample,
+        method="Vivaldi's coordinates, flattened. The choice rests on the RTTs, not on this map.",
+        mark="map",
+        x=Axis(title="x (ms)", kind="ms"),
+        y=Axis(title="y (ms)", kind="ms"),
+        series=(
+            *(dots("", members, colour) for members, colour in clients if len(members)),
+            *reversed(stars),  # So that the first is on top.
+        ),
+    )
+
+
+def comparisons(study: Placement, costs: Costs) -> Iterator[Block]:
+    if study.current:
+        yield _own(study, study.current, costs)
+    yield _runners_up(study, costs)
+    yield _coordinates(study, costs)
+    if study.doubt:
+        yield _pings(study)
+
+
+def options(
+    study: Placement,
+    key: str,
+    title: str,
+    finding: str,
+    rows: dict[str, Option],
+    costs: Costs,
+    method: str = "",
+) -> Block:
+    """Choices by how they differ from the answer."""
+    best, key = study.best.hosts, f"{study.request.question.key}-{key}"
+    if all(np.array_equal(row.hosts, best) for row in rows.values()):
+        return Remark(key=key, title=title, finding=finding, method=method)
+
+    def names(hosts: Ints) -> str | None:
+        return ", ".join(map(host, hosts)) or None
+
+    columns: charts.Columns = [
+        ("Choice", "text", tuple(rows)),
+        *((h, "ms", [row.cost[n] for row in rows.values()]) for n, h in enumerate(costs.headings)),
+        (
+            "Drops from the answer",
+            "text",
+            tuple(names(np.setdiff1d(best, row.hosts)) for row in rows.values()),
+        ),
+        (
+            "Adds to it",
+            "text",
+            tuple(names(np.setdiff1d(row.hosts, best)) for row in rows.values()),
+        ),
+    ]
+    return charts.table(key, title, finding, columns, method)
+
+
+def _loss(study: Placement, option: Option) -> float:
+    return max(0, option.cost[0] - study.best.cost[0])
+
+
+def _own(study: Placement, current: Option, costs: Costs) -> Block:
+    rows = {"The answer": study.best, "Today": current}
+    finding = (
+        f"Today {costs.noun} is {duration(current.cost[0])}, against "
+        f"{duration(study.best.cost[0])} for the answer. "
+    )
+    if move := study.move:
+        (old,), (new,) = (
+            np.setdiff1d(current.hosts, move.hosts),
+            np.setdiff1d(move.hosts, current.hosts),
+        )
+        rows["After one move"] = move
+        finding += (
+            f"The best single move is from {host(old)} to {host(new)}, which makes it "
+            f"{duration(move.cost[0])}."
+        )
+    else:
+        finding += "No single move helps."
+    return options(study, "current", "Today's choice", finding, rows, costs)
+
+
+def _runners_up(study: Placement, costs: Costs) -> Block:
+    noise = duration(study.noise_ms)
+    if not (others := study.runners_up):
+        return options(study, "runners-up", "Runners-up", "No other choice was found.", {}, costs)
+    ties = sum(_loss(study, other) <= study.noise_ms for other in others)
+    added = duration(_loss(study, others[0]))
+    finding = f"The next best found adds {added}, which is more than the noise of {noise}."
+    if ties:
+        which = "The first is" if ties == 1 else f"The first {ties} are"
+        finding = f"{which} as good within the noise of {noise}, so let other things decide."
+    rows = {"The answer": study.best} | {f"Runner-up {n}": o for n, o in enumerate(others, 1)}
+    method = (
+        "For each member of the answer, a brief search finds the best choice without it. The noise "
+        "is your tolerance, or else 2% of the cost, and at least half of the range that estimates "
+        "leave."
+    )
+    return options(study, "runners-up", "Runners-up", finding, rows, costs, method)
+
+
+def _coordinates(study: Placement, costs: Costs) -> Block:
+    loss = _loss(study, study.by_coordinates)
+    effect = f"add {duration(loss)}" if loss else "add nothing"
+    return options(
+        study,
+        "coordinates",
+        "What coordinates would cost",
+        f"Choosing by Vivaldi's estimates in place of measurements would {effect} to {costs.noun}.",
+        {"The answer": study.best, "By Vivaldi": study.by_coordinates},
+        costs,
+        "The same question is put to one run of Vivaldi as Serf and Consul have it, and that "
+        "choice is scored like the answer. Another seed gives another run.",
+    )
+
+
+def _pings(study: Placement) -> Block:
+    doubt, key = study.doubt, f"{study.request.question.key}-pings"
+    assert doubt
+    title = "Pings that could change the answer"
+    share = f"Of the RTTs needed, {percent(doubt.estimated / doubt.pairs)} are estimated."
+    if not len(doubt.first):
+        finding = f"{share} No other choice was found to win, even if they all err in its favour."
+        if doubt.rival_gain_ms > 0:
+            finding = f"{share} Another choice could win, but no single ping stands out."
+        return Remark(key=key, title=title, finding=finding)
+    return charts.table(
+        key,
+        title,
+        f"{share} If they all err against the answer, a choice with "
+        f"{named(np.setdiff1d(doubt.rival, study.best.hosts))} wins by "
+        f"{duration(doubt.rival_gain_ms)}. Measure these first.",
+        [
+            ("From", "host", doubt.first),
+            ("To", "host", doubt.second),
+            ("Estimate", "ms", doubt.expected.estimate),
+            ("Low", "ms", doubt.expected.low),
+            ("High", "ms", doubt.expected.high),
+        ],
+        "Estimates and their 80% intervals come from netsuit's predictor. The answer's pairs are "
+        "set to the high end and all others to the low end. The pairs on which the answer and the "
+        "winner then differ are ranked by weight times width.",
+    )

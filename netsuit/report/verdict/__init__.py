@@ -1,0 +1,1 @@
+"""Will coordinates work, by which rules, and what to do."""
