@@ -217,7 +217,8 @@ class Results:
 
     @property
     def lookup(self) -> Lookup:
-        return Lookup(self.network.links, self.estimates, self.arrays.get("points-least_squares"))
+        network = self.network
+        return Lookup(network.links, self.estimates, self.arrays, network.samples, network.series)
 
     def new_host(self, pings: Mapping[str, float]) -> NewHost:
         from netsuit.predicting import new_host

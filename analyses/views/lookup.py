@@ -6,7 +6,6 @@ from analyses.access import Grant, Level, needs
 from analyses.views.report import frame_context
 from netsuit.network.errors import AmbiguousInputError, UnknownHostError
 from netsuit.network.hosts import Hosts
-from netsuit.report.answers.lookup import with_consul, with_directions, with_history
 from netsuit.report.pages import display
 
 FIELDS = ("host", "other")
@@ -45,8 +44,6 @@ def lookup(request: HttpRequest, grant: Grant) -> HttpResponse:
         if hosts:
             known = results.lookup
             section = known.pair_section(*hosts) if hosts[1:] else known.host_section(*hosts)
-            section = with_consul(section, results.arrays, hosts, len(naming.hosts))
-            section = with_directions(section, results.network.samples, hosts)
-            context["shown"] = display.show(with_history(section, results.series, hosts), naming)
+            context["shown"] = display.show(section, naming)
     names = naming.hosts if len(naming.hosts) <= SUGGESTED_NAMES else ()
     return render(request, "lookup.html", context | {"names": names})

@@ -16,7 +16,7 @@ from netsuit.report.document.schema import FORMAT, Block, Heatmap, Plot, Remark,
 from netsuit.report.exports import formats
 from netsuit.report.exports.formats import summary_html
 from netsuit.report.registry import merged
-from netsuit.report.verdict.verdict import HEADINGS, Advice, Verdict, advice, columns, scorecards
+from netsuit.report.verdict.verdict import HEADINGS, Advice, Verdict, advice, contenders, scorecards
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -118,7 +118,7 @@ class Report(Blocks):
         return f"<Report of {self.inspection.hosts:,} hosts{f'. {answer}' if answer else ''}>"
 
     def _repr_html_(self) -> str:
-        judged = columns(scorecards(self.sections))
+        judged = contenders(scorecards(self.sections))
         headings = [f"{HEADINGS[who]} ({card.given})" for who, card in judged.items()]
         uses = self.verdict.uses if self.verdict else ()
         rows = [[use.name, *map(use.grade_words, judged)] for use in uses]

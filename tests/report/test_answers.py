@@ -72,9 +72,9 @@ def test_storing_never_narrows_an_interval():
 
 def test_a_tie_is_no_relay():
     rtt = np.array([[np.nan, 0.1, 0.8], [0.1, np.nan, 0.7], [0.8, 0.7, np.nan]])
-    assert Lookup(LinkMatrix(rtt), no_estimates, None).pairs(0, [2])[0].relay is None
+    assert Lookup(LinkMatrix(rtt), no_estimates, {}).pairs(0, [2])[0].relay is None
     rtt[0, 2] = rtt[2, 0] = np.nan
-    assert Lookup(LinkMatrix(rtt), no_estimates, None).pairs(0, [2])[0].relay_ms == 0.8
+    assert Lookup(LinkMatrix(rtt), no_estimates, {}).pairs(0, [2])[0].relay_ms == 0.8
 
 
 @pytest.mark.parametrize("gaps", [0.5, 0.9])

@@ -109,4 +109,4 @@ def test_intervals_that_nothing_could_test_are_not_said_to_hold_80_percent():
 def test_no_relay_is_called_slower_where_there_is_none(form):
     triangle = from_points(np.eye(3))
     for rtt, said in (star(), "No host measured both ends."), (triangle, "No relay is faster."):
-        assert Lookup(form(rtt), no_estimates, None).pair_section(0, 1).finding.endswith(said)
+        assert Lookup(form(rtt), no_estimates, {}).pair_section(0, 1).finding.endswith(said)

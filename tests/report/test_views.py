@@ -8,7 +8,7 @@ from netsuit.report.charts import figures
 from netsuit.report.charts.tiles import MAX_CELLS_A_SIDE, tile
 from netsuit.report.document import words
 from netsuit.report.document.naming import Naming
-from netsuit.report.document.schema import Axis, Events, Window
+from netsuit.report.document.schema import Axis, Events, Table, Window
 from netsuit.report.exports.formats import block_csv, csv_text, matrix_csv
 from netsuit.report.pages import display
 from netsuit.report.sections.shared import charts
@@ -53,7 +53,7 @@ def test_a_change_that_does_not_show_is_none():
     ],
 )
 def test_cells_read_as_sentences_do(kind, values, texts):
-    grid = display.card(charts.table("key", "", "", [("Typical", kind, values)]), Naming([])).table
+    grid = display.card(Table.of("key", "", "", [("Typical", kind, values)]), Naming([])).table
     assert [cell.text.split() for (cell,) in grid.rows] == [text.split() for text in texts]
     assert grid.headings[0].text == "Typical"
 
@@ -164,6 +164,6 @@ def test_the_table_of_a_placement_map_has_both_axes():
     ],
 )
 def test_a_host_links_to_itself_unless_it_is_an_end_of_a_pair(labels, queries):
-    table = charts.table(*"ktf", [(label, "host", [host]) for host, label in enumerate(labels)])
+    table = Table.of(*"ktf", [(label, "host", [host]) for host, label in enumerate(labels)])
     (row,) = display.card(table, Naming("xyz")).table.rows
     assert [cell.lookup for cell in row] == queries

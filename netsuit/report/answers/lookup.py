@@ -2,20 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from netsuit.network.arrays import Floats
+from netsuit.network.arrays import Floats, pair_keys
 from netsuit.network.estimates import Estimates
 from netsuit.network.links import Links
 from netsuit.network.samples import Samples
 from netsuit.network.series import Series
 from netsuit.report.charts.timeline import Calendar, over_time
-from netsuit.report.document.schema import Column, Data, KeyFigure, Kind, Section, Table
+from netsuit.report.document.schema import (
+    Columns,
+    Data,
+    KeyFigure,
+    Plot,
+    Section,
+    Table,
+)
 from netsuit.report.document.words import NONE, count, duration, host
 
 NEAREST = 10
+# The headings of a pair's times, by the names that the API gives them.
+TIMES = {"measured_ms": "Measured", "estimate_ms": "Estimate", "low_ms": "Low", "high_ms": "High"}
 # Sums that differ by less than this share are ties, as in the triangle census.
 TIE = 1e-13
 
@@ -40,16 +48,19 @@ class Pair(Data):
 
 @dataclass(frozen=True)
 class Lookup:
-    """`points` are the hosts' coordinates, once they are known."""
+    """`arrays` are those that the report's analyses have given so far."""
 
     links: Links
     estimates: Estimates
-    points: Floats | None
+    arrays: Mapping[str, np.ndarray]
+    samples: Samples | None = None
+    series: Series | None = None
 
     def pairs(self, source: int, targets: list[int]) -> list[Pair]:
         sources, links = np.full(len(targets), source), self.links
         measured = links.between(sources, np.array(targets))
         found = self.estimates(sources, np.array(targets))
+        points = self.arrays.get("points-least_squares")
 
         def pair(target: int, rtt: float, estimate: float, low: float, high: float) -> Pair:
             relay = links.best_relay(source, target)
@@ -57,8 +68,8 @@ class Lookup:
             joined = bool(rtt > 0 or estimate > 0 or is_faster or links.joins(source, target))
             # Coordinates place every host, but the distance between two components is arbitrary.
             distance = np.nan
-            if joined and self.points is not None:
-                distance = float(np.linalg.norm(self.points[source] - self.points[target]))
+            if joined and points is not None:
+                distance = float(np.linalg.norm(points[source] - points[target]))
             return Pair(
                 source=source,
                 target=target,
@@ -87,7 +98,7 @@ class Lookup:
 
     def host_section(self, source: int) -> Section:
         row = self._measured(source)
-        measured, nearest = row[row > 0], self._nearest_table(source, "nearest")
+        measured, history = row[row > 0], _history(self.series, [source]) if self.series else []
         return Section(
             finding=f"{host(source)} was measured to {count(len(measured), 'host')}.",
             figures=(
@@ -97,11 +108,12 @@ class Lookup:
                 ),
                 KeyFigure(label="Longest RTT", value=duration(measured.max()), hint="measured"),
             ),
-            blocks=(nearest,),
+            blocks=(*history, self._nearest_table(source, "nearest")),
         )
 
     def pair_section(self, source: int, target: int) -> Section:
-        (pair,) = self.pairs(source, [target])
+        (pair,), ends = self.pairs(source, [target]), [source, target]
+        by_consul = duration(self._by_consul(source, target))
         interval = f"80%: {duration(pair.low_ms)} to {duration(pair.high_ms)}"
         figures = (
             KeyFigure(label="Measured", value=duration(pair.measured_ms)),
@@ -110,38 +122,40 @@ class Lookup:
                 label="By coordinates", value=duration(pair.coordinates_ms), hint="an estimate"
             ),
             KeyFigure(label="Best relay", value=duration(pair.relay_ms), hint="two measured legs"),
+            KeyFigure(label="Consul's estimate", value=by_consul, hint="from your dump"),
         )
         return Section(
             finding=_finding(pair, self.links.best_relay(source, target).rtt < np.inf),
             figures=tuple(figure for figure in figures if figure.value != NONE),
             blocks=(
+                *(_history(self.series, ends) if self.series else ()),
+                *(_directions(self.samples, ends) if self.samples else ()),
                 self._nearest_table(source, "nearest"),
                 self._nearest_table(target, "nearest-b"),
             ),
         )
 
+    def _by_consul(self, source: int, target: int) -> float | None:
+        if (keys := self.arrays.get("consul-pairs")) is None:
+            return None
+        key = pair_keys(np.array(source), np.array(target), self.links.hosts)
+        at = min(int(keys.searchsorted(key)), len(keys) - 1)
+        return float(self.arrays["consul-estimates"][at]) if keys[at] == key else None
+
     def _nearest_table(self, source: int, key: str) -> Table:
         pairs = self.nearest(source)
-        fields: dict[str, tuple[str, Kind]] = {
-            "target": ("Host", "host"),
-            "measured_ms": ("Measured", "ms"),
-            "estimate_ms": ("Estimate", "ms"),
-            "low_ms": ("Low", "ms"),
-            "high_ms": ("High", "ms"),
-        }
-        columns = tuple(
-            Column(label=label, kind=kind, values=tuple(getattr(pair, field) for pair in pairs))
-            for field, (label, kind) in fields.items()
-        )
-        return Table(
-            key=key,
-            title="Nearest hosts",
-            finding=f"The nearest to {host(source)} is {host(pairs[0].target)}"
+        times = ((label, [getattr(pair, name) for pair in pairs]) for name, label in TIMES.items())
+        return Table.of(
+            key,
+            "Nearest hosts",
+            f"The nearest to {host(source)} is {host(pairs[0].target)}"
             f"{'' if pairs[0].measured_ms else ', by estimate'}.",
-            method="Low and high bound an 80% interval. An estimate of a measured pair may have "
-            "seen that measurement. Above 1,000 hosts, a measured pair may have no estimate.",
-            columns=columns,
-            rows=len(pairs),
+            [
+                ("Host", "host", [pair.target for pair in pairs]),
+                *((label, "ms", tuple(ms)) for label, ms in times),
+            ],
+            "Low and high bound an 80% interval. An estimate of a measured pair may have seen that "
+            "measurement. Above 1,000 hosts, a measured pair may have no estimate.",
         )
 
 
@@ -160,63 +174,40 @@ def _known(value: float, digits: int = 4) -> float | None:
     return None if np.isnan(value) else float(f"{value:.{digits}g}")
 
 
-def with_directions(section: Section, samples: Samples | None, ends: list[int]) -> Section:
-    """The look-up of a pair, led by what was measured each way if that says more than its RTT."""
-    if not samples or len(ends) < 2:
-        return section
+def _directions(samples: Samples, ends: list[int]) -> list[Table]:
+    """What was measured each way, if that says more than the pair's RTT."""
     both = samples.direction(*ends), samples.direction(*ends[::-1])
     rtt, jitter, sent, loss = np.array(both).T
     if not (sent.any() or (jitter >= 0).any() or abs(rtt[0] - rtt[1]) > 0):
-        return section
-    columns: list[tuple[str, Kind, Any]] = [
+        return []
+    columns: Columns = [
         ("Sender", "host", ends),
         ("RTT", "ms", rtt),
         ("Jitter", "ms", jitter),
         ("Pings", "count", np.where(sent, sent, np.nan)),
         ("Lost", "share", loss),
     ]
-    known = (
-        Column(label=n, kind=kind, values=v) for n, kind, v in columns if not np.isnan(v).all()
-    )
     latest = " in its latest snapshot" * (samples.snapshot is not None)
-    table = Table(
-        key="directions",
-        title="Each direction",
-        finding=f"What each of the two measured to the other{latest}.",
-        method="The RTT is the median of the samples. Jitter is their standard deviation, or the "
-        "one that the input states.",
-        columns=tuple(known),
-        rows=2,
+    table = Table.of(
+        "directions",
+        "Each direction",
+        f"What each of the two measured to the other{latest}.",
+        [(label, kind, cells) for label, kind, cells in columns if not np.isnan(cells).all()],
+        "The RTT is the median of the samples. Jitter is their standard deviation, or the one that "
+        "the input states.",
     )
-    return section.model_copy(update={"blocks": (table, *section.blocks)})
+    return [table]
 
 
-def with_history(section: Section, series: Series | None, hosts: list[int]) -> Section:
-    """The look-up of a host or a pair, led by its history if there is one."""
-    if not series:
-        return section
+def _history(series: Series, hosts: list[int]) -> list[Plot]:
+    """Of a host or a pair, if it was ever measured."""
     trace = series.trace(series.joining(*np.array(hosts)[:, None]))
     if not len(measured := np.flatnonzero(trace.pairs)):
-        return section
+        return []
     calendar, rtt = Calendar.of(series), trace.median_ms[measured]
     finding = (
         f"{'Its RTT' if hosts[1:] else 'The median of its pairs'} was last {duration(rtt[-1])}, "
         f"{calendar.moments[measured[-1]]}. In {count(len(rtt), 'snapshot')} it ran from "
         f"{duration(rtt.min())} to {duration(rtt.max())}."
     )
-    chart = over_time("history", "History", finding, trace, calendar)
-    return section.model_copy(update={"blocks": (chart, *section.blocks)})
-
-
-def with_consul(
-    section: Section, arrays: Mapping[str, np.ndarray], ends: list[int], hosts: int
-) -> Section:
-    """The look-up of a pair, with that estimate if there is one."""
-    if len(ends) < 2 or "consul-pairs" not in arrays:
-        return section
-    pairs, pair = arrays["consul-pairs"], hosts * min(ends) + max(ends)
-    at = min(int(np.searchsorted(pairs, pair)), len(pairs) - 1)
-    if pairs[at] != pair or np.isnan(ms := float(arrays["consul-estimates"][at])):
-        return section
-    figure = KeyFigure(label="Consul's estimate", value=duration(ms), hint="from your dump")
-    return section.model_copy(update={"figures": (*section.figures, figure)})
+    return [over_time("history", "History", finding, trace, calendar)]

@@ -6,7 +6,8 @@ import numpy as np
 
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.estimates import Intervals
-from netsuit.report.document.schema import Column, Kind, Section, Table, rounded
+from netsuit.report.answers.lookup import TIMES
+from netsuit.report.document.schema import Columns, Section, Table, rounded
 from netsuit.report.document.words import count, duration, host, percent
 
 SHOWN_HOSTS = 200
@@ -31,26 +32,19 @@ class NewHost:
 
     def table(self, most: int | None = None) -> Table:
         rows = self.rows()
-        labels: dict[str, Kind] = {"Host": "host"}
-        labels |= dict.fromkeys(("Measured", "Estimate", "Low", "High"), "ms")
-        columns = tuple(
-            Column(
-                label=label,
-                kind=kind,
-                values=tuple(x if x >= 0 else None for x in values[:most].tolist()),
-            )
-            for (label, kind), values in zip(labels.items(), rows.values(), strict=True)
-        )
+        columns: Columns = [("Host", "host", rows["host"][:most])]
+        for name, label in TIMES.items():
+            cells = tuple(ms if ms >= 0 else None for ms in rows[name][:most].tolist())
+            columns.append((label, "ms", cells))
         nearest, measured = rows["host"][0], rows["measured_ms"][0]
-        return Table(
-            key="new-host",
-            title="RTTs from the new host",
-            finding=f"The nearest seems to be {host(nearest)}, "
+        return Table.of(
+            "new-host",
+            "RTTs from the new host",
+            f"The nearest seems to be {host(nearest)}, "
             + (f"at {duration(measured)}." if measured > 0 else "but that is an estimate."),
-            method="From the hosts that would have measured much the same. The true RTT lies "
-            "between low and high for about 80% of pairs.",
-            columns=columns,
-            rows=len(columns[0].values),
+            columns,
+            "From the hosts that would have measured much the same. The true RTT lies between low "
+            "and high for about 80% of pairs.",
         )
 
     def section(self) -> Section:

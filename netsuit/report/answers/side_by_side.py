@@ -15,7 +15,7 @@ from netsuit.report.document.naming import Naming
 from netsuit.report.document.schema import (
     SCREE_POINTS,
     Block,
-    Column,
+    Columns,
     Plot,
     PlotSeries,
     Remark,
@@ -27,12 +27,29 @@ from netsuit.report.document.words import NONE, duration, number, percent, whole
 from netsuit.report.exports.formats import summary_html
 from netsuit.report.report import Blocks, Report
 from netsuit.report.verdict.rules import USE_NAMES
-from netsuit.report.verdict.verdict import columns, scorecards
+from netsuit.report.verdict.verdict import contenders, scorecards
 
 NEEDS = ("suitability", "embedding")
 MAX_REPORTS = len(PALETTE)
 LEAST_SQUARES = "Least squares"
 ERROR_COLUMNS = ("Method", "Seen", "Stress", "Median error", "p90 error", "Rank loss")
+KEY_FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "hosts": ("Hosts", whole),
+    "measured_pairs": ("Measured pairs", whole),
+    "median_rtt_ms": ("Median RTT", duration),
+    "tiv_fraction": ("Violating triples", percent),
+    "detour_fraction": ("Pairs with a faster relay", percent),
+    "stress_floor": ("Stress floor", number),
+    "negative_share": ("Negative eigenvalues", percent),
+    "largest_negative_ratio": ("Largest negative eigenvalue", percent),
+    "clusters": ("Clusters", whole),
+    "stress_least_squares": ("Stress of least squares", number),
+    "graded_on": ("Coordinates graded on", str),
+    "serf_median_error": ("Simulated Consul: typical error", percent),
+    "serf_p90_error": ("Simulated Consul: worst tenth", percent),
+    "serf_nearest_p90_ms": ("Simulated Consul: loss for the nearest host, worst tenth", duration),
+    "best_method": ("Best method", str),
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,7 +80,7 @@ class SideBySide(Blocks):
 
 
 def _consul(report: Report) -> Scorecard | None:
-    return columns(scorecards(report.sections)).get("serf")
+    return contenders(scorecards(report.sections)).get("serf")
 
 
 def _grades(reports: Sequence[Report]) -> Table:
@@ -80,17 +97,10 @@ def _grades(reports: Sequence[Report]) -> Table:
     finding = "Each grade has the figure that nine cases in ten stay within."
     if not all(report.verdict and report.verdict.all_pairs for report in reports):
         finding += " An earlier release simulated more harshly: analyse its reports again."
-    return Table(
-        key="grades",
-        title="Verdicts",
-        finding=finding,
-        method="A loss in ms is graded against the mean RTT of its own network.",
-        columns=(
-            Column(label="Data set", kind="group", values=tuple(range(len(reports)))),
-            *(Column(label=label, kind="text", values=values) for label, values in texts),
-        ),
-        rows=len(reports),
-    )
+    columns: Columns = [("Data set", "group", range(len(reports)))]
+    columns += [(label, "text", values) for label, values in texts]
+    method = "A loss in ms is graded against the mean RTT of its own network."
+    return Table.of("grades", "Verdicts", finding, columns, method)
 
 
 def _screes(reports: Sequence[Report]) -> Block:
@@ -137,61 +147,34 @@ def _errors(reports: Sequence[Report]) -> Table:
     """The rows of one method stand together."""
     tables = [table for each in reports if isinstance(table := each.block("errors"), Table)]
     owners = tuple(at for at, table in enumerate(tables) for _ in range(table.rows))
-    columns = [Column(label="Data set", kind="group", values=owners)]
+    columns: Columns = [("Data set", "group", owners)]
     for label in ERROR_COLUMNS:
         parts = [column for table in tables for column in table.columns if column.label == label]
-        values = tuple(value for part in parts for value in part.values)
-        columns.append(parts[0].model_copy(update={"values": values}))
-    methods = columns[1].values
+        columns.append((label, parts[0].kind, [value for part in parts for value in part.values]))
+    methods = columns[1][2]
     order = sorted(range(len(owners)), key=lambda row: methods.index(methods[row]))
-    return Table(
-        key="errors",
-        title="The papers' embeddings",
-        finding="“Seen” is the share of the scored pairs that a method was fitted to. Compare "
-        "only rows in which it is alike.",
-        columns=tuple(
-            c.model_copy(update={"values": tuple(c.values[row] for row in order)}) for c in columns
-        ),
-        rows=len(owners),
+    return Table.of(
+        "errors",
+        "The papers' embeddings",
+        "“Seen” is the share of the scored pairs that a method was fitted to. Compare only rows in "
+        "which it is alike.",
+        [(label, kind, tuple(cells[row] for row in order)) for label, kind, cells in columns],
     )
-
-
-KEY_FIGURES: dict[str, tuple[str, Callable[[Any], str]]] = {
-    "hosts": ("Hosts", whole),
-    "measured_pairs": ("Measured pairs", whole),
-    "median_rtt_ms": ("Median RTT", duration),
-    "tiv_fraction": ("Violating triples", percent),
-    "detour_fraction": ("Pairs with a faster relay", percent),
-    "stress_floor": ("Stress floor", number),
-    "negative_share": ("Negative eigenvalues", percent),
-    "largest_negative_ratio": ("Largest negative eigenvalue", percent),
-    "clusters": ("Clusters", whole),
-    "stress_least_squares": ("Stress of least squares", number),
-    "graded_on": ("Coordinates graded on", str),
-    "serf_median_error": ("Simulated Consul: typical error", percent),
-    "serf_p90_error": ("Simulated Consul: worst tenth", percent),
-    "serf_nearest_p90_ms": ("Simulated Consul: loss for the nearest host, worst tenth", duration),
-    "best_method": ("Best method", str),
-}
 
 
 def key_figures(before: Mapping[str, Any], after: Mapping[str, Any]) -> Table:
-    def column(label: str, summary: Mapping[str, Any]) -> Column:
+    def cells(summary: Mapping[str, Any]) -> list[str]:
         if "serf_method" in summary:  # Format 2 had no other way.
             summary = {"graded_on": "held-back pairs", **summary}
-        values = (
-            NONE if summary.get(k) is None else show(summary[k])
-            for k, (_, show) in KEY_FIGURES.items()
-        )
-        return Column(label=label, kind="text", values=tuple(values))
+        shown = KEY_FIGURES.items()
+        return [
+            NONE if summary.get(key) is None else show(summary[key]) for key, (_, show) in shown
+        ]
 
-    labels = Column(
-        label="Figure", kind="text", values=tuple(label for label, _ in KEY_FIGURES.values())
-    )
-    return Table(
-        key="key-figures",
-        title="Key figures",
-        finding="Each column describes all the hosts of its own report.",
-        columns=(labels, column("Before", before), column("After", after)),
-        rows=len(KEY_FIGURES),
-    )
+    columns: Columns = [
+        ("Figure", "text", [label for label, _ in KEY_FIGURES.values()]),
+        ("Before", "text", cells(before)),
+        ("After", "text", cells(after)),
+    ]
+    finding = "Each column describes all the hosts of its own report."
+    return Table.of("key-figures", "Key figures", finding, columns)

@@ -10,6 +10,8 @@ from netsuit.report.document.schema import Axis, Plot, PlotSeries
 from netsuit.report.document.words import count
 
 _SPANS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
+# Colours.
+_BEFORE, _DURING = 0, 1
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,6 @@ def span(series: Series, snapshots: int) -> str:
         if seconds >= 0.95 * length:
             return count(round(seconds / length), unit)
     return count(snapshots, "snapshot")
-
-
-_BEFORE, _DURING = 0, 1
 
 
 def over_time(

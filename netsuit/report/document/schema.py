@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from netsuit.evaluation.uses import Grade, Use
-from netsuit.network.arrays import Floats
+from netsuit.network.arrays import Floats, Ints
 
 FORMAT = 3
 PREVIEW_ROWS, PREVIEW_EVENTS = 100, 50
@@ -21,6 +21,8 @@ SCREE_BARS, SCREE_POINTS = 20, 10
 # "name" is the one kind that holds the user's text: a name that belongs to no host.
 Kind = Literal["text", "host", "group", "name", "time", "count", "ms", "share", "number"]
 Style = Literal["solid", "dash", "dot", "star"]
+# A table's heading, kind and values for each column.
+Columns = list[tuple[str, Kind, Any]]
 
 
 def rounded(values: Any, digits: int) -> Floats:
@@ -97,6 +99,25 @@ class Table(Item):
     type: Literal["table"] = "table"
     columns: tuple[Column, ...]
     rows: int
+
+    @classmethod
+    def of(
+        cls,
+        key: str,
+        title: str,
+        finding: str,
+        columns: Columns,
+        method: str = "",
+        *,
+        order: Ints | None = None,
+    ) -> "Table":
+        """`order` picks the rows by position."""
+        built = tuple(
+            Column(label=label, kind=kind, values=cells if order is None else np.take(cells, order))
+            for label, kind, cells in columns
+        )
+        rows = len(built[0].values)
+        return cls(key=key, title=title, finding=finding, method=method, columns=built, rows=rows)
 
     def preview(self) -> "Table":
         columns = [c.model_copy(update={"values": c.values[:PREVIEW_ROWS]}) for c in self.columns]

@@ -9,13 +9,21 @@ from math import comb
 from typing import Any
 
 from netsuit.evaluation.uses import USES, level_of
-from netsuit.report.document.schema import Axis, Block, Column, Kind, Plot, Remark, Scorecard, Table
+from netsuit.report.document.schema import (
+    Axis,
+    Block,
+    Columns,
+    Plot,
+    Remark,
+    Scorecard,
+    Table,
+)
 from netsuit.report.document.words import capitalised, duration
 from netsuit.report.pages import display
 from netsuit.report.registry import GRADES
 from netsuit.report.report import Report
 from netsuit.report.verdict.rules import GOOD_NEGATIVE, POOR_NEGATIVE
-from netsuit.report.verdict.verdict import HEADINGS, Advice, Use, Verdict, columns, scorecards
+from netsuit.report.verdict.verdict import HEADINGS, Advice, Use, Verdict, contenders, scorecards
 
 Figures = Mapping[str, Any]
 
@@ -87,7 +95,7 @@ def overview(report: Report) -> Overview:
     panels = _charts(report)
     is_graded = bool(verdict and verdict.uses and "serf" in verdict.uses[0].model_fields_set)
     if verdict and is_graded:
-        cards = columns(scorecards(report.sections))
+        cards = contenders(scorecards(report.sections))
         labels = _labels(report, cards)
         grid, errors = _grid(report, verdict, labels), _errors(cards, verdict.all_pairs)
         consul = labels["serf"]
@@ -145,22 +153,16 @@ def _errors(cards: Mapping[str, Scorecard], all_pairs: bool) -> Block:
     if not rows:
         return Remark(key=key, title=title, finding="Too little was measured to tell.")
     scores = [card.scores["estimate"] for card in rows.values()]
-    listed: list[tuple[str, Kind, Any]] = [
-        ("Method", "text", rows),
-        ("Typical", "ms", (card.median_error_ms for card in rows.values())),
-        ("Half within", "share", (score.median for score in scores)),
-        ("9 in 10 within", "share", (score.p90 for score in scores)),
+    listed: Columns = [
+        ("Method", "text", tuple(rows)),
+        ("Typical", "ms", tuple(card.median_error_ms for card in rows.values())),
+        ("Half within", "share", tuple(score.median for score in scores)),
+        ("9 in 10 within", "share", tuple(score.p90 for score in scores)),
     ]
     harder = " The predictor had a harder test, on pairs that it never saw." * (
         all_pairs and HEADINGS["predictor"] in rows
     )
-    return Table(
-        key=key,
-        title=title,
-        finding=f"100% means wrong by a factor of two.{harder}",
-        columns=tuple(Column(label=n, kind=kind, values=tuple(cells)) for n, kind, cells in listed),
-        rows=len(rows),
-    )
+    return Table.of(key, title, f"100% means wrong by a factor of two.{harder}", listed)
 
 
 def _charts(report: Report) -> list[Panel]:

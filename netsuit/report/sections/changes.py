@@ -208,7 +208,7 @@ def _heatmap(mapped: HostLevels, all_hosts: int, calendar: Calendar) -> Plot:
 def _pairs(key: str, title: str, moved: Moved) -> Table | Remark:
     if not len(moved.first):
         return Remark(key=key, title=title, finding="No pair that was measured both times differs.")
-    return charts.table(
+    return Table.of(
         key,
         title,
         f"{_went(moved)}.",

@@ -133,7 +133,7 @@ def _properties(clusters: list[Inside], names: list[str], tiv_within: float | No
             f" “{names[worst]}” stands out, with {percent(shares[worst])} of {triples[worst]:,}."
         )
     negative = [c.spectrum.largest_negative_ratio if c.spectrum else np.nan for c in clusters]
-    return charts.table(
+    return Table.of(
         "clusters",
         "The clusters",
         finding,
@@ -161,7 +161,7 @@ def _medians(medians: Floats, names: list[str]) -> Table:
         least = apart[first, second]
         closest = "closest, " * bool(words.falls(np.nanmax(apart) / least, 1))
         finding = f"“{names[first]}” and “{names[second]}” are {closest}{duration(least)} apart."
-    return charts.table(
+    return Table.of(
         "cluster-rtts",
         "Median RTT within and between clusters",
         finding,
@@ -172,7 +172,7 @@ def _medians(medians: Floats, names: list[str]) -> Table:
 def _members(study: Clustering) -> Table:
     order = study.clusters.order
     names = charts.cluster_names(study.clusters, study.clusters.labels[order])
-    return charts.table(
+    return Table.of(
         "members",
         "Members",
         "A cluster is named after the group of most of its hosts, or else after its most central "
@@ -215,25 +215,23 @@ def _against_groups(groups: GroupFit, clusters: Clusters) -> list[Block]:
     astray = labels[hosts] != home[group_of]
     strays = np.bincount(group_of[astray], minlength=len(home))
     order = np.argsort(-strays, kind="stable")
-    overview = charts.table(
+    overview = Table.of(
         "groups",
         "Your groups against the clusters",
         f"{np.count_nonzero(strays == 0):,} of {count(len(home), 'group')} lie wholly in one "
         "cluster.",
-        charts.ranked(
-            [
-                ("Group", "group", np.arange(len(home))),
-                ("Hosts", "count", np.bincount(group_of)),
-                ("Mostly in", "text", charts.cluster_names(clusters, home)),
-                ("Elsewhere", "count", strays),
-            ],
-            order,
-        ),
+        [
+            ("Group", "group", np.arange(len(home))),
+            ("Hosts", "count", np.bincount(group_of)),
+            ("Mostly in", "text", charts.cluster_names(clusters, home)),
+            ("Elsewhere", "count", strays),
+        ],
+        order=order,
     )
     key, title = "group-strays", "Hosts away from their group"
     if not astray.any():
         return [overview, Remark(key=key, title=title, finding="Every host is with its group.")]
-    listed = charts.table(
+    listed = Table.of(
         key,
         title,
         f"Latency puts {count(astray.sum(), 'host')} outside the cluster of their group, most of "

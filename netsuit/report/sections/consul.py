@@ -10,6 +10,7 @@ from netsuit.network.consul import NO_MATCH, Node
 from netsuit.report.document.schema import (
     Action,
     Block,
+    Columns,
     KeyFigure,
     Remark,
     Scorecard,
@@ -18,7 +19,7 @@ from netsuit.report.document.schema import (
     Table,
 )
 from netsuit.report.document.words import count, duration, host, percent
-from netsuit.report.sections.shared import cards, charts
+from netsuit.report.sections.shared import cards
 from netsuit.studies.consul import Consul, Scores
 
 TABLE, OWN = "consul-scores", "Your Consul"
@@ -136,7 +137,7 @@ def _worst(errors: Floats, bias: Floats, nodes: Sequence[Node], matches: dict[st
         if node.full_name in matches and node.coordinate and not node.fault
     }
     hosts: Ints = np.argsort(-errors, kind="stable")[: np.count_nonzero(errors >= 0)]
-    return charts.table(
+    return Table.of(
         "consul-nodes",
         "The worst nodes",
         f"{host(hosts[0])} is placed worst: its median error is {percent(errors[hosts[0]])}.",
@@ -154,11 +155,11 @@ def _worst(errors: Floats, bias: Floats, nodes: Sequence[Node], matches: dict[st
 def _faulty(nodes: Sequence[Node]) -> list[Table]:
     faults = {node.full_name: node.fault for node in nodes if node.fault}
     finding = f"The scores leave out the coordinate of {count(len(faults), 'node')}."
-    columns: charts.Columns = [
+    columns: Columns = [
         ("Node", "name", tuple(faults)),
         ("Fault", "text", tuple(faults.values())),
     ]
-    return [charts.table("consul-broken", "Broken coordinates", finding, columns)] if faults else []
+    return [Table.of("consul-broken", "Broken coordinates", finding, columns)] if faults else []
 
 
 def _unmatched(nodes: Sequence[Node], matches: dict[str, int], hosts: int) -> list[Block]:
@@ -167,14 +168,12 @@ def _unmatched(nodes: Sequence[Node], matches: dict[str, int], hosts: int) -> li
     blocks: list[Block] = []
     if strangers:
         finding = f"No measured host has the name of {count(len(strangers), 'node')} in the dump."
-        names: charts.Columns = [("Node", "name", tuple(strangers))]
-        blocks.append(charts.table("consul-strangers", "Nodes not measured", finding, names))
+        names: Columns = [("Node", "name", tuple(strangers))]
+        blocks.append(Table.of("consul-strangers", "Nodes not measured", finding, names))
     if len(absent):
         finding = f"The dump has no node for {count(len(absent), 'measured host')}."
         blocks.append(
-            charts.table(
-                "consul-absent", "Hosts not in the dump", finding, [("Host", "host", absent)]
-            )
+            Table.of("consul-absent", "Hosts not in the dump", finding, [("Host", "host", absent)])
         )
     everyone = Remark(key="consul-names", title="Names", finding="Every node matches a host.")
     return blocks or [everyone]

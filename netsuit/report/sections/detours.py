@@ -84,7 +84,7 @@ def present(study: Detours) -> Section:
         KeyFigure(label="Typical saving", value=duration(savings[50]), hint="where a relay helps"),
         KeyFigure(label="Best tenth", value=duration(savings[90]), hint="of those save more"),
     )
-    relays = charts.table(
+    relays = Table.of(
         "relays",
         "Pairs that a relay would speed up",
         f"Of {count(len(first), 'listed pair')}, the first would save "
@@ -142,22 +142,20 @@ def _hosts(study: Detours, losses: Losses) -> Table:
             f"{host(order[0])} loses {duration(losses.most_ms)} a pair, against {usual} for the "
             "median host."
         )
-    return charts.table(
+    return Table.of(
         "worst-hosts",
         "Hosts with the worst routes",
         finding,
-        charts.ranked(
-            [
-                ("Host", "host", np.arange(len(order))),
-                ("Mean loss", "ms", study.host_loss_ms),
-                ("Pairs with a faster relay", "share", study.host_shares),
-                ("Measured pairs", "count", study.host_pairs),
-            ],
-            order,
-        ),
+        [
+            ("Host", "host", np.arange(len(order))),
+            ("Mean loss", "ms", study.host_loss_ms),
+            ("Pairs with a faster relay", "share", study.host_shares),
+            ("Measured pairs", "count", study.host_pairs),
+        ],
         "The loss is a direct RTT less that through the best relay, if positive. Hosts are ranked "
         "without their worst pair, since one slow link need not be their fault, and those with "
         f"very few pairs come last. {RELAY}",
+        order=order,
     )
 
 
@@ -184,19 +182,17 @@ def _hubs(via: Ints, saved: Floats) -> Table:
     hubs, position, pairs = np.unique(via, return_inverse=True, return_counts=True)
     totals = np.bincount(position, saved)
     order = np.argsort(-totals, kind="stable")
-    return charts.table(
+    return Table.of(
         "best-relays",
         "The most useful relays",
         f"{host(hubs[order[0]])} gives {percent(totals.max() / totals.sum())} of the savings in "
         "the relay table.",
-        charts.ranked(
-            [
-                ("Host", "host", hubs),
-                ("Pairs", "count", pairs),
-                ("Mean saving", "ms", totals / pairs),
-            ],
-            order,
-        ),
+        [
+            ("Host", "host", hubs),
+            ("Pairs", "count", pairs),
+            ("Mean saving", "ms", totals / pairs),
+        ],
+        order=order,
     )
 
 
@@ -207,7 +203,7 @@ def _slow_links(slow: SlowLinks | Inapplicable) -> Block:
     first, second, measured, over = slow.first, slow.second, slow.measured_ms, slow.excess_ms
     if not len(first):
         return Remark(key=key, title=title, finding="No link is far slower than those like it.")
-    return charts.table(
+    return Table.of(
         key,
         title,
         f"{host(first[0])} to {host(second[0])} takes {duration(measured[0])}, where the positions "

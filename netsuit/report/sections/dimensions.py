@@ -4,7 +4,7 @@ import numpy as np
 
 from netsuit.evaluation.claims import RankedShares
 from netsuit.report.document import words
-from netsuit.report.document.schema import Axis, Block, KeyFigure, Plot, Section
+from netsuit.report.document.schema import Axis, Block, KeyFigure, Plot, Section, Table
 from netsuit.report.document.words import NONE, percent
 from netsuit.report.sections.shared import charts
 from netsuit.report.sections.shared.claims import (
@@ -169,7 +169,7 @@ def _good_shares(study: Dimensions) -> list[Block]:
             f"“{labels[worst]}” stands out: in the best of these dimensions, "
             f"{percent(best[worst])} of its estimates are good."
         )
-    table = charts.table(
+    table = Table.of(
         "good-share-table",
         "The same for each pair of clusters",
         finding,

@@ -6,7 +6,16 @@ from netsuit.network.arrays import Floats
 from netsuit.numerics.clusters import OUTLIER
 from netsuit.numerics.percentiles import PERCENTS, percentiles
 from netsuit.report.document import words
-from netsuit.report.document.schema import Axis, Block, KeyFigure, Plot, Remark, Section, Table
+from netsuit.report.document.schema import (
+    Axis,
+    Block,
+    Columns,
+    KeyFigure,
+    Plot,
+    Remark,
+    Section,
+    Table,
+)
 from netsuit.report.document.words import count, duration, host, percent
 from netsuit.report.sections.shared import charts
 from netsuit.studies.embedding import Embedding, Scored
@@ -97,7 +106,7 @@ def _error_table(methods: list[Scored], best: Scored, dimension: int) -> Table:
     advice = "Too few pairs went unseen to compare the methods fairly."
     if any(each.unseen[50] >= 0 for each in methods):
         advice = "Only the unseen columns show how well it predicts."
-    return charts.table(
+    return Table.of(
         "errors",
         "Error table",
         f"Least squares, which aims at low stress, reaches {words.stress(best.stress)} in "
@@ -179,7 +188,7 @@ def _host_table(study: Embedding) -> Table:
         )
     if 2 <= judged < len(degrees):
         finding += f" Hosts with under {needed} pairs are not judged, and come last."
-    columns: charts.Columns = [
+    columns: Columns = [
         ("Host", "host", np.arange(len(degrees))),
         ("Pairs", "count", degrees),
         ("Median error", "share", medians),
@@ -187,14 +196,15 @@ def _host_table(study: Embedding) -> Table:
         ("Rank loss", "share", best.rank_loss),
         ("Nearest-host loss", "ms", np.where(degrees > 1, best.nearest.ms, np.nan)),
     ]
-    return charts.table(
+    return Table.of(
         "host-errors",
         "Errors of each host",
         finding,
-        charts.ranked(columns, order),
+        columns,
         f"The least-squares fit, on the host's measured pairs. {charts.RELATIVE_ERROR} {RANK_LOSS} "
         "Nearest-host loss is how much slower the host that coordinates call nearest is than the "
         "true nearest.",
+        order=order,
     )
 
 
@@ -290,7 +300,7 @@ def _coordinates(study: Embedding) -> Table:
     points = np.vstack([each.points for each in methods])
     is_landmark = np.isin(hosts, study.landmarks)
     roles = np.concatenate([is_landmark & each.uses_landmarks for each in methods])
-    return charts.table(
+    return Table.of(
         "coordinates",
         "Coordinates",
         f"Each host's position by {count(len(methods), 'method')}. The straight-line distance "

@@ -39,7 +39,7 @@ def _plan(found: Estimated) -> Table:
     if low[0] > 0:
         likely = "guessed" if found.is_blind else "likely"
         known = f"is {likely} to take between {duration(low[0])} and {duration(high[0])}"
-    return charts.table(
+    return Table.of(
         "measure-next",
         "What to measure next",
         f"A plan of {count(len(first), 'pair')}, the most useful first. {host(first[0])} to "

@@ -6,7 +6,7 @@ import numpy as np
 
 from netsuit.network.arrays import Floats
 from netsuit.report.document import words
-from netsuit.report.document.schema import Axis, Block, KeyFigure, Plot, Section, Table
+from netsuit.report.document.schema import Axis, Block, Columns, KeyFigure, Plot, Section, Table
 from netsuit.report.document.words import count, listing, percent
 from netsuit.report.sections.shared import charts
 from netsuit.report.sections.shared.claims import (
@@ -87,7 +87,7 @@ def _recommendation(study: LandmarkStudy) -> list[Block]:
     )
     if advice.hosts_p90 is None:
         finding = f"Too few pairs are left to tell whether {these} beat another such set."
-    table = charts.table(
+    table = Table.of(
         "recommended-landmarks",
         "A good set of landmarks",
         finding,
@@ -146,7 +146,7 @@ def _plot(study: LandmarkStudy, percentile: int) -> Plot:
 
 def _table(study: LandmarkStudy) -> Table:
     sizes, runs = [study.parts, *study.random], _runs(study)
-    columns: charts.Columns = [
+    columns: Columns = [
         ("Strategy", "text", ["By cluster", *["Random"] * len(study.random)]),
         ("Landmarks", "count", sizes),
     ]
@@ -156,12 +156,12 @@ def _table(study: LandmarkStudy) -> Table:
             columns.append((f"p{percentile} {name}", "share", values))
     ranges = [f"from {percent(p90.min())} to {percent(p90.max())}" for p90 in runs[:, :, 90]]
     finding = f"The 90th percentile ranges {_compared(study, ranges)}."
-    return charts.table("landmark-runs", "All runs", finding, columns, _method(study))
+    return Table.of("landmark-runs", "All runs", finding, columns, _method(study))
 
 
 def _weights(study: LandmarkStudy) -> Table:
     runs = study.unweighted, study.weighted
-    return charts.table(
+    return Table.of(
         "landmark-weights",
         "Weighting the landmarks",
         f"With one landmark per cluster, stress averages {words.stress(study.weighted.mean())} "

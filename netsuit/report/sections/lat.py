@@ -6,7 +6,16 @@ import numpy as np
 
 from netsuit.evaluation.claims import Holds
 from netsuit.report.document import words
-from netsuit.report.document.schema import Axis, Block, KeyFigure, Plot, Remark, Section, Table
+from netsuit.report.document.schema import (
+    Axis,
+    Block,
+    Columns,
+    KeyFigure,
+    Plot,
+    Remark,
+    Section,
+    Table,
+)
 from netsuit.report.document.words import count, duration, host, percent
 from netsuit.report.sections.shared import charts
 from netsuit.report.sections.shared.claims import cannot_tell, claim, marks
@@ -52,7 +61,7 @@ def present(study: Lat) -> Section:
     )
 
 
-def _error_columns(errors: list[Errors]) -> charts.Columns:
+def _error_columns(errors: list[Errors]) -> Columns:
     return [
         ("Stress", "number", [each.stress for each in errors]),
         ("Median error", "share", [each.percentiles[50] for each in errors]),
@@ -71,7 +80,7 @@ def _before_and_after(methods: list[Adjustment], probes: int) -> Table:
     stress, median = helped(lambda each: each.full)
     sampled_stress, sampled_median = helped(lambda each: each.sampled)
     errors = [e for each in methods for e in (each.plain, each.full, each.sampled)]
-    return charts.table(
+    return Table.of(
         "lat-errors",
         "Before and after",
         f"Of the {count(len(methods), 'method')}, LAT cuts the stress by over 2% for {stress}, and "
@@ -133,7 +142,7 @@ def _headline(contests: list[FlatAgainstDeep], holds: Holds | Inapplicable) -> l
     no_test = ""
     if isinstance(holds, Inapplicable):
         no_test = f" That is no test of the claim: {holds.reason}."
-    table = charts.table(
+    table = Table.of(
         key,
         title,
         " ".join(
@@ -182,17 +191,15 @@ def _gain_by_locality(study: Lat) -> Block:
 def _terms(methods: list[Adjustment], main: Adjustment) -> Table:
     order = np.argsort(-np.abs(main.terms), kind="stable")
     largest = main.terms[order[0]]
-    return charts.table(
+    return Table.of(
         "lat-terms",
         "Each host's term",
         f"For {main.label}, {host(order[0])} has the largest term, {duration(largest)}: plain "
         f"coordinates {'under' if largest > 0 else 'over'}estimate its RTTs.",
-        charts.ranked(
-            [
-                ("Host", "host", np.arange(len(order))),
-                *((each.label, "ms", each.terms) for each in methods),
-            ],
-            order,
-        ),
+        [
+            ("Host", "host", np.arange(len(order))),
+            *((each.label, "ms", each.terms) for each in methods),
+        ],
         f"{LAT} A large positive term often means a slow access link.",
+        order=order,
     )

@@ -13,6 +13,7 @@ from netsuit.report.document.schema import (
     Action,
     Axis,
     Block,
+    Columns,
     KeyFigure,
     Plot,
     Remark,
@@ -131,7 +132,7 @@ def _leaderboard(study: Methods) -> Table:
     if scale.mean_ms < 10 * SERF_MIN_HEIGHT_MS:
         remarks.append("Serf's least height of 10 µs is too coarse for this network.")
     instead = f" Landmark methods get {design.landmarks} landmarks." * bool(design.landmarks)
-    columns: charts.Columns = [
+    columns: Columns = [
         ("Method", "text", [entry.label for entry in entries]),
         ("Median error", "share", [mean.errors[50] for mean in means]),
         ("± median", "share", margins[:, 50]),
@@ -151,7 +152,7 @@ def _leaderboard(study: Methods) -> Table:
         columns[0] = "Method", "text", [*(entry.label for entry in entries), *failures]
         columns.append(("Failure", "text", [*[None] * len(entries), *failures.values()]))
         remarks.append(f"{listing(failures)} failed, as the last column says.")
-    return charts.table(
+    return Table.of(
         "leaderboard",
         "Leaderboard",
         f"On these probes alone, Vivaldi comes {entries.index(study.serf) + 1} of {len(entries)}. "
@@ -216,7 +217,7 @@ def _choices(study: Methods, tolerance: float) -> Block:
         study.entries, key=lambda e: np.nan_to_num(e.runs.mean.nearest_ms[90], nan=np.inf)
     )
     means = [entry.runs.mean for entry in ranked]
-    return charts.table(
+    return Table.of(
         key,
         title,
         f"Among the {study.design.candidates} or so hosts that each never probed, "
@@ -256,7 +257,7 @@ def _vivaldi(runs: list[VivaldiRun]) -> list[Block]:
         ),
     )
     accurate = min(named, key=lambda name: named[name].medians[-1])
-    table = charts.table(
+    table = Table.of(
         "vivaldi-variants",
         "Height and adjustment, on and off",
         f"In that run, “{accurate}” has the lowest median error, "

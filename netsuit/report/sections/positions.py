@@ -3,7 +3,7 @@
 import numpy as np
 
 from netsuit.network.arrays import widened
-from netsuit.report.document.schema import Section, Table
+from netsuit.report.document.schema import Columns, Section, Table
 from netsuit.report.document.words import count
 from netsuit.report.sections.shared import charts
 from netsuit.studies.positions import SERF_DIMENSION, Fit, Positions
@@ -24,7 +24,7 @@ def _coordinates(fits: list[Fit]) -> Table:
     models = [fit.coordinates for fit in fits]
     hosts, width = len(models[0].points), max(model.points.shape[1] for model in models)
     points = np.vstack([widened(model.points, width) for model in models])
-    columns: charts.Columns = [
+    columns: Columns = [
         ("Host", "host", np.tile(np.arange(hosts), len(fits))),
         ("Method", "text", np.repeat([fit.label for fit in fits], hosts)),
         ("Height", "ms", np.concatenate([model.heights for model in models])),
@@ -32,28 +32,29 @@ def _coordinates(fits: list[Fit]) -> Table:
         ("LAT", "ms", np.concatenate([fit.lat_terms for fit in fits])),
         *((f"x{axis + 1}", "ms", values) for axis, values in enumerate(points.T)),
     ]
-    return charts.table(
+    return Table.of(
         "all-coordinates",
         "Coordinates, heights and LAT terms",
         "Take two hosts of one method. Their RTT is the straight-line distance, plus both heights, "
         "plus both adjustments. For LAT, then add both LAT terms. Skip either of the last two "
         "steps if its result is not positive.",
-        charts.ranked(columns, np.flatnonzero(~np.isnan(points[:, 0]))),
+        columns,
         "What a method lacks is 0: only Vivaldi has adjustments. A host that a method could not "
         "place has no row.",
+        order=np.flatnonzero(~np.isnan(points[:, 0])),
     )
 
 
 def _errors(fits: list[Fit]) -> Table:
     errors = {"": [fit.plain for fit in fits], " with LAT": [fit.with_lat for fit in fits]}
-    columns: charts.Columns = [("Method", "text", [fit.label for fit in fits])]
+    columns: Columns = [("Method", "text", [fit.label for fit in fits])]
     for suffix, rows in errors.items():
         columns += [
             (f"Stress{suffix}", "number", [row.stress for row in rows]),
             (f"Median error{suffix}", "share", [row.median for row in rows]),
             (f"p90 error{suffix}", "share", [row.p90 for row in rows]),
         ]
-    return charts.table(
+    return Table.of(
         "coordinate-errors",
         "Errors of these coordinates",
         "The download gives these errors on the measured pairs. Most methods were fitted to those, "

@@ -3,9 +3,9 @@
 import numpy as np
 
 from netsuit.network.arrays import Ints
-from netsuit.report.document.schema import Block, KeyFigure, Section, Table
+from netsuit.report.document.schema import Block, Columns, KeyFigure, Section, Table
 from netsuit.report.document.words import duration, host
-from netsuit.report.sections.shared import charts, placement
+from netsuit.report.sections.shared import placement
 from netsuit.report.sections.shared.placement import Costs, named
 from netsuit.studies.replicas import SAME_SITE_MS, Replicas
 
@@ -65,11 +65,11 @@ def _chosen(study: Replicas, order: Ints) -> Table:
     majority = len(hosts) // 2 + 1
     roles = ["leader"] + ["in the majority"] * (majority - 1) + ["spare"] * (len(hosts) - majority)
     basis = np.where(study.estimated[leader, order[1:]], "estimated", "measured").tolist()
-    bases: charts.Columns = [
+    bases: Columns = [
         ("Basis from the leader", "text", (None, *basis)),
         ("Clients estimated", "share", study.reach_estimated[order]),
     ]
-    return charts.table(
+    return Table.of(
         "replicas-chosen",
         "The replicas",
         placement.asked(found),
@@ -100,7 +100,7 @@ def _losses(study: Replicas, order: Ints) -> Table:
     if not survives.all():
         fatal = host(hosts[order[survives.argmin()]])
         finding += f" None remains if {fatal} is lost with its site or group."
-    return charts.table(
+    return Table.of(
         "replicas-losses",
         "If a replica is lost",
         finding,

@@ -53,7 +53,7 @@ def present(study: Sites) -> Section:
 def _chosen(study: Sites, order: Ints) -> Table:
     found, weights = study.placement, study.placement.request.weights
     own = [study.site == site for site in order]
-    return charts.table(
+    return Table.of(
         "sites-chosen",
         "The sites",
         placement.asked(found),
@@ -123,7 +123,7 @@ def _losses(study: Sites, order: Ints) -> Block:
     if np.isnan(means[worst]):
         effect = "leaves its clients with no site of which anything is known"
     added = study.next_ms - study.rtt_ms
-    return charts.table(
+    return Table.of(
         "sites-losses",
         title,
         f"The mean suffers most if {host(hosts[order[worst]])} is lost, which {effect}.",
@@ -154,7 +154,7 @@ def _clients(study: Sites) -> Table:
         finding += (
             f" The RTT is an estimate for {count(estimated, 'client')}, or {share} of the load."
         )
-    return charts.table(
+    return Table.of(
         "sites-clients",
         "Whom each serves",
         finding,

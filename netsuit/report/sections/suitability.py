@@ -11,6 +11,7 @@ from netsuit.report.document.schema import (
     SCREE_BARS,
     Axis,
     Block,
+    Columns,
     KeyFigure,
     Plot,
     Remark,
@@ -148,14 +149,15 @@ def _hosts_behind(found: Eigenvalues) -> Table:
     hosts, weights = found.hosts, found.weights
     before, after = found.spectrum.largest_negative_ratio, found.ratio_without
     order = np.argsort(-weights, kind="stable")
-    return charts.table(
+    return Table.of(
         "negative-hosts",
         "Hosts behind the negative eigenvalues",
         f"{host(hosts[order[0]])} carries the most, {percent(weights[order[0]])}. Without it, "
         f"the strongest negative eigenvalue {words.change(before, after)} of the largest.",
-        charts.ranked([("Host", "host", hosts), ("Share of the weight", "share", weights)], order),
+        [("Host", "host", hosts), ("Share of the weight", "share", weights)],
         "A host's weight is its squared entry in the five most negative eigenvectors, times the "
         "size of their eigenvalues. One host with a large share often has faulty measurements.",
+        order=order,
     )
 
 
@@ -200,16 +202,13 @@ def _by_host(triangles: Triangles) -> Table:
     violations, totals = triangles.host_violating, triangles.host_triples
     shares = violations / np.where(totals > 0, totals, np.nan)
     at_least, order, stands_out = RankedShares.of(shares, totals)
-    columns = charts.ranked(
-        [
-            ("Host", "host", np.arange(len(totals))),
-            ("Share violating", "share", shares),
-            ("Violating triples", "count", violations),
-            ("Measured triples", "count", totals),
-            ("Lower bound", "share", at_least),
-        ],
-        order,
-    )
+    columns: Columns = [
+        ("Host", "host", np.arange(len(totals))),
+        ("Share violating", "share", shares),
+        ("Violating triples", "count", violations),
+        ("Measured triples", "count", totals),
+        ("Lower bound", "share", at_least),
+    ]
     first, usual = order[0], percent(np.nanmedian(shares))
     finding = f"No host clearly stands out. For the median host, {usual} of the triples violate."
     if stands_out:
@@ -221,4 +220,6 @@ def _by_host(triangles: Triangles) -> Table:
         f"{TIV} Hosts are ranked by a lower confidence bound on their share, so that a few triples "
         "do not decide."
     )
-    return charts.table("tiv-hosts", "Triangle violations by host", finding, columns, method)
+    return Table.of(
+        "tiv-hosts", "Triangle violations by host", finding, columns, method, order=order
+    )

@@ -1,7 +1,7 @@
 """Are triangle violations what makes coordinates wrong? (Suitability paper, Figs. 6 to 8.)"""
 
 from netsuit.numerics import tiv_free
-from netsuit.report.document.schema import Axis, Block, KeyFigure, Plot, Section, Summary
+from netsuit.report.document.schema import Axis, Block, KeyFigure, Plot, Section, Summary, Table
 from netsuit.report.document.words import count, listing, percent
 from netsuit.report.sections.shared import charts
 from netsuit.report.sections.shared.claims import cannot_tell, claim, marks, untestable
@@ -24,7 +24,7 @@ def present(study: TivFree | Inapplicable) -> Section:
     size, comparison = len(study.largest), study.comparison
     blocks: list[Block] = [
         _sizes(study),
-        charts.table(
+        Table.of(
             "tiv-free-hosts",
             "Hosts of the largest set",
             f"These {count(size, 'host')} have no triangle violation among them.",

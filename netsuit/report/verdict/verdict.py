@@ -27,6 +27,7 @@ Level = Literal["good", "mixed", "poor", "unknown"]
 Scorecards = Mapping[Contender, Scorecard]
 
 CLEARLY_BETTER = 0.9
+MAX_ACTIONS = 5
 # By the field of `Use` that holds their grades.
 HEADINGS = {
     "serf": "Consul",
@@ -98,7 +99,7 @@ def speaks_for_all(dump: Scorecard | None) -> bool:
     return bool(dump and dump.scores and dump.coverage >= FULL_COVERAGE)
 
 
-def columns(cards: Scorecards) -> dict[str, Scorecard]:
+def contenders(cards: Scorecards) -> dict[str, Scorecard]:
     """By the field of `Use` that holds their grades."""
     graded: dict[str, Scorecard] = {who: card for who, card in cards.items() if card.scores}
     if speaks_for_all(cards.get("dump")):
@@ -112,7 +113,7 @@ def verdict(sections: Mapping[str, Section]) -> Verdict | None:
         return None
     cards, summary = scorecards(sections), dict[str, Any](sections[GRADES].summary)
     from_dump = speaks_for_all(cards.get("dump"))
-    answers = tuple(_use(use, columns(cards), cards.get("random")) for use in USES)
+    answers = tuple(_use(use, contenders(cards), cards.get("random")) for use in USES)
     known = [use.level for use in answers if use.level != "unknown"]
     level: Level = "good" if set(known) == {"good"} else "mixed" if known else "unknown"
     if known.count("poor") > len(known) / 2:
@@ -201,7 +202,7 @@ def _against_chance(cards: Scorecards, answers: tuple[Use, ...]) -> Iterator[str
     if "random" not in cards:
         return
     for use, answer in zip(CHOICE_USES, answers[1:], strict=True):
-        consul, random = columns(cards)["serf"].scores[use], cards["random"].scores[use]
+        consul, random = contenders(cards)["serf"].scores[use], cards["random"].scores[use]
         loss = f"9 hosts in 10 lose at most {duration(random.p90)}"
         if answer.hardly_matters:
             yield f"In {answer.name}, {loss} even by a random pick."
@@ -239,9 +240,6 @@ def _of_format_2(section: Section) -> dict[Contender, Scorecard]:
         for who, (prefix, given, block) in stored.items()
         if f"{prefix}_estimate_grade" in summary
     }
-
-
-MAX_ACTIONS = 5
 
 
 class Advice(NamedTuple):

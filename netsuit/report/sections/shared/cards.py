@@ -15,6 +15,7 @@ from netsuit.report.document.schema import (
     Action,
     Axis,
     Block,
+    Columns,
     Plot,
     Remark,
     Score,
@@ -74,15 +75,15 @@ def table(key: str, finding: str, cards: Mapping[str, Card], scale: Scale, metho
         return NONE if low == high else f"{low} to {high}"
 
     draws = [len(graded.runs.table) for *_, graded in rows]
-    whose: charts.Columns = [
+    whose: Columns = [
         ("Coordinates", "text", [who for _, who, _ in rows]),
         ("Method", "text", [graded.label for *_, graded in rows]),
     ]
-    by_draw: charts.Columns = [
+    by_draw: Columns = [
         ("Worst tenth, by draw", "text", [spread(use, graded) for use, _, graded in rows]),
         ("Draws", "count", draws),
     ]
-    return charts.table(
+    return Table.of(
         key,
         "Grades",
         finding,

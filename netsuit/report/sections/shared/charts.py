@@ -1,4 +1,4 @@
-"""Tables and charts that several analyses draw."""
+"""Charts that several analyses draw, and what is said of them."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from netsuit.network.arrays import Floats, Ints
+from netsuit.network.arrays import Floats
 from netsuit.network.estimates import Estimates
 from netsuit.network.links import Links
 from netsuit.numerics.clusters import OUTLIER
@@ -17,19 +17,13 @@ from netsuit.report.document import words
 from netsuit.report.document.schema import (
     SCREE_POINTS,
     Axis,
-    Column,
     Heatmap,
-    Kind,
     Plot,
     PlotSeries,
     Style,
-    Table,
     Window,
 )
 from netsuit.studies.context import Clusters
-
-# A table's heading, kind and values for each column.
-Columns = list[tuple[str, Kind, Any]]
 
 # With a smaller share of the pairs, many detours go unseen.
 NEARLY_COMPLETE = 0.95
@@ -41,16 +35,6 @@ STRESS = "Stress is the root of the squared errors over the squared RTTs; 0 is a
 NO_LOCALITY = "The measured pairs do not cover both RTTs within clusters and between them."
 DISCONNECTED = " Between hosts that no chain of measurements joins, the distance means nothing."
 SHARE = (0.0, 1.0)
-
-
-def table(key: str, title: str, finding: str, columns: Columns, method: str = "") -> Table:
-    built = tuple(Column(label=label, kind=kind, values=values) for label, kind, values in columns)
-    rows = len(built[0].values)
-    return Table(key=key, title=title, finding=finding, method=method, columns=built, rows=rows)
-
-
-def ranked(columns: Columns, order: Ints) -> Columns:
-    return [(label, kind, np.asarray(values)[order]) for label, kind, values in columns]
 
 
 def series(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netsuit.network.arrays import Ints
-from netsuit.report.document.schema import Axis, Block, Plot, PlotSeries, Remark
+from netsuit.report.document.schema import Axis, Block, Columns, Plot, PlotSeries, Remark, Table
 from netsuit.report.document.words import count, duration, host, listing, percent
 from netsuit.report.sections.shared import charts
 from netsuit.studies.placement import Option, Placement
@@ -124,7 +124,7 @@ def options(
     def names(hosts: Ints) -> str | None:
         return ", ".join(map(host, hosts)) or None
 
-    columns: charts.Columns = [
+    columns: Columns = [
         ("Choice", "text", tuple(rows)),
         *((h, "ms", [row.cost[n] for row in rows.values()]) for n, h in enumerate(costs.headings)),
         (
@@ -138,7 +138,7 @@ def options(
             tuple(names(np.setdiff1d(row.hosts, best)) for row in rows.values()),
         ),
     ]
-    return charts.table(key, title, finding, columns, method)
+    return Table.of(key, title, finding, columns, method)
 
 
 def _loss(study: Placement, option: Option) -> float:
@@ -210,7 +210,7 @@ def _pings(study: Placement) -> Block:
         if doubt.rival_gain_ms > 0:
             finding = f"{share} Another choice could win, but no single ping stands out."
         return Remark(key=key, title=title, finding=finding)
-    return charts.table(
+    return Table.of(
         key,
         title,
         f"{share} If they all err against the answer, a choice with "
