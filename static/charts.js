@@ -5,16 +5,13 @@ const TOUCH = matchMedia("(pointer: coarse)").matches;
 const PHONE = matchMedia("(width < 50rem)").matches;
 const SVG_BUTTON = { name: "svg", title: "Download as SVG", icon: Plotly.Icons.disk, click: saveSvg };
 const CONFIG = {
-  // Plotly counts a tap and the mouse event that follows it as a double click.
-  doubleClick: TOUCH ? false : "reset+autosize",
+  doubleClick: false, // See onDoubleClick.
   displaylogo: false,
   responsive: true,
   showSendToCloud: false,
   showTips: false,
   modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", SVG_BUTTON]],
 };
-// Plotly also takes a click soon after a drag for a double click. A heatmap asks the browser.
-const HEATMAP_CONFIG = { ...CONFIG, doubleClickDelay: 0 };
 const PRINT_WIDTH = 640;
 const NARROW = 420;
 const LEGEND_LINE = 19;
@@ -131,15 +128,24 @@ function draw(chart, printing = false) {
   // A long legend makes the chart taller, and not the plot flatter.
   const extraLines = first ? Math.min(legendLines({ data, layout }, chart.clientWidth) - 3, MAX_EXTRA_LINES) : 0;
   if (extraLines > 0) chart.style.height = `${chart.clientHeight + LEGEND_LINE * extraLines}px`;
-  const drawing = Plotly.react(chart, data, layout, chart.dataset.zoom ? HEATMAP_CONFIG : CONFIG);
+  const drawing = Plotly.react(chart, data, layout, CONFIG);
+  if (first) onDoubleClick(chart, () => resetAxes(chart));
   if (first && chart.dataset.zoom) fetchDetailOnZoom(chart);
   if (first && chart.dataset.lookup) followClicks(chart);
   return drawing;
 }
 
+// The browser decides, as Plotly would take a tap, or a click soon after a drag, for one too.
 // Plotly covers the page while the button is down, so no "dblclick" reaches the chart.
 function onDoubleClick(chart, act) {
-  if (!TOUCH) chart.addEventListener("mousedown", ({ detail }) => detail === 2 && act());
+  if (TOUCH) return;
+  chart.addEventListener("mousedown", ({ detail, target }) => detail === 2 && target.closest(".draglayer") && act());
+}
+
+function resetAxes(chart) {
+  const { layout } = storedFigure(chart);
+  const reset = (axis) => (layout[axis].range ? { [`${axis}.range`]: layout[axis].range } : { [`${axis}.autorange`]: true });
+  Plotly.relayout(chart, { ...reset("xaxis"), ...reset("yaxis") });
 }
 
 function followClicks(chart) {
@@ -194,7 +200,6 @@ async function zoom(chart, ...ranges) {
 
 function fetchDetailOnZoom(chart) {
   zoomOutButton(chart).addEventListener("click", () => zoom(chart));
-  onDoubleClick(chart, () => zoom(chart));
   chart.on("plotly_relayout", (change) => {
     if ("xaxis.range" in change || "xaxis.autorange" in change) return zoom(chart);
     if ("xaxis.range[0]" in change || "yaxis.range[0]" in change) {

@@ -126,6 +126,27 @@ def test_a_click_zooms_in_and_a_double_click_out_again(visit):
     assert (page.url, page.evaluate(f"{SHOWN}.meta.step")) == (address, 2)
 
 
+@pytest.mark.parametrize("key", ["error-cdf", "map"])
+def test_a_double_click_resets_any_chart_and_a_click_after_a_drag_does_not(visit, key):
+    page = visit("analysis/embedding/")
+    (area := page.locator(f"#{key} .nsewdrag")).scroll_into_view_if_needed()
+    box, span = area.bounding_box(), f"document.querySelector('#{key} .chart').layout.xaxis.range"
+    width = f"({span}[1] - {span}[0])"
+    whole, (x, y) = page.evaluate(width), (box["x"] + 10, box["y"] + 10)
+    page.route("**/lookup/**", lambda route: route.fulfill(status=204))
+    page.clock.set_fixed_time(time.time() + 60)
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + 60, y + 60, steps=5)
+    page.mouse.up()
+    page.mouse.click(x, y)
+    page.wait_for_timeout(200)
+    assert page.evaluate(width) < whole / 2
+    page.mouse.dblclick(x, y)
+    page.wait_for_timeout(200)
+    assert page.evaluate(width) == pytest.approx(whole, rel=0.05)
+
+
 def test_a_blank_among_the_estimates_is_not_called_unmeasured(visit):
     page = visit("analysis/gaps/")
     page.mouse.click(*middle_of_cell(page, blank=False, key="estimate-heatmap"), delay=100)
