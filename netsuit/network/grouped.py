@@ -1,22 +1,15 @@
-"""Medians of many values, and by group."""
+"""Medians of many values, and by group, for code that must not wait for numba."""
 
 import numpy as np
 import polars as pl
 
 from netsuit.network.arrays import Floats, Ints
 
-_SAMPLE = 20_000
-
 
 def median(values: Floats) -> float:
-    """Exact. A sample brackets it, so that few values need to be put in order."""
-    sample = np.sort(values[:: len(values) // _SAMPLE + 1])
-    low, high = sample[len(sample) * 48 // 100], sample[len(sample) * 52 // 100]
-    lower = values < low
-    inside = np.sort(values[~lower & (values <= high)])
-    ranks = np.array([len(values) - 1, len(values)]) // 2 - np.count_nonzero(lower)
-    is_bracketed = ranks[0] >= 0 and ranks[1] < len(inside)
-    return float(inside[ranks].mean() if is_bracketed else np.median(values))
+    """What `np.median` gives, several times faster. Polars' own differs in the last bit."""
+    middle = [pl.Series(values).quantile(0.5, side) for side in ("lower", "higher")]
+    return float(np.array(middle, values.dtype).mean())
 
 
 def medians(groups: Ints, values: Floats, count: int) -> Floats:

@@ -104,7 +104,7 @@ class Links(ABC):
             if rtt.ndim == 1
             else LinkMatrix(rtt)
         )
-        if "islands" in arrays:  # Fills the cache, which spares pages the import of SciPy.
+        if "islands" in arrays:  # Fills the cache, which spares pages a pass over all links.
             vars(links)["islands"] = arrays["islands"]
         return links
 
@@ -191,11 +191,16 @@ class Links(ABC):
 
 
 def _components(hosts: int, first: Ints, second: Ints) -> Ints:
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    graph = coo_array((np.ones(len(first), bool), (first, second)), shape=(hosts, hosts))
-    return connected_components(graph, directed=False)[1]
+    """Numbered in the order of their lowest hosts. This is union-find, as pages have no SciPy."""
+    roots = np.arange(hosts)
+    for start in range(0, len(first), BLOCK_CELLS):
+        ends = np.array([first[start : start + BLOCK_CELLS], second[start : start + BLOCK_CELLS]])
+        while (ends := ends[:, roots[ends[0]] != roots[ends[1]]]).size:
+            # Each root joins the lowest that it has a link to, and its hosts then follow it.
+            np.minimum.at(roots, roots[ends].max(axis=0), roots[ends].min(axis=0))
+            while (roots[roots] != roots).any():
+                roots = roots[roots]
+    return np.unique(roots, return_inverse=True)[1]
 
 
 class Partners(NamedTuple):
@@ -253,6 +258,14 @@ class LinkList(Links):
     @cached_property
     def components(self) -> Ints:
         return _components(self.hosts, self.first, self.second)
+
+    def sides(self) -> Ints:
+        """1 and -1 for the two sides of a bipartite component, as of clients by servers, else 0."""
+        # Give each host a twin, and let each link lead from a host to its partner's twin. A host
+        # then reaches its own twin only by a cycle of odd length.
+        ends = np.array([self.first, self.second], np.int32)
+        labels = _components(2 * self.hosts, ends.ravel(), ends[::-1].ravel() + self.hosts)
+        return np.sign(labels[: self.hosts] - labels[self.hosts :]).astype(np.int8)
 
     @cached_property
     def matrix(self) -> Floats:

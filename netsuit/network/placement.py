@@ -156,18 +156,12 @@ def spread_groups(network: Network, hosts: Ints) -> Ints:
 def _servers(links: Links) -> Bools | None:
     """Which hosts are on the shorter side, if the links fill at least half of a rectangle."""
     hosts = links.hosts
-    if len(links) > hosts**2 / 4:
+    if len(links) > hosts**2 / 4 or np.ptp(links.components):
         return None
-    listed = links.listed()
-
-    def partners(of: Bools) -> Bools:
-        ends = np.r_[listed.first[of[listed.second]], listed.second[of[listed.first]]]
-        return np.bincount(ends, minlength=hosts) > 0
-
+    sides = links.listed().sides()
     # The last of the best connected, so that the columns of a square are its servers.
-    servers = partners(partners(np.arange(hosts) == hosts - 1 - links.degrees[::-1].argmax()))
-    two_sides = listed.pairwise(np.not_equal, servers).all()
-    return servers if two_sides and 2 * len(links) >= servers.sum() * (~servers).sum() else None
+    servers = sides == sides[hosts - 1 - links.degrees[::-1].argmax()]
+    return servers if sides.all() and 2 * len(links) >= servers.sum() * (~servers).sum() else None
 
 
 def _check_size(request: Request, network: Network) -> None:

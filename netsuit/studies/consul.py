@@ -11,8 +11,9 @@ from netsuit.evaluation.grading import Card, Grader
 from netsuit.evaluation.outcomes import Outcome
 from netsuit.evaluation.uses import CHOICE_USES, Scale
 from netsuit.methods.consul import dump_model
-from netsuit.network.arrays import Floats, Ints
+from netsuit.network.arrays import Floats, Ints, pair_keys
 from netsuit.network.consul import Node, match_hosts
+from netsuit.network.grouped import medians
 from netsuit.network.links import LinkList
 from netsuit.numerics import scores
 from netsuit.numerics.models import Model
@@ -51,7 +52,7 @@ class Scores:
 class Consul:
     """`matches` gives the host of each node's full name.
 
-    `pairs` are sorted numbers, hosts × lower host + higher host, and `estimates_ms` are theirs.
+    `pairs` are sorted `pair_keys`, and `estimates_ms` are theirs.
     """
 
     hosts: int
@@ -75,11 +76,11 @@ def compute(context: Context) -> Consul:
     estimates = model.pairs(links.first, links.second)
     context.progress(0.3, "Scoring")
     found = _scores(context, model, links, estimates) if np.any(estimates >= 0) else None
-    ends = np.sort([links.first, links.second], axis=0)
+    first, second = links.first, links.second
     if len(links) < math.comb(context.hosts, 2) <= MAX_PAIRS:
-        ends = np.array(np.triu_indices(context.hosts, 1))
-        estimates = model.pairs(*ends)
-    pairs = np.ravel_multi_index(tuple(ends), (context.hosts, context.hosts))
+        first, second = np.triu_indices(context.hosts, 1)
+        estimates = model.pairs(first, second)
+    pairs = pair_keys(first, second, context.hosts)
     order = np.argsort(pairs)
     return Consul(context.hosts, nodes, matches, found, pairs[order], estimates[order])
 
@@ -112,5 +113,4 @@ def _scores(context: Context, model: Model, sample: LinkList, estimates: Floats)
 
 
 def _host_medians(links: LinkList, values: Floats) -> Floats:
-    by_host = np.split(values[links.partners.links], links.partners.starts[1:-1])
-    return np.array([np.median(own) if len(own) else np.nan for own in by_host])
+    return medians(links.owners, values[links.partners.links], links.hosts)

@@ -13,7 +13,7 @@ import numpy as np
 from netsuit.evaluation.claims import USELESS, Enough, Holds, all_hold, is_as_good, is_lower
 from netsuit.methods import classical, heights, virtual_landmarks
 from netsuit.methods.lat import with_lat, with_sampled_lat
-from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.network.arrays import Bools, Floats, Ints, pair_keys
 from netsuit.network.links import LinkList
 from netsuit.numerics import scores
 from netsuit.numerics.clusters import OUTLIER
@@ -209,9 +209,8 @@ def _as_the_paper(
 
 def _counter(links: LinkList, labels: Ints, clusters: int) -> Callable[[Bools], Ints]:
     """Counts marked links for each two clusters, in the upper triangle. Outliers are in none."""
-    low, high = (links.pairwise(end, labels) for end in (np.minimum, np.maximum))
-    inside = low != OUTLIER
-    cells = (low * clusters + high)[inside]
+    inside = links.pairwise(np.logical_and, labels != OUTLIER)
+    cells = pair_keys(labels[links.first], labels[links.second], clusters)[inside]
     return lambda marked: np.bincount(cells[marked[inside]], None, clusters**2).reshape(
         clusters, -1
     )

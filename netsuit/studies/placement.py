@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from netsuit.methods import predictor, vivaldi
-from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.network.arrays import Bools, Floats, Ints, pair_keys
 from netsuit.network.errors import InputError
 from netsuit.network.placement import Request, resolve, spread_groups
 from netsuit.numerics.models import HasIntervals, Intervals
@@ -223,8 +223,8 @@ class Placer(ABC):
         rows, columns = np.nonzero(shares * self.estimated)
         stakes = np.abs(shares[rows, columns]) * (rtts.high - rtts.low)[rows, columns]
         order = np.argsort(-stakes, kind="stable")
-        ends = np.sort([self.places[rows[order]], self.columns[columns[order]]], axis=0)
-        pings = order[np.sort(np.unique(ends, axis=1, return_index=True)[1])[:MOST_PINGS]]
+        pairs = pair_keys(self.places[rows], self.columns[columns], self.context.hosts)
+        pings = order[np.sort(np.unique(pairs[order], return_index=True)[1])[:MOST_PINGS]]
         rows, columns = rows[pings], columns[pings]
         return Doubt(
             estimated=int(self.estimated.sum()),
@@ -266,9 +266,8 @@ def _table(context: Context, rows: Ints, columns: Ints) -> tuple[Intervals, Bool
     model: HasIntervals = predictor.predict(links, context.options.seed)
     rtts, (row, column) = Intervals(rtt, rtt.copy(), rtt.copy()), np.nonzero(estimated)
     # Where clients are candidates too, a pair stands in the table twice.
-    ends = rows[row].astype(np.int64), columns[column]
     pairs, cells = np.unique(
-        np.minimum(*ends) * links.hosts + np.maximum(*ends), return_inverse=True
+        pair_keys(rows[row], columns[column], links.hosts), return_inverse=True
     )
     for table, values in zip(rtts, model.intervals(*np.divmod(pairs, links.hosts)), strict=True):
         table[estimated] = values[cells]

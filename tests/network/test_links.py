@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from netsuit.network.errors import NotApplicableError
@@ -71,3 +72,17 @@ def test_a_landmark_of_a_huge_network_costs_no_square():
     assert star.in_best_form() is star
     with pytest.raises(NotApplicableError, match="10,000 hosts"):
         _ = star.matrix
+
+
+@pytest.mark.parametrize("count", [0, 500, 3000, 200_000])
+def test_components_are_numbered_as_scipy_has_them(count):
+    first, second = np.sort(np.random.default_rng(count).integers(5000, size=(2, count)), axis=0)
+    graph = coo_array((np.ones(count), (first, second)), shape=(5000, 5000))
+    found = LinkList(5000, first, second, np.ones(count)).components
+    np.testing.assert_array_equal(found, connected_components(graph, directed=False)[1])
+
+
+def test_only_a_component_without_odd_cycles_has_sides():
+    chain, triangle = [(0, 1), (1, 2), (2, 3)], [(4, 5), (5, 6), (4, 6)]
+    links = LinkList(7, *np.transpose(chain + triangle), np.ones(6))
+    assert links.sides().tolist() == [-1, 1, -1, 1, 0, 0, 0]

@@ -5,8 +5,6 @@ network: clients probe servers, and no link lies within either side.
 """
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from netsuit.network.arrays import Bools, Ints
 from netsuit.network.links import LinkList
@@ -58,12 +56,7 @@ def sides(links: LinkList) -> Ints:
     servers = landmarks(links)
     if servers.any() and np.median(_links_into(servers, links)[servers]) < MIN_MESH_DEGREE:
         return np.where(servers, 1, -1).astype(np.int8)
-    # Give each host a twin, and let each link lead from a host to its partner's twin. A host then
-    # reaches its own twin only by a cycle of odd length, which a rectangle does not have.
-    hosts, ends = links.hosts, np.array([links.first, links.second], np.int32)
-    edges = np.ones(ends.size, bool), (ends.ravel(), ends[::-1].ravel() + hosts)
-    _, labels = connected_components(coo_array(edges, shape=(2 * hosts,) * 2), directed=False)
-    return np.sign(labels[:hosts] - labels[hosts:]).astype(np.int8)
+    return links.sides()
 
 
 def _links_into(chosen: Bools, links: LinkList) -> Ints:
