@@ -5,9 +5,10 @@ no database connection.
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
+from ipaddress import ip_address
 
 from django.conf import settings
 from django.db import OperationalError, connection
@@ -16,7 +17,8 @@ from django.shortcuts import render
 
 from analyses import disk
 from analyses.api import TokenAuth
-from analyses.middleware import Handler
+
+Handler = Callable[[HttpRequest], HttpResponse]
 
 # Views at work at a time, which bounds their memory and their database connections.
 TURNS = threading.BoundedSemaphore(8)
@@ -82,3 +84,25 @@ def _refuse(request: HttpRequest, status: HTTPStatus) -> HttpResponse:
     if "text/html" in request.headers.get("Accept", ""):
         return render(request, "refused.html", answer, status=status)
     return JsonResponse(answer, status=status)
+
+
+def keep_private(handler: Handler) -> Handler:
+    """No page belongs in a cache or a search engine: each is private, or has a secret address."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = handler(request)
+        response["Cache-Control"] = "private, no-store"
+        response["X-Robots-Tag"] = "noindex, nofollow, noarchive"
+        return response
+
+    return middleware
+
+
+def client_address(request: HttpRequest) -> str:
+    """Each proxy appends the address that it saw. What stands before those is the client's word."""
+    peer = request.META.get("REMOTE_ADDR", "")
+    hops = [*request.headers.get("X-Forwarded-For", "").split(","), peer]
+    try:
+        return str(ip_address(hops[-1 - settings.PROXIES].strip()))
+    except (IndexError, ValueError):
+        return peer

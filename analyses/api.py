@@ -24,7 +24,7 @@ from analyses.progress import JobStatus, report_state
 from analyses.quotas import QuotaError
 from analyses.results import Compared, Results, for_listing
 from analyses.views.downloads import model_attachment
-from analyses.views.notices import public_url
+from analyses.views.posting import public_url
 from netsuit.network.errors import InputError
 from netsuit.network.options import Options
 from netsuit.network.placement import Key, Question

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from analyses.models import TITLE_LENGTH, Report, Role, Team
 from analyses.models.reports import NETWORK_HELP, NETWORK_LENGTH, NETWORK_NAME
 from analyses.reports import DEFAULT_LINK_DAYS
-from netsuit.network.option_fields import OptionField, option_fields
+from netsuit.network.options import OptionField, option_fields
 from netsuit.network.synthetic import Recipe
 
 Model = TypeVar("Model", bound=BaseModel)

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 
+from django.contrib.auth.decorators import login_not_required
 from django.db import connection
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.http import require_safe
 
 from analyses.jobs.sweeping import served_queues
 from netsuit.site.celery import app
@@ -37,3 +40,10 @@ def works(part: str) -> bool:
         return CHECKS[part]()
     except Exception:  # Whatever the driver raises, the answer is no.
         return False
+
+
+@login_not_required
+@require_safe
+def health(request: HttpRequest, part: str = "") -> JsonResponse:
+    working = {name: works(name) for name in CHECKS if part in ("", name)}
+    return JsonResponse(working, status=200 if all(working.values()) else 503)

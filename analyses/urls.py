@@ -1,21 +1,17 @@
 from django.urls import include, path, re_path
 
-from analyses import api
+from analyses import api, health
 from analyses.views import (
     accounts,
     actions,
     compare,
     downloads,
     draft,
-    health,
     home,
     lookup,
     networks,
-    new_host,
     placement,
     report,
-    sharing,
-    side_by_side,
     status,
     teams,
 )
@@ -45,15 +41,15 @@ members_only = [
     path("analysis/<slug:page>/input/", actions.own_input, name="own-input"),
     re_path(r"^full-(?P<form>matrix|pairs)\.csv$", downloads.completed, name="completed"),
     path("model.npz", downloads.model, name="model"),
-    path("add-host/", new_host.add_host, name="add-host"),
+    path("add-host/", lookup.add_host, name="add-host"),
     path("files/<int:upload_id>/", downloads.original, name="original"),
     path("compare/", compare.choose, name="compare"),
     path("compare/<uuid:other_id>/", compare.comparison, name="comparison"),
     path("compare/<uuid:other_id>/<slug:block>.csv", compare.table, name="comparison-table"),
-    path("side-by-side/", side_by_side.side_by_side, name="side-by-side"),
-    path("side-by-side/<slug:block>.csv", side_by_side.side_by_side),
-    path("share/", sharing.share, name="share"),
-    path("share/<int:link_id>/revoke/", sharing.revoke, name="revoke"),
+    path("side-by-side/", compare.side_by_side, name="side-by-side"),
+    path("side-by-side/<slug:block>.csv", compare.side_by_side),
+    path("share/", actions.share, name="share"),
+    path("share/<int:link_id>/revoke/", actions.revoke, name="revoke"),
 ]
 
 people = [

@@ -5,8 +5,7 @@ import sysconfig
 
 import pytest
 
-from netsuit.network.option_fields import option_fields
-from netsuit.network.options import Options
+from netsuit.network.options import Options, option_fields
 from netsuit.network.placement import Question
 from netsuit.network.read_options import ReadOptions
 from tests.needs import ROOT

@@ -11,7 +11,7 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 import netsuit
-from netsuit.evaluation.landmark_draws import unseen_errors
+from netsuit.evaluation.splits import unseen_errors
 from netsuit.methods import gnp, virtual_landmarks
 from netsuit.methods.landmarks import choose_landmarks, proportional_turns
 from netsuit.methods.method import Landmarks, Settings

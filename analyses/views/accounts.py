@@ -22,8 +22,7 @@ from analyses.access import SignedInRequest
 from analyses.accounts import reset_tokens, sign_in_tokens
 from analyses.forms import TokenForm
 from analyses.models import ApiToken, Invitation
-from analyses.views.notices import show_once
-from analyses.views.posting import action, submitted
+from analyses.views.posting import action, show_once, submitted
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
 

@@ -1,7 +1,8 @@
-"""Changing a report."""
+"""Changing a report, and sharing it."""
 
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
@@ -10,11 +11,10 @@ from django.views.decorators.http import require_http_methods
 
 from analyses import access, reports
 from analyses.access import Grant, Level, SignedInRequest, needs
-from analyses.forms import ReportForm
+from analyses.forms import LinkForm, ReportForm
 from analyses.jobs import scheduling
 from analyses.models import Report, Team
-from analyses.views.notices import refusals
-from analyses.views.posting import action, confirmation, submitted
+from analyses.views.posting import action, confirmation, public_url, refusals, submitted
 from netsuit.report.document.words import count
 from netsuit.report.registry import OWN_FILES
 
@@ -121,3 +121,30 @@ def own_input(request: SignedInRequest, grant: Grant, page: str) -> HttpResponse
             instead = f" in place of {earlier}" if earlier else ""
             messages.success(request, f"Added {file.name}{instead}.")
     return redirect("page", report_id=report.pk, page=page)
+
+
+@needs(Level.EDIT)
+@require_http_methods(["GET", "POST"])
+def share(request: SignedInRequest, grant: Grant) -> HttpResponse:
+    report = grant.report
+    form = LinkForm(submitted(request))
+    if form.is_valid():
+        reports.share(request.user, report, **form.cleaned_data)
+        messages.success(request, "The link is ready. It is the first in the list.")
+        return redirect("share", report_id=report.pk)
+    context = {
+        "grant": grant,
+        "form": form,
+        "links": report.links.select_related("creator"),
+        "site": public_url(request),
+        "local_only": not settings.PUBLIC_URL,
+    }
+    return render(request, "share.html", context)
+
+
+@needs(Level.EDIT)
+@action("share")
+def revoke(request: HttpRequest, grant: Grant, link_id: int) -> HttpResponse:
+    grant.report.links.filter(pk=link_id).delete()
+    messages.success(request, "The link no longer works.")
+    return redirect("share", report_id=grant.report.pk)

@@ -1,4 +1,4 @@
-"""What changed between two reports. The user must be able to see both."""
+"""What changed between two reports, and several side by side. The user must see them all."""
 
 from typing import Any
 from uuid import UUID
@@ -14,9 +14,10 @@ from analyses.progress import JobStatus
 from analyses.results import Compared
 from analyses.views.downloads import table_attachment
 from analyses.views.listing import search
-from analyses.views.notices import refusals
+from analyses.views.posting import refusals
 from analyses.views.status import lacks_worker
-from netsuit.report.answers.side_by_side import key_figures
+from netsuit.network.errors import InputError
+from netsuit.report.answers.side_by_side import MAX_REPORTS, SideBySide, key_figures
 from netsuit.report.document.schema import Block
 from netsuit.report.pages import display
 
@@ -95,3 +96,37 @@ def table(request: SignedInRequest, grant: Grant, other_id: UUID, block: str) ->
     return changes_table(
         grant, job, block, key_figures(earlier.results.summary, grant.results.summary)
     )
+
+
+def _chosen(request: SignedInRequest, grant: Grant) -> SideBySide:
+    try:
+        others = [UUID(text) for text in dict.fromkeys(request.GET.getlist("with")[:MAX_REPORTS])]
+    except ValueError:
+        raise Http404 from None
+    grants = [grant, *(access.grant(request.user, other, Level.VIEW) for other in others)]
+    if not all(each.results.is_read for each in grants):
+        raise InputError("One of those reports has not been read yet.")
+    titles = [each.title for each in grants]
+    # Plotly and spreadsheets need to tell two of one title apart.
+    titles = [f"{t} ({at + 1})" if titles.count(t) > 1 else t for at, t in enumerate(titles)]
+    return SideBySide.of(titles, [each.results.whole(preview=True) for each in grants])
+
+
+@needs(Level.VIEW)
+@require_safe
+def side_by_side(request: SignedInRequest, grant: Grant, block: str = "") -> HttpResponseBase:
+    with refusals(request):
+        together = _chosen(request, grant)
+        if block and block not in together.blocks:
+            raise Http404
+        if block:
+            return table_attachment(grant, together.block(block), together.naming)
+        (section,) = together.sections.values()
+        context = {
+            "grant": grant,
+            "shown": display.show(section, together.naming),
+            "tables": request.path.rstrip("/"),
+            "tables_query": f"?{request.GET.urlencode()}",
+        }
+        return render(request, "side_by_side.html", context)
+    return redirect("compare", report_id=grant.report.pk)

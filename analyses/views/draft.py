@@ -8,8 +8,7 @@ from analyses import reports
 from analyses.access import Grant, Level, SignedInRequest, needs
 from analyses.forms import NetworkForm, OptionsForm
 from analyses.models import READ, Job, Report, State
-from analyses.views.notices import refusals
-from analyses.views.posting import action, submitted
+from analyses.views.posting import action, refusals, submitted
 from analyses.views.status import status_context
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions

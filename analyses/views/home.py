@@ -15,8 +15,7 @@ from analyses.forms import RecipeForm
 from analyses.models import Report
 from analyses.results import for_listing
 from analyses.views.listing import PAGE_SIZE, Listed, one_for_each_network, search
-from analyses.views.notices import refusals
-from analyses.views.posting import action, submitted
+from analyses.views.posting import action, refusals, submitted
 from netsuit.network import limits, synthetic
 from netsuit.report.exports.formats import matrix_csv
 

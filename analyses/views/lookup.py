@@ -1,10 +1,14 @@
-from django.http import Http404, HttpRequest, HttpResponse
+"""Asking a report about hosts: its own, or a new one."""
+
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_http_methods, require_safe
 
 from analyses.access import Grant, Level, needs
+from analyses.results import NO_MODEL
+from analyses.views.downloads import table_attachment
 from analyses.views.report import frame_context
-from netsuit.network.errors import AmbiguousInputError, UnknownHostError
+from netsuit.network.errors import AmbiguousInputError, InputError, UnknownHostError
 from netsuit.network.hosts import Hosts
 from netsuit.report.pages import display
 
@@ -47,3 +51,27 @@ def lookup(request: HttpRequest, grant: Grant) -> HttpResponse:
             context["shown"] = display.show(section, naming)
     names = naming.hosts if len(naming.hosts) <= SUGGESTED_NAMES else ()
     return render(request, "lookup.html", context | {"names": names})
+
+
+@needs(Level.VIEW)
+@require_http_methods(["GET", "HEAD", "POST"])
+def add_host(request: HttpRequest, grant: Grant) -> HttpResponseBase:
+    """Answers from the stored model, and stores nothing."""
+    results = grant.results
+    if results.is_draft:
+        raise Http404
+    naming, typed = results.naming, request.POST.get("pings", "")
+    context = frame_context(grant, "add-host")
+    context |= {"typed": typed, "examples": naming.hosts[:2], "no_model": NO_MODEL}
+    if request.method == "POST":
+        from netsuit.readers.requests import parse_pings
+
+        try:
+            new = results.new_host(parse_pings(typed))
+        except InputError as error:
+            context["problem"] = error
+        else:
+            if "download" in request.POST:
+                return table_attachment(grant, new.table(), naming)
+            context["shown"] = display.show(new.section(), naming)
+    return render(request, "add_host.html", context)

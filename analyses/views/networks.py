@@ -12,7 +12,7 @@ from analyses.networks import in_order
 from analyses.results import for_listing
 from analyses.views.compare import changes_context, changes_table
 from analyses.views.listing import PAGE_SIZE, Listed
-from analyses.views.notices import refusals
+from analyses.views.posting import refusals
 
 
 @require_http_methods(["GET", "POST"])

@@ -1,14 +1,18 @@
-"""What the views that change something share."""
+"""What the views that change something share: forms, confirmations and messages."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any
 
+from django.conf import settings
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from analyses.access import View
+from netsuit.network.errors import InputError
 
 
 def submitted(request: HttpRequest) -> QueryDict | None:
@@ -45,3 +49,20 @@ def confirmation(
         return None
     context = {"question": question, "losses": losses, "button": button, "back": back}
     return render(request, "confirm.html", context | {"fields": list(request.POST.items())})
+
+
+@contextmanager
+def refusals(request: HttpRequest) -> Iterator[None]:
+    """Shows an `InputError` as a message, and carries on after the block."""
+    try:
+        yield
+    except InputError as error:
+        messages.error(request, str(error))
+
+
+def show_once(request: HttpRequest, secret: str) -> None:
+    messages.success(request, secret, extra_tags="secret")
+
+
+def public_url(request: HttpRequest, path: str = "") -> str:
+    return (settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")) + path

@@ -13,8 +13,7 @@ from analyses import accounts, teams
 from analyses.access import SignedInRequest
 from analyses.forms import RoleForm, TeamForm
 from analyses.models import Invitation, Membership, Role, Team
-from analyses.views.notices import public_url, refusals, show_once
-from analyses.views.posting import action, confirmation
+from analyses.views.posting import action, confirmation, public_url, refusals, show_once
 
 
 def _as_administrator(request: SignedInRequest) -> None:

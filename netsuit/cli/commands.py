@@ -14,8 +14,7 @@ from pydantic import BaseModel
 import netsuit
 from netsuit.cli.outputs import Output, write, write_with
 from netsuit.network.errors import AmbiguousInputError, InputError
-from netsuit.network.option_fields import flag, option_fields
-from netsuit.network.options import Options
+from netsuit.network.options import Options, flag, option_fields
 from netsuit.network.placement import LISTS, Question
 from netsuit.network.read_options import ReadOptions
 from netsuit.network.synthetic import Recipe

@@ -6,9 +6,10 @@ import numpy as np
 
 from netsuit.methods.landmarks import random_landmarks
 from netsuit.methods.method import Landmarks, Method, Settings
-from netsuit.network.arrays import Bools, Ints
+from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.network.errors import NotApplicableError
-from netsuit.network.links import LinkList
+from netsuit.network.links import LinkList, Links
+from netsuit.numerics import scores
 from netsuit.numerics.models import Model
 from netsuit.numerics.sampling import sample_hosts
 
@@ -108,3 +109,11 @@ def _reserve(links: LinkList, allowed: Bools, tested: Bools, rng: np.random.Gene
     available = max(1.0, float(np.median(links.host_sums(allowed))))
     drawn = rng.random(len(links)) < wanted / available
     return drawn & allowed & links.pairwise(np.logical_or, tested)
+
+
+def unseen_errors(
+    links: Links, method: Method[Model], landmarks: Landmarks, dimension: int
+) -> Floats:
+    """Percentiles of relative error over the links without a landmark."""
+    fit = method.fit(links, Settings(dimension, landmarks, seed=0))
+    return scores.error_percentiles(links.apart_from(landmarks.hosts), fit)

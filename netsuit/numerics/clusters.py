@@ -12,6 +12,7 @@ from scipy.sparse.linalg import LinearOperator
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import LinkList, Links, Rows
 from netsuit.numerics.parallel import by_rows, per_host, per_row
+from netsuit.numerics.percentiles import percentiles
 from netsuit.numerics.spectrum import ROUGH, leading_eigenpairs
 
 OUTLIER = -1
@@ -37,13 +38,12 @@ def members(labels: Ints) -> list[Ints]:
     return [np.flatnonzero(labels == cluster) for cluster in range(labels.max() + 1)]
 
 
-def by_locality(links: Links, pair_values: Floats, labels: Ints) -> tuple[Floats, Floats]:
-    """The entries of a pair array within clusters, and those between. Outliers are in neither."""
-    inside, same = (
-        links.pairwise(np.logical_and, labels != OUTLIER),
-        links.pairwise(np.equal, labels),
-    )
-    return pair_values[inside & same], pair_values[inside & ~same]
+def medians_by_locality(links: Links, pair_values: Floats, labels: Ints) -> tuple[float, float]:
+    """Of a pair array, within clusters and between them. Outliers are in neither."""
+    inside = links.pairwise(np.logical_and, labels != OUTLIER)
+    same = links.pairwise(np.equal, labels)
+    within, between = (percentiles(pair_values[inside & each])[50] for each in (same, ~same))
+    return within, between
 
 
 def cluster(links: Links, count: int | None = None) -> Partition:

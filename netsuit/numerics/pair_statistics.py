@@ -6,6 +6,8 @@ from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import Links
 from netsuit.numerics.percentiles import percentiles
 
+TRIMMED_HOSTS = 3
+
 
 def rtt_percentiles(links: Links) -> Floats:
     return percentiles(links.pair_rtts())
@@ -22,10 +24,10 @@ def largest_pairs(links: Links, pair_values: np.ndarray, count: int) -> tuple[In
     return links.ends(chosen[np.argsort(-pair_values[chosen], kind="stable")])
 
 
-def trimmed_mean_rtt(links: Links, dropped: int = 3) -> float:
+def trimmed_mean_rtt(links: Links) -> float:
     """The mean RTT without the hosts farthest from the rest (clustering paper, Table 1)."""
     rtts = np.fmax(links.pair_rtts(), 0)
     means = links.host_sums(rtts) / np.maximum(links.degrees, 1)
-    kept = means.argsort(kind="stable").argsort() < links.hosts - dropped
+    kept = means.argsort(kind="stable").argsort() < links.hosts - TRIMMED_HOSTS
     left = links.pairwise(np.logical_and, kept) & (rtts > 0)
     return float(rtts.mean(where=left)) if left.any() else np.nan

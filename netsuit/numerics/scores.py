@@ -155,3 +155,8 @@ def score(links: Links, model: Model) -> Score:
         return _squares(rows.rtt, estimated)
 
     return Score(_stress(over_links(block, links)), errors, NearestCosts(costs))
+
+
+def in_half_precision(errors: Floats) -> Floats:
+    """For a layer to store. `errors` are overwritten, as they can be gigabytes."""
+    return np.minimum(errors, np.finfo(np.float16).max, out=errors).astype(np.float16)

@@ -14,9 +14,9 @@ from netsuit.numerics import spectrum as spectra
 from netsuit.numerics.clusters import (
     OUTLIER,
     Partition,
-    by_locality,
     cluster,
     cluster_order,
+    medians_by_locality,
     members,
 )
 from netsuit.numerics.pair_statistics import rtt_percentiles, trimmed_mean_rtt
@@ -112,7 +112,7 @@ def compute(context: Context) -> Clustering:
     labels = partition.labels
     context.progress(0.3, "Looking inside each cluster")
     insides = [_inside(links, hosts) for hosts in members(labels)]
-    within, between = (percentiles(r)[50] for r in by_locality(links, links.pair_rtts(), labels))
+    within, between = medians_by_locality(links, links.pair_rtts(), labels)
     return Clustering(
         links=links,
         clusters=Clusters(labels, cluster_order(links, labels), context.network.hosts),

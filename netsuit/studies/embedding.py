@@ -10,7 +10,7 @@ from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import Links
 from netsuit.numerics import scores
-from netsuit.numerics.clusters import by_locality
+from netsuit.numerics.clusters import medians_by_locality
 from netsuit.numerics.models import Coordinates
 from netsuit.numerics.percentiles import percentiles
 from netsuit.numerics.rank_loss import rank_losses
@@ -110,11 +110,9 @@ def compute(context: Context) -> Embedding:
     if probed and (np.isnan(probed.unseen[50]) or reached < len(landmarks.hosts) / 2):
         probed = None
     context.progress(0.9, "Drawing")
-    errors = scores.error_layer(links, fits[least_squares.METHOD])
-    localities = by_locality(links, links.with_values(errors).pair_rtts(), clusters.labels)
-    within, between = (percentiles(each)[50] for each in localities)
-    host_medians, host_p90s = scores.host_errors(links.with_values(errors))
-    errors = np.minimum(errors, np.finfo(np.float16).max, out=errors).astype(np.float16)
+    errors = links.with_values(scores.error_layer(links, fits[least_squares.METHOD]))
+    within, between = medians_by_locality(links, errors.pair_rtts(), clusters.labels)
+    host_medians, host_p90s = scores.host_errors(errors)
     return Embedding(
         dimension=settings.dimension,
         landmarks=landmarks.hosts,
@@ -123,7 +121,7 @@ def compute(context: Context) -> Embedding:
         absent=absent,
         best=scored[least_squares.METHOD],
         probed=probed,
-        errors=links.with_values(errors),
+        errors=links.with_values(scores.in_half_precision(errors.layer)),
         degrees=links.degrees,
         host_medians=host_medians,
         host_p90s=host_p90s,

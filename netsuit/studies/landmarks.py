@@ -9,8 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from netsuit.evaluation.claims import USELESS, Enough, Holds, is_as_good, is_lower
-from netsuit.evaluation.landmark_draws import unseen_errors
-from netsuit.evaluation.splits import LANDMARK_REACH
+from netsuit.evaluation.splits import LANDMARK_REACH, unseen_errors
 from netsuit.methods import gnp, virtual_landmarks
 from netsuit.methods.landmarks import choose_landmarks
 from netsuit.methods.method import Landmarks, Settings

@@ -13,7 +13,7 @@ from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import Links, Rows
 from netsuit.network.options import PAPER_DIMENSION
 from netsuit.numerics import scores
-from netsuit.numerics.clusters import by_locality
+from netsuit.numerics.clusters import medians_by_locality
 from netsuit.numerics.models import Coordinates, Model
 from netsuit.numerics.percentiles import percentiles
 from netsuit.numerics.sampling import sample_partners
@@ -199,9 +199,7 @@ def _flat_is_better(context: Context, fits: dict[int, _Variants]) -> Holds | Ina
 
 
 def _medians(variants: _Variants, labels: Ints) -> Floats | Inapplicable:
-    def of(model: Model) -> list[float]:
-        localities = by_locality(variants.links, scores.pair_errors(variants.links, model), labels)
-        return [percentiles(errors)[50] for errors in localities]
-
-    medians = np.array([of(variants.fit), of(variants.with_full)])
+    links, models = variants.links, (variants.fit, variants.with_full)
+    errors = (scores.pair_errors(links, model) for model in models)
+    medians = np.array([medians_by_locality(links, each, labels) for each in errors])
     return NO_CONTRAST if np.isnan(medians).any() else medians

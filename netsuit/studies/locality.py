@@ -12,9 +12,8 @@ from netsuit.evaluation.claims import NEGLIGIBLE, Holds, is_lower
 from netsuit.methods import virtual_landmarks
 from netsuit.network.links import Links
 from netsuit.numerics import scores
-from netsuit.numerics.clusters import by_locality, members
+from netsuit.numerics.clusters import medians_by_locality, members
 from netsuit.numerics.models import Coordinates
-from netsuit.numerics.percentiles import percentiles
 from netsuit.numerics.spectrum import Spectrum
 from netsuit.studies.context import Arrays, Clusters, Context, Inapplicable
 from netsuit.studies.sample import NO_CONTRAST, against_all_hosts_method, against_clusters
@@ -83,8 +82,7 @@ def _contrast(context: Context) -> InsideAndBetween | Inapplicable:
         return Inapplicable("the paper's method could not be fitted")
 
     def medians(values: Links) -> Contrast:
-        within, between = by_locality(links, values.pair_rtts(), labels)
-        return Contrast(percentiles(within)[50], percentiles(between)[50])
+        return Contrast(*medians_by_locality(links, values.pair_rtts(), labels))
 
     errors = scores.error_layer(links, Coordinates(points))
     if np.isnan(error := medians(links.with_values(errors))).any():
@@ -95,7 +93,7 @@ def _contrast(context: Context) -> InsideAndBetween | Inapplicable:
         rtt=medians(links),
         negative=_negative(context),
         error=error,
-        errors=links.with_values(errors.clip(max=np.finfo(np.float16).max).astype(np.float16)),
+        errors=links.with_values(scores.in_half_precision(errors)),
     )
 
 

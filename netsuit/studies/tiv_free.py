@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from netsuit.evaluation.claims import Holds, all_hold, is_lower
-from netsuit.evaluation.landmark_draws import unseen_errors
+from netsuit.evaluation.splits import unseen_errors
 from netsuit.methods import gnp
 from netsuit.methods.landmarks import random_landmarks
 from netsuit.network.arrays import Floats, Ints

@@ -210,7 +210,7 @@ def test_the_migrations_match_the_models():
 def test_the_web_process_imports_no_heavy_library():
     script = (
         "import sys, django; django.setup();"
-        "import analyses.admission, netsuit.site.urls, netsuit.site.webserver; print(*sys.modules)"
+        "import analyses.admission, analyses.urls, netsuit.site.webserver; print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert {"scipy", "sklearn", "numba", "polars"}.isdisjoint(modules)
