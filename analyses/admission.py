@@ -1,7 +1,7 @@
 """What a request passes before any view: its body is received or refused, then it waits its turn.
 
 A slow client keeps only its own thread. Whether it is sending or receiving, it holds no turn and
-no database connection.
+no database connection. Here too are a client's address, and the headers that every page gets.
 """
 
 import threading

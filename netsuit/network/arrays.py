@@ -29,6 +29,13 @@ def pairs_of(square: np.ndarray) -> np.ndarray:
     return np.concatenate([row[host + 1 :] for host, row in enumerate(square)])
 
 
+def pair_ends(positions: Ints, hosts: int) -> tuple[Ints, Ints]:
+    """The row and the column of these positions in `pairs_of` a square."""
+    starts = np.concatenate([[0], np.arange(hosts - 1, 0, -1).cumsum()])
+    first = starts.searchsorted(positions, side="right") - 1
+    return first, positions - starts[first] + first + 1
+
+
 def submatrix(square: np.ndarray, hosts: Ints) -> np.ndarray:
     """The rows and columns of `hosts`; `square` itself if that is all of them in order."""
     if np.array_equal(hosts, np.arange(len(square))):

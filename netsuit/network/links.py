@@ -18,6 +18,7 @@ from netsuit.network.arrays import (
     Bools,
     Floats,
     Ints,
+    pair_ends,
     pair_keys,
     pairs_of,
     row_blocks,
@@ -461,19 +462,12 @@ class LinkMatrix(Links):
     def pairwise(self, combine: Callable[..., np.ndarray], host_values: np.ndarray) -> np.ndarray:
         return pairs_of(combine(host_values[:, None], host_values))
 
-    @property
-    def _row_starts(self) -> Ints:
-        """Where each host's pairs with later hosts begin, in a pair array."""
-        return np.concatenate([[0], np.cumsum(np.arange(self.hosts - 1, 0, -1))])
-
     def ends(self, positions: Ints) -> tuple[Ints, Ints]:
-        starts = self._row_starts
-        first = np.searchsorted(starts, positions, side="right") - 1
-        return first, positions - starts[first] + first + 1
+        return pair_ends(positions, self.hosts)
 
     def host_sums(self, pair_values: np.ndarray) -> Floats:
-        sums = np.zeros(self.hosts)
-        for host, row in enumerate(np.split(pair_values, self._row_starts[1:])):
+        sums, row_ends = np.zeros(self.hosts), np.arange(self.hosts - 1, 0, -1).cumsum()
+        for host, row in enumerate(np.split(pair_values, row_ends)):
             sums[host] += row.sum(dtype=float)
             sums[host + 1 :] += row
         return sums

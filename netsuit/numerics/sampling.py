@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from netsuit.network.arrays import Ints
+from netsuit.network.arrays import Ints, pair_ends
 from netsuit.network.limits import MIN_HOSTS
 from netsuit.network.links import Links, Rows
 
@@ -58,13 +58,11 @@ def sample_gaps(links: Links, count: int, rng: np.random.Generator) -> tuple[Int
     share = 1 - len(links) / pairs
     # Draw enough of all pairs to meet that many gaps, a million at a time.
     drawn = pairs if share * pairs <= count else min(pairs, round(count / share))
-    starts = np.concatenate([[0], np.arange(hosts - 1, 0, -1).cumsum()])
     edges, found = np.linspace(0, pairs, drawn // 10**6 + 2).astype(int), []
     for start, stop in pairwise(edges):
         size = (stop - start) * drawn // pairs
         positions = start + np.sort(rng.choice(stop - start, size, replace=False))
-        first = starts.searchsorted(positions, side="right") - 1
-        ends = np.array([first, positions - starts[first] + first + 1])
+        ends = np.array(pair_ends(positions, hosts))
         found.append(ends[:, np.isnan(links.between(*ends))])
     first, second = np.hstack(found)
     return first, second

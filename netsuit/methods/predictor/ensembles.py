@@ -131,9 +131,8 @@ def _start_on_random_axes(ensembles: Ensembles, rng: np.random.Generator) -> Non
 def _start_at_random_hubs(ensembles: Ensembles, rng: np.random.Generator) -> None:
     """Each member puts each of its hubs at the Euclidean point of a random host."""
     points, heights = ensembles.euclidean[:, :-1], ensembles.euclidean[:, -1]
-    for hub, sites in enumerate(
-        rng.integers(len(points), size=(HYPERPARAMETERS[HUBS].axes, LANES))
-    ):
+    hubs = HYPERPARAMETERS[HUBS].axes
+    for hub, sites in enumerate(rng.integers(len(points), size=(hubs, LANES))):
         gaps = points - points[sites, :, np.arange(LANES)].T.copy()
         ensembles.hubs[:, hub] = np.sqrt(np.einsum("hal,hal->hl", gaps, gaps)) + heights / 2
 
