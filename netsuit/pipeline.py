@@ -11,9 +11,9 @@ import numpy as np
 
 from netsuit.network.network import Network, in_sequence
 from netsuit.network.options import Options
-from netsuit.report.calendar import Calendar
-from netsuit.report.contents import ANALYSES, Analysis
-from netsuit.report.document import Section
+from netsuit.report.charts.timeline import Calendar
+from netsuit.report.document.schema import Section
+from netsuit.report.registry import ANALYSES, Analysis
 from netsuit.studies.context import Arrays, Context
 
 
@@ -35,9 +35,8 @@ def run(analysis: Analysis, context: Context) -> Result:
     # Imported on demand, which keeps SciPy and numba out of the web process.
     from netsuit.numerics.blas import one_blas_thread
 
-    name = analysis.key.replace("-", "_")
-    compute = import_module(f"netsuit.studies.{name}").compute
-    present = import_module(f"netsuit.report.sections.{name}").present
+    compute = import_module(f"netsuit.studies.{analysis.module}").compute
+    present = import_module(f"netsuit.report.sections.{analysis.module}").present
     visible = _given_by((ANALYSES[key] for key in analysis.needs), context.arrays)
     with one_blas_thread():
         study = compute(replace(context, arrays={name: context.arrays[name] for name in visible}))

@@ -18,7 +18,7 @@ from django.conf import global_settings
 from platformdirs import user_data_path
 
 from netsuit.network.limits import MAX_FILES
-from netsuit.report.assets import PLOTLY_DIR, STATIC_DIR, TEMPLATES_DIR
+from netsuit.report.pages.assets import PLOTLY_DIR, STATIC_DIR, TEMPLATES_DIR
 
 env = environ.Env()
 
@@ -76,7 +76,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "analyses.middleware.keep_private",
+    "analyses.admission.keep_private",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -87,14 +87,14 @@ MIDDLEWARE = [
     "analyses.admission.Admission",
     "axes.middleware.AxesMiddleware",
 ]
-ROOT_URLCONF = "netsuit.site.urls"
+ROOT_URLCONF = "analyses.urls"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "DIRS": [TEMPLATES_DIR],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["netsuit.report.filters"],
+            "builtins": ["netsuit.report.pages.assets"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -155,7 +155,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
-AXES_CLIENT_IP_CALLABLE = "analyses.proxies.client_address"
+AXES_CLIENT_IP_CALLABLE = "analyses.admission.client_address"
 # An office has one address, so the address alone would lock out the whole team.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = True

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from netsuit.report.exports import matrix_csv
+from netsuit.report.exports.formats import matrix_csv
 from tests.browser.steps import wait_until_drawn
 from tests.networks import internet, with_gaps
 from tests.services import Visitor, manage
@@ -124,6 +124,27 @@ def test_a_click_zooms_in_and_a_double_click_out_again(visit):
     wait_for_step(page, 2)
     page.wait_for_timeout(600)  # Longer than a single click waits.
     assert (page.url, page.evaluate(f"{SHOWN}.meta.step")) == (address, 2)
+
+
+@pytest.mark.parametrize("key", ["error-cdf", "map"])
+def test_a_double_click_resets_any_chart_and_a_click_after_a_drag_does_not(visit, key):
+    page = visit("analysis/embedding/")
+    (area := page.locator(f"#{key} .nsewdrag")).scroll_into_view_if_needed()
+    box, span = area.bounding_box(), f"document.querySelector('#{key} .chart').layout.xaxis.range"
+    width = f"({span}[1] - {span}[0])"
+    whole, (x, y) = page.evaluate(width), (box["x"] + 10, box["y"] + 10)
+    page.route("**/lookup/**", lambda route: route.fulfill(status=204))
+    page.clock.set_fixed_time(time.time() + 60)
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + 60, y + 60, steps=5)
+    page.mouse.up()
+    page.mouse.click(x, y)
+    page.wait_for_timeout(200)
+    assert page.evaluate(width) < whole / 2
+    page.mouse.dblclick(x, y)
+    page.wait_for_timeout(200)
+    assert page.evaluate(width) == pytest.approx(whole, rel=0.05)
 
 
 def test_a_blank_among_the_estimates_is_not_called_unmeasured(visit):

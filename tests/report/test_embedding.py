@@ -8,8 +8,8 @@ import pytest
 import netsuit
 from netsuit.network.estimates import no_estimates
 from netsuit.numerics import scores
-from netsuit.report.lookup import Lookup
-from netsuit.report.words import duration, percent
+from netsuit.report.answers.lookup import Lookup
+from netsuit.report.document.words import duration, percent
 from tests.networks import as_rtt, each_form, from_points, internet, only, with_gaps
 from tests.report.test_pipeline import couples, islands, star
 
@@ -52,7 +52,7 @@ def test_the_errors_of_each_host_match_brute_force():
 @each_form
 def test_host_errors_count_an_exact_pair_in_either_form(form):
     links = form(with_gaps(internet(20), 0.5))
-    errors = links.carrying(np.floor(links.layer / 100))
+    errors = links.with_values(np.floor(links.layer / 100))
     expected = np.nanpercentile(errors.matrix, [50, 90], axis=1)
     assert np.nanmin(errors.matrix) == 0
     np.testing.assert_allclose(scores.host_errors(errors), expected)
@@ -109,4 +109,4 @@ def test_intervals_that_nothing_could_test_are_not_said_to_hold_80_percent():
 def test_no_relay_is_called_slower_where_there_is_none(form):
     triangle = from_points(np.eye(3))
     for rtt, said in (star(), "No host measured both ends."), (triangle, "No relay is faster."):
-        assert Lookup(form(rtt), no_estimates, None).pair_section(0, 1).finding.endswith(said)
+        assert Lookup(form(rtt), no_estimates, {}).pair_section(0, 1).finding.endswith(said)

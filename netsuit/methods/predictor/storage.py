@@ -1,7 +1,8 @@
 """The predictor as plain arrays, and back.
 
 Kernels do not check their indices, so every array is checked against `LAYOUT` before it is used.
-Raise VERSION with any change to the layout, or to what the features mean.
+Raise VERSION with any change to the layout, or to what the features mean, and give `model_file` a
+step from the version before.
 """
 
 from collections.abc import Mapping
@@ -13,7 +14,7 @@ from netsuit.methods.predictor import features, look_alikes
 from netsuit.methods.predictor.blender import HIDDEN_UNITS, SCORES, Blender, Layers
 from netsuit.methods.predictor.calibration import BANDS, KINDS, Calibrated
 from netsuit.methods.predictor.core import Core
-from netsuit.methods.predictor.ensembles import RECIPES, Ensembles
+from netsuit.methods.predictor.ensembles import HYPERPARAMETERS, Ensembles
 from netsuit.methods.predictor.features import HOST_FEATURES, Embedding
 from netsuit.methods.predictor.look_alikes import MAX_PROBES, Newcomers
 from netsuit.methods.predictor.model import UNPLACED, Predictor
@@ -23,7 +24,7 @@ from netsuit.methods.predictor.residuals import BASES, BetweenCells, Residuals
 from netsuit.network.errors import InputError
 from netsuit.numerics.lanes import LANES
 
-VERSION = 1
+VERSION = 2
 
 
 class Spec(NamedTuple):
@@ -54,8 +55,8 @@ LAYOUT = {
     "islands": Spec("i8", ("hosts",)),
     "sides": Spec("i1", ("hosts",)),
     **{
-        f"ensembles-{name}": Spec("f4", ("core", recipe.axes + 1, LANES))
-        for name, recipe in zip(Ensembles._fields, RECIPES, strict=True)
+        f"ensembles-{name}": Spec("f4", ("core", tuning.axes + 1, LANES))
+        for name, tuning in zip(Ensembles._fields, HYPERPARAMETERS, strict=True)
     },
     "profiles": Spec("f4", ("core", PROFILE_AXES)),
     "between-mean": Spec("f4", (BASES, "cells", "cells")),
@@ -96,7 +97,7 @@ def to_arrays(predictor: Predictor) -> dict[str, np.ndarray]:
         "unit_ms": predictor.unit_ms,
         "unjoined": predictor.unjoined,
         "numbers": predictor.numbers,
-        "islands": predictor.islands,
+        "islands": predictor.components,
         "sides": predictor.sides,
         "profiles": embedding.profiles,
         "cells": embedding.cells,
@@ -131,15 +132,15 @@ def from_arrays(stored: Mapping[str, np.ndarray]) -> Predictor:
         BetweenCells(*part("between", BetweenCells._fields)),
         arrays["host_features"],
     )
-    numbers, islands = arrays["numbers"], arrays["islands"]
-    core_islands = islands[(numbers >= 0) & (numbers < len(embedding.profiles))]
+    numbers, components = arrays["numbers"], arrays["islands"]
+    core_components = components[(numbers >= 0) & (numbers < len(embedding.profiles))]
     return Predictor(
         float(arrays["unit_ms"]),
         Core(embedding, blender("core")),
-        Placer(embedding, core_islands, arrays["references"], blender("placer")),
+        Placer(embedding, core_components, arrays["references"], blender("placer")),
         Newcomers(*part("newcomers", Newcomers._fields)),
         numbers,
-        islands,
+        components,
         arrays["sides"],
         arrays["unjoined"],
     )
@@ -164,11 +165,8 @@ def _checked(stored: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         lowest, highest = array.min(initial=0), array.max(initial=0)
         require(np.isfinite([lowest, highest]).all(), name)
         require(not spec.below or 0 <= lowest <= highest < sizes[spec.below], name)
-        if name == "version" and array != VERSION:
-            raise InputError(
-                f"The model has format {array}, and this release of netsuit reads format {VERSION}."
-            )
 
+    require(arrays["version"] == VERSION, "version")
     core, starts, numbers = sizes["core"], arrays["residuals-starts"], arrays["numbers"]
     require(sizes["core + 1"] == core + 1 and (np.diff(starts) >= 0).all(), "residuals-starts")
     require(starts.min() == 0 and starts.max() == sizes["entries"], "residuals-starts")
