@@ -106,7 +106,7 @@ class Links(ABC):
             else LinkMatrix(rtt)
         )
         if "islands" in arrays:  # Fills the cache, which spares pages a pass over all links.
-            vars(links)["islands"] = arrays["islands"]
+            vars(links)["components"] = arrays["islands"]
         return links
 
     @cached_property

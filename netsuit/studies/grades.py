@@ -24,6 +24,8 @@ from netsuit.studies.context import Context
 RIVALS: tuple[Method[Model], ...] = (least_squares.METHOD, heights.METHOD, gnp.METHOD)
 LANDMARKS = 40
 MAX_CONSUL_RTT_MS = vivaldi.MAX_RTT_S * vivaldi.MS_PER_S
+# That of two hosts at one point, each at the least height.
+MIN_CONSUL_RTT_MS = 2 * vivaldi.MIN_HEIGHT_S * vivaldi.MS_PER_S
 # Runs differ less the more hosts they have. Consul's hold about this many in all.
 DRAWN_HOSTS = 4000
 FEW_DRAWS, MOST_DRAWS = 3, 40

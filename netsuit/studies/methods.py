@@ -152,7 +152,7 @@ def compute(context: Context) -> Methods | None:
         own_failures={label: why for why, labels in failures.items() for label in labels},
         left_out=[method.label for method in left_out],
         predictor=grader.card(PREDICTOR.label, known[PREDICTOR].runs),
-        budgets=None if design.is_large else _budgets(context, benchmark, plotted, design.probes),
+        budgets=None if design.is_large else _budgets(context, benchmark, plotted, splits[0]),
         vivaldi_runs=[] if design.is_large else _vivaldi_runs(benchmark, splits[0]),
     )
 
@@ -165,28 +165,41 @@ def given_matrices(context: Context) -> dict[str, Floats]:
     return {file_name(split.probed.matrix): split.probed.matrix for split in splits}
 
 
-def _nested_splits(benchmark: Benchmark, probes: int, rng: np.random.Generator) -> dict[int, Split]:
-    """By their probes, which include the leaderboard's. All have the same unseen pairs."""
+def _nested_splits(
+    benchmark: Benchmark, first: Split, rng: np.random.Generator
+) -> dict[int, Split]:
+    """By their probes, which include those of the `first` draw. All have the same unseen pairs."""
+    probes = Design.of(first).probes
     largest = benchmark.split(0, round(max(BUDGETS) * probes))
-    most = Design.of(largest).probes
-    budgets = {max(1, round(share * probes)) for share in BUDGETS if share <= 1}
-    splits = {budget: largest.with_fewer(min(1, budget / most), rng) for budget in budgets}
     # The network may have little more to give than the leaderboard took.
-    splits |= {most: largest} if most >= (1 + AS_GOOD) * probes else {}
+    if (most := Design.of(largest).probes) < (1 + AS_GOOD) * probes:
+        largest, most = first, probes
+    budgets = {max(1, round(share * probes)) for share in BUDGETS if share <= 1} - {most}
+    splits = {budget: largest.with_fewer(budget / most, rng) for budget in budgets} | {
+        most: largest
+    }
     joined = [s.probed.joins(largest.unseen.first, largest.unseen.second) for s in splits.values()]
-    unseen = largest.unseen.only(np.all(joined, axis=0))
-    return {budget: replace(split, unseen=unseen) for budget, split in sorted(splits.items())}
+    if not np.all(joined):
+        unseen = largest.unseen.only(np.all(joined, axis=0))
+        splits = {budget: replace(split, unseen=unseen) for budget, split in splits.items()}
+    return dict(sorted(splits.items()))
 
 
-def _budgets(context: Context, benchmark: Benchmark, entries: list[Entry], probes: int) -> Budgets:
+def _budgets(context: Context, benchmark: Benchmark, entries: list[Entry], first: Split) -> Budgets:
     """One draw gives the shape of each curve, and the leaderboard's several draws its height."""
-    splits = _nested_splits(benchmark, probes, context.rng("budgets"))
+    splits, probes = (
+        _nested_splits(benchmark, first, context.rng("budgets")),
+        Design.of(first).probes,
+    )
     candidates = [entry.candidate for entry in entries]
-    results = in_parallel(lambda split: benchmark.run(candidates, [split]), splits.values())
+
+    def play(split: Split) -> list[Entry]:
+        return entries if split is first else benchmark.run(candidates, [split]).entries
+
     drawn: dict[str, dict[int, Floats]] = {entry.label: {} for entry in entries}
-    for budget, standings in zip(splits, results, strict=True):
-        for entry in standings.entries:
-            drawn[entry.label][budget] = entry.runs.mean.errors[[50, 90]] + NEGLIGIBLE
+    for budget, played in zip(splits, in_parallel(play, splits.values()), strict=True):
+        for entry in played:
+            drawn[entry.label][budget] = entry.runs.errors[0, [50, 90]] + NEGLIGIBLE
     errors = {}
     for entry in entries:
         own, height = drawn[entry.label], entry.runs.mean.errors[[50, 90]] + NEGLIGIBLE

@@ -176,6 +176,7 @@ def test_a_choice_hardly_matters_where_a_random_pick_is_as_good(rtt):
     assert nearest.serf == failover.serf == ("good",)
     assert report.verdict.headline.endswith("and the choice of host hardly matters")
     assert overview(report).grid.rows[1][1][0].grade == "Hardly matters"
+    assert ("not made for RTTs under" in " ".join(report.verdict.reasons)) == (np.nanmax(rtt) < 1)
 
 
 def test_a_random_pick_loses_what_the_average_partner_does():

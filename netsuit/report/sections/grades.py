@@ -5,7 +5,7 @@ from netsuit.evaluation.uses import CHOICE_USES
 from netsuit.report.document.schema import Action, KeyFigure, Section
 from netsuit.report.document.words import count, duration, whole
 from netsuit.report.sections.shared import cards
-from netsuit.studies.grades import MAX_CONSUL_RTT_MS, Grades
+from netsuit.studies.grades import MAX_CONSUL_RTT_MS, MIN_CONSUL_RTT_MS, Grades
 
 TABLE = "grade-table"
 SIMULATED, BEST = "Simulated Consul", "Best coordinates"
@@ -23,6 +23,9 @@ def present(study: Grades) -> Section:
             f"Consul ignores RTTs over {duration(MAX_CONSUL_RTT_MS)}, and about "
             f"{study.too_slow:.0%} of these are longer."
         )
+    if scale.near_ms < MIN_CONSUL_RTT_MS:
+        least = duration(MIN_CONSUL_RTT_MS)
+        remarks.append(f"Consul is not made for RTTs under {least}, which many of these are.")
     random = {use: study.random[use] for use in CHOICE_USES}
     nearest = {SIMULATED: serf["nearest"], BEST: best["nearest"]}
     shortlists, actions = cards.shortlists("shortlists", nearest, coverage, scale)

@@ -25,7 +25,6 @@ from netsuit.report.sections.shared import cards, charts
 from netsuit.report.verdict.verdict import CLEARLY_BETTER
 from netsuit.studies.methods import AS_GOOD, ROUNDS, Budgets, Methods, VivaldiRun
 
-SERF_MIN_HEIGHT_MS = 0.01
 SETTLED = 0.1
 GRADE_TABLE = "predictor-grades"
 # By (height, adjustment).
@@ -129,8 +128,6 @@ def _leaderboard(study: Methods) -> Table:
     remarks = [f"{listing(labels)} cannot apply: {why}." for why, labels in study.absent.items()]
     if study.left_out:
         remarks.append(f"{listing(study.left_out)} would take too long on so many hosts.")
-    if scale.mean_ms < 10 * SERF_MIN_HEIGHT_MS:
-        remarks.append("Serf's least height of 10 µs is too coarse for this network.")
     instead = f" Landmark methods get {design.landmarks} landmarks." * bool(design.landmarks)
     columns: Columns = [
         ("Method", "text", [entry.label for entry in entries]),
