@@ -18,6 +18,7 @@ from netsuit.network.arrays import (
     Bools,
     Floats,
     Ints,
+    pair_ends,
     pair_keys,
     pairs_of,
     row_blocks,
@@ -84,7 +85,7 @@ class Links(ABC):
 
     def joins(self, first: Ints | int, second: Ints | int) -> Bools:
         """Whether a chain of links leads from one to the other. If not, nothing is known."""
-        return self.islands[first] == self.islands[second]
+        return self.components[first] == self.components[second]
 
     def best_relay(self, source: int, target: int) -> Route:
         """The fastest two measured legs. Where no host measured both ends, its RTT is infinite."""
@@ -94,7 +95,7 @@ class Links(ABC):
     def arrays(self) -> dict[str, np.ndarray]:
         """What `from_arrays` needs."""
         held = {name: getattr(self, name) for name in ("first", "second") if hasattr(self, name)}
-        return held | {"rtt": self.layer, "islands": self.islands}
+        return held | {"rtt": self.layer, "islands": self.components}
 
     @staticmethod
     def from_arrays(hosts: int, arrays: Mapping[str, np.ndarray]) -> "Links":
@@ -104,8 +105,8 @@ class Links(ABC):
             if rtt.ndim == 1
             else LinkMatrix(rtt)
         )
-        if "islands" in arrays:  # Fills the cache, which spares pages the import of SciPy.
-            vars(links)["islands"] = arrays["islands"]
+        if "islands" in arrays:  # Fills the cache, which spares pages a pass over all links.
+            vars(links)["components"] = arrays["islands"]
         return links
 
     @cached_property
@@ -115,7 +116,7 @@ class Links(ABC):
 
     @cached_property
     @abstractmethod
-    def islands(self) -> Ints:
+    def components(self) -> Ints:
         """A label for each host, the same for hosts that a chain of links joins."""
 
     @property
@@ -129,7 +130,7 @@ class Links(ABC):
         """The RTTs as they are held."""
 
     @abstractmethod
-    def carrying(self, layer: Floats) -> "Links":
+    def with_values(self, layer: Floats) -> "Links":
         """The same links with other values, such as errors, in the shape of `layer`."""
 
     @abstractmethod
@@ -190,12 +191,17 @@ class Links(ABC):
         """For each host, the sum of a pair array over its pairs."""
 
 
-def _islands(hosts: int, first: Ints, second: Ints) -> Ints:
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    graph = coo_array((np.ones(len(first), bool), (first, second)), shape=(hosts, hosts))
-    return connected_components(graph, directed=False)[1]
+def _components(hosts: int, first: Ints, second: Ints) -> Ints:
+    """Numbered in the order of their lowest hosts. This is union-find, as pages have no SciPy."""
+    roots = np.arange(hosts)
+    for start in range(0, len(first), BLOCK_CELLS):
+        ends = np.array([first[start : start + BLOCK_CELLS], second[start : start + BLOCK_CELLS]])
+        while (ends := ends[:, roots[ends[0]] != roots[ends[1]]]).size:
+            # Each root joins the lowest that it has a link to, and its hosts then follow it.
+            np.minimum.at(roots, roots[ends].max(axis=0), roots[ends].min(axis=0))
+            while (roots[roots] != roots).any():
+                roots = roots[roots]
+    return np.unique(roots, return_inverse=True)[1]
 
 
 class Partners(NamedTuple):
@@ -251,8 +257,16 @@ class LinkList(Links):
         )
 
     @cached_property
-    def islands(self) -> Ints:
-        return _islands(self.hosts, self.first, self.second)
+    def components(self) -> Ints:
+        return _components(self.hosts, self.first, self.second)
+
+    def sides(self) -> Ints:
+        """1 and -1 for the two sides of a bipartite component, as of clients by servers, else 0."""
+        # Give each host a twin, and let each link lead from a host to its partner's twin. A host
+        # then reaches its own twin only by a cycle of odd length.
+        ends = np.array([self.first, self.second], np.int32)
+        labels = _components(2 * self.hosts, ends.ravel(), ends[::-1].ravel() + self.hosts)
+        return np.sign(labels[: self.hosts] - labels[self.hosts :]).astype(np.int8)
 
     @cached_property
     def matrix(self) -> Floats:
@@ -268,7 +282,7 @@ class LinkList(Links):
     def layer(self) -> Floats:
         return self.rtt
 
-    def carrying(self, layer: Floats) -> "LinkList":
+    def with_values(self, layer: Floats) -> "LinkList":
         return LinkList(self.hosts, self.first, self.second, layer)
 
     def listed(self) -> "LinkList":
@@ -377,14 +391,14 @@ class LinkMatrix(Links):
         return np.concatenate([np.count_nonzero(block, axis=1) for block in blocks])
 
     @cached_property
-    def islands(self) -> Ints:
+    def components(self) -> Ints:
         """Merged a block at a time, so that the links are never listed."""
         if self.degrees.max() + self.degrees.min() >= self.hosts - 1:
             return np.zeros(self.hosts, int)  # All are within two links of the best connected.
         labels: Ints = np.arange(self.hosts)
         for rows in self.row_blocks():
             first, second = np.nonzero((self.square[rows] > 0) & (labels[rows, None] != labels))
-            labels = _islands(self.hosts, labels[rows][first], labels[second])[labels]
+            labels = _components(self.hosts, labels[rows][first], labels[second])[labels]
         return labels
 
     @property
@@ -395,7 +409,7 @@ class LinkMatrix(Links):
     def layer(self) -> Floats:
         return self.square
 
-    def carrying(self, layer: Floats) -> "LinkMatrix":
+    def with_values(self, layer: Floats) -> "LinkMatrix":
         return LinkMatrix(layer)
 
     def listed(self) -> LinkList:
@@ -448,19 +462,12 @@ class LinkMatrix(Links):
     def pairwise(self, combine: Callable[..., np.ndarray], host_values: np.ndarray) -> np.ndarray:
         return pairs_of(combine(host_values[:, None], host_values))
 
-    @property
-    def _row_starts(self) -> Ints:
-        """Where each host's pairs with later hosts begin, in a pair array."""
-        return np.concatenate([[0], np.cumsum(np.arange(self.hosts - 1, 0, -1))])
-
     def ends(self, positions: Ints) -> tuple[Ints, Ints]:
-        starts = self._row_starts
-        first = np.searchsorted(starts, positions, side="right") - 1
-        return first, positions - starts[first] + first + 1
+        return pair_ends(positions, self.hosts)
 
     def host_sums(self, pair_values: np.ndarray) -> Floats:
-        sums = np.zeros(self.hosts)
-        for host, row in enumerate(np.split(pair_values, self._row_starts[1:])):
+        sums, row_ends = np.zeros(self.hosts), np.arange(self.hosts - 1, 0, -1).cumsum()
+        for host, row in enumerate(np.split(pair_values, row_ends)):
             sums[host] += row.sum(dtype=float)
             sums[host + 1 :] += row
         return sums

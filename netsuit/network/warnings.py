@@ -13,12 +13,18 @@ from netsuit.network.samples import Samples
 # Longer than any path on Earth, a geostationary hop included.
 SLOW_MS = 2000
 _SLOWEST_HOSTS = 100
+# Doubling buckets take about this many steps from 1 ms to the longest paths.
+_HANDFUL, _PAIRS_PER_VALUE, _MOST = 10, 4, 0.8
+# A flat LAN in whole µs has few values too, but they are close.
+_COARSE_STEP = 1.05
+_SAMPLED_PAIRS = 10_000
 
 
 def warnings(network: Network, pairs: Floats) -> list[Note]:
     return [
         *_slow_pairs(network, pairs),
         *_ceiling(pairs),
+        *_few_values(pairs),
         *_lookalikes(network.names),
         *_islands(network),
         *(
@@ -66,6 +72,24 @@ def _ceiling(pairs: Floats) -> list[Note]:
     return counted(what, count, suspicious=True)
 
 
+def _few_values(pairs: Floats) -> list[Note]:
+    """Most, as a quantile of buckets gives other values too where samples straddle an edge."""
+    some = pairs[:: len(pairs) // _SAMPLED_PAIRS + 1].astype(np.float32)
+    values, counts = np.unique_counts(some)
+    commonest = np.argsort(-counts)[: min(_HANDFUL, len(some) // _PAIRS_PER_VALUE)]
+    if len(some) < _HANDFUL or counts[commonest].sum() < _MOST * len(some):
+        return []
+    levels = np.sort(values[commonest][counts[commonest] > 1])
+    if len(levels) > 1 and np.median(levels[1:] / levels[:-1]) < _COARSE_STEP:
+        return []
+    which = "the same RTT" if len(levels) == 1 else f"one of only {len(levels)} distinct RTTs"
+    text = (
+        f"Most pairs have {which}. If the values were rounded, or are quantiles of a histogram's "
+        "buckets, the results describe those steps more than the network."
+    )
+    return [note(text, suspicious=True)]
+
+
 def _lookalikes(names: tuple[str, ...]) -> list[Note]:
     folded = [fold(name) for name in names]
     counts = Counter(folded)
@@ -74,7 +98,7 @@ def _lookalikes(names: tuple[str, ...]) -> list[Note]:
 
 
 def _islands(network: Network) -> list[Note]:
-    _, firsts = np.unique(network.links.islands, return_index=True)
+    _, firsts = np.unique(network.links.components, return_index=True)
     founders = [network.names[host] for host in np.sort(firsts)]
     what = "Separate sets of hosts with no measurement between them"
     return counted(what, founders, suspicious=True) if len(founders) > 1 else []

@@ -42,7 +42,7 @@ def clean(
     excluded = _exclude(parts, hosts, options.exclude)
     notes += to_milliseconds(parts, options)
     check_one_kind(parts, options.select)
-    date_by_name(parts)
+    notes += date_by_name(parts)
 
     samples, starts = Samples.joined([part.samples for part in parts])
     if any(part.one_way for part in parts):
@@ -87,7 +87,7 @@ def _drop_unusable(parts: Sequence[Measurements]) -> list[Note]:
         samples.forget(diagonal)
         blank += int(np.count_nonzero(np.isnan(rtt)) - np.count_nonzero(diagonal))
         if samples.received is not None:
-            blank -= int(np.count_nonzero(np.isnan(rtt) & (samples.received == 0)))
+            blank -= int(np.count_nonzero(np.isnan(rtt) & (samples.received == 0))) + part.too_fast
         invalid = (rtt <= 0) | (rtt == np.inf)
         # A wrong clock gives negative one-way delays that differ. A mark for "missing" does not.
         if part.one_way and (negative := rtt[(rtt < 0) & (rtt > -np.inf)]).size:

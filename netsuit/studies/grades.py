@@ -16,7 +16,7 @@ from netsuit.methods.lat import with_lat
 from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import Links
-from netsuit.numerics.models import Hosts, Model
+from netsuit.numerics.models import HostIndex, Model
 from netsuit.numerics.pair_statistics import rtt_percentiles
 from netsuit.studies.context import Context
 
@@ -24,6 +24,8 @@ from netsuit.studies.context import Context
 RIVALS: tuple[Method[Model], ...] = (least_squares.METHOD, heights.METHOD, gnp.METHOD)
 LANDMARKS = 40
 MAX_CONSUL_RTT_MS = vivaldi.MAX_RTT_S * vivaldi.MS_PER_S
+# That of two hosts at one point, each at the least height.
+MIN_CONSUL_RTT_MS = 2 * vivaldi.MIN_HEIGHT_S * vivaldi.MS_PER_S
 # Runs differ less the more hosts they have. Consul's hold about this many in all.
 DRAWN_HOSTS = 4000
 FEW_DRAWS, MOST_DRAWS = 3, 40
@@ -55,7 +57,7 @@ class _RandomOrder:
         sums = self.keys[first] + self.keys[second]
         return sums - np.floor(sums)
 
-    def rows(self, hosts: Hosts) -> Floats:
+    def rows(self, hosts: HostIndex) -> Floats:
         everyone = np.arange(len(self.keys))
         return self.pairs(everyone[hosts, None], everyone)
 

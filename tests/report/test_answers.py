@@ -8,7 +8,7 @@ import netsuit
 from netsuit.methods.filling import fill
 from netsuit.network.estimates import Intervals, from_matrices, no_estimates
 from netsuit.network.links import LinkMatrix
-from netsuit.report.lookup import Lookup
+from netsuit.report.answers.lookup import Lookup
 from tests.networks import from_points, internet, with_gaps
 
 
@@ -72,9 +72,9 @@ def test_storing_never_narrows_an_interval():
 
 def test_a_tie_is_no_relay():
     rtt = np.array([[np.nan, 0.1, 0.8], [0.1, np.nan, 0.7], [0.8, 0.7, np.nan]])
-    assert Lookup(LinkMatrix(rtt), no_estimates, None).pairs(0, [2])[0].relay is None
+    assert Lookup(LinkMatrix(rtt), no_estimates, {}).pairs(0, [2])[0].relay is None
     rtt[0, 2] = rtt[2, 0] = np.nan
-    assert Lookup(LinkMatrix(rtt), no_estimates, None).pairs(0, [2])[0].relay_ms == 0.8
+    assert Lookup(LinkMatrix(rtt), no_estimates, {}).pairs(0, [2])[0].relay_ms == 0.8
 
 
 @pytest.mark.parametrize("gaps", [0.5, 0.9])

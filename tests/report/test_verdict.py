@@ -10,9 +10,9 @@ from netsuit.evaluation.outcomes import Outcome
 from netsuit.evaluation.uses import USES, Scale
 from netsuit.methods import vivaldi
 from netsuit.network.links import LinkMatrix
-from netsuit.report.document import Score, Scorecard, Section
-from netsuit.report.overview import overview
-from netsuit.report.verdict import verdict
+from netsuit.report.document.schema import Score, Scorecard, Section
+from netsuit.report.pages.overview import overview
+from netsuit.report.verdict.verdict import verdict
 from tests.needs import ROOT
 from tests.networks import as_rtt, everything, from_points, internet, only, with_gaps
 
@@ -176,6 +176,7 @@ def test_a_choice_hardly_matters_where_a_random_pick_is_as_good(rtt):
     assert nearest.serf == failover.serf == ("good",)
     assert report.verdict.headline.endswith("and the choice of host hardly matters")
     assert overview(report).grid.rows[1][1][0].grade == "Hardly matters"
+    assert ("not made for RTTs under" in " ".join(report.verdict.reasons)) == (np.nanmax(rtt) < 1)
 
 
 def test_a_random_pick_loses_what_the_average_partner_does():

@@ -1,8 +1,8 @@
 """Estimates for the pairs that were not measured, and which of them to measure next."""
 
-from netsuit.report import parts
-from netsuit.report.document import Axis, Block, KeyFigure, Section, Table
-from netsuit.report.words import count, duration, host, percent
+from netsuit.report.document.schema import Axis, Block, KeyFigure, Section, Table
+from netsuit.report.document.words import count, duration, host, percent
+from netsuit.report.sections.shared import charts
 from netsuit.studies.context import Clusters
 from netsuit.studies.gaps import Estimated, Gaps
 
@@ -12,17 +12,17 @@ BLIND = "Too few measurements check each other to test the intervals, so they ar
 
 def present(study: Gaps) -> Section:
     found, missing, unjoined = study.estimated, study.missing, study.unjoined
-    islands = f"No chain of measurements joins {count(unjoined, 'pair')}, so those stay blank."
+    stay_blank = f"No chain of measurements joins {count(unjoined, 'pair')}, so those stay blank."
     if not found:
         complete = "Every pair was measured, so there is nothing to estimate."
-        return Section(finding=islands if unjoined else complete, summary={"estimated_pairs": 0})
+        return Section(finding=stay_blank if unjoined else complete, summary={"estimated_pairs": 0})
     typical, wide = (
         f"−{percent(1 - 1 / found.below[at])} to +{percent(found.above[at] - 1)}" for at in (50, 90)
     )
     spread = f"The 80% interval of a typical estimate runs from {typical}."
     return Section(
         finding=f"netsuit estimated {count(missing, 'unmeasured pair')}. "
-        f"{BLIND if found.is_blind else spread} {islands if unjoined else ''}".rstrip(),
+        f"{BLIND if found.is_blind else spread} {stay_blank if unjoined else ''}".rstrip(),
         figures=(
             KeyFigure(label="Estimated", value=percent(missing / study.pairs), hint="of all pairs"),
             KeyFigure(label="Typical interval", value=typical, hint="median"),
@@ -39,7 +39,7 @@ def _plan(found: Estimated) -> Table:
     if low[0] > 0:
         likely = "guessed" if found.is_blind else "likely"
         known = f"is {likely} to take between {duration(low[0])} and {duration(high[0])}"
-    return parts.table(
+    return Table.of(
         "measure-next",
         "What to measure next",
         f"A plan of {count(len(first), 'pair')}, the most useful first. {host(first[0])} to "
@@ -59,7 +59,7 @@ def _plan(found: Estimated) -> Table:
 def _heatmap(found: Estimated, clusters: Clusters) -> Block:
     unmeasured = found.gaps_by_host
     most = int(unmeasured.argmax())
-    return parts.heatmap(
+    return charts.heatmap(
         "estimate-heatmap",
         "Which values are estimates",
         f"Coloured cells are estimates. {host(most)} has most: {unmeasured[most]:,} of its "
