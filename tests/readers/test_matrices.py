@@ -75,8 +75,11 @@ def test_labels_may_mix_numbers_and_words(load):
     assert_network(load(frame(names=names).to_csv()), names=names)
 
 
-def test_a_bare_matrix_may_have_a_margin_beside_it(load):
-    assert_network(load("," + bare(RTT).strip().replace("\n", "\n,")), names=None)
+@pytest.mark.parametrize(
+    "content", ["4\n" + bare(RTT, sep=" "), "," + bare(RTT).strip().replace("\n", "\n,")]
+)
+def test_a_bare_matrix_may_have_its_size_above_or_a_margin_beside_it(load, content):
+    assert_network(load(content), names=None)
 
 
 def test_numbers_that_may_be_labels_or_rtts_are_asked_about(load):
@@ -162,7 +165,6 @@ def test_a_comma_that_may_group_thousands_is_asked_about(load):
         (CSV.replace("195.75", "about 195", 1), "Line 3, column 4 holds 'about 195'"),
         (CSV.replace("1320.5", "1.3 s", 1), "unit in all cells"),
         (bare(RTT).replace("195.75,", "", 1), "Line 2 has 3 cells"),
-        ("4\n" + bare(RTT), "Line 1 has 1 cells"),
         ("Time,a,b,c\n" + "2026-03-01 00:00:00,1,2,3\n" * 5, "source -> target"),
         (bare(RTT[:3]), "3 rows and 4 columns"),
         (bare(RTT) + "422,1726,387,1661\n", "5 rows and 4 columns"),

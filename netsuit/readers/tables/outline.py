@@ -121,6 +121,8 @@ def _find_header(table: TextTable, rows: list[Row], numeric: list[int]) -> Row |
 
 def _first_data_row(rows: list[Row], numeric: list[int]) -> int:
     """Skip titles and `key,value` lines, but not the blank first row of a triangle."""
+    if len(rows) > 1 and _states_size(rows[0], rows[1:]):
+        return 1
     start = 0
     for index, row in enumerate(rows):
         numbers, words = _tally(row, numeric)
@@ -129,3 +131,12 @@ def _first_data_row(rows: list[Row], numeric: list[int]) -> int:
         if words or (row.filled_width == 1 and row.kinds[0] is Kind.WORD):
             start = index + 1
     return start
+
+
+def _states_size(row: Row, below: list[Row]) -> bool:
+    """Simulators start with the number of hosts, of rows and columns, or of hosts and pairs."""
+    size = below[0].filled_width
+    if size > row.filled_width + 1 and set(row.cells) - {""} == {str(size)}:
+        return True
+    above_pairs = len(below) > 3 and all(other.filled_width == 3 for other in below)
+    return above_pairs and row.width < 3 and all(map(str.isdecimal, row.cells))
