@@ -202,10 +202,9 @@ def test_r_leaves_the_row_numbers_out_of_the_header(load):
 
 
 @pytest.mark.parametrize("sizes", ["4", "4 12"])
-def test_a_list_that_starts_with_its_size_is_not_misread(load, sizes):
+def test_a_list_may_start_with_its_size(load, sizes):
     rows = pairs(names="1234").to_csv(sep=" ", index=False, header=False)
-    with pytest.raises(InputError, match=r"Line 1|not a square"):
-        load(f"{sizes}\n{rows}")
+    assert_network(load(f"{sizes}\n{rows}"), names=None)
 
 
 def test_medians_of_any_number_of_samples(load):
