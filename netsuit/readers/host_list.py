@@ -70,7 +70,7 @@ class HostList:
             if row is not None:
                 keyed_rows.add(row)
                 host = described[row].completed_by(host)
-            elif key is not None and (row := self._row_by_others(key, host)) is not None:
+            elif key is not None and (row := self._row_by_others(key, name, host)) is not None:
                 identity, listed_host = row, described[row]
                 listed_name = listed_host.name or self._columns[key][row]
                 host = listed_host._replace(name=listed_name).completed_by(host)
@@ -140,11 +140,11 @@ class HostList:
     def _lookups(self) -> list[Hosts]:
         return [Hosts.named(cells) for cells in self._columns]
 
-    def _row_by_others(self, key: int | None, host: Host) -> int | None:
+    def _row_by_others(self, key: int, name: int | None, host: Host) -> int | None:
         """A bare number could be any column's, so only the key column matches those."""
-        names = [name for name in (host.name, *host.aliases) if not name.isdecimal()]
-        others = (self._lookups[column] for column in self._identifiers if column != key)
-        rows = (lookup.number(name) for lookup in others for name in names)
+        names = [each for each in (host.name, *host.aliases) if not each.isdecimal()]
+        others = (c for c in (name, *self._identifiers) if c is not None and c != key)
+        rows = (self._lookups[column].number(each) for column in others for each in names)
         return next((row for row in rows if row is not None), None)
 
     @cached_property

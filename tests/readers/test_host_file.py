@@ -146,7 +146,7 @@ def test_a_host_wins_over_a_file_of_its_name(tmp_path, monkeypatch, entry, kept)
     assert [*netsuit.place(RTT, names=NAMES, sites=1, keep=entry).sites] == [kept]
 
 
-@pytest.mark.parametrize("header", ["name,ip", "ip,name", "name,whatever"])
+@pytest.mark.parametrize("header", ["name,ip", "ip,name", "name,whatever", ""])
 def test_a_file_of_hosts_joins_two_identifiers_of_a_host(load, header):
     addresses = {"a": "10.9.0.1", "b": "10.9.0.2", "c": "10.9.0.3", "d": "10.9.0.4"}
     rows = "".join(f"{a},{addresses[b]},5\n" for a in "abc" for b in "abcd")
