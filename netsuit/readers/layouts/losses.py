@@ -13,7 +13,12 @@ from netsuit.readers.names import words
 from netsuit.readers.roles import role_of
 from netsuit.readers.tables.cells import YES, NumberParser
 
-_FAILURE = r"fail|time.?out|timed.out|error|unreachable|\blost|^loss$|down\b|refused|exceeded"
+_FAILURE = r"fail|time.?out|timed.out|error|unreachable|\blost|^loss$|refused|exceeded"
+_FAILURE += r"|(^|(\b|_)(is|host|node|target|peer|link|net|network)[ _-]?)down\b"
+# In a column of errors, these say that there was none. Any other words are a message.
+_NO_ERROR = (
+    r"^\W*(ok|okay|succe\w+|good|pass(ed)?|none|null|nil|undefined|nan|n.?a|no?|false|f)\W*$"
+)
 _NEGATED = rf"(\b|_)(no|not|non|without|0)[ _-]?({_FAILURE})"
 _ROLES = "sent", "received", "lost", "loss", "timeout", "outcome"
 # More than this are bytes or times.
@@ -23,14 +28,19 @@ _MAX_PINGS = 1e7
 def say_failure(cells: pl.Series, column: str = "") -> Bools:
     """Which cells of the `column`, or else of the RTTs, mark a failed ping."""
     said = set(words(column))
-    is_yes_bad = said & {"error", "err"} or role_of(column) in ("lost", "timeout")
+    is_error = not said.isdisjoint({"error", "err"})
+    is_yes_bad = is_error or role_of(column) in ("lost", "timeout")
     marks = ["no route", "^(ko|nok)$", _FAILURE]
     marks.append(f"^({'|'.join(YES)})$" if is_yes_bad else "^false$")
     # HTTP's codes for a timeout, and for the errors of a server.
     marks += [r"^(408|5\d\d)$"] if "code" in said else []
     distinct = cells.drop_nulls().unique()
-    plain = distinct.str.strip_chars().str.to_lowercase().str.replace_all(_NEGATED, "")
-    failures = distinct.filter(plain.str.contains("|".join(marks)))
+    plain = distinct.str.strip_chars().str.to_lowercase()
+    is_failure = plain.str.replace_all(_NEGATED, "").str.contains("|".join(marks))
+    if is_error:
+        is_message = plain.str.contains(r"^\W*\pL") & ~plain.str.contains(f"{_NO_ERROR}|{_NEGATED}")
+        is_failure = is_failure | is_message
+    failures = distinct.filter(is_failure)
     return cells.is_in(failures.implode()).fill_null(False).to_numpy()
 
 
