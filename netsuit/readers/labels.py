@@ -11,6 +11,7 @@ from netsuit.network.inspection import Note, counted
 from netsuit.network.limits import MAX_HOSTS
 from netsuit.network.names import fold, listed
 from netsuit.readers.measurements import Measurements
+from netsuit.readers.roles import role_of
 
 POOLED = "*"
 # A label with more values names runs or machines, and not kinds of measurement.
@@ -52,7 +53,7 @@ def check_one_kind(parts: Sequence[Measurements], selection: str | None) -> None
     """
     settled = {*map(fold, _terms(selection))}
     for label in (name for name in _names(parts) if fold(name) not in settled):
-        if not 1 < len(values := _values(parts, label)) <= _MAX_KINDS:
+        if role_of(label) == "run" or not 1 < len(values := _values(parts, label)) <= _MAX_KINDS:
             continue
         levels = _levels([part for part in parts if part.samples.rtt.ndim == 1], label)
         if len(levels) > 1 and (ratio := np.exp(np.ptp(levels["level"].to_numpy()))) > _ALIKE:

@@ -44,6 +44,8 @@ ROLES = {
     "statistic": Role("metric statistic stat percentile quantile measure variable"),
     # These are statistics too if their cells name an RTT or another quantity.
     "kind": Role("type kind field name key parameter measurement", "metric"),
+    # These repeat one measurement, so slower ones are a change and not another kind.
+    "run": Role("run round sweep batch trial iteration weekday month", "id name no number"),
     # Numbers that tell kinds of measurement apart. Any column of text may.
     "label": Role("af port dscp tos qos vlan proto protocol version family", "ip address dst dest"),
     "size": Role("size bytes", "packet payload ping"),

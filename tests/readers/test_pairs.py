@@ -403,3 +403,11 @@ def test_a_column_for_each_pair(load):
 def test_a_polars_pair_list(names):
     table = pl.DataFrame(pairs(names=names).to_dict("list"))
     assert_network(netsuit.read(table), names=[*map(str, names)])
+
+
+@pytest.mark.parametrize("column", ["run_id", "weekday"])
+def test_a_slower_run_is_a_change_and_no_other_kind(load, column):
+    runs = [pairs(RTT * n).assign(date=f"2026-03-0{n}", **{column: f"r{n}"}) for n in (1, 2)]
+    content = pd.concat(runs).to_csv(index=False)
+    assert load(content).inspection.snapshots == 2
+    assert_network(load(content, select=f"{column}=r1"))

@@ -101,7 +101,7 @@ def _find_unit(found: Measurements, numbers: NumberParser, unit_columns: list[pl
 def _add_labels(
     found: Measurements, columns: PairColumns, cells: pl.DataFrame, select: str
 ) -> None:
-    for name in columns.having("label", "statistic", "size"):
+    for name in columns.having("label", "run", "statistic", "size"):
         values = cells[name].head(_LABEL_SAMPLE).drop_nulls().unique(maintain_order=True)
         # A sweep over sizes times one kind of ping, so it is no reason to stop and ask.
         if columns.role[name] == "size" and len(values) > 1 and fold(name) not in fold(select):
