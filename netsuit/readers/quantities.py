@@ -9,6 +9,7 @@ from netsuit.network.errors import AmbiguousInputError, InputError, NoRttsError
 from netsuit.network.inspection import note
 from netsuit.network.names import listed
 from netsuit.network.read_options import ReadOptions
+from netsuit.readers.layouts.host_columns import GROUPS, NAMES
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.names import words
 from netsuit.readers.units import EXPONENTS, UNITS, unit_in_caption, unit_in_title
@@ -36,26 +37,17 @@ _TIMINGS |= {"ms", "seconds", "milliseconds", "microseconds", "nanoseconds", *DE
 # hosts, or the occasion.
 _HARMLESS = {"ping", "time", "duration", "elapsed", "value", "val", "weight", "result", "sample"}
 _HARMLESS |= {"measurement", "measured", "measure", "data", "matrix", "column", "col", "unnamed"}
-_HARMLESS |= {"sheet", "tabelle", "feuil", "hoja", "table", "arr", "row", "index", "name", "label"}
+_HARMLESS |= {"sheet", "tabelle", "feuil", "hoja", "table", "arr", "row", "index"}
 _HARMLESS |= {"source", "src", "from", "origin", "target", "destination", "dst", "dest", "client"}
-_HARMLESS |= {
-    "host",
-    "hostname",
-    "node",
-    "server",
-    "probe",
-    "peer",
-    "site",
-    "city",
-    "cities",
-    "pod",
-}
-_HARMLESS |= {"region", "zone", "location", "country", "datacenter", "address", "machine", "stadt"}
+_HARMLESS |= {"probe", "peer", "cities", "address", "stadt"}
 _HARMLESS |= {"network", "mesh", "link", "edge", "pair", "record", "report", "export", "run"}
 _HARMLESS |= {"exported", "generated", "created", "test", "snapshot", "sep", "percentile", "von"}
 _HARMLESS |= {"lat", "response", "csv"}
+_HARMLESS |= {"sender", "receiver", "endpoint", "agent", "anchor", *NAMES, *GROUPS}
+_HARMLESS |= {"blad", "foglio", "planilha", "folha", "arkusz", "ark", "taul", "sayfa", "лист"}
 # These say nothing either way, as in "average rainfall".
 _NEUTRAL = {"avg", "average", "mean", "median", "min", "max", "the", "and", "for", "per", "all"}
+_NEUTRAL |= {"payload", "body", "items", "entries", "output", "stats"}
 _NEUTRAL |= {name.lower() for name in (*calendar.month_name, *calendar.month_abbr)}
 _HEADING_WORDS = 3
 _SCALED_UNIT = re.compile(r"(?<![\d.])(0[.,]0*1|10+)[ _]?[muµμn]s(ec)?(?![a-z])", re.I)

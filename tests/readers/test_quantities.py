@@ -227,3 +227,11 @@ def test_a_table_of_figures_is_not_taken_for_clients_by_servers(load, header):
     with pytest.raises(AmbiguousInputError, match="no time at all"):
         load(header + rows)
     assert load("client,east,west" + rows).inspection.hosts == 5
+
+
+@pytest.mark.parametrize(
+    ("place", "label"),
+    [("corner", "Rack"), ("corner", "Sender"), ("key", "payload"), ("sheet", "Foglio1")],
+)
+def test_words_for_hosts_and_containers_are_not_asked_about(load, place, label):
+    assert_network(load(LABELLED_AS[place](label, RTT)))
