@@ -38,7 +38,7 @@ def clean(
         part.samples.renumber(identified.numbers)
     notes = [*notes, *_notes_of(parts), *identified.notes, *_drop_unusable(parts)]
     check_resolution(parts)
-    _check_mesh([part.samples for part in parts], several_ends=mesh and len(hosts) >= MIN_HOSTS)
+    _check_mesh(parts, several_ends=mesh and len(hosts) >= MIN_HOSTS)
     excluded = _exclude(parts, hosts, options.exclude)
     notes += to_milliseconds(parts, options)
     check_one_kind(parts, options.select)
@@ -103,7 +103,8 @@ def _drop_unusable(parts: Sequence[Measurements]) -> list[Note]:
     ]
 
 
-def _check_mesh(tables: Sequence[Samples], several_ends: bool) -> None:
+def _check_mesh(parts: Sequence[Measurements], several_ends: bool) -> None:
+    tables = [part.samples for part in parts]
     masks = [(samples, samples.rtt > 0) for samples in tables]
     if not any(measured.any() for _, measured in masks):
         if failed := round(sum(samples.lost for samples in tables)):
@@ -119,10 +120,10 @@ def _check_mesh(tables: Sequence[Samples], several_ends: bool) -> None:
         hosts, measured = next(end for end in ends if end[1].any())
         first = np.broadcast_to(hosts, measured.shape).flat[measured.argmax()]
         if not any((measured & (hosts != first)).any() for hosts, measured in ends):
-            raise InputError(
-                f"All RTTs have the same {role}, so they do not form a mesh. "
-                f"Add the measurements of other {role}s."
-            )
+            advice = f"Add the measurements of other {role}s."
+            if role == "source" and parts[0].layout.startswith("JSON map"):
+                advice += " If the keys name pairs, join their hosts by an arrow: 'eu-1->us-1'."
+            raise InputError(f"All RTTs have the same {role}, so they do not form a mesh. {advice}")
 
 
 def _exclude(parts: Sequence[Measurements], hosts: Hosts, unwanted: Sequence[str]) -> Bools:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from netsuit.network.errors import InputError
 from tests.readers.files import NAMES, RTT, assert_network, frame, pairs
 
 MAP = frame().to_dict()
@@ -55,3 +56,8 @@ def test_hosts_with_a_hyphen_are_no_pairs(load):
     names = ("eu-1", "eu-2", "us-1", "us-2")
     files = {f"{name}.json": json.dumps(row) for name, row in frame(names=names).to_dict().items()}
     assert_network(load(files), names=names)
+
+
+def test_keys_that_cannot_be_parted_are_told_the_way_out(load):
+    with pytest.raises(InputError, match="by an arrow"):
+        load(json.dumps({"eu-1-us-1": 80, "eu-1-lima": 190, "us-1-lima": 110}))
