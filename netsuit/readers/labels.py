@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from netsuit.network.errors import AmbiguousInputError
+from netsuit.network.errors import AmbiguousInputError, InputError
 from netsuit.network.inspection import Note, counted
 from netsuit.network.limits import MAX_HOSTS
 from netsuit.network.names import fold, listed
@@ -28,8 +28,10 @@ def select_rows(parts: list[Measurements], selection: str | None) -> list[Note]:
     before = sum(part.samples.rtt.size for part in parts)
     for wanted, value in _terms(selection).items():
         label = next((name for name in _names(parts) if fold(name) == fold(wanted)), None)
+        if not _names(parts):
+            raise InputError("The input has no labels by which to select rows. Read all of it.")
         if label is None:
-            known = f"The labels are {listed(_names(parts))}." if _names(parts) else "It has none."
+            known = f"The labels are {listed(_names(parts))}."
             raise _ask(f"The input has no label {listed([wanted])}. {known}", [])
         values = _values(parts, label)
         choices = _choices(selection, label, values)

@@ -411,3 +411,9 @@ def test_a_slower_run_is_a_change_and_no_other_kind(load, column):
     content = pd.concat(runs).to_csv(index=False)
     assert load(content).inspection.snapshots == 2
     assert_network(load(content, select=f"{column}=r1"))
+
+
+def test_a_selection_that_nothing_could_satisfy_is_no_question(load):
+    with pytest.raises(InputError, match="no labels") as error:
+        load(CSV, select="protocol=icmp")
+    assert not isinstance(error.value, AmbiguousInputError)
