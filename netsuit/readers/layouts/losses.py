@@ -55,6 +55,11 @@ def count_pings(
         numbers.parse_loosely(cells[names[0]]) if (names := columns.having(role)) else unknown
         for role in ("lost", "loss", "timeout")
     )
+    # Cells such as `20%` are shares, whatever their column is called.
+    shares = {}
+    for role in "lost", "received":
+        if (names := columns.having(role)) and _has_percent(cells[names[0]]):
+            shares[role] = numbers.parse_loosely(cells[names[0]]) / 100
     for name in columns.having("outcome", "lost", "timeout"):
         failed = failed | say_failure(cells[name], name)
     # Otherwise it is a setting, in seconds.
@@ -62,14 +67,14 @@ def count_pings(
         failed = failed | (timeouts == 1)
     sent, received, lost = (
         unknown
-        if n is None
+        if n is None or role in shares
         else np.where((n >= 0) & (n < _MAX_PINGS) & (n == n.round()), n, np.nan)
-        for n in (samples.sent, samples.received, lost)
+        for role, n in (("sent", samples.sent), ("received", samples.received), ("lost", lost))
     )
 
     notes = []
     for name in columns.having("loss")[:1]:
-        has_sign = "%" in name or cells[name].str.contains("%", literal=True).any()
+        has_sign = "%" in name or _has_percent(cells[name])
         whole = _whole_loss(loss, f"{name} pct" if has_sign else name, sent, samples.rtt)
         loss = loss / whole
         if np.isnan(whole) and np.isnan(received).all():
@@ -78,6 +83,7 @@ def count_pings(
                 "percentages or counts. Call it loss_ratio, loss_pct or lost."
             )
             notes.append(note(text, [name], suspicious=True))
+    loss = _first_known(loss, shares.get("lost", unknown), 1 - shares.get("received", unknown))
     share = np.where((loss >= 0) & (loss <= 1), 1 - loss, np.nan)
     sent = _first_known(sent, received + lost)
     received = _first_known(received, sent - lost, sent * share)
@@ -95,6 +101,10 @@ def count_pings(
     sent[np.isnan(received)] = np.nan
     samples.sent, samples.received = (None, None) if np.isnan(sent).all() else (sent, received)
     return notes
+
+
+def _has_percent(cells: pl.Series) -> bool:
+    return cells.str.contains("%", literal=True).any()
 
 
 def _first_known(*columns: Floats) -> Floats:
