@@ -312,10 +312,15 @@ def measured(tmp_path):
         ({"packets_sent": 10, "lost": [0, 3, 10]}, 10, [10, 7, 0]),
         ({"sent": 10, "loss_pct": [0, 30, 100]}, 10, [10, 7, 0]),
         ({"packet_loss": ["0%", "0.5%", "1%"]}, 1, [1, 0.995, 0.99]),
+        ({"sent": 50, "lost": ["0%", "20%", "100%"]}, 50, [50, 40, 0]),
+        ({"sent": 50, "success": ["100%", "80%", "0%"]}, 50, [50, 40, 0]),
         ({"loss": [0, 25, 100]}, 1, [1, 0.75, 0]),
         ({"loss_ratio": [0, 0.25, 0.5]}, 1, [1, 0.75, 0.5]),
         ({"loss": [0, 0.25, 1], "rtts": [10, 20, None]}, 1, [1, 0.75, 0]),
         ({"error": ["no error", "NOERROR", "timed out"]}, 1, [1, 1, 0]),
+        ({"error": ["<nil>", "OK", "connection reset"]}, 1, [1, 1, 0]),
+        ({"error": ["-", "0.2 ms", "EOF"]}, 1, [1, 1, 0]),
+        ({"state": ["County Down", "up", "host is down"]}, 1, [1, 1, 0]),
         ({"rtts": [10, 20, "timeout"]}, 1, [1, 1, 0]),
         ({"sent": 5, "received": [5, 4, None], "rtts": [10, 20, "timeout"]}, 5, [5, 4, 0]),
         ({"ok": [True, True, False]}, 1, [1, 1, 0]),
@@ -399,3 +404,17 @@ def test_a_column_for_each_pair(load):
 def test_a_polars_pair_list(names):
     table = pl.DataFrame(pairs(names=names).to_dict("list"))
     assert_network(netsuit.read(table), names=[*map(str, names)])
+
+
+@pytest.mark.parametrize("column", ["run_id", "weekday"])
+def test_a_slower_run_is_a_change_and_no_other_kind(load, column):
+    runs = [pairs(RTT * n).assign(date=f"2026-03-0{n}", **{column: f"r{n}"}) for n in (1, 2)]
+    content = pd.concat(runs).to_csv(index=False)
+    assert load(content).inspection.snapshots == 2
+    assert_network(load(content, select=f"{column}=r1"))
+
+
+def test_a_selection_that_nothing_could_satisfy_is_no_question(load):
+    with pytest.raises(InputError, match="no labels") as error:
+        load(CSV, select="protocol=icmp")
+    assert not isinstance(error.value, AmbiguousInputError)

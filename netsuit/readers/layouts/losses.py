@@ -13,7 +13,12 @@ from netsuit.readers.names import words
 from netsuit.readers.roles import role_of
 from netsuit.readers.tables.cells import YES, NumberParser
 
-_FAILURE = r"fail|time.?out|timed.out|error|unreachable|\blost|^loss$|down\b|refused|exceeded"
+_FAILURE = r"fail|time.?out|timed.out|error|unreachable|\blost|^loss$|refused|exceeded"
+_FAILURE += r"|(^|(\b|_)(is|host|node|target|peer|link|net|network)[ _-]?)down\b"
+# In a column of errors, these say that there was none. Any other words are a message.
+_NO_ERROR = (
+    r"^\W*(ok|okay|succe\w+|good|pass(ed)?|none|null|nil|undefined|nan|n.?a|no?|false|f)\W*$"
+)
 _NEGATED = rf"(\b|_)(no|not|non|without|0)[ _-]?({_FAILURE})"
 _ROLES = "sent", "received", "lost", "loss", "timeout", "outcome"
 # More than this are bytes or times.
@@ -23,14 +28,19 @@ _MAX_PINGS = 1e7
 def say_failure(cells: pl.Series, column: str = "") -> Bools:
     """Which cells of the `column`, or else of the RTTs, mark a failed ping."""
     said = set(words(column))
-    is_yes_bad = said & {"error", "err"} or role_of(column) in ("lost", "timeout")
+    is_error = not said.isdisjoint({"error", "err"})
+    is_yes_bad = is_error or role_of(column) in ("lost", "timeout")
     marks = ["no route", "^(ko|nok)$", _FAILURE]
     marks.append(f"^({'|'.join(YES)})$" if is_yes_bad else "^false$")
     # HTTP's codes for a timeout, and for the errors of a server.
     marks += [r"^(408|5\d\d)$"] if "code" in said else []
     distinct = cells.drop_nulls().unique()
-    plain = distinct.str.strip_chars().str.to_lowercase().str.replace_all(_NEGATED, "")
-    failures = distinct.filter(plain.str.contains("|".join(marks)))
+    plain = distinct.str.strip_chars().str.to_lowercase()
+    is_failure = plain.str.replace_all(_NEGATED, "").str.contains("|".join(marks))
+    if is_error:
+        is_message = plain.str.contains(r"^\W*\pL") & ~plain.str.contains(f"{_NO_ERROR}|{_NEGATED}")
+        is_failure = is_failure | is_message
+    failures = distinct.filter(is_failure)
     return cells.is_in(failures.implode()).fill_null(False).to_numpy()
 
 
@@ -45,6 +55,11 @@ def count_pings(
         numbers.parse_loosely(cells[names[0]]) if (names := columns.having(role)) else unknown
         for role in ("lost", "loss", "timeout")
     )
+    # Cells such as `20%` are shares, whatever their column is called.
+    shares = {}
+    for role in "lost", "received":
+        if (names := columns.having(role)) and _has_percent(cells[names[0]]):
+            shares[role] = numbers.parse_loosely(cells[names[0]]) / 100
     for name in columns.having("outcome", "lost", "timeout"):
         failed = failed | say_failure(cells[name], name)
     # Otherwise it is a setting, in seconds.
@@ -52,14 +67,14 @@ def count_pings(
         failed = failed | (timeouts == 1)
     sent, received, lost = (
         unknown
-        if n is None
+        if n is None or role in shares
         else np.where((n >= 0) & (n < _MAX_PINGS) & (n == n.round()), n, np.nan)
-        for n in (samples.sent, samples.received, lost)
+        for role, n in (("sent", samples.sent), ("received", samples.received), ("lost", lost))
     )
 
     notes = []
     for name in columns.having("loss")[:1]:
-        has_sign = "%" in name or cells[name].str.contains("%", literal=True).any()
+        has_sign = "%" in name or _has_percent(cells[name])
         whole = _whole_loss(loss, f"{name} pct" if has_sign else name, sent, samples.rtt)
         loss = loss / whole
         if np.isnan(whole) and np.isnan(received).all():
@@ -68,6 +83,7 @@ def count_pings(
                 "percentages or counts. Call it loss_ratio, loss_pct or lost."
             )
             notes.append(note(text, [name], suspicious=True))
+    loss = _first_known(loss, shares.get("lost", unknown), 1 - shares.get("received", unknown))
     share = np.where((loss >= 0) & (loss <= 1), 1 - loss, np.nan)
     sent = _first_known(sent, received + lost)
     received = _first_known(received, sent - lost, sent * share)
@@ -85,6 +101,10 @@ def count_pings(
     sent[np.isnan(received)] = np.nan
     samples.sent, samples.received = (None, None) if np.isnan(sent).all() else (sent, received)
     return notes
+
+
+def _has_percent(cells: pl.Series) -> bool:
+    return cells.str.contains("%", literal=True).any()
 
 
 def _first_known(*columns: Floats) -> Floats:
