@@ -2,7 +2,7 @@
 
 Each holds a finished report of a synthetic network, with groups, gaps and a Consul dump, and
 beside it the JSON report that its version served. From format 2 on it is of a series, and has a
-model and both kinds of placement.
+model and both kinds of placement. From format 3 on it has lost pings, aliases and locations.
 """
 
 import html
