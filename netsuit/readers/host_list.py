@@ -173,6 +173,10 @@ class HostList:
             found.append([row_of(host, column) for host in hosts])
             if None not in found[-1]:
                 break
+        if not any(map(_count, found)):
+            # Either the table or the RTT files may leave out the domain.
+            short = (column.numbers_of(hosts, "short").tolist() for column in self._lookups)
+            found = [[row if row >= 0 else None for row in rows] for rows in short]
         return max(enumerate(found), key=lambda keyed: _count(keyed[1]))
 
     def _locate(self, hosts: Hosts, labelled: bool) -> tuple[int | None, Rows]:

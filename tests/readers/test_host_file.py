@@ -44,6 +44,21 @@ def test_names_and_groups_replace_ids(load, content, hosts, groups):
     assert (reading.network.names, reading.network.groups) == (NAMES, groups)
 
 
+@pytest.mark.parametrize(("in_rtts", "in_table"), [("", ".example.net"), (".example.net", "")])
+def test_either_side_may_leave_out_the_domain(load, in_rtts, in_table):
+    names = tuple(name + in_rtts for name in "abcd")
+    table = lines([("host", "region"), *zip([n + in_table for n in "abcd"], GROUPS, strict=True)])
+    network = load(pairs(names=names).to_csv(index=False), table).network
+    assert (network.names, network.groups) == (names, GROUPS)
+
+
+def test_a_short_name_that_fits_two_hosts_describes_neither(load):
+    names = "a.eu.net", "a.us.net", "b.eu.net", "c.eu.net"
+    reading = load(pairs(names=names).to_csv(index=False), "host,region\na,x\nb,y\nc,y\n")
+    assert reading.network.groups == ("", "", "y", "y")
+    assert note(reading, "does not list").examples == names[:2]
+
+
 def test_unlisted_hosts_keep_their_ids_and_names_stay_unique(load):
     reading = load(BY_ID, "id,name\n7,twin\n12,twin\n30,c\n")
     assert reading.network.names == ("twin", "twin (2)", "c", "41")
