@@ -67,7 +67,7 @@ class Graded:
     runs: Outcome
 
 
-Card = dict[Use, Graded]
+GradeCard = dict[Use, Graded]
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Grader:
     scale: Scale
     only: Mapping[Use, Level | None] = field(default_factory=dict)
 
-    def card(self, label: str, runs: Outcome, measured: Outcome | None = None) -> Card:
+    def card(self, label: str, runs: Outcome, measured: Outcome | None = None) -> GradeCard:
         card = {}
         for use in USES:
             found = grade(runs, use, self.scale, measured)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from netsuit.evaluation.all_pairs import AllPairs, Coverage
-from netsuit.evaluation.grading import Card, Grader
+from netsuit.evaluation.grading import GradeCard, Grader
 from netsuit.evaluation.outcomes import Outcome
 from netsuit.evaluation.uses import CHOICE_USES, Scale
 from netsuit.methods.consul import dump_model
@@ -45,7 +45,7 @@ class Scores:
     host_biases_ms: Floats
     offset_ms: float | None
     left_ms: float
-    card: Card | None
+    card: GradeCard | None
 
 
 @dataclass(frozen=True, eq=False)

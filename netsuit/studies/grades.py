@@ -8,7 +8,7 @@ import numpy as np
 
 from netsuit.evaluation.all_pairs import AllPairs, Coverage, Fit, Runs
 from netsuit.evaluation.benchmark import Candidate, with_and_without_lat
-from netsuit.evaluation.grading import Card, Grader, severities
+from netsuit.evaluation.grading import GradeCard, Grader, severities
 from netsuit.evaluation.uses import USES, Scale, Use
 from netsuit.methods import gnp, heights, least_squares, vivaldi
 from netsuit.methods.landmarks import random_landmarks
@@ -41,9 +41,9 @@ class Grades:
 
     coverage: Coverage
     scale: Scale
-    serf: Card
-    best: Card
-    random: Card
+    serf: GradeCard
+    best: GradeCard
+    random: GradeCard
     too_slow: float
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from netsuit.evaluation.benchmark import Benchmark, Candidate, Entry, with_and_without_lat
 from netsuit.evaluation.claims import NEGLIGIBLE, USELESS
-from netsuit.evaluation.grading import Card, Grader
+from netsuit.evaluation.grading import GradeCard, Grader
 from netsuit.evaluation.outcomes import Outcome
 from netsuit.evaluation.own_methods import file_name, own_method
 from netsuit.evaluation.splits import Split
@@ -105,7 +105,7 @@ class Methods:
     absent: dict[str, list[str]]
     own_failures: dict[str, str]
     left_out: list[str]
-    predictor: Card
+    predictor: GradeCard
     budgets: Budgets | None
     vivaldi_runs: list[VivaldiRun]
 

@@ -96,7 +96,7 @@ class Placement:
     map: Map
 
 
-class Placer(ABC):
+class Planner(ABC):
     """An RTT table has a row for each of the request's `places`, and a site is a row's number."""
 
     def __init__(self, context: Context) -> None:

@@ -8,7 +8,7 @@ from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.network.placement import spread_groups
 from netsuit.numerics.placement.quorum import NOBODY, Quorum, Write
 from netsuit.studies.context import Context
-from netsuit.studies.placement import Option, Placement, Placer, Reliance
+from netsuit.studies.placement import Option, Placement, Planner, Reliance
 
 # Zones of one cloud region are within this of each other, and light goes 200 km and back in it.
 SAME_SITE_MS = 2.0
@@ -33,7 +33,7 @@ class Replicas:
     reckless: Option
 
 
-class _ReplicaPlacer(Placer):
+class _ReplicaPlanner(Planner):
     @property
     def columns(self) -> Ints:
         return np.r_[self.request.clients, self.places]
@@ -56,19 +56,19 @@ class _ReplicaPlacer(Placer):
 
 
 def compute(context: Context) -> Replicas:
-    placer = _ReplicaPlacer(context)
-    placement, weights = placer.place(), placer.request.weights
+    planner = _ReplicaPlanner(context)
+    placement, weights = planner.place(), planner.request.weights
     hosts = placement.best.hosts
-    sites, seats = placer.sites_of(hosts), np.arange(len(hosts))
-    quorum = placer.objective_on(placer.rtts.estimate, sites)
+    sites, seats = planner.sites_of(hosts), np.arange(len(hosts))
+    quorum = planner.objective_on(planner.rtts.estimate, sites)
 
     def write(lost: int) -> Write:
         ms, leader, follower = quorum.write(seats, lost)
         return Write(ms, int(hosts[leader]), int(hosts[follower]))
 
     context.progress(0.9, "Ignoring failures")
-    reckless = replace(placer.objective_on(placer.rtts.estimate), reckless=True)
-    to_clients, among = np.hsplit(placer.estimated[sites], [len(weights)])
+    reckless = replace(planner.objective_on(planner.rtts.estimate), reckless=True)
+    to_clients, among = np.hsplit(planner.estimated[sites], [len(weights)])
     together = quorum.rtt <= SAME_SITE_MS
     if context.network.groups:
         groups = spread_groups(context.network, hosts)
@@ -82,5 +82,5 @@ def compute(context: Context) -> Replicas:
         rtt_ms=quorum.rtt,
         estimated=among[:, sites],
         together=together,
-        reckless=placer.option(reckless.solve(placer.rules, placer.side_budget(), sites).sites),
+        reckless=planner.option(reckless.solve(planner.rules, planner.side_budget(), sites).sites),
     )

@@ -9,7 +9,7 @@ from netsuit.numerics.placement.center import Center
 from netsuit.numerics.placement.median import Median
 from netsuit.numerics.placement.search import Objective, Solution, best_addition
 from netsuit.studies.context import Context
-from netsuit.studies.placement import NOISE, Placement, Placer, Reliance
+from netsuit.studies.placement import NOISE, Placement, Planner, Reliance
 
 MORE_SITES = 10
 # Under the worst-client objective, a client within this share of the worst may be the worst.
@@ -41,7 +41,7 @@ class Sites:
     curve: Curve
 
 
-class _SitePlacer(Placer):
+class _SitePlanner(Planner):
     @property
     def columns(self) -> Ints:
         return self.request.clients
@@ -84,11 +84,11 @@ class _SitePlacer(Placer):
 
 
 def compute(context: Context) -> Sites:
-    placer = _SitePlacer(context)
-    placement = placer.place()
-    sites, clients = placer.sites_of(placement.best.hosts), np.arange(len(placer.columns))
+    planner = _SitePlanner(context)
+    placement = planner.place()
+    sites, clients = planner.sites_of(placement.best.hosts), np.arange(len(planner.columns))
     # The last row stands for no site.
-    rtt = np.where(placer.unknown[sites], np.nan, placer.rtts.estimate[sites])
+    rtt = np.where(planner.unknown[sites], np.nan, planner.rtts.estimate[sites])
     rtt = np.vstack([rtt, np.full(len(clients), np.nan)])
     site, next_site = rtt.argsort(axis=0, kind="stable")[:2]
     context.progress(0.8, "Trying other numbers of sites")
@@ -96,8 +96,8 @@ def compute(context: Context) -> Sites:
         placement=placement,
         site=site,
         rtt_ms=rtt[site, clients],
-        estimated=placer.estimated[sites[site], clients],
+        estimated=planner.estimated[sites[site], clients],
         next_site=next_site,
         next_ms=rtt[next_site, clients],
-        curve=placer.curve(sites),
+        curve=planner.curve(sites),
     )

@@ -23,7 +23,14 @@ from netsuit.report.pages import display
 from netsuit.report.registry import GRADES
 from netsuit.report.report import Report
 from netsuit.report.verdict.rules import GOOD_NEGATIVE, POOR_NEGATIVE
-from netsuit.report.verdict.verdict import HEADINGS, Advice, Use, Verdict, contenders, scorecards
+from netsuit.report.verdict.verdict import (
+    HEADINGS,
+    Advice,
+    GradedUse,
+    Verdict,
+    contenders,
+    scorecards,
+)
 
 Figures = Mapping[str, Any]
 
@@ -109,7 +116,7 @@ def overview(report: Report) -> Overview:
 
 
 def _labels(report: Report, cards: Mapping[str, Scorecard]) -> dict[str, Label]:
-    """Of the columns, by the field of `Use` that holds their grades."""
+    """Of the columns, by the field of `GradedUse` that holds their grades."""
     homes = {block.key: key for key, each in report.sections.items() for block in each.blocks}
     labels = {field: Label(HEADINGS[field], "", GRADES) for field in ("serf", *cards)}
     for field, card in cards.items():
@@ -120,7 +127,7 @@ def _labels(report: Report, cards: Mapping[str, Scorecard]) -> dict[str, Label]:
 
 
 def _grid(report: Report, verdict: Verdict, labels: Mapping[str, Label]) -> GradeGrid:
-    def mark(use: Use, who: str) -> Mark:
+    def mark(use: GradedUse, who: str) -> Mark:
         if who == "predictor" and "methods" in report.unfinished:
             return Mark("Not yet", "unknown")
         return Mark(use.grade_words(who), level_of(getattr(use, who)), use.figures.get(who, ""))

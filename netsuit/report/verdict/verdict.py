@@ -28,7 +28,7 @@ Scorecards = Mapping[Contender, Scorecard]
 
 CLEARLY_BETTER = 0.9
 MAX_ACTIONS = 5
-# By the field of `Use` that holds their grades.
+# By the field of `GradedUse` that holds their grades.
 HEADINGS = {
     "serf": "Consul",
     "dump": "Your Consul",
@@ -38,7 +38,7 @@ HEADINGS = {
 NO_SCORE = Score(method="", grade=(), median=None, p90=None)
 
 
-class Use(Data):
+class GradedUse(Data):
     """`level` and `answer` are for Consul's coordinates, whose grade is `serf`.
 
     `dump` is the grade of a dump that covers too few hosts to stand for Consul. `figures` has the
@@ -79,7 +79,7 @@ class Verdict(Data):
     from_dump: bool = False
     all_pairs: bool = False
     headline: str
-    uses: tuple[Use, ...] = ()
+    uses: tuple[GradedUse, ...] = ()
     reasons: tuple[str, ...]
     figures: tuple[KeyFigure, ...] = ()
     rules: tuple[str, ...]
@@ -100,7 +100,7 @@ def speaks_for_all(dump: Scorecard | None) -> bool:
 
 
 def contenders(cards: Scorecards) -> dict[str, Scorecard]:
-    """By the field of `Use` that holds their grades."""
+    """By the field of `GradedUse` that holds their grades."""
     graded: dict[str, Scorecard] = {who: card for who, card in cards.items() if card.scores}
     if speaks_for_all(cards.get("dump")):
         graded["serf"] = graded.pop("dump")
@@ -135,7 +135,7 @@ def verdict(sections: Mapping[str, Section]) -> Verdict | None:
     )
 
 
-def _use(use: uses.Use, cards: Mapping[str, Scorecard], random: Scorecard | None) -> Use:
+def _use(use: uses.Use, cards: Mapping[str, Scorecard], random: Scorecard | None) -> GradedUse:
     scores = {field: card.scores[use] for field, card in cards.items()}
     serf, best = (scores.get(field, NO_SCORE) for field in ("serf", "coordinates"))
     level = level_of(serf.grade)
@@ -143,7 +143,7 @@ def _use(use: uses.Use, cards: Mapping[str, Scorecard], random: Scorecard | None
     hardly_matters = by_chance.grade == serf.grade == ("good",)
     figures = {field: cost_words(use, s.p90) for field, s in scores.items() if s.p90 is not None}
     is_beaten = level in ("mixed", "poor") and _is_clearly_better(best, serf)
-    return Use(
+    return GradedUse(
         name=USE_NAMES[use],
         level=level,
         answer=_answer(use, serf) + " The choice hardly matters." * hardly_matters,
@@ -175,7 +175,7 @@ def _answer(use: uses.Use, score: Score) -> str:
     return f"For nine hosts in ten, the first five targets are off by at most {loss} each."
 
 
-def _headline(subject: str, answers: tuple[Use, ...], level: Level) -> str:
+def _headline(subject: str, answers: tuple[GradedUse, ...], level: Level) -> str:
     """It names only the good uses, as every further distinction is one more that can flip."""
     estimate, *choices = answers
     if all(use.hardly_matters for use in choices) and estimate.serf:
@@ -198,7 +198,7 @@ def _headline(subject: str, answers: tuple[Use, ...], level: Level) -> str:
     }[level]
 
 
-def _against_chance(cards: Scorecards, answers: tuple[Use, ...]) -> Iterator[str]:
+def _against_chance(cards: Scorecards, answers: tuple[GradedUse, ...]) -> Iterator[str]:
     if "random" not in cards:
         return
     for use, answer in zip(CHOICE_USES, answers[1:], strict=True):

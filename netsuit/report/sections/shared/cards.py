@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from netsuit.evaluation.all_pairs import Coverage
-from netsuit.evaluation.grading import Card, Graded
+from netsuit.evaluation.grading import GradeCard, Graded
 from netsuit.evaluation.outcomes import FAILOVER_TARGETS, SHORTLIST, Outcome
 from netsuit.evaluation.uses import USES, Scale, Use
 from netsuit.network.arrays import Floats
@@ -32,7 +32,7 @@ from netsuit.report.verdict.verdict import CLEARLY_BETTER
 MAX_SHORTLIST = 5
 
 
-def scorecard(card: Card, **fields: Any) -> Scorecard:
+def scorecard(card: GradeCard, **fields: Any) -> Scorecard:
     def score(use: Use, graded: Graded) -> Score:
         median, p90 = graded.runs.mean.cost(use)[[50, 90]]
         return Score(method=graded.label, grade=graded.grade, median=median, p90=p90)
@@ -52,7 +52,7 @@ def figures(prefix: str, mean: Outcome) -> Summary:
     }
 
 
-def summary(prefix: str, card: Card) -> Summary:
+def summary(prefix: str, card: GradeCard) -> Summary:
     """For programs. Each use has the figures of its own method."""
     stored: Summary = {f"{prefix}_method": card["estimate"].label}
     stored |= figures(prefix, card["estimate"].runs.mean)
@@ -63,7 +63,9 @@ def summary(prefix: str, card: Card) -> Summary:
     return stored
 
 
-def table(key: str, finding: str, cards: Mapping[str, Card], scale: Scale, method: str) -> Table:
+def table(
+    key: str, finding: str, cards: Mapping[str, GradeCard], scale: Scale, method: str
+) -> Table:
     rows = [(use, who, card[use]) for use in USES for who, card in cards.items() if use in card]
 
     def figure(at: int) -> list[str]:
