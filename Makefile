@@ -3,7 +3,7 @@ VENV := .venv
 INSTALL := $(VENV)/bin/python -m pip install --quiet --constraint requirements.lock
 REQUIREMENTS := requirements.txt tests/requirements.txt .ci/requirements.txt benchmarks/requirements.txt
 
-.PHONY: run setup test lint lock test-oldest
+.PHONY: run setup test lint lock
 
 run: setup
 	$(VENV)/bin/netsuit serve $(if $(PORT),--port $(PORT))
@@ -19,19 +19,13 @@ lint: $(VENV)/.installed-lint
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
-# These two need uv. To upgrade, delete the lock file first.
+# This needs uv. To upgrade, delete the lock file first.
 lock:
-	uv pip compile --quiet --universal --python-version 3.11 --no-annotate \
+	uv pip compile --quiet --universal --python-version 3.15 --no-annotate \
 		--custom-compile-command "make lock" --output-file requirements.lock $(REQUIREMENTS)
 
-test-oldest:
-	uv venv --clear --python $(PYTHON) build/oldest
-	uv pip install --python build/oldest --resolution lowest-direct --requirement requirements.txt
-	uv pip install --python build/oldest --editable ".[test]"
-	build/oldest/bin/python -m pytest
-
 $(VENV)/.installed: pyproject.toml requirements.txt requirements.lock
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "netsuit needs Python 3.11 or later: try make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "netsuit needs Python 3.15 or later: try make PYTHON=python3.15")'
 	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) --editable .
 	@touch $@

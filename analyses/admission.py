@@ -104,5 +104,5 @@ def client_address(request: HttpRequest) -> str:
     hops = [*request.headers.get("X-Forwarded-For", "").split(","), peer]
     try:
         return str(ip_address(hops[-1 - settings.PROXIES].strip()))
-    except (IndexError, ValueError):
+    except IndexError, ValueError:
         return peer

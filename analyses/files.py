@@ -1,7 +1,6 @@
 """Stored files, through Django's storage API so that workers need no shared disk."""
 
 import shutil
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,8 +17,6 @@ from django.core.files.uploadedfile import TemporaryUploadedFile
 from analyses import disk
 
 SCRATCH_SECONDS = 6 * 3600
-# NumPy parses headers with `ast`, which fails across threads in early Python 3.11 and 3.12.
-_header_lock = threading.Lock()
 
 
 @contextmanager
@@ -68,9 +65,8 @@ def local_path(name: str) -> Path:
 
 def load_array(name: str) -> np.ndarray:
     path = local_path(name)
-    with _header_lock:
-        # Copy-on-write rather than read-only, for which numba would compile every kernel again.
-        return np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
+    # Copy-on-write rather than read-only, for which numba would compile every kernel again.
+    return np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
 
 
 def subfolders(folder: str) -> list[str]:

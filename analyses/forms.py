@@ -1,5 +1,5 @@
 from collections.abc import Mapping, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
@@ -10,8 +10,6 @@ from analyses.models.reports import NETWORK_HELP, NETWORK_LENGTH, NETWORK_NAME
 from analyses.reports import DEFAULT_LINK_DAYS
 from netsuit.network.options import OptionField, option_fields
 from netsuit.network.synthetic import Recipe
-
-Model = TypeVar("Model", bound=BaseModel)
 
 # The web process generates these itself.
 MAX_GENERATED_HOSTS = 1000
@@ -42,7 +40,7 @@ class LinesField(forms.CharField):
         return tuple(filter(None, map(str.strip, (value or "").splitlines())))
 
 
-class OptionsForm(forms.Form, Generic[Model]):
+class OptionsForm[Model: BaseModel](forms.Form):
     """A form for an options model. A text option lists the values that the input `offers`.
 
     Once the input is understood, and so has `chosen` values, options that it lacks are left out.

@@ -24,7 +24,7 @@ class JobStatus:
     error: str
 
     @classmethod
-    def of(cls, key: str, jobs: Mapping[str, Job], *, hide_names: bool = False) -> "JobStatus":
+    def of(cls, key: str, jobs: Mapping[str, Job], *, hide_names: bool = False) -> JobStatus:
         job = jobs[key]
         if job.state == State.WAITING and (stopped := blocker(key, jobs)):
             return cls(key, "blocked", 0, f"Needs “{title_of(stopped.key)}” first", "")

@@ -200,7 +200,7 @@ class Results:
         return f"{MODEL_PREFIX}version" in self.arrays
 
     @cached_property
-    def model(self) -> "NamedModel":
+    def model(self) -> NamedModel:
         """This imports numba and SciPy, so only requests that need the model may ask for it."""
         from netsuit.predicting import stored_model
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -33,7 +33,6 @@ if TYPE_CHECKING:
     from netsuit.methods.named_model import NamedModel
     from netsuit.predicting import Prediction
 
-Model = TypeVar("Model", bound=BaseModel)
 PathLike = str | os.PathLike[str]
 Progress = Callable[[Analysis, float, str], None]
 
@@ -80,7 +79,7 @@ def analyze(
     only: str | Collection[str] | None = None,
     hosts: PathLike | None = None,
     names: Sequence[str] | None = None,
-    methods: Mapping[str, "OwnFit"] | None = None,
+    methods: Mapping[str, OwnFit] | None = None,
     progress: Progress = lambda *_: None,
     **options: Any,
 ) -> Report:
@@ -193,12 +192,12 @@ def predict(
     data: Any = None,
     *,
     method: str = "netsuit",
-    model: "NamedModel | PathLike | None" = None,
+    model: NamedModel | PathLike | None = None,
     ask: PathLike | Iterable[Sequence[str]] | None = None,
     hosts: PathLike | None = None,
     names: Sequence[str] | None = None,
     **options: Any,
-) -> "Prediction":
+) -> Prediction:
     """Estimate the pairs that were not measured, in anything that `read` takes.
 
     With a `model` nothing is fitted, and `data`, if any, holds the pings of new hosts. `ask` names
@@ -220,7 +219,7 @@ def predict(
     return predicting.by_placing(model, pings, wanted)
 
 
-def load_model(path: PathLike) -> "NamedModel":
+def load_model(path: PathLike) -> NamedModel:
     """A model that was saved by `predict(...).model.save(path)`, or by the dashboard."""
     from netsuit.methods.named_model import NamedModel
 
@@ -261,7 +260,7 @@ def _source(path: PathLike) -> readers.Source:
     return readers.Source(Path(path).name, Path(path))
 
 
-def _validated(model: type[Model], values: dict[str, Any]) -> Model:
+def _validated[Model: BaseModel](model: type[Model], values: dict[str, Any]) -> Model:
     try:
         return model(**values)
     except ValidationError as invalid:

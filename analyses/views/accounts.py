@@ -47,7 +47,7 @@ class ResetPassword(PasswordResetConfirmView):
     token_generator = reset_tokens
     success_url = reverse_lazy("sign-in")
 
-    def form_valid(self, form: "SetPasswordForm[User]") -> HttpResponse:
+    def form_valid(self, form: SetPasswordForm[User]) -> HttpResponse:
         lift_lockout(username=form.user.username)
         messages.success(self.request, f"The password of {form.user} is set. Sign in with it.")
         return super().form_valid(form)

@@ -25,7 +25,7 @@ class Listed:
     verdict: Verdict | None
 
     @classmethod
-    def of(cls, report: Report) -> "Listed":
+    def of(cls, report: Report) -> Listed:
         results = Results(report)
         return cls(report, report_state(report, results.jobs), results.summary, results.verdict)
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 from pydantic import BaseModel
@@ -20,7 +20,6 @@ from netsuit.network.read_options import ReadOptions
 from netsuit.network.synthetic import Recipe
 from netsuit.report.registry import OWN_FILES
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 PORT = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
@@ -46,7 +45,9 @@ class Commands(click.Group):
             sys.exit(1)
 
 
-def flags_of(model: type[BaseModel], only: Collection[str] = ()) -> Callable[[Command], Command]:
+def flags_of[Command: Callable[..., Any]](
+    model: type[BaseModel], only: Collection[str] = ()
+) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for field in reversed([f for f in option_fields(model) if not only or f.name in only]):
             repeated = field.kind is tuple
@@ -65,13 +66,13 @@ def flags_of(model: type[BaseModel], only: Collection[str] = ()) -> Callable[[Co
     return decorate
 
 
-def reads_files(command: Command, required: bool = True) -> Command:
+def reads_files[Command: Callable[..., Any]](command: Command, required: bool = True) -> Command:
     hosts = click.option("--hosts", type=INPUT, is_eager=True, help="File of names and groups.")
     files = click.argument("files", nargs=-1, required=required, type=INPUT, is_eager=True)
     return files(hosts(flags_of(ReadOptions)(command)))
 
 
-def takes_own_inputs(command: Command) -> Command:
+def takes_own_inputs[Command: Callable[..., Any]](command: Command) -> Command:
     for key, own in OWN_FILES.items():
         option = click.option(flag(key), type=INPUT, is_eager=True, help=f"A {own.description}.")
         command = option(command)

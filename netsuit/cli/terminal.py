@@ -107,10 +107,10 @@ def _grades(grid: GradeGrid) -> str:
 
 def _aligned(rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in rows)
 
 
-def describe_prediction(prediction: "Prediction", all_pairs: bool) -> str:
+def describe_prediction(prediction: Prediction, all_pairs: bool) -> str:
     """With `all_pairs`, every gap was estimated."""
     hosts, placed = len(prediction.names), prediction.placed
     if all_pairs:

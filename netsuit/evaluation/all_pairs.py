@@ -39,7 +39,7 @@ class Coverage:
     components: int
 
     @classmethod
-    def of(cls, links: Links) -> "Coverage":
+    def of(cls, links: Links) -> Coverage:
         partners, fewest = map(int, np.percentile(links.degrees, [50, 10]))
         return cls(links.hosts, len(links), partners, fewest, len(np.unique(links.components)))
 

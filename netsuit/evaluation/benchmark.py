@@ -55,7 +55,7 @@ class Entry:
         errors = self.runs.mean.errors
         return float(np.sqrt(errors[50] * errors[90])) * self.candidate.handicap
 
-    def is_clearly_ahead_of(self, other: "Entry") -> bool:
+    def is_clearly_ahead_of(self, other: Entry) -> bool:
         """By the paired differences of their errors, draw by draw."""
         own, others = (np.sqrt(e.runs.errors[:, 50] * e.runs.errors[:, 90]) for e in (self, other))
         return len(own) > 1 and bool(np.mean(others - own) > margin_of_error(others - own))

@@ -58,7 +58,7 @@ class RankedShares(NamedTuple):
     stands_out: bool
 
     @classmethod
-    def of(cls, shares: Floats, totals: Floats | Ints) -> "RankedShares":
+    def of(cls, shares: Floats, totals: Floats | Ints) -> RankedShares:
         """By Clopper and Pearson's lower bounds, which hold for all of the shares at once.
 
         So one in one does not outrank 300 in 1,000. A share of no `totals` is NaN, and comes last.
@@ -79,7 +79,7 @@ class Enough(NamedTuple):
     most: int
 
     @classmethod
-    def of(cls, errors: Mapping[int, Floats], within: float = WORTHWHILE) -> "Enough":
+    def of(cls, errors: Mapping[int, Floats], within: float = WORTHWHILE) -> Enough:
         """From the errors that each setting gave, none of which is NaN."""
         best = min(errors.values(), key=lambda draws: np.log(draws + NEGLIGIBLE).mean())
         marks = {setting: is_as_good(draws, best, within) for setting, draws in errors.items()}

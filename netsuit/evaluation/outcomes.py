@@ -29,11 +29,11 @@ class Outcome:
     table: Floats
 
     @classmethod
-    def of_draws(cls, draws: "list[Outcome]") -> "Outcome":
+    def of_draws(cls, draws: list[Outcome]) -> Outcome:
         return cls(np.array([draw.table for draw in draws]))
 
     @cached_property
-    def mean(self) -> "Outcome":
+    def mean(self) -> Outcome:
         """Over the draws in which each measure could be taken."""
         known = np.count_nonzero(self.table >= 0, axis=0)
         return Outcome(np.nansum(self.table, axis=0) / np.where(known, known, np.nan))

@@ -39,9 +39,7 @@ class Split:
     settings: Settings
 
     @classmethod
-    def draw(
-        cls, links: LinkList, probes: int, dimension: int, rng: np.random.Generator
-    ) -> "Split":
+    def draw(cls, links: LinkList, probes: int, dimension: int, rng: np.random.Generator) -> Split:
         """Up to `probes` random links for each host, whose RTTs both ends know."""
         landmarks = _landmarks(links, probes, rng)
         covered = links.touching(landmarks)
@@ -60,7 +58,7 @@ class Split:
             _settings(dimension, landmarks, int(rng.integers(2**31))),
         )
 
-    def with_fewer(self, share: float, rng: np.random.Generator) -> "Split":
+    def with_fewer(self, share: float, rng: np.random.Generator) -> Split:
         """With this `share` of its landmarks and its shuffled probes, and the same unseen pairs."""
         hosts = self.settings.landmarks.hosts
         kept = np.sort(rng.permutation(hosts)[: max(MIN_LANDMARKS, round(share * len(hosts)))])

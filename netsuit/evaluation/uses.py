@@ -50,7 +50,7 @@ class Scale:
     tolerance_ms: float | None
 
     @classmethod
-    def of(cls, rtt_percentiles: Floats, tolerance_ms: float | None) -> "Scale":
+    def of(cls, rtt_percentiles: Floats, tolerance_ms: float | None) -> Scale:
         # Trimmed against outliers. A median would jump between RTTs within sites and between them.
         mean_ms = float(np.mean(rtt_percentiles[5:96]))
         return cls(mean_ms, float(rtt_percentiles[NEAR_PERCENTILE]), tolerance_ms)

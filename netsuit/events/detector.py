@@ -42,7 +42,7 @@ def detect(series: Series) -> Timeline:
 
 class _Fit(NamedTuple):
     snapshot: int
-    model: "Model"
+    model: Model
     islands: Ints
 
 

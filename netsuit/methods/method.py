@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.errors import NotApplicableError
 from netsuit.network.links import Links
 from netsuit.numerics.models import Model
-
-Fitted = TypeVar("Fitted", bound=Model, covariant=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +28,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Method(Generic[Fitted]):
+class Method[Fitted: Model]:
     """`fit` may raise NotApplicableError.
 
     A method that `uses_landmarks` reads the landmarks' links alone. One that `needs_matrix` takes

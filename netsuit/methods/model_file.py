@@ -103,7 +103,7 @@ def _checked_hosts(text: np.ndarray | None) -> Hosts:
         columns = TypeAdapter(dict[str, list[Any]]).validate_json(text.tobytes())
         rows = Hosts.from_columns(columns).rows
         hosts = Hosts(TypeAdapter(tuple[Host, ...]).validate_python(rows, strict=True))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InputError(_BAD_HOSTS) from None
     for place in (host.location for host in hosts if host.location is not None):
         if not (len(place) == 2 and abs(place[0]) <= 90 and abs(place[1]) <= 180):

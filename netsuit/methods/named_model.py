@@ -55,7 +55,7 @@ class NamedModel:
         best = self.fitted.next_probes(int(self.numbers([host])[0]))
         return self.names[best[0]] if len(best) else None
 
-    def with_host(self, name: str, pings: Mapping[str, float]) -> "NamedModel":
+    def with_host(self, name: str, pings: Mapping[str, float]) -> NamedModel:
         """A new model with one more host, placed by its RTTs in ms to some of the others."""
         if (
             name in pings
@@ -75,7 +75,7 @@ class NamedModel:
         return self.with_hosts(Network(Hosts.named([name, *pinged]), star))
 
     @one_blas_thread()
-    def with_hosts(self, pings: Network) -> "NamedModel":
+    def with_hosts(self, pings: Network) -> NamedModel:
         """A new model with the hosts of `pings` that this one lacks."""
         grown, numbers = self.hosts.with_those_of(pings.hosts)
         if len(grown) > MAX_HOSTS:
@@ -99,11 +99,11 @@ class NamedModel:
         model_file.write(file, self.hosts, self.fitted.arrays())
 
     @classmethod
-    def load(cls, file: model_file.File) -> "NamedModel":
+    def load(cls, file: model_file.File) -> NamedModel:
         return cls.from_arrays(*model_file.read(file))
 
     @classmethod
-    def from_arrays(cls, hosts: Hosts, arrays: Mapping[str, np.ndarray]) -> "NamedModel":
+    def from_arrays(cls, hosts: Hosts, arrays: Mapping[str, np.ndarray]) -> NamedModel:
         """The arrays may be of an earlier version."""
         fitted = predictor.from_arrays(model_file.upgraded(arrays))
         if not len(hosts) == len(set(hosts.names)) == len(fitted.numbers):

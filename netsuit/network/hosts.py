@@ -29,7 +29,7 @@ class Host(NamedTuple):
     # Latitude and longitude.
     location: Sequence[float] | None = None
 
-    def completed_by(self, other: "Host") -> "Host":
+    def completed_by(self, other: Host) -> Host:
         """With the attributes that only the `other` has, and known by its names too."""
         known = Host._make(own or others for own, others in zip(self, other, strict=True))
         names = dict.fromkeys((known.name, *self.aliases, other.name, *other.aliases))
@@ -87,7 +87,7 @@ class Hosts:
         numbers = {name: number for number, name in enumerate(self.group_names)}
         return np.array([numbers.get(host.group, -1) for host in self], int)
 
-    def among(self, numbers: Iterable[int]) -> "Hosts":
+    def among(self, numbers: Iterable[int]) -> Hosts:
         return Hosts(tuple(self.rows[number] for number in numbers))
 
     def matches(self, name: str, leeway: Leeway = "spelling") -> list[int]:
@@ -135,7 +135,7 @@ class Hosts:
         advice = f" Did you mean “{similar[0]}”?" if similar else ""
         raise UnknownHostError(f"No host is called “{name}”.{advice}", ())
 
-    def numbers_of(self, others: "Hosts", leeway: Leeway = "spelling") -> Ints:
+    def numbers_of(self, others: Hosts, leeway: Leeway = "spelling") -> Ints:
         """Which of these each of the `others` is, or -1. No two are the same one.
 
         Names count before aliases. With no leeway, two hosts with names of their own are not one
@@ -163,7 +163,7 @@ class Hosts:
             numbers[left] = np.where(rivals == 1, claims, -1)
         return numbers
 
-    def with_those_of(self, others: "Hosts") -> tuple["Hosts", Ints]:
+    def with_those_of(self, others: Hosts) -> tuple[Hosts, Ints]:
         """With the `others` that are not among these at the end, and the number of each other."""
         rows, numbers = list(self.rows), self.numbers_of(others)
         for place, (host, number) in enumerate(zip(others, numbers.tolist(), strict=True)):

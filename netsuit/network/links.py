@@ -53,7 +53,7 @@ class Rows(NamedTuple):
         """The value of each cell's target, in a shape that broadcasts against `rtt`."""
         return host_values if self.targets is None else host_values[self.targets]
 
-    def first_columns(self, count: int) -> "Rows":
+    def first_columns(self, count: int) -> Rows:
         targets = None if self.targets is None else self.targets[:, :count]
         return Rows(self.hosts, np.ascontiguousarray(self.rtt[:, :count]), targets)
 
@@ -78,7 +78,7 @@ class Links(ABC):
     def suits_matrix(self) -> bool:
         return suits_matrix(self.hosts, len(self))
 
-    def in_best_form(self) -> "Links":
+    def in_best_form(self) -> Links:
         if not self.suits_matrix:
             return self.listed()
         return self if isinstance(self, LinkMatrix) else LinkMatrix(self.matrix)
@@ -98,7 +98,7 @@ class Links(ABC):
         return held | {"rtt": self.layer, "islands": self.components}
 
     @staticmethod
-    def from_arrays(hosts: int, arrays: Mapping[str, np.ndarray]) -> "Links":
+    def from_arrays(hosts: int, arrays: Mapping[str, np.ndarray]) -> Links:
         rtt = arrays["rtt"]
         links = (
             LinkList(hosts, arrays["first"], arrays["second"], rtt)
@@ -130,25 +130,25 @@ class Links(ABC):
         """The RTTs as they are held."""
 
     @abstractmethod
-    def with_values(self, layer: Floats) -> "Links":
+    def with_values(self, layer: Floats) -> Links:
         """The same links with other values, such as errors, in the shape of `layer`."""
 
     @abstractmethod
-    def listed(self) -> "LinkList": ...
+    def listed(self) -> LinkList: ...
 
     @abstractmethod
-    def thinned(self, degree: float, rng: np.random.Generator) -> "LinkList":
+    def thinned(self, degree: float, rng: np.random.Generator) -> LinkList:
         """About `degree` links for each host, in random order.
 
         A host with no more than that keeps all of its links, so its partners may exceed it.
         """
 
     @abstractmethod
-    def among(self, hosts: Ints) -> "Links":
+    def among(self, hosts: Ints) -> Links:
         """The links between these distinct hosts, which are numbered anew in that order."""
 
     @abstractmethod
-    def apart_from(self, hosts: Ints) -> "Links":
+    def apart_from(self, hosts: Ints) -> Links:
         """The links with none of these hosts at either end."""
 
     @abstractmethod
@@ -225,7 +225,7 @@ class LinkList(Links):
     def __len__(self) -> int:
         return len(self.rtt)
 
-    def only(self, wanted: Bools | Ints | slice) -> "LinkList":
+    def only(self, wanted: Bools | Ints | slice) -> LinkList:
         return LinkList(self.hosts, self.first[wanted], self.second[wanted], self.rtt[wanted])
 
     def touching(self, hosts: Ints) -> Bools:
@@ -282,10 +282,10 @@ class LinkList(Links):
     def layer(self) -> Floats:
         return self.rtt
 
-    def with_values(self, layer: Floats) -> "LinkList":
+    def with_values(self, layer: Floats) -> LinkList:
         return LinkList(self.hosts, self.first, self.second, layer)
 
-    def listed(self) -> "LinkList":
+    def listed(self) -> LinkList:
         return self
 
     def thinning(self, degree: float, rng: np.random.Generator) -> Ints:
@@ -293,22 +293,22 @@ class LinkList(Links):
         shares = self.pairwise(np.maximum, degree / np.maximum(self.degrees, 1))
         return rng.permutation(np.flatnonzero(rng.random(len(self)) < shares))
 
-    def thinned(self, degree: float, rng: np.random.Generator) -> "LinkList":
+    def thinned(self, degree: float, rng: np.random.Generator) -> LinkList:
         return self.only(self.thinning(degree, rng))
 
-    def among(self, hosts: Ints) -> "LinkList":
+    def among(self, hosts: Ints) -> LinkList:
         numbers = np.full(self.hosts, -1)
         numbers[hosts] = np.arange(len(hosts))
         return self.only(self.pairwise(np.logical_and, numbers >= 0)).renumbered(
             numbers, len(hosts)
         )
 
-    def renumbered(self, numbers: Ints, hosts: int) -> "LinkList":
+    def renumbered(self, numbers: Ints, hosts: int) -> LinkList:
         """Host i becomes host `numbers[i]` of so many `hosts`."""
         ends = self.pairwise(np.minimum, numbers), self.pairwise(np.maximum, numbers)
         return LinkList(hosts, *ends, self.rtt)
 
-    def apart_from(self, hosts: Ints) -> "LinkList":
+    def apart_from(self, hosts: Ints) -> LinkList:
         return self.only(~self.touching(hosts))
 
     @cached_property
@@ -409,7 +409,7 @@ class LinkMatrix(Links):
     def layer(self) -> Floats:
         return self.square
 
-    def with_values(self, layer: Floats) -> "LinkMatrix":
+    def with_values(self, layer: Floats) -> LinkMatrix:
         return LinkMatrix(layer)
 
     def listed(self) -> LinkList:
@@ -429,11 +429,11 @@ class LinkMatrix(Links):
         kept = LinkList(self.hosts, first, second, self.square[first, second])
         return kept.only(rng.permutation(len(kept)))
 
-    def among(self, hosts: Ints) -> "LinkMatrix":
+    def among(self, hosts: Ints) -> LinkMatrix:
         square = submatrix(self.square, hosts)
         return self if square is self.square else LinkMatrix(square)
 
-    def apart_from(self, hosts: Ints) -> "LinkMatrix":
+    def apart_from(self, hosts: Ints) -> LinkMatrix:
         square = np.array(self.square)
         square[hosts] = square[:, hosts] = np.nan
         return LinkMatrix(square)

@@ -87,7 +87,7 @@ class Samples:
             self.source, self.target = numbers[self.source], numbers[self.target]
 
     @classmethod
-    def joined(cls, tables: Sequence["Samples"]) -> tuple["Samples", Ints]:
+    def joined(cls, tables: Sequence[Samples]) -> tuple[Samples, Ints]:
         """One after the other, and the row at which each starts, with the end as the last."""
         first = tables[0]
         if len(tables) == 1:

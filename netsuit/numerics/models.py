@@ -38,7 +38,7 @@ class PlacesHosts(Model, HasIntervals, Protocol):
         """Whether it knows anything of each pair."""
         ...
 
-    def place(self, links: Links) -> "PlacesHosts":
+    def place(self, links: Links) -> PlacesHosts:
         """With the further hosts of `links`, which numbers this model's hosts first."""
         ...
 

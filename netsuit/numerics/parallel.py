@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar, cast
+from typing import cast
 
 import numba
 import numpy as np
@@ -17,15 +17,11 @@ import numpy as np
 from netsuit.network.arrays import row_blocks
 from netsuit.network.links import Links, Rows
 
-Function = TypeVar("Function", bound=Callable[..., object])
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 CORES: int = numba.config.NUMBA_DEFAULT_NUM_THREADS
 THREAD_NAME = "netsuit-kernels"
 
 
-def kernel(function: Function, **options: bool) -> Function:
+def kernel[Function: Callable[..., object]](function: Function, **options: bool) -> Function:
     """Compile `function`. Sums may be reordered, which vectorises them; NaN keeps its meaning."""
     fastmath = {"reassoc", "contract", "nsz"}
     # A callee that is not inlined is optimised again for the cache, and then rounds differently.
@@ -35,7 +31,7 @@ def kernel(function: Function, **options: bool) -> Function:
     return cast(Function, compiler(function))
 
 
-def bare_kernel(function: Function) -> Function:
+def bare_kernel[Function: Callable[..., object]](function: Function) -> Function:
     """For one that allocates nothing. It then counts no references, which would stall its loops."""
     return kernel(function, _nrt=False)
 
@@ -45,7 +41,9 @@ def _pool(process_id: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(CORES, thread_name_prefix=f"{THREAD_NAME}-{process_id}")
 
 
-def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def in_parallel[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> list[Result]:
     """Map on all cores, in order."""
     items = list(items)
     # A thread of the pool that waited for the pool would wait for itself.
@@ -54,11 +52,13 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
     return list(_pool(os.getpid()).map(work, items))
 
 
-def by_rows(work: Callable[[slice], Result], hosts: int, rows: int | None = None) -> list[Result]:
+def by_rows[Result](
+    work: Callable[[slice], Result], hosts: int, rows: int | None = None
+) -> list[Result]:
     return in_parallel(work, row_blocks(hosts, rows))
 
 
-def over_links(work: Callable[[Rows], Result], links: Links) -> list[Result]:
+def over_links[Result](work: Callable[[Rows], Result], links: Links) -> list[Result]:
     return in_parallel(lambda hosts: work(links.rows(hosts)), links.row_blocks())
 
 

@@ -112,7 +112,7 @@ def parsing(kind: str) -> Iterator[None]:
     """Parsers of binary formats raise errors of almost any type on a damaged file."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except (Exception, PanicException) as error:
         raise InputError(f"This {kind} is damaged or locked. Save it again.") from error

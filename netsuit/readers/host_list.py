@@ -110,7 +110,7 @@ class HostList:
             if origin is not None:
                 notes.append(note(f"{what} come from a file of hosts.", [self._origin(origin)]))
         groups = [spellings[as_in_dns(spelling)] for spelling in groups]
-        return [*map(Host, names, aliases, groups, locations)], notes
+        return [*map(Host, names, aliases, groups, locations, strict=False)], notes
 
     def _locations(
         self, columns: list[int | None]

@@ -46,7 +46,7 @@ def as_number(value: Any) -> float | None:
     """A field of a tool's JSON, unless negative. Some versions and exports write it as text."""
     try:
         number = float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None
     return number if 0 <= number < 1e12 else None
 

@@ -48,13 +48,13 @@ class Blocks:
             raise KeyError(f"{key!r} has no table: {self.naming.text(block.finding)}")
         return formats.named_columns(block, self.naming)
 
-    def frame(self, key: str) -> "DataFrame":
+    def frame(self, key: str) -> DataFrame:
         """The same for pandas, which netsuit does not install."""
         from pandas import DataFrame
 
         return DataFrame(self.table(key))
 
-    def figure(self, key: str) -> "Figure":
+    def figure(self, key: str) -> Figure:
         from plotly.graph_objects import Figure
 
         if not isinstance(block := self.block(key), Plot | Heatmap):

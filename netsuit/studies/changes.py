@@ -27,7 +27,7 @@ class Moved:
     before: Floats
     after: Floats
 
-    def only(self, wanted: Ints) -> "Moved":
+    def only(self, wanted: Ints) -> Moved:
         return Moved(*(values[wanted] for values in vars(self).values()))
 
 

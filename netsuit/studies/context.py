@@ -86,7 +86,7 @@ class Inapplicable:
     reason: str
 
 
-def attempt(
+def attempt[**Arguments, Found](
     work: Callable[Arguments, Found], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Found | Inapplicable:
     try:

@@ -88,7 +88,7 @@ class _Draw:
     landmarks: Mapping[LandmarkStrategy, Ints]
 
     @classmethod
-    def of(cls, links: Links, sample: Sample, chosen: dict[LandmarkStrategy, Ints]) -> "_Draw":
+    def of(cls, links: Links, sample: Sample, chosen: dict[LandmarkStrategy, Ints]) -> _Draw:
         hosts = np.unique(np.concatenate([sample.hosts, *chosen.values()]))
         landmarks = {strategy: hosts.searchsorted(each) for strategy, each in chosen.items()}
         return cls(hosts, links.among(hosts).in_best_form(), landmarks)

@@ -48,7 +48,7 @@ class Design:
     landmarks: int
 
     @classmethod
-    def of(cls, split: Split) -> "Design":
+    def of(cls, split: Split) -> Design:
         probed, unseen = split.probed, split.unseen
         return cls(
             hosts=probed.hosts,

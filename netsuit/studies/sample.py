@@ -65,7 +65,7 @@ class Sample:
     rng: np.random.Generator
 
     @classmethod
-    def draw(cls, links: Links, size: int, rng: np.random.Generator) -> "Sample":
+    def draw(cls, links: Links, size: int, rng: np.random.Generator) -> Sample:
         pairs = math.ceil(len(links) * (size / links.hosts) ** 2)
         hosts = sample_network(links, pairs, rng, PARTNERS)
         if len(hosts) > MAX_SAMPLED_HOSTS + MAX_HUBS:
@@ -83,7 +83,7 @@ class Draws:
     total: int
 
     @classmethod
-    def of(cls, context: Context, count: int, size: int, purpose: str) -> "Draws":
+    def of(cls, context: Context, count: int, size: int, purpose: str) -> Draws:
         links, (rng, *others) = context.links, context.rng(purpose).spawn(count)
         _require_partners(links)
         first = Sample.draw(links, size, rng)

@@ -86,7 +86,9 @@ class Comparison:
         if len(self.subsets) == 1:
             return Inapplicable("too few hosts cause violations to build a series of subsets")
         figures = np.array([(each.negative_shares, each.p90s) for each in self.subsets])
-        return all_hold(map(is_lower, figures[:2].mean(axis=0), figures[-2:].mean(axis=0)))
+        return all_hold(
+            map(is_lower, figures[:2].mean(axis=0), figures[-2:].mean(axis=0), strict=False)
+        )
 
 
 @dataclass(frozen=True, eq=False)

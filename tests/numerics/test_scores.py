@@ -55,7 +55,7 @@ def test_rank_loss_equals_brute_force_with_gaps_and_ties(form, seed):
         )
 
     np.testing.assert_allclose(
-        rank_losses(form(rtt), [Dense(guess)])[0], list(map(loss, rtt, guess))
+        rank_losses(form(rtt), [Dense(guess)])[0], list(map(loss, rtt, guess, strict=False))
     )
 
 

@@ -217,7 +217,7 @@ def test_nothing_reads_a_file_after_it_is_refused(load):
 def test_a_host_is_not_skipped_for_being_named_like_a_licence(load):
     hosts = ["license-server", "readme-cache", "c", "d"]
     files = {
-        f"{host}.txt": "".join(map("{} : {}\n".format, hosts, row))
+        f"{host}.txt": "".join(map("{} : {}\n".format, hosts, row, strict=False))
         for host, row in zip(hosts, RTT, strict=True)
     }
     prose = dict.fromkeys(["LICENSE-MIT", "license.txt", "README.de.md"], "Copyright the authors")

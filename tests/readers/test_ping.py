@@ -322,7 +322,9 @@ def test_mtr_keeps_counts_and_jitter(load):
 def test_mtr_gives_no_host_the_rtt_of_a_router(load, target, hop):
     def reports(i):
         last = [{"host": ADDRESSES[j], "Avg": RTT[i, j]} for j in range(4)]
-        arrived = "".join(map(mtr, [HOSTS[i]] * 4, HOSTS, last)).replace("gateway", "transit")
+        arrived = "".join(map(mtr, [HOSTS[i]] * 4, HOSTS, last, strict=False)).replace(
+            "gateway", "transit"
+        )
         return arrived + mtr(HOSTS[i], target, {"host": hop, "Avg": 3}) * (i < 3)
 
     reading = load({f"{HOSTS[i]}.json": reports(i) for i in range(4)})

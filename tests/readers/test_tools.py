@@ -93,7 +93,7 @@ def test_ripe_atlas_anchors_are_matched_across_files(load):
 )
 def test_fping_with_other_flags_in_files_with_longer_names(load, line, end):
     files = {
-        f"fping_{source}_2024-05.log": "".join(map(line.format, ADDRESSES, row)) + end
+        f"fping_{source}_2024-05.log": "".join(map(line.format, ADDRESSES, row, strict=False)) + end
         for source, row in zip(ADDRESSES, RTT, strict=True)
     }
     reading = load(files)
@@ -170,7 +170,7 @@ def test_other_formats_are_refused_by_name(load, content, name):
 def test_fping_statistics_that_a_spreadsheet_has_quoted(load):
     line = '"{} : xmt/rcv/%loss = 3/3/0%"," outage(ms) = 0"," min/avg/max = 1/{}/2000"\n'
     files = {
-        f"{source}.txt": "".join(map(line.format, ADDRESSES, row))
+        f"{source}.txt": "".join(map(line.format, ADDRESSES, row, strict=False))
         for source, row in zip(ADDRESSES, RTT, strict=True)
     }
     assert_network(load(files), names=ADDRESSES)

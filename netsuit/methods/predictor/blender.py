@@ -48,7 +48,7 @@ class Features(NamedTuple):
         candidates: list[list[Floats]],
         context: list[list[Floats]],
         kinds: Ints,
-    ) -> "Features":
+    ) -> Features:
         """From values that are not yet logarithms, with a list of rows for each view."""
         ratios, values = (
             np.array([np.vstack(rows, dtype=np.float32) for rows in views])
@@ -59,7 +59,7 @@ class Features(NamedTuple):
         values += LOG_FLOOR
         return cls(np.log(baseline), np.log(ratios, out=ratios), np.log(values, out=values), kinds)
 
-    def only(self, pairs: Bools | Ints) -> "Features":
+    def only(self, pairs: Bools | Ints) -> Features:
         return Features._make(field[..., pairs] for field in self)
 
     def inputs(self) -> Floats:
@@ -78,12 +78,12 @@ class Examples(NamedTuple):
     groups: Ints  # (pairs,)
 
     @classmethod
-    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
+    def joined(cls, parts: Sequence[Examples]) -> Examples:
         features, log_rtt, groups = zip(*parts, strict=True)
         fields = (np.concatenate(field, axis=-1) for field in zip(*features, strict=True))
         return cls(Features(*fields), np.concatenate(log_rtt), np.concatenate(groups))
 
-    def only(self, pairs: Bools | Ints) -> "Examples":
+    def only(self, pairs: Bools | Ints) -> Examples:
         return Examples(self.features.only(pairs), self.log_rtt[pairs], self.groups[pairs])
 
 

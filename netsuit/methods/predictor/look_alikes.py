@@ -49,11 +49,11 @@ class Newcomers(NamedTuple):
     weights: Floats  # (newcomers, look-alikes): these sum to 1
     coefficients: Floats  # (newcomers, look-alikes): weights that also reproduce the probes
 
-    def only(self, rows: Ints | slice) -> "Newcomers":
+    def only(self, rows: Ints | slice) -> Newcomers:
         return Newcomers._make(field[rows] for field in self)
 
     @classmethod
-    def joined(cls, parts: list["Newcomers"]) -> "Newcomers":
+    def joined(cls, parts: list[Newcomers]) -> Newcomers:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def probes(self, row: int) -> Probes:

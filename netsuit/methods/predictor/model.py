@@ -111,7 +111,7 @@ class Predictor:
         below = np.hypot(np.median(below, axis=0), middle - lowest)
         return Blend(middle, below, np.hypot(np.median(above, axis=0), highest - middle))
 
-    def place(self, links: Links) -> "Predictor":
+    def place(self, links: Links) -> Predictor:
         """Take in the hosts of `links` that are not in the core, by their links to those that are.
 
         `links` numbers this model's hosts first. An earlier newcomer keeps its earlier probes.

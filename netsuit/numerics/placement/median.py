@@ -60,12 +60,12 @@ class Median:
     ranking: Ranking
 
     @classmethod
-    def of(cls, rtt: Floats, weights: Floats) -> "Median":
+    def of(cls, rtt: Floats, weights: Floats) -> Median:
         by_client = np.ascontiguousarray(rtt.T)
         order = by_client.argsort(axis=1).astype(np.uint32)
         return cls(rtt, weights, Ranking(order, np.take_along_axis(by_client, order, axis=1)))
 
-    def rescaled(self, rising: Callable[[Floats], Floats]) -> "Median":
+    def rescaled(self, rising: Callable[[Floats], Floats]) -> Median:
         """With RTTs changed by a function that keeps their order."""
         ranking = Ranking(self.ranking.candidates, rising(self.ranking.rtt))
         return Median(rising(self.rtt), self.weights, ranking)

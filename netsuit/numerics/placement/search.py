@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -48,7 +48,7 @@ class Rules:
         allowed = (self.states[sites] != BARRED).all() and np.isin(self.kept, sites).all()
         return bool(allowed) and len(np.unique(self.groups[sites])) == len(sites) == self.count
 
-    def without(self, candidate: int) -> "Rules":
+    def without(self, candidate: int) -> Rules:
         return Rules(self.count, with_state(self.states, candidate, BARRED), self.groups)
 
     def may_join(self, sites: Ints) -> Ints:
@@ -135,7 +135,7 @@ def best_of_moves(objective: Objective, rules: Rules, sites: Ints) -> Choice | N
 
 
 @dataclass(frozen=True)
-class Visit(Generic[Node]):
+class Visit[Node]:
     """Any choice under a node that beats the best so far lies under one of its `children`."""
 
     bound: Cost
@@ -143,7 +143,7 @@ class Visit(Generic[Node]):
     children: Sequence[Node] = ()
 
 
-def branch_and_bound(
+def branch_and_bound[Node](
     root: Node, visit: Callable[[Node, Cost], Visit[Node]], best: Choice, budget: Budget
 ) -> Solution:
     """Lowest bound first, and among equal bounds the latest child. The root is always visited."""

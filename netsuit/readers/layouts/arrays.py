@@ -119,7 +119,7 @@ def _floats(values: Any) -> Floats:
         return np.ascontiguousarray(np.ma.filled(array.astype(np.float64), np.nan))
     except InputError:
         raise
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise InputError("The RTTs must be real numbers, in rows of equal length.") from None
 
 

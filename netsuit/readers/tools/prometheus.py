@@ -153,7 +153,7 @@ def _columns(rows: Iterable[Sequence[Any]], width: int = 2) -> Floats:
     cells = list(chain.from_iterable(rows))
     try:
         numbers = np.array(list(map(float, cells)))
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         numbers = np.array(list(map(as_number, cells)), float)
     return numbers.reshape(-1, width).T
 

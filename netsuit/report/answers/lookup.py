@@ -83,7 +83,7 @@ class Lookup:
                 relay_ms=_known(relay.rtt, 12) if is_faster else None,
             )
 
-        return list(map(pair, targets, measured, *found))
+        return list(map(pair, targets, measured, *found, strict=False))
 
     def nearest(self, source: int) -> list[Pair]:
         """By the measured RTT where there is one, and otherwise by the estimate."""

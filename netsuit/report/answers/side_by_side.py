@@ -60,7 +60,7 @@ class SideBySide(Blocks):
     sections: Mapping[str, Section]
 
     @classmethod
-    def of(cls, titles: Sequence[str], reports: Sequence[Report]) -> "SideBySide":
+    def of(cls, titles: Sequence[str], reports: Sequence[Report]) -> SideBySide:
         if not 2 <= len(reports) <= MAX_REPORTS:
             raise InputError(f"Choose from 2 to {MAX_REPORTS} reports.")
         for title, report in zip(titles, reports, strict=True):

@@ -285,4 +285,4 @@ def _shortened(names: list[str]) -> list[str]:
         name, half = telling, TICK_CHARACTERS // 2
         return name if len(name) <= TICK_CHARACTERS else f"{name[: half - 1]}…{name[-half:]}"
 
-    return list(map(short, names, split))
+    return list(map(short, names, split, strict=False))

@@ -25,7 +25,7 @@ class Naming:
     hidden: bool = False
 
     @classmethod
-    def of(cls, hosts: Hosts, *, hidden: bool = False) -> "Naming":
+    def of(cls, hosts: Hosts, *, hidden: bool = False) -> Naming:
         if not hidden:
             return cls(hosts.names, hosts.group_names)
         groups = [f"Group {number + 1}" for number in range(len(hosts.group_names))]

@@ -110,7 +110,7 @@ class Table(Item):
         method: str = "",
         *,
         order: Ints | None = None,
-    ) -> "Table":
+    ) -> Table:
         """`order` picks the rows by position."""
         built = tuple(
             Column(label=label, kind=kind, values=cells if order is None else np.take(cells, order))
@@ -119,7 +119,7 @@ class Table(Item):
         rows = len(built[0].values)
         return cls(key=key, title=title, finding=finding, method=method, columns=built, rows=rows)
 
-    def preview(self) -> "Table":
+    def preview(self) -> Table:
         columns = [c.model_copy(update={"values": c.values[:PREVIEW_ROWS]}) for c in self.columns]
         return self.model_copy(update={"columns": tuple(columns)})
 
@@ -209,7 +209,7 @@ class Events(Item):
     events: tuple[StoredEvent, ...]
     total: int
 
-    def preview(self) -> "Events":
+    def preview(self) -> Events:
         shown = self.events[:PREVIEW_EVENTS]
         events = tuple(event.model_copy(update={"hosts": (), "others": ()}) for event in shown)
         return self.model_copy(update={"events": events})
@@ -271,7 +271,7 @@ class Section(Data):
     summary: Summary = {}
     scorecards: dict[Contender, Scorecard] = {}
 
-    def preview(self) -> "Section":
+    def preview(self) -> Section:
         """The same with long tables cut short, so that a page's size does not grow with hosts."""
         blocks = [
             block.preview() if isinstance(block, Table | Events) else block for block in self.blocks

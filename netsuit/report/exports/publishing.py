@@ -61,7 +61,7 @@ def _find(report: Path, key: str) -> Mapping[str, Any]:
     try:
         sections = json.loads(report.read_bytes())["sections"].values()
         blocks = {name: block for section in sections for name, block in section["blocks"].items()}
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         raise InputError(f"{report.name} is no report from `netsuit analyze --json`.") from None
     if key not in blocks:
         raise InputError(f"There is no {key!r} in this report. Choose from {', '.join(blocks)}.")

@@ -113,7 +113,7 @@ def _change_ms(found: Incident) -> float:
 
 def _what(found: Incident) -> str:
     event = found.event
-    near, far = map(_side, (event.hosts, event.others), found.groups)
+    near, far = map(_side, (event.hosts, event.others), found.groups, strict=False)
     got = f"got {duration(abs(event.ms))} {event.change}"
     match event.cause:
         case "network":

@@ -44,7 +44,7 @@ class Losses(NamedTuple):
     usual_ms: float
 
     @classmethod
-    def of(cls, study: Detours) -> "Losses":
+    def of(cls, study: Detours) -> Losses:
         lost, pairs, relays = study.host_loss_ms, study.host_pairs, study.relays
         worst_pair = np.zeros(len(lost))
         np.maximum.at(worst_pair, np.r_[relays.first, relays.second], np.tile(relays.saved_ms, 2))

@@ -174,7 +174,7 @@ def _gain_by_locality(study: Lat) -> Block:
     if isinstance(study.medians, Inapplicable):
         return cannot_tell(key, title, study.medians)
     before, after = study.medians
-    within, between = map(words.change, before, after)
+    within, between = map(words.change, before, after, strict=False)
     places = ["Within clusters", "Between clusters"]
     return Plot(
         key=key,
