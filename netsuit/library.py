@@ -2,22 +2,25 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ValidationError
 
 from netsuit import pipeline, readers
+from netsuit.events import Watch
+from netsuit.events.state import kept_in
 from netsuit.network import synthetic
 from netsuit.network.arrays import Floats
 from netsuit.network.errors import InputError
-from netsuit.network.inspection import Reading
+from netsuit.network.inspection import Input, Reading
 from netsuit.network.network import Network
 from netsuit.network.options import Options
 from netsuit.network.placement import LISTS, Question
 from netsuit.network.read_options import ReadOptions
 from netsuit.network.selection import Selector
-from netsuit.preparing import prepare
+from netsuit.preparing import history, prepare
 from netsuit.readers.host_weights import read_entries
 from netsuit.report.answers.placed import Placed
 from netsuit.report.answers.side_by_side import SideBySide
@@ -59,18 +62,32 @@ def _read(
     options: ReadOptions,
     *,
     mesh: bool = True,
-    present: bool = True,
 ) -> Reading:
+    return prepare(_input(data, hosts, names, options, mesh=mesh), options, mesh=mesh)
+
+
+def _paths(data: Any) -> Sequence[PathLike] | None:
     paths = [data] if isinstance(data, str | os.PathLike) else data
-    if isinstance(paths, list | tuple) and all(isinstance(p, str | os.PathLike) for p in paths):
+    are_paths = isinstance(paths, list | tuple) and all(
+        isinstance(p, str | os.PathLike) for p in paths
+    )
+    return paths if are_paths else None
+
+
+def _input(
+    data: Any,
+    hosts: PathLike | None,
+    names: Sequence[str] | None,
+    options: ReadOptions,
+    **leeway: bool,
+) -> Input:
+    if (paths := _paths(data)) is not None:
         if names is not None:
             raise InputError("names= is for an array. To name the hosts of a file, use hosts=.")
-        found = readers.read(_sources(paths), options, _source(hosts) if hosts else None, mesh=mesh)
-    elif hosts:
+        return readers.read(_sources(paths), options, _source(hosts) if hosts else None, **leeway)
+    if hosts:
         raise InputError("hosts= is for files. To name the rows of an array, use names=.")
-    else:
-        found = readers.read_array(data, names, options, mesh=mesh)
-    return prepare(found, options, mesh=mesh, present=present)
+    return readers.read_array(data, names, options, **leeway)
 
 
 def analyze(
@@ -159,7 +176,7 @@ def _report(
         reading.inspection,
         cleaning,
         settings,
-        Naming.of(reading.network.hosts),
+        Naming.of(reading.network.hosts, reading.network.silent),
         {key: each for key, each in sections.items() if wanted is None or key in wanted},
         verdict(sections),
     )
@@ -179,13 +196,40 @@ def side_by_side(reports: Mapping[str, Report]) -> SideBySide:
     return SideBySide.of(list(reports), list(reports.values()))
 
 
-def changes(data: Any, *, hosts: PathLike | None = None, **options: Any) -> Changes:
-    """The events of a series, in anything that `read` takes."""
-    names = options.pop("names", None)
-    network = _read(data, hosts, names, _validated(ReadOptions, options), present=False).network
-    if not network.series:
-        raise InputError(NO_SERIES)
-    return Changes.of(pipeline.events(network), Naming.of(network.hosts))
+def changes(
+    data: Any = None,
+    *,
+    state: PathLike | None = None,
+    accept: str | Iterable[str] = (),
+    hosts: PathLike | None = None,
+    names: Sequence[str] | None = None,
+    **options: Any,
+) -> Changes:
+    """The events of a series, in anything that `read` takes.
+
+    With a `state` file, `data` holds the next snapshots, and the file remembers the earlier ones.
+    `accept` has the ids of events that are to be the new normal.
+    """
+    cleaning = _validated(ReadOptions, options)
+    if data is None and not (state and Path(state).exists()):
+        raise InputError("Give measurements, or a state file that has seen some.")
+    with kept_in(Path(state)) if state else nullcontext(Watch()) as watch:
+        skipped = 0
+        if data is not None:
+            found = _input(data, hosts, names, cleaning, outage=watch.snapshots > 0)
+            past = history(found, cleaning)
+            if len(past.series) < 2 and not state:
+                raise InputError(NO_SERIES)
+            # Files with no date are the same night again if they have not been written since.
+            written = [Path(path).stat().st_mtime_ns for path in _paths(data) or ()]
+            fingerprint = f"{found.facts['sha256']} {max(written)}" if written else ""
+            is_known = fingerprint and fingerprint == watch.fingerprint
+            skipped = len(past.series) - (0 if is_known else watch.add(past))
+            watch.fingerprint = fingerprint
+        for event_id in [accept] if isinstance(accept, str) else accept:
+            watch.accept(event_id)
+    section = pipeline.watched(watch, drawn=False).section
+    return Changes.of(section, Naming.of(watch.hosts)).model_copy(update={"skipped": skipped})
 
 
 def predict(

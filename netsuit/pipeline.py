@@ -9,7 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from netsuit.network.network import Network, in_sequence
+from netsuit.events import Watch
+from netsuit.network.history import History
+from netsuit.network.hosts import Hosts
+from netsuit.network.network import Network
 from netsuit.network.options import Options
 from netsuit.report.charts.timeline import Calendar
 from netsuit.report.document.schema import Section
@@ -69,22 +72,25 @@ def run_all(
         yield analysis.key, section
 
 
-def events(network: Network) -> Section:
-    """The changes of a series, without their charts."""
+def watched(watch: Watch, *, drawn: bool = True) -> Result:
+    """The changes that a watch has seen. Its hosts' names and groups are the arrays."""
     from netsuit.report.sections.changes import present
-    from netsuit.studies.changes import find
+    from netsuit.studies.changes import of_watch
 
-    return present(find(network))
+    return _with_names(present(of_watch(watch, watch.hosts), drawn=drawn), watch.hosts)
 
 
-def compare(networks: Sequence[Network], times: Sequence[float] | None = None) -> Result:
-    """The changes from each network to the next. Without `times`, there are a before and an after.
-
-    The section refers to the hosts of all of them, whose names and groups are its arrays.
-    """
+def compare(networks: Sequence[Network]) -> Result:
+    """The same for a network before and after. A series counts as it is at its end."""
     from netsuit.report.sections.changes import present
-    from netsuit.studies.changes import find, with_charts
+    from netsuit.studies.changes import of_history
 
-    merged = in_sequence(networks, times or [np.nan] * len(networks))
-    section = present(with_charts(find(merged)), None if times else Calendar.before_and_after())
-    return Result(section, {"names": np.array(merged.names), "groups": np.array(merged.groups)})
+    alone = (replace(each, series=None, samples=None) if each.series else each for each in networks)
+    both = History.joined([each.history for each in alone])
+    return _with_names(present(of_history(both), Calendar.before_and_after()), both.hosts)
+
+
+def _with_names(section: Section, hosts: Hosts) -> Result:
+    return Result(
+        section, {"names": np.array(hosts.names, str), "groups": np.array(hosts.groups, str)}
+    )

@@ -1,46 +1,56 @@
 """From what the readers found to the network that analyses start from, and an account of it."""
 
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 
-from netsuit.events.present import bring_up_to_date
-from netsuit.network.combining import Combined, combine, series_of
+from netsuit.events.present import the_present
+from netsuit.network.arrays import Bools, pair_keys
+from netsuit.network.combining import Combined, combine
 from netsuit.network.errors import InputError
 from netsuit.network.grouped import median
+from netsuit.network.history import History
 from netsuit.network.inspection import Input, Inspection, Note, Reading, counted, note
 from netsuit.network.limits import MIN_HOSTS
 from netsuit.network.network import Network
 from netsuit.network.read_options import ReadOptions
+from netsuit.network.samples import Samples
+from netsuit.network.series import Series
 from netsuit.network.warnings import warnings
 
 _CORNER = 6
 _STATISTICS = {"median": "median", "mean": "mean", "min": "minimum", "max": "maximum"}
+# One list that was cut into files, or one sweep, takes less than this.
+_LEAST_SERIES_SECONDS = 3600
 
 
-def prepare(
-    found: Input, options: ReadOptions, *, mesh: bool = True, present: bool = True
-) -> Reading:
-    """For a series, the links are those of the `present`, or else of all times together.
+def history(found: Input, options: ReadOptions) -> History:
+    """Its snapshots, or all of it as one. Unlike a network, that may have no RTT."""
+    if found.snapshots:
+        times = found.snapshots.times
+        series = Series.of(found.samples, times, len(found.hosts), options.samples)
+        recurs = len(series.rtt) > len(series.source) or not np.diff(series.starts).all()
+        if recurs or np.ptp(times) >= _LEAST_SERIES_SECONDS or options.snapshots:
+            return History(found.hosts, series)
+    found.samples.snapshot, times = None, np.array([found.began], float)
+    return History(found.hosts, Series.of(found.samples, times, len(found.hosts), options.samples))
 
-    The samples of `found` are numbered anew in place.
-    """
-    combined = combine(found.samples, len(found.hosts), options)
-    network, pairs = _network(found, combined, mesh), combined.pairs
-    notes = [*found.notes, *_combining_notes(combined, options)]
-    notes += counted("Hosts with no measurement, dropped", network.silent.names)
-    snapshots, time = found.snapshots, found.samples.time
-    if snapshots and (series := series_of(found.samples, snapshots.times, len(network), options)):
-        network = replace(network, series=series)
-        notes.append(snapshots.note)
-        if present:
-            notes += bring_up_to_date(network.links, series, options.samples)
-            pairs = network.links.between(series.first, series.second)
-    else:
-        found.samples.snapshot = None
-        if time is not None and np.ptp(time) > 0:
-            notes.append(note("Measurements of different times were combined into one snapshot."))
+
+def prepare(found: Input, options: ReadOptions, *, mesh: bool = True) -> Reading:
+    """For a series, the network is that of the present. The samples are numbered anew in place."""
+    samples, notes, series = found.samples, [*found.notes], None
+    gone = np.zeros(len(found.hosts), bool)
+    if found.snapshots and len((past := history(found, options)).series) > 1:
+        series = past.series
+        samples, gone, told = _present(past, samples)
+        notes += [found.snapshots.note, *told]
+    elif samples.time is not None and np.ptp(samples.time) > 0:
+        notes.append(note("Measurements of different times were combined into one snapshot."))
+    combined = combine(samples, len(found.hosts), options)
+    network, pairs = _network(found, combined, series, mesh), combined.pairs
+    notes += _combining_notes(combined, options)
+    unmeasured = np.flatnonzero((combined.links.degrees == 0) & ~found.excluded & ~gone)
+    notes += counted("Hosts with no measurement, dropped", found.hosts.among(unmeasured).names)
 
     size = len(network)
     corner = network.links.among(np.arange(min(size, _CORNER))).matrix
@@ -62,7 +72,32 @@ def prepare(
     return Reading(network, inspection)
 
 
-def _network(found: Input, combined: Combined, mesh: bool) -> Network:
+def _present(past: History, samples: Samples) -> tuple[Samples, Bools, list[Note]]:
+    """What describes the network now, and the hosts that are no longer part of it."""
+    series, (gone, outdated, outage) = past.series, the_present(past)
+    ever = np.bincount(series.direction, series.rtt > 0, len(series.source)) > 0
+    measured = np.isin(np.arange(series.hosts), [series.source[ever], series.target[ever]])
+    gone &= measured
+    left = ever & ~gone[series.source] & ~gone[series.target]
+    notes = []
+    if outage or (
+        gone.any() and len(np.union1d(series.source[left], series.target[left])) < MIN_HOSTS
+    ):
+        text = "Too little answers in the latest snapshot. This is the network as it last was."
+        gone, left, notes = np.zeros_like(gone), ever, [note(text, suspicious=True)]
+    if gone.any() or outdated.any():
+        samples = series.entries(left[series.direction] & ~outdated)
+    names = past.hosts.among(np.flatnonzero(gone)).names
+    changed = np.unique(series.direction[outdated])
+    pairs = np.unique(pair_keys(series.source[changed], series.target[changed], series.hosts))
+    notes += counted(
+        "Hosts that were lost or have left, and so are left out", names, suspicious=True
+    )
+    notes += counted("Pairs with a lasting change, described by their RTTs since then", len(pairs))
+    return samples, gone, notes
+
+
+def _network(found: Input, combined: Combined, series: Series | None, mesh: bool) -> Network:
     links, has_rtts = combined.links, combined.links.degrees > 0
     if not has_rtts.any():
         raise InputError(
@@ -78,7 +113,8 @@ def _network(found: Input, combined: Combined, mesh: bool) -> Network:
         numbers = np.zeros(len(has_rtts), np.int32)
         numbers[np.r_[linked, silent]] = np.arange(len(linked) + len(silent))
         found.samples.renumber(numbers)
-    return Network(hosts, links.in_best_form(), None, found.samples, found.hosts.among(silent))
+        series = series and series.renumbered(numbers, len(linked) + len(silent))
+    return Network(hosts, links.in_best_form(), series, found.samples, found.hosts.among(silent))
 
 
 def _combining_notes(combined: Combined, options: ReadOptions) -> list[Note]:

@@ -135,24 +135,50 @@ def analyze(
 
 
 @main.command()
-@reads_files
-@click.option("--json", "json_path", type=Output(), help="Write the events as JSON; - is stdout.")
+@partial(reads_files, required=False)
+@click.option(
+    "--state",
+    type=click.Path(dir_okay=False, path_type=Path),
+    is_eager=True,
+    help="Keep the past in this file, so that FILES need only be the next snapshot.",
+)
+@click.option("--accept", metavar="ID", multiple=True, help="Make this event the new normal.")
 @click.option(
     "--fail-on-ms",
     type=click.FloatRange(0),
     metavar="N",
-    help="Exit with 1 if the latest snapshot has a loss, or a slowdown of N ms.",
+    help="Print only faults that hold: losses, and N ms more RTT or jitter. Exit with 1 if any.",
 )
+@click.option(
+    "--for",
+    "held",
+    type=click.IntRange(1),
+    default=1,
+    metavar="N",
+    help="Count a fault only once N snapshots in a row have shown it.",
+)
+@click.option("--json", "json_path", type=Output(), help="Write the events as JSON; - is stdout.")
+@click.option("--prometheus", type=Output(), help="Write those faults for the textfile collector.")
 def changes(
-    files: tuple[Path, ...], json_path: Path | None, fail_on_ms: float | None, **options: Any
+    files: tuple[Path, ...],
+    fail_on_ms: float | None,
+    held: int,
+    json_path: Path | None,
+    prometheus: Path | None,
+    **options: Any,
 ) -> None:
     """Say what changed in a series of snapshots, and who is at fault."""
-    found = netsuit.changes(files, **options)
+    from netsuit.cli import terminal
+
+    found = netsuit.changes(files or None, **options)
     if json_path:
         write(json_path, [found.model_dump_json()])
-    lines = [event.sentence for event in found.events] or [found.finding]
-    click.echo("\n".join(lines), err=json_path == Path("-"))
-    if fail_on_ms is not None and found.faults(fail_on_ms):
+    if prometheus:
+        write(prometheus, [found.to_prometheus(fail_on_ms or 0, held)])
+    faults = None if fail_on_ms is None else found.faults(fail_on_ms, held)
+    for line in terminal.describe_changes(found, faults):
+        click.echo(line, err=Path("-") in (json_path, prometheus))
+    if faults:
         sys.exit(1)
 
 

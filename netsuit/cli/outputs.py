@@ -1,14 +1,13 @@
 """Files that commands write."""
 
-import os
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 import click
+
+from netsuit.network.files import replacing
 
 
 class Output(click.Path):
@@ -30,23 +29,14 @@ class Output(click.Path):
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` once it is whole. Pipes and devices have no place."""
+def _opened(path: Path) -> Iterator[IO[bytes]]:
+    """Pipes and devices cannot be replaced."""
     if path == Path("-") or (path.exists() and not path.is_file()):
         with click.open_file(path, "wb") as stream:
             yield stream
         return
-    # Click's own `atomic` replaces the file after an error too.
-    target = path.resolve()
-    with TemporaryDirectory(prefix=".netsuit-", dir=target.parent) as folder:
-        draft = Path(folder, target.name)
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+    with replacing(path) as file:
+        yield file
 
 
 def write(path: Path, parts: Iterable[str]) -> None:
@@ -55,7 +45,7 @@ def write(path: Path, parts: Iterable[str]) -> None:
 
 def write_with(path: Path, save: Callable[[IO[bytes]], object]) -> None:
     try:
-        with _replacing(path) as file:
+        with _opened(path) as file:
             save(file)
     except BrokenPipeError:
         raise  # Click ends quietly on this.

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from netsuit.report.answers.placed import Placed
 from netsuit.report.document.words import count, percent
+from netsuit.report.exports.changes import Changes, NamedEvent
 from netsuit.report.pages import display
 from netsuit.report.pages.overview import GradeGrid, overview
 from netsuit.report.registry import ANALYSES, GRADES, Analysis
@@ -127,3 +128,14 @@ def describe_prediction(prediction: Prediction, all_pairs: bool) -> str:
     if len(placed) > MOST_ADVICE:
         lines.append(f"Placed {len(placed) - MOST_ADVICE:,} more.")
     return "\n".join(lines)
+
+
+def describe_changes(found: Changes, faults: list[NamedEvent] | None) -> Iterator[str]:
+    """All events, or only these `faults`. Those that hold have their id, for --accept."""
+    if found.skipped:
+        yield f"Skipped {count(found.skipped, 'snapshot')}, as the state has that one or a later one."
+    holding = {event.id for event in found.faults()}
+    for event in found.events if faults is None else faults:
+        yield event.sentence + f" [{event.id}]" * (event.id in holding)
+    if faults is None and not found.events:
+        yield found.finding

@@ -1,11 +1,12 @@
-"""What changed in a series, and whose fault it is.
+"""What changed in a network, and whose fault it is.
 
-One pass over the snapshots compares each with what the earlier ones lead us to expect. Of the
-differences, the widest cause is taken out first: the whole network, then hosts, then routes. The
-pairs that remain are scattered. docs/changes.md has the rules in words.
+A `Watch` takes one snapshot at a time. For RTT, jitter and loss alike, a `Signal` has how far each
+direction lies from its last sound level, and how much that speaks for a change. A `Tracker` follows
+the open events, and looks in what they leave for blocks of directions that changed together.
+docs/changes.md has the rules in words.
 """
 
-from netsuit.events.detector import detect
-from netsuit.events.event import Event, Timeline
+from netsuit.events.event import Event
+from netsuit.events.watch import Watch
 
-__all__ = ["Event", "Timeline", "detect"]
+__all__ = ["Event", "Watch"]

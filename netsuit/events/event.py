@@ -1,81 +1,105 @@
-"""What the detector finds."""
+"""What the watch finds."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
-import numpy as np
+from netsuit.events.arrays import Array, nothing
+from netsuit.events.mesh import Block
 
-from netsuit.network.arrays import Bools, Floats, Ints
-from netsuit.network.series import Series
+Effect = Literal["slower", "faster", "unsteady", "lossy", "lost", "new"]
 
-Cause = Literal["network", "host", "route", "pairs"]
-Change = Literal["slower", "faster", "lost", "new"]
+# An event that is back within so many snapshots, or within a day, is the same one.
+RECURS_WITHIN, RECURS_WITHIN_SECONDS = 6, 26 * 3600
+_TRACED = 200
 
 
-def _nothing() -> Ints:
-    return np.empty(0, int)
+class Moment(NamedTuple):
+    """A snapshot's number from 0, and its time in seconds since 1970."""
+
+    snapshot: int
+    time: float | None
+
+    def is_soon_after(self, earlier: Moment) -> bool:
+        apart = self.time - earlier.time if self.time and earlier.time else float("inf")
+        return self.snapshot - earlier.snapshot <= RECURS_WITHIN or apart <= RECURS_WITHIN_SECONDS
+
+
+class Point(NamedTuple):
+    """The `level` of an event's directions, and whether the event held then."""
+
+    moment: Moment
+    level: float
+    during: bool
 
 
 @dataclass(eq=False)
 class Event:
     """`start` is the first snapshot that shows it, and `end` the first that no longer does.
 
-    `ms` is the median change of its `pairs`, or the RTT that they had if they were lost.
+    `size` is how far its directions lie from their `usual` level, and `peak` the most that they
+    have. These are in ms of RTT or of jitter, or are shares of pings lost.
     """
 
-    cause: Cause
-    change: Change
-    start: int
-    ms: float
+    id: str
+    effect: Effect
+    block: Block
+    start: Moment
     pairs: int
-    hosts: Ints = field(default_factory=_nothing)
-    # The far side of a route. It is empty if the pairs lie among `hosts`.
-    others: Ints = field(default_factory=_nothing)
-    # The links of scattered pairs, the largest change first, and when each change began.
-    links: Ints = field(default_factory=_nothing)
-    began: Ints = field(default_factory=_nothing)
-    # The pairs that a lost host still has.
-    kept: int = 0
-    end: int | None = None
+    usual: float = 0
+    size: float = 0
+    peak: float = 0
+    # How much the changes of its directions differ, beyond their noise.
+    scatter: float = 0
+    end: Moment | None = None
+    # It has been made the new normal. Good news is that by itself, and does not end.
+    accepted: bool = False
+    # How often it has appeared, and the snapshot in which it last did.
+    spells: int = 1
+    since: int = 0
+    # The evidence so far that it has been mended.
+    doubt: float = 0
+    # Whether its pings were not even sent, or at least left no trace.
+    unmeasured: bool = False
+    trace: list[Point] = field(default_factory=list)
+    # For each of the scattered pairs in `block.keys`, the largest change first.
+    usuals: Array = field(default_factory=nothing)
+    sizes: Array = field(default_factory=nothing)
 
     @property
     def kind(self) -> str:
-        return f"{self.cause}-{self.change}"
+        return f"{self.block.cause}-{self.effect}"
 
     @property
     def is_fault(self) -> bool:
-        return self.change in ("slower", "lost")
+        return self.effect not in ("faster", "new")
 
     @property
-    def impact(self) -> float:
-        """The ms that were added, saved or lost, over all pairs."""
-        return abs(self.ms) * self.pairs
+    def is_open(self) -> bool:
+        return self.end is None and not self.accepted
 
-    def lasts(self, snapshots: int) -> bool | None:
-        """None if it began in the latest snapshot, so that it is too early to tell."""
-        return None if self.start == snapshots - 1 else self.end is None
+    @property
+    def extent(self) -> float:
+        """Its size now, or once it has ended, at its worst."""
+        return self.size if self.end is None or self.accepted else self.peak
 
-    def affected(self, series: Series) -> Bools:
-        """Which links of the series it is about."""
-        if self.cause == "pairs":
-            return np.isin(np.arange(len(series.first)), self.links)
-        if self.cause == "route":
-            return series.joining(self.hosts, self.others if len(self.others) else self.hosts)
-        return series.joining(self.hosts if self.cause == "host" else np.arange(series.hosts))
+    @property
+    def rank(self) -> tuple[bool, bool, bool, bool, float]:
+        """Faults that hold come first. Among them and among the rest, scattered pairs come last."""
+        of_loss, holds = self.effect in ("lost", "lossy"), self.end is None
+        later = not (holds and self.is_fault), self.block.cause == "pairs", not holds, not of_loss
+        return *later, -self.extent * self.pairs
 
+    def reopened(self, start: Moment) -> Event:
+        """If it is back by the snapshot in which it ended, it never did."""
+        if self.end and start.snapshot > self.end.snapshot:
+            self.spells, self.since = self.spells + 1, start.snapshot
+        elif self.accepted:
+            self.since = start.snapshot
+        self.end, self.accepted, self.doubt = None, False, 0
+        return self
 
-def direction(ms: float) -> Change:
-    return "slower" if ms > 0 else "faster"
-
-
-@dataclass(frozen=True, eq=False)
-class Timeline:
-    """`events` that still hold come first, faults before good news, and then by impact.
-
-    `since` has, for each link of the series, the snapshot of its last lasting change, or 0.
-    `levels` is (snapshots, hosts): the ms that each host has added to its pairs, or NaN.
-    """
-
-    events: list[Event]
-    since: Ints
-    levels: Floats
+    def record(self, point: Point) -> None:
+        self.trace.append(point)
+        if len(self.trace) > _TRACED:
+            # The middle is thinned, as its beginning and its present matter most.
+            del self.trace[_TRACED // 8 : -_TRACED // 4 : 2]

@@ -4,62 +4,31 @@ What a release wrote must load in every later one, so each version has a step to
 """
 
 import json
-import os
-import tokenize
-import zipfile
-import zlib
 from collections.abc import Callable, Mapping
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter
 
 from netsuit.methods.predictor.storage import VERSION
 from netsuit.network.errors import InputError
+from netsuit.network.files import File, read_arrays, write_arrays
 from netsuit.network.hosts import Host, Hosts
 from netsuit.network.limits import MAX_HOSTS, MAX_JSON_BYTES, MAX_UNPACKED_BYTES
 
-File = str | os.PathLike[str] | IO[bytes]
 Arrays = dict[str, np.ndarray]
 
 _FOREIGN = "The model file is damaged, or was not saved by netsuit."
 _BAD_HOSTS = "The model is damaged: its hosts are missing or wrong."
-# What NumPy and zipfile raise on bytes that are not what they claim to be.
-_UNREADABLE = (
-    ValueError,
-    OSError,
-    EOFError,
-    MemoryError,
-    RuntimeError,
-    SyntaxError,
-    TypeError,
-    tokenize.TokenError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
 
 
 def write(file: File, hosts: Hosts, arrays: Arrays) -> None:
-    with zipfile.ZipFile(file, "w") as archive:
-        for key, array in {"hosts": _as_json(hosts.to_columns()), **arrays}.items():
-            with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
+    write_arrays(file, {"hosts": _as_json(hosts.to_columns()), **arrays})
 
 
 def read(file: File) -> tuple[Hosts, Arrays]:
     """Of any version so far. Raises InputError."""
-    try:
-        with zipfile.ZipFile(file) as archive:
-            members = {each.filename.removesuffix(".npy"): each for each in archive.infolist()}
-            if sum(member.file_size for member in members.values()) > MAX_UNPACKED_BYTES:
-                raise InputError(_FOREIGN)
-            stored = {
-                key: np.lib.format.read_array(archive.open(member), allow_pickle=False)
-                for key, member in members.items()
-            }
-    except _UNREADABLE:
-        raise InputError(_FOREIGN) from None
-    arrays = upgraded(stored)
+    arrays = upgraded(read_arrays(file, _FOREIGN, MAX_UNPACKED_BYTES))
     return _checked_hosts(arrays.pop("hosts", None)), arrays
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -11,11 +10,8 @@ from netsuit.network.grouped import median, medians
 from netsuit.network.links import LinkList, LinkMatrix, Links, is_dense
 from netsuit.network.read_options import ReadOptions
 from netsuit.network.samples import Samples
-from netsuit.network.series import Series
 
 _TILE = 256
-# One list that was cut into files, or one sweep, takes less than this.
-_LEAST_SERIES_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -42,20 +38,6 @@ def combine(samples: Samples, hosts: int, options: ReadOptions) -> Combined:
     tally = _Tally(len(pairs), options.directions)
     merged = tally.merge(there=rtt[::2], back=rtt[1::2])
     return tally.result(LinkList(hosts, *np.divmod(pairs, hosts), merged), repeats)
-
-
-def series_of(samples: Samples, times: Floats, hosts: int, options: ReadOptions) -> Series | None:
-    """None if the snapshots turn out to be parts of one measurement."""
-    numbers = np.ravel(np.asarray(samples.snapshot))
-    order = numbers.argsort(kind="stable") if (numbers[1:] < numbers[:-1]).any() else None
-    starts = (numbers if order is None else numbers[order]).searchsorted(
-        np.arange(len(times) + 1, dtype=numbers.dtype)
-    )
-    rows = (slice(*ends) if order is None else order[slice(*ends)] for ends in pairwise(starts))
-    links = (combine(samples.rows(each), hosts, options).links.listed() for each in rows)
-    series = Series.of(hosts, links, times)
-    is_series = len(series.rtt) > len(series.first) or np.ptp(times) >= _LEAST_SERIES_SECONDS
-    return series if is_series or options.snapshots else None
 
 
 def _as_matrix(samples: Samples, hosts: int, options: ReadOptions) -> Combined:
@@ -144,7 +126,7 @@ def one_per_cell(length: int, cells: Ints, values: Floats, statistic: str) -> tu
     """An array with each cell's value or NaN, and how many values were repeats of a cell."""
     rtt = np.full(length, np.nan)
     rtt[cells] = values
-    repeats = len(values) - int(np.count_nonzero(rtt > 0))
+    repeats = len(values) - int(np.count_nonzero(rtt >= 0))
     if repeats and statistic == "min":
         np.minimum.at(rtt, cells, values)
     elif repeats and statistic == "mean":

@@ -1,11 +1,12 @@
 """The cleaned measurements that every analysis starts from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from netsuit.network.arrays import Floats
+from netsuit.network.history import History
 from netsuit.network.hosts import Hosts
 from netsuit.network.links import Links
 from netsuit.network.samples import Samples
@@ -17,7 +18,7 @@ class Network:
     """`hosts` each have a link. If there is a `series`, `links` are the network as it is now.
 
     The links and the series are views of the `samples`, which formats 1 and 2 did not store. Those
-    number the `silent` hosts, which have no RTT, after the others.
+    number the `silent` hosts, which have no RTT or were lost, after the others.
     """
 
     hosts: Hosts
@@ -45,19 +46,19 @@ class Network:
         """(hosts, hosts) in ms, with NaN in the gaps and on the diagonal."""
         return self.links.matrix
 
+    @cached_property
+    def everyone(self) -> Hosts:
+        """The silent hosts too, as the samples and the series number them."""
+        return Hosts(self.hosts.rows + self.silent.rows)
 
-def in_sequence(networks: Sequence[Network], times: Sequence[float]) -> Network:
-    """Each as one snapshot. Hosts are matched by name, and those of the last keep their numbers.
-
-    `links` are the last network's, so a host that it lacks has none.
-    """
-    hosts, numberings = Hosts(), []
-    for network in reversed(networks):
-        hosts, numbers = hosts.with_those_of(network.hosts)
-        numberings.append(numbers)
-    renumbered = zip(networks, reversed(numberings), strict=True)
-    snapshots = (
-        each.links.listed().renumbered(numbers, len(hosts)) for each, numbers in renumbered
-    )
-    series = Series.of(len(hosts), snapshots, np.array(times, float))
-    return Network(hosts, series.measured(len(series) - 1)[1], series)
+    @property
+    def history(self) -> History:
+        """If it is no series, it is one snapshot with no time."""
+        if self.series:
+            return History(self.everyone, replace(self.series, hosts=len(self.everyone)))
+        samples = self.samples
+        # A symmetric matrix has each pair twice.
+        if samples is None or samples.rtt is self.links.layer:
+            links = self.links.listed()
+            samples = Samples(links.first, links.second, links.rtt)
+        return History(self.everyone, Series.of(samples, np.array([np.nan]), len(self.everyone)))

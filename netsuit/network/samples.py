@@ -61,6 +61,15 @@ class Samples:
             return 0
         return float(np.nansum(self.sent - self.received, dtype=float))
 
+    @property
+    def counts(self) -> tuple[Floats, Floats]:
+        """Pings sent and received. An RTT with no counts is one ping."""
+        one = (self.rtt > 0).astype(np.float32)
+        if self.sent is None or self.received is None:
+            return one, one
+        stated = (self.sent > 0) & (self.received >= 0)
+        return np.where(stated, self.sent, one), np.where(stated, self.received, one)
+
     def rows(self, wanted: slice | Ints | Bools) -> Self:
         """Along the first axis."""
 

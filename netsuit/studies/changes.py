@@ -5,45 +5,45 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netsuit.events import Event, Timeline, detect
-from netsuit.events.noise import Floors
+from netsuit.events import Event, Watch
+from netsuit.events.event import Moment
+from netsuit.events.mesh import ends_of
 from netsuit.network.arrays import Floats, Ints
-from netsuit.network.grouped import medians
-from netsuit.network.network import Network
-from netsuit.network.series import Series, Trace
+from netsuit.network.history import History
+from netsuit.network.hosts import Hosts
+from netsuit.network.series import Series
 from netsuit.studies.context import Context
 
-CHARTED_EVENTS, CHARTED_PAIRS, MAPPED_HOSTS, LISTED_PAIRS = 50, 300, 30, 1000
+CHARTED_PAIRS, MAPPED_HOSTS, LISTED_PAIRS = 300, 30, 1000
 # Groups stand for a set of hosts if each has this share of the other.
 GROUP_FIT, MAX_GROUPS = 0.8, 3
 
 
-@dataclass(frozen=True, eq=False)
-class Moved:
-    """Pairs, each with its RTT before a change and after it."""
+class Moved(NamedTuple):
+    """Pairs, each with its level before a change and after it."""
 
     first: Ints
     second: Ints
     before: Floats
     after: Floats
 
-    def only(self, wanted: Ints) -> Moved:
-        return Moved(*(values[wanted] for values in vars(self).values()))
+    def only(self, wanted: Ints | slice) -> Moved:
+        return Moved(*(values[wanted] for values in self))
 
 
 @dataclass(frozen=True, eq=False)
 class Incident:
-    """An event. `groups` has, for each of its sides, the groups that stand for it, if any do."""
+    """An event, with its `sides` in the numbers of the result, and the groups that stand for each."""
 
     event: Event
+    sides: tuple[Ints, Ints]
     groups: tuple[Ints, Ints]
-    # For scattered pairs, and for any event between two snapshots.
+    # For scattered pairs, and for any change of RTT between two snapshots.
     moved: Moved | None = None
-    trace: Trace | None = None
 
 
 class HostLevels(NamedTuple):
-    """`ms` is (snapshots, hosts): what each has added to its pairs. Most lie within ± `reach`."""
+    """`ms` is (hosts, snapshots): what each has added to its pairs. Most lie within ± `reach`."""
 
     hosts: Ints
     ms: Floats
@@ -52,9 +52,13 @@ class HostLevels(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Changes:
-    series: Series
-    timeline: Timeline
+    """`moments` are the latest snapshots. `unlisted` counts past events that were let go."""
+
+    moments: list[Moment]
+    hosts: int
+    pairs: int
     incidents: list[Incident]
+    unlisted: int
     levels: HostLevels | None = None
     # For two snapshots.
     most_moved: Moved | None = None
@@ -62,25 +66,35 @@ class Changes:
 
 def compute(context: Context) -> Changes:
     context.progress(0.1, "Looking for events")
-    return with_charts(find(context.network))
+    return of_history(context.network.history)
 
 
-def find(network: Network) -> Changes:
-    """The events alone."""
-    assert network.series
-    timeline = detect(network.series)
-    group_of = network.hosts.group_numbers
-    incidents = [
-        Incident(
-            event,
-            (_groups(event.hosts, group_of), _groups(event.others, group_of)),
-            _moved(network.series, event.links[:LISTED_PAIRS], event.began[:LISTED_PAIRS])
-            if event.cause == "pairs"
-            else None,
+def of_history(history: History) -> Changes:
+    watch = Watch()
+    watch.add(history)
+    changes = of_watch(watch, history.hosts)
+    return _with_pairs(changes, history.series) if len(history.series) == 2 else changes
+
+
+def of_watch(watch: Watch, hosts: Hosts) -> Changes:
+    """The result numbers its hosts as `hosts` does."""
+    numbers, group_of = hosts.numbers_of(watch.hosts), hosts.group_numbers
+
+    def incident(event: Event) -> Incident:
+        near, far = (np.sort(numbers[side]) for side in (event.block.hosts, event.block.others))
+        found = Incident(event, (near, far), (_groups(near, group_of), _groups(far, group_of)))
+        if event.block.cause != "pairs":
+            return found
+        source, target = (numbers[end] for end in ends_of(event.block.keys))
+        after = event.usuals + event.sizes * (-1 if event.effect == "faster" else 1)
+        return replace(
+            found, moved=Moved(source, target, event.usuals, after).only(slice(LISTED_PAIRS))
         )
-        for event in timeline.events
-    ]
-    return Changes(network.series, timeline, incidents)
+
+    incidents = [*map(incident, watch.events)]
+    pairs = len(watch.memory.keys) // (1 + watch.directed)
+    levels = _levels(watch, numbers) if watch.snapshots > 2 and len(watch.levels.ms) else None
+    return Changes(watch.moments, int(watch.active.sum()), pairs, incidents, watch.unlisted, levels)
 
 
 def _groups(hosts: Ints, group_of: Ints) -> Ints:
@@ -93,55 +107,38 @@ def _groups(hosts: Ints, group_of: Ints) -> Ints:
     return groups if fits else groups[:0]
 
 
-def _moved(series: Series, links: Ints, began: Ints) -> Moved:
-    """The median of each link before the snapshot in which its change `began`, and from then on."""
-    place = np.full(len(series.first), -1)
-    place[links] = np.arange(len(links))
-    snapshot, link, rtt = series.history(place >= 0)
-    since = snapshot >= began[place[link]]
-    before, after = medians(2 * place[link] + since, rtt, 2 * len(links)).reshape(-1, 2).T
-    return Moved(series.first[links], series.second[links], before, after)
-
-
-def with_charts(changes: Changes) -> Changes:
-    series, incidents = changes.series, changes.incidents
-    # The links that two snapshots have in common. A longer series is drawn over time.
-    common = (np.bincount(series.link) == 2) & (len(series) == 2)
-
-    def charted(incident: Incident) -> Incident:
-        affected = incident.event.affected(series)
-        some = np.flatnonzero(affected & common)
-        some = some[:: len(some) // CHARTED_PAIRS + 1]
-        moved = incident.moved or (_moved(series, some, np.ones_like(some)) if len(some) else None)
-        return replace(incident, trace=series.trace(affected), moved=moved)
-
-    incidents = [*map(charted, incidents[:CHARTED_EVENTS]), *incidents[CHARTED_EVENTS:]]
-    if len(series) == 2:
-        return replace(
-            changes, incidents=incidents, most_moved=_most_moved(series, np.flatnonzero(common))
-        )
-    return replace(changes, incidents=incidents, levels=_levels(series, changes.timeline))
-
-
-def _levels(series: Series, timeline: Timeline) -> HostLevels:
+def _levels(watch: Watch, numbers: Ints) -> HostLevels:
     """Of the hosts of events first, and then of those that moved most."""
-    named = (host for event in timeline.events if event.cause == "host" for host in event.hosts[:5])
-    swings = np.nan_to_num(np.fmax.reduce(abs(timeline.levels), axis=0))
+    levels = watch.levels.latest(watch.snapshots)
+    named = (host for e in watch.events if e.block.cause == "host" for host in e.block.hosts[:5])
+    swings = np.fmax.reduce(abs(levels), axis=1)
     ranked = np.argsort(-swings, kind="stable")[:MAPPED_HOSTS]
-    hosts = np.array(list(dict.fromkeys([*named, *ranked]))[:MAPPED_HOSTS])
+    shown = [host for host in dict.fromkeys([*named, *ranked]) if swings[host] >= 0]
+    hosts, swings = np.array(shown[:MAPPED_HOSTS], int), np.nan_to_num(swings)
     # Noise should look pale, and one wild host should not bleach the others.
-    least = 3 * Floors.of(series.rtt).host_ms
-    reach = max(least, min(swings.max(), 3 * max(least, np.quantile(swings[hosts], 0.75))))
-    return HostLevels(hosts, timeline.levels[:, hosts], float(reach))
+    least = 3 * watch.limits.least_ms
+    most = 3 * max(least, np.quantile(swings[hosts], 0.75) if len(hosts) else 0)
+    return HostLevels(numbers[hosts], levels[hosts], float(max(least, min(swings.max(), most))))
 
 
-def _most_moved(series: Series, links: Ints) -> Moved:
-    """`links` are in both of two snapshots."""
-    rtt = np.empty((2, len(series.first)))
-    for snapshot in range(2):
-        link, measured = series.measured(snapshot)
-        rtt[snapshot, link] = measured.rtt
-    moved = Moved(series.first[links], series.second[links], *rtt[:, links])
-    sizes = abs(moved.after - moved.before)
+def _with_pairs(changes: Changes, series: Series) -> Changes:
+    """Two snapshots have no course over time, so their pairs are shown one by one."""
+    before, after = series.links(0), series.links(1)
+    every = Moved(
+        before.first, before.second, before.rtt, after.between(before.first, before.second)
+    )
+    every = every.only(np.flatnonzero(every.after > 0))
+
+    def with_pairs(incident: Incident) -> Incident:
+        if incident.moved or incident.event.effect not in ("slower", "faster"):
+            return incident
+        near, far = (np.isin(every[:2], side) if len(side) else True for side in incident.sides)
+        own = np.flatnonzero(
+            np.broadcast_to(near & np.flipud(np.atleast_2d(far)), (2, len(every.after))).any(axis=0)
+        )
+        return replace(incident, moved=every.only(own[:: len(own) // CHARTED_PAIRS + 1]))
+
+    sizes = abs(every.after - every.before)
     order = np.argsort(-sizes, kind="stable")[:LISTED_PAIRS]
-    return moved.only(order[sizes[order] > 0])
+    incidents = [*map(with_pairs, changes.incidents)]
+    return replace(changes, incidents=incidents, most_moved=every.only(order[sizes[order] > 0]))

@@ -59,7 +59,7 @@ def compute(context: Context) -> Staleness:
     errors = np.full((len(starts), len(METHODS), len(ages), 2), np.nan)
     for fit, start in enumerate(starts):
         context.progress(fit / len(starts), f"Fitting to snapshot {start + 1}")
-        later = [series.measured(at)[1].among(hosts) for at in start + ages if at < len(series)]
+        later = [series.links(at).among(hosts) for at in start + ages if at < len(series)]
         if len(later[0]) >= MIN_TESTED_PAIRS:
             split = Split.draw(later[0], probes, context.options.dimension_for(len(hosts)), rng)
             errors[fit, :, : len(later)] = _errors(split, later)

@@ -10,8 +10,9 @@ from netsuit.network.estimates import Estimates
 from netsuit.network.links import Links
 from netsuit.network.samples import Samples
 from netsuit.network.series import Series
-from netsuit.report.charts.timeline import Calendar, over_time
+from netsuit.report.charts.timeline import LOSS, Calendar, over_time
 from netsuit.report.document.schema import (
+    Axis,
     Columns,
     Data,
     KeyFigure,
@@ -19,7 +20,7 @@ from netsuit.report.document.schema import (
     Section,
     Table,
 )
-from netsuit.report.document.words import NONE, count, duration, host
+from netsuit.report.document.words import NONE, count, duration, host, percent
 
 NEAREST = 10
 # The headings of a pair's times, by the names that the API gives them.
@@ -98,7 +99,10 @@ class Lookup:
 
     def host_section(self, source: int) -> Section:
         row = self._measured(source)
-        measured, history = row[row > 0], _history(self.series, [source]) if self.series else []
+        measured, history = (
+            row[row > 0],
+            history_plots(self.series, [source]) if self.series else [],
+        )
         return Section(
             finding=f"{host(source)} was measured to {count(len(measured), 'host')}.",
             figures=(
@@ -128,7 +132,7 @@ class Lookup:
             finding=_finding(pair, self.links.best_relay(source, target).rtt < np.inf),
             figures=tuple(figure for figure in figures if figure.value != NONE),
             blocks=(
-                *(_history(self.series, ends) if self.series else ()),
+                *(history_plots(self.series, ends) if self.series else ()),
                 *(_directions(self.samples, ends) if self.samples else ()),
                 self._nearest_table(source, "nearest"),
                 self._nearest_table(target, "nearest-b"),
@@ -199,15 +203,26 @@ def _directions(samples: Samples, ends: list[int]) -> list[Table]:
     return [table]
 
 
-def _history(series: Series, hosts: list[int]) -> list[Plot]:
-    """Of a host or a pair, if it was ever measured."""
-    trace = series.trace(series.joining(*np.array(hosts)[:, None]))
-    if not len(measured := np.flatnonzero(trace.pairs)):
+def history_plots(series: Series, hosts: list[int]) -> list[Plot]:
+    """The RTT of a host or a pair over time, if it was ever measured, and any pings that it lost."""
+    rtt, loss = series.trace(series.joining(*np.array(hosts)[:, None]))
+    if not len(measured := np.flatnonzero(rtt > 0)):
         return []
-    calendar, rtt = Calendar.of(series), trace.median_ms[measured]
+    calendar, last = Calendar.of(dict(enumerate(series.times.tolist()))), int(measured[-1])
     finding = (
-        f"{'Its RTT' if hosts[1:] else 'The median of its pairs'} was last {duration(rtt[-1])}, "
-        f"{calendar.moments[measured[-1]]}. In {count(len(rtt), 'snapshot')} it ran from "
-        f"{duration(rtt.min())} to {duration(rtt.max())}."
+        f"{'Its RTT' if hosts[1:] else 'The median of its pairs'} was last {duration(rtt[last])}, "
+        f"{calendar.moments[last]}. In {count(len(measured), 'snapshot')} it ran from "
+        f"{duration(float(np.nanmin(rtt)))} to {duration(float(np.nanmax(rtt)))}."
     )
-    return [over_time("history", "History", finding, trace, calendar)]
+    axis = Axis(title="RTT (ms)" if hosts[1:] else "Median RTT (ms)", kind="ms")
+    plots = [over_time("history", "History", finding, dict(enumerate(rtt)), calendar, axis)]
+    if (loss > 0).any():
+        worst = int(np.nanargmax(loss))
+        finding = (
+            f"It lost pings in {count(np.count_nonzero(loss > 0), 'snapshot')}, and most "
+            f"{calendar.moments[worst]}: {percent(loss[worst])}."
+        )
+        plots.append(
+            over_time("losses", "Lost pings", finding, dict(enumerate(loss)), calendar, LOSS)
+        )
+    return plots

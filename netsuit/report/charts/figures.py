@@ -134,7 +134,7 @@ def _trace(chart: Plot, series: PlotSeries, naming: Naming) -> Json:
 
 def _cells_figure(chart: Plot, naming: Naming) -> Json:
     hosts = [series.hosts[0] for series in chart.series]
-    names, cells = [naming.hosts[host] for host in hosts], [list(s.y) for s in chart.series]
+    names, cells = [naming.everyone[host] for host in hosts], [list(s.y) for s in chart.series]
     low, high = chart.y.limits or (None, None)
     trace = {
         "type": "heatmap",

@@ -1,44 +1,48 @@
 """A series' snapshots in sentences and on axes, and charts of pairs over them. Times are UTC."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from netsuit.network.series import Series, Trace
+from netsuit.network.arrays import Bools
+from netsuit.network.series import Series, moment
 from netsuit.report.document.schema import Axis, Plot, PlotSeries
 from netsuit.report.document.words import count
 
+LOSS = Axis(title="Pings lost", kind="share")
 _SPANS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 # Colours.
-_BEFORE, _DURING = 0, 1
+_USUAL, _BEFORE, _DURING = -1, 0, 1
 
 
 @dataclass(frozen=True)
 class Calendar:
-    """`labels` are as short as keeps them apart. `moments` follow a verb, as in "on 3 Mar"."""
+    """By snapshot. `labels` are as short as keeps them apart. `moments` are as in "on 3 Mar"."""
 
-    labels: list[str]
-    moments: list[str]
+    labels: dict[int, str]
+    moments: dict[int, str]
     axis: Axis
 
     @classmethod
-    def of(cls, series: Series) -> Self:
-        numbers = range(len(series))
-        times = [time for time in map(series.time, numbers) if time]
-        year = " %Y" if len({time.year for time in times}) > 1 else ""
+    def of(cls, seconds: Mapping[int, float | None]) -> Self:
+        times = {snapshot: time for snapshot, each in seconds.items() if (time := moment(each))}
+        year = " %Y" if len({time.year for time in times.values()}) > 1 else ""
         for clock in "", ", %H:%M", ", %H:%M:%S":
-            labels = [f"{time.day} {time:%b{year}{clock}}" for time in times]
-            if len(set(labels)) == len(series):
-                moments = [f"on {label}{' UTC' * bool(clock)}" for label in labels]
+            labels = {
+                number: f"{time.day} {time:%b{year}{clock}}" for number, time in times.items()
+            }
+            if len(set(labels.values())) == len(seconds):
+                moments = {n: f"on {label}{' UTC' * bool(clock)}" for n, label in labels.items()}
                 return cls(labels, moments, Axis(title="Time (UTC)", kind="time"))
-        labels = [str(number + 1) for number in numbers]
-        moments = [f"in snapshot {label}" for label in labels]
+        labels = {number: str(number + 1) for number in seconds}
+        moments = {number: f"in snapshot {label}" for number, label in labels.items()}
         return cls(labels, moments, Axis(title="Snapshot", kind="time"))
 
     @classmethod
     def before_and_after(cls) -> Self:
-        return cls(["Before", "After"], ["", ""], Axis(title="Report", kind="time"))
+        return cls({0: "Before", 1: "After"}, {0: "", 1: ""}, Axis(title="Report", kind="time"))
 
 
 def span(series: Series, snapshots: int) -> str:
@@ -54,38 +58,30 @@ def over_time(
     key: str,
     title: str,
     finding: str,
-    trace: Trace,
+    levels: Mapping[int, float],
     calendar: Calendar,
+    axis: Axis,
     *,
-    spell: slice = slice(0),
-    of_counts: bool = False,
+    during: Bools | None = None,
+    usual: float | None = None,
 ) -> Plot:
-    """The median RTT or the number of pairs. The snapshots of `spell` get a colour of their own."""
-    values = trace.pairs if of_counts else trace.median_ms
-    during = np.zeros(len(values), bool)
-    during[spell] = True
-    measure = "Median RTT (ms)" if trace.pairs.max() > 1 else "RTT (ms)"
-    parts = (
-        ("Before or after" if spell.stop else "Before", ~during, _BEFORE),
-        ("Changed", during, _DURING),
-    )
+    """`levels` are by snapshot. Those `during` an event get a colour of their own."""
+    labels, values = tuple(calendar.labels[n] for n in levels), np.array([*levels.values()])
+    lines = [(title, values, _BEFORE)]
+    if during is not None:
+        before = "Before" if during[-1] and np.diff(during).sum() < 2 else "Before or after"
+        parts = (before, ~during, _BEFORE), ("Changed", during, _DURING)
+        lines = [(name, np.where(own, values, np.nan), c) for name, own, c in parts if own.any()]
+    series = [PlotSeries(name=name, x=labels, y=y, colour=colour) for name, y, colour in lines]
+    if usual is not None:
+        level = np.full(len(labels), usual)
+        series.append(PlotSeries(name="Usual", x=labels, y=level, colour=_USUAL, style="dot"))
     return Plot(
         key=key,
         title=title,
         finding=finding,
-        mark="bar" if of_counts else "line",
+        mark="line",
         x=calendar.axis,
-        y=Axis(title="Pairs measured", kind="count")
-        if of_counts
-        else Axis(title=measure, kind="ms"),
-        series=tuple(
-            PlotSeries(
-                name=name if during.any() else title,
-                x=tuple(calendar.labels),
-                y=np.where(shown, values, np.nan),
-                colour=colour,
-            )
-            for name, shown, colour in parts
-            if shown.any()
-        ),
+        y=axis,
+        series=tuple(series),
     )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from netsuit.network.hosts import Hosts
@@ -20,21 +21,30 @@ def noise_ms(table: Table) -> float:
 
 @dataclass(frozen=True)
 class Naming:
+    """The `silent` hosts are not part of the present network, and are numbered after it."""
+
     hosts: Sequence[str]
     groups: Sequence[str] = ()
     hidden: bool = False
+    silent: Sequence[str] = ()
 
     @classmethod
-    def of(cls, hosts: Hosts, *, hidden: bool = False) -> Naming:
-        if not hidden:
-            return cls(hosts.names, hosts.group_names)
-        groups = [f"Group {number + 1}" for number in range(len(hosts.group_names))]
-        return cls([f"Host {number + 1}" for number in range(len(hosts))], groups, hidden=True)
+    def of(cls, hosts: Hosts, silent: Hosts | None = None, *, hidden: bool = False) -> Naming:
+        everyone = Hosts(hosts.rows + silent.rows) if silent else hosts
+        names, groups = everyone.names, everyone.group_names
+        if hidden:
+            names = tuple(f"Host {number + 1}" for number in range(len(names)))
+            groups = [f"Group {number + 1}" for number in range(len(groups))]
+        return cls(names[: len(hosts)], groups, hidden, names[len(hosts) :])
+
+    @cached_property
+    def everyone(self) -> Sequence[str]:
+        return (*self.hosts, *self.silent)
 
     def text(self, text: str) -> str:
         def name(reference: re.Match[str]) -> str:
             kind, index = reference[1], int(reference[2])
-            names = self.hosts if kind == "host" else self.groups
+            names = self.everyone if kind == "host" else self.groups
             # The name or the error of a user's own method can look like a reference.
             if index >= len(names):
                 return reference[0]
@@ -52,7 +62,7 @@ class Naming:
             return self.text(value)
         if value is None or kind not in ("host", "group"):
             return value
-        return (self.hosts if kind == "host" else self.groups)[int(value)]
+        return (self.everyone if kind == "host" else self.groups)[int(value)]
 
     def cell(self, kind: Kind, value: Any, noise_ms: float = 0) -> str:
         """A cell for people, as a sentence would print it."""

@@ -183,7 +183,10 @@ class Heatmap(Item):
 
 
 class EventFields(Data):
-    """Snapshots count from 1. `lasts` is None for what began in the latest one."""
+    """Snapshots count from 1. `lasts` is None for what began in the latest one.
+
+    Events of format 2 have no `id`, nor the fields that follow it.
+    """
 
     kind: str
     sentence: str
@@ -194,6 +197,15 @@ class EventFields(Data):
     lasts: bool | None
     change_ms: float | None
     pairs: int
+    id: str = ""
+    direction: Literal["both", "outbound", "inbound"] | None = None
+    loss: float | None = None
+    held: int | None = None
+    accepted: bool = False
+
+    @property
+    def is_fault(self) -> bool:
+        return not self.kind.endswith(("faster", "new"))
 
 
 class StoredEvent(EventFields):

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from itertools import islice
 
-import numpy as np
-
-from netsuit.events import Event
-from netsuit.network.arrays import Ints
-from netsuit.report.charts.timeline import Calendar, over_time
+from netsuit.network.series import moment
+from netsuit.report.charts.timeline import Calendar
 from netsuit.report.document.schema import (
+    PREVIEW_EVENTS,
     Action,
     Axis,
     Block,
@@ -18,24 +16,27 @@ from netsuit.report.document.schema import (
     Section,
     StoredEvent,
     Table,
-    significant,
 )
-from netsuit.report.document.words import count, duration, group, host, listing
+from netsuit.report.document.words import count, duration, host
+from netsuit.report.sections import events as wording
 from netsuit.report.sections.shared import charts
-from netsuit.studies.changes import CHARTED_PAIRS, Changes, HostLevels, Incident, Moved
+from netsuit.studies.changes import Changes, HostLevels, Moved
 
-NAMED_HOSTS, ACTIONS, MAP_COLUMNS = 3, 2, 100
+ACTIONS = 2
 METHOD = (
-    "Each snapshot is compared with the usual RTT of each pair, and with its usual noise. A change "
-    "is put down to the widest cause that explains it: the network, a host, a route or single "
-    "pairs. Events that still hold come first, faults before good news, and then the ms summed "
-    "over their pairs decide."
+    "The RTT, the jitter and the lost pings of each pair are compared with its last sound level. A "
+    "change is put down to the cause that explains it best: the network, a host, a route or single "
+    "pairs. Faults that still hold come first, and then the change summed over their pairs decides."
 )
 
 
-def present(study: Changes, calendar: Calendar | None = None) -> Section:
-    snapshots, calendar = len(study.series), calendar or Calendar.of(study.series)
-    events = [_event(n, found, study, calendar) for n, found in enumerate(study.incidents, 1)]
+def present(study: Changes, calendar: Calendar | None = None, *, drawn: bool = True) -> Section:
+    latest, charted = study.moments[-1], PREVIEW_EVENTS * drawn
+    snapshots, calendar = latest.snapshot + 1, calendar or _calendar(study, charted)
+    events = [
+        wording.stored(found, snapshots, calendar, f"event-{n}" if n <= charted else None)
+        for n, found in enumerate(study.incidents, 1)
+    ]
     holding = sum(event.ended_snapshot is None for event in events)
     within = f" in {snapshots:,} snapshots" * (snapshots > 2)
     blocks: list[Block] = []
@@ -53,154 +54,68 @@ def present(study: Changes, calendar: Calendar | None = None) -> Section:
             total=len(events),
         )
         blocks.append(listed)
+    elif snapshots == 1:
+        finding = "This is the first snapshot. Later ones will be compared with it."
     else:
         finding = f"Nothing changed{within}, beyond the usual noise."
-    if study.levels:
-        blocks.append(_heatmap(study.levels, study.series.hosts, calendar))
-    scattered = [found.moved for found in study.incidents if found.event.cause == "pairs"]
+    if study.unlisted:
+        finding += f" It no longer lists {count(study.unlisted, 'event')} of long ago."
+    if drawn and study.levels and len(study.levels.hosts):
+        blocks.append(_heatmap(study.levels, study, calendar))
+    scattered = (
+        f.moved for f in study.incidents if f.event.kind == "pairs-slower" and f.event.is_open
+    )
     if study.most_moved:
         blocks.append(_pairs("changed-pairs", "The pairs that moved most", study.most_moved))
-    elif scattered and scattered[0]:
-        blocks.append(_pairs("scattered-pairs", "Scattered pairs", scattered[0]))
+    elif moved := next(scattered, None):
+        blocks.append(_pairs("scattered-pairs", "Scattered pairs", moved))
+    at = moment(latest.time)
     return Section(
         finding=finding,
         blocks=tuple(blocks),
         actions=tuple(islice(_actions(study, events), ACTIONS)),
-        summary={"snapshots": snapshots, "events": len(events), "holding_events": holding},
+        summary={"snapshots": snapshots, "events": len(events), "holding_events": holding}
+        | ({"latest_at": at.isoformat()} if at else {}),
     )
+
+
+def _calendar(study: Changes, charted: int) -> Calendar:
+    events = [found.event for found in study.incidents]
+    ends = (each for event in events for each in (event.start, event.end) if each)
+    traced = (point.moment for event in events[:charted] for point in event.trace)
+    return Calendar.of(dict([*study.moments, *ends, *traced]))
 
 
 def _actions(study: Changes, events: list[StoredEvent]) -> Iterator[Action]:
     for found, told in zip(study.incidents, events, strict=True):
         if told.lasts and (event := found.event).is_fault:
+            sizes = event.sizes.mean() if event.block.cause == "pairs" else event.size
+            gain = float(sizes * event.pairs / max(study.pairs, 1))
             yield Action(
                 text=f"{told.sentence} Look for the cause.",
                 block="events",
-                gain_ms=None if event.change == "lost" else event.impact / len(study.series.first),
+                gain_ms=gain if event.effect == "slower" else None,
             )
 
 
-def _event(number: int, found: Incident, study: Changes, calendar: Calendar) -> StoredEvent:
-    event, series = found.event, study.series
-    lasts = event.lasts(len(series))
-    when = f" {calendar.moments[event.start]}".rstrip()
-    if event.end is not None:
-        when += f", and that ended {calendar.moments[event.end]}"
-    elif lasts and event.change != "new":
-        when += ", and that still holds"
-    return StoredEvent(
-        kind=event.kind,
-        sentence=f"{_what(found)}{when}.",
-        hosts=event.hosts,
-        others=event.others,
-        snapshot=event.start + 1,
-        at=series.time(event.start),
-        ended_snapshot=None if event.end is None else event.end + 1,
-        ended_at=None if event.end is None else series.time(event.end),
-        lasts=lasts,
-        change_ms=significant(_change_ms(found)) if event.change in ("slower", "faster") else None,
-        pairs=event.pairs,
-        chart=_chart(f"event-{number}", found, calendar),
-    )
-
-
-def _change_ms(found: Incident) -> float:
-    """Scattered pairs share no cause, so an alert must see the worst of them."""
-    if found.event.cause == "pairs" and found.moved:
-        return float(found.moved.after[0] - found.moved.before[0])
-    return found.event.ms
-
-
-def _what(found: Incident) -> str:
-    event = found.event
-    near, far = map(_side, (event.hosts, event.others), found.groups, strict=False)
-    got = f"got {duration(abs(event.ms))} {event.change}"
-    match event.cause:
-        case "network":
-            return f"Everything {got}"
-        case "pairs":
-            assert found.moved
-            if event.pairs == 1:
-                return _went(found.moved)
-            return f"{event.pairs:,} scattered pairs changed: {_went(found.moved)}"
-        case "route" if not far:
-            return f"The pairs within {near} {got}"
-        case "route":
-            ends = f"from {near} to {far}" if " and " in near + far else f"between {near} and {far}"
-            lost = f"lost {count(event.pairs, 'pair')}"
-            return f"The route {ends} {lost if event.change == 'lost' else got}"
-    subject = f"{len(event.hosts):,} hosts of {near}" if len(found.groups[0]) else near
-    if event.change == "new":
-        return f"{subject} joined the network"
-    return f"{subject} {_loss(event) if event.change == 'lost' else got}"
-
-
-def _side(hosts: Ints, groups: Ints) -> str:
-    if len(groups):
-        return listing(map(group, groups))
-    if len(hosts) <= NAMED_HOSTS:
-        return listing(map(host, hosts)) if len(hosts) else ""
-    return f"{len(hosts):,} hosts ({', '.join(map(host, hosts[: NAMED_HOSTS - 1]))}, …)"
-
-
-def _loss(event: Event) -> str:
-    if len(event.hosts) > 1:
-        return f"lost {'most' if event.kept else 'all'} of their pairs"
-    if event.kept:
-        return f"lost {event.pairs:,} of its {event.pairs + event.kept:,} pairs"
-    return "lost all of its pairs"
-
-
-def _went(moved: Moved) -> str:
-    return (
-        f"{host(moved.first[0])} to {host(moved.second[0])} went from {duration(moved.before[0])} "
-        f"to {duration(moved.after[0])}"
-    )
-
-
-def _chart(key: str, found: Incident, calendar: Calendar) -> Plot | None:
-    event, trace, title = found.event, found.trace, "Before and after"
-    if not trace:
-        return None
-    of_counts = event.change in ("lost", "new")
-    if of_counts or not found.moved or len(found.moved.before) == 1:
-        spell = slice(event.start, event.end)
-        return over_time(key, title, "", trace, calendar, spell=spell, of_counts=of_counts)
-    before, after = found.moved.before[:CHARTED_PAIRS], found.moved.after[:CHARTED_PAIRS]
-    reach = (0.0, float(np.nanmax([before, after])))
-    return Plot(
-        key=key,
-        title=title,
-        finding="",
-        mark="points",
-        x=Axis(title="RTT before (ms)", kind="ms"),
-        y=Axis(title="RTT after (ms)", kind="ms"),
-        series=(
-            charts.series("Its pairs", before, after, 1),
-            charts.series("No change", reach, reach, -1, "dot"),
-        ),
-    )
-
-
-def _heatmap(mapped: HostLevels, all_hosts: int, calendar: Calendar) -> Plot:
+def _heatmap(mapped: HostLevels, study: Changes, calendar: Calendar) -> Plot:
     hosts, levels, reach = mapped
-    which = "Each host" if len(hosts) == all_hosts else f"The {len(hosts)} hosts that changed most"
-    step = -(-len(levels) // MAP_COLUMNS)
-    starts = np.arange(0, len(levels), step)
-    cells = np.fmax.reduceat(levels, starts).T
-    labels = tuple(calendar.labels[::step])
-    merged = f" A cell has the highest of {step} snapshots." * (step > 1)
+    which = (
+        "Each host" if len(hosts) >= study.hosts else f"The {len(hosts)} hosts that changed most"
+    )
+    labels = tuple(calendar.labels[each.snapshot] for each in study.moments)
+    latest = f", in the latest {len(labels)} snapshots" * (study.moments[0].snapshot > 0)
     return Plot(
         key="hosts-over-time",
         title="Hosts over time",
-        finding=f"{which}: red is slower than at first, blue is faster, and blank is unmeasured.",
-        method=f"The median change of a host's pairs.{merged}",
+        finding=f"{which}{latest}: red is slower than usual, blue is faster, and blank is unmeasured.",
+        method="The median change of a host's pairs from their last sound level.",
         mark="cells",
         x=calendar.axis,
         y=Axis(title="Change (ms)", kind="ms", limits=(-reach, reach)),
         series=tuple(
             charts.series("Hosts", labels, row, 0, hosts=(int(one),) * len(labels))
-            for one, row in zip(hosts, cells, strict=True)
+            for one, row in zip(hosts, levels, strict=True)
         ),
     )
 
@@ -211,7 +126,8 @@ def _pairs(key: str, title: str, moved: Moved) -> Table | Remark:
     return Table.of(
         key,
         title,
-        f"{_went(moved)}.",
+        f"{host(moved.first[0])} to {host(moved.second[0])} went from {duration(moved.before[0])} "
+        f"to {duration(moved.after[0])}.",
         [
             ("From", "host", moved.first),
             ("To", "host", moved.second),

@@ -1,0 +1,184 @@
+"""The last sound level of each direction, and its noise: from measurements to signals, and back."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from netsuit.events.arrays import deviation, median, sample
+from netsuit.events.memory import Memory
+from netsuit.events.mesh import Mesh
+from netsuit.events.signals import LEAST, Delay, Loss
+from netsuit.network.arrays import Bools, Floats, Ints
+
+# A level is the mean of its first so many sound values. If it went on learning, it would drift.
+LEARNED = 20
+# Networks with a median RTT below this get floors in proportion.
+_WIDE_AREA_MS = 12
+# The noise of the network counts for so many snapshots of a direction's own.
+_PRIOR_SNAPSHOTS = 3
+# All directions moved together if at most this share clearly stayed.
+_EXCEPTIONS = 0.2
+# Even a flawless network is taken to lose this share of its pings.
+_LEAST_LOSS_RATE = 0.002
+
+
+class Limits(NamedTuple):
+    """`scale` shrinks the floors on a LAN. RTTs that are whole ms flip by up to `rounding`."""
+
+    scale: float
+    rounding: float
+
+    @property
+    def least_ms(self) -> float:
+        return max(LEAST["host"][0] * self.scale, self.rounding)
+
+    @classmethod
+    def of(cls, rtt: Floats) -> Limits:
+        rtt = sample(rtt[rtt > 0])
+        # The mean of two directions makes halves of whole ms.
+        return cls(min(1, median(rtt) / _WIDE_AREA_MS), 0 if (2 * rtt % 1).any() else 1.25)
+
+
+@dataclass(eq=False)
+class Gauge:
+    """For RTT or jitter. In the latest snapshot, all directions had `ms` and `share` added."""
+
+    name: str
+    ms: float = 0
+    share: float = 0
+
+    def sound(self, memory: Memory) -> Floats:
+        return np.where(memory[f"{self.name}.count"] > 0, memory[f"{self.name}.sound"], np.nan)
+
+    def read(self, memory: Memory, values: Floats, usual: Floats, limits: Limits) -> Delay:
+        """`usual` are the sound levels, or estimates for directions that have none."""
+        count, bursty = memory[f"{self.name}.count"], self.name == "jitter"
+        exact, excess = count > 0, values - usual
+        floor = np.fmax(usual * (1 if bursty else LEAST["host"][1]), np.float32(limits.least_ms))
+
+        noise = self._noise(memory, values, usual, exact)
+        noise = np.fmax(noise, floor / 10)
+        self._find_common(*map(sample, (excess, usual, noise)))
+        excess -= self.ms + self.share * usual
+        below = sample(excess) < -np.maximum(3 * sample(noise), sample(floor))
+        return Delay(
+            excess,
+            usual,
+            self.ms + self.share * np.nan_to_num(median(sample(usual))),
+            float(below.mean()),
+            exact,
+            np.zeros(len(values), bool),
+            noise,
+            floor,
+            limits.scale,
+            bursty,
+        )
+
+    def _noise(self, memory: Memory, values: Floats, usual: Floats, exact: Bools) -> Floats:
+        """By the differences between snapshots, which a step or a drift hardly inflates."""
+        own, seen = memory[f"{self.name}.noise"], memory[f"{self.name}.steps"]
+        now, last, of, known = map(sample, (values, memory[f"{self.name}.last"], usual, exact))
+        of = np.where(of > 0, of, np.nan)
+
+        def relative(steps: Floats) -> float:
+            centred = (steps - median(steps)) / of, steps / of - median(steps / of)
+            return min(deviation(each) for each in (steps / of, *centred[: 2 * (len(of) > 7)]))
+
+        typical = relative(np.where(known, now - last, np.nan)) / np.sqrt(2)
+        typical = np.fmax(typical, median(np.where(sample(seen) > 1, sample(own) / of, np.nan)))
+        noise = (np.float32(_PRIOR_SNAPSHOTS * typical) * usual + seen * own) / (
+            _PRIOR_SNAPSHOTS + seen
+        )
+        noise *= np.sqrt(1 + 1 / np.maximum(memory[f"{self.name}.count"], 1))
+        if not exact.all() and (rough := relative(np.where(known, np.nan, now - of))):
+            return np.where(exact, noise, np.float32(2 * rough) * usual)
+        return noise
+
+    def _find_common(self, excess: Floats, usual: Floats, noise: Floats) -> None:
+        self.ms = self.share = 0
+        if not (known := np.isfinite(excess) & (usual > 0)).any():
+            return
+        excess, usual, noise = excess[known], usual[known], noise[known]
+        ms, share = median(excess), median(excess / usual)
+        in_proportion = median(abs(excess - share * usual)) <= median(abs(excess - ms))
+        shift = share * usual if in_proportion else np.full(len(usual), ms)
+        stayed = np.sign(shift) * excess < abs(shift) / 2 - 1.5 * noise
+        if stayed.mean() <= _EXCEPTIONS:
+            self.ms, self.share = (0, share) if in_proportion else (ms, 0)
+
+    def learn(
+        self, memory: Memory, values: Floats, signal: Delay, explained: Floats, frozen: Bools
+    ) -> None:
+        """Events have `explained` so many ms of each direction. The `frozen` keep their levels."""
+        sound, count, support, last, noise, steps = (
+            memory[f"{self.name}.{column}"]
+            for column in ("sound", "count", "support", "last", "noise", "steps")
+        )
+        measured, limit = ~np.isnan(values), np.maximum(4 * signal.noise, signal.floor)
+        again = measured & signal.exact
+        np.minimum(steps + again, LEARNED, out=steps)
+        step = np.fmin(abs(values - last), 1.5 * limit) / np.float32(1.13)
+        noise += again * (step - noise) / np.maximum(steps, 1)
+        np.copyto(last, values, where=measured)
+
+        plain = (values - np.float32(self.ms) - explained) / np.float32(1 + self.share)
+        offset, free = plain - sound, again & ~frozen
+        agrees = abs(offset) <= np.maximum(limit, LEAST["pairs"][1] * sound)
+        young = free & agrees & (count < LEARNED)
+        count += young
+        sound += np.where(young, np.clip(offset, -limit / 2, limit / 2) / np.maximum(count, 1), 0)
+        # A level that began with a spike gives way once most values speak against it.
+        support += np.where(agrees, free, -1.0 * free)
+        anew = (free & (support < (offset < 0))) | (measured & ~signal.exact)
+        if anew.any():
+            sound[anew] = np.where(plain > 0, plain, values)[anew]
+            count[anew] = support[anew] = 1
+
+    def accept(self, memory: Memory, at: Ints, size: float | Floats, scatter: float) -> None:
+        """Each level moves by as much as its direction has, as far as the event accounts for it."""
+        sound, last = memory[f"{self.name}.sound"], memory[f"{self.name}.last"]
+        moved = (last[at] - self.ms) / (1 + self.share) - sound[at]
+        reach = 3 * np.maximum(scatter, memory[f"{self.name}.noise"][at]) + abs(size) / 4
+        sound[at] += np.clip(moved, np.minimum(size - reach, 0), np.maximum(size + reach, 0))
+        memory[f"{self.name}.count"][at] = np.minimum(memory[f"{self.name}.count"][at], 1)
+
+    def accept_common(self, memory: Memory) -> None:
+        sound = memory[f"{self.name}.sound"]
+        sound += self.ms + self.share * sound
+        self.ms = self.share = 0
+
+
+def read_loss(memory: Memory, mesh: Mesh, sent: Floats, lost: Floats, absent: Bools) -> Loss:
+    """The usual loss of a direction is its own, its hosts' or the network's: whichever is most."""
+    past_sent, past_lost = memory["loss.sent"], memory["loss.lost"]
+    known = past_sent > 0
+    # Where pairs go missing by chance, as many turn up.
+    veterans = mesh.host_sums(None, np.flatnonzero(known)) > 0 if not known.all() else None
+    turned_up = 0.0
+    if veterans is not None and absent.any():
+        turned_up = float(np.mean(veterans[mesh.source] & veterans[mesh.target] & ~known))
+    usual = np.full(len(sent), _LEAST_LOSS_RATE, np.float32)
+    if len(lossy := np.flatnonzero(past_lost)):
+        of_hosts = mesh.host_sums(past_lost[lossy], lossy) / (mesh.host_sums(past_sent) + 2)
+        overall = max(_LEAST_LOSS_RATE, past_lost.sum() / past_sent.sum())
+        usual = mesh.larger_end(np.maximum(of_hosts, overall).astype(np.float32))
+        usual[lossy] = np.maximum(usual[lossy], past_lost[lossy] / (past_sent[lossy] + 2))
+    usual = np.minimum(usual, 0.99)
+    excess = np.where(known, lost / sent - usual, np.nan)
+    return Loss(excess, usual, 0, turned_up, known, absent, sent)
+
+
+def learn_loss(memory: Memory, sent: Floats, lost: Floats, frozen: Bools) -> None:
+    past_sent, past_lost = memory["loss.sent"], memory["loss.lost"]
+    # The past fades slowly, so that loss which creeps up is still seen.
+    fading = np.where(frozen, 1, np.float32(0.995))
+    past_sent[:] = fading * past_sent + ~frozen * sent
+    past_lost[:] = fading * past_lost + ~frozen * lost
+
+
+def accept_loss(memory: Memory, at: Ints, size: float | Floats) -> None:
+    sent, lost = memory["loss.sent"], memory["loss.lost"]
+    share = np.minimum(lost[at] / np.maximum(sent[at], 1) + size, 1)
+    sent[at] = np.maximum(sent[at], 100)
+    lost[at] = share * sent[at]

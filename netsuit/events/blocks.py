@@ -1,0 +1,259 @@
+"""The search for blocks of directions that changed together: the network, hosts and routes.
+
+A block's gain is the evidence of its directions, less a charge for the choice of its hosts. Noise
+gives some block a gain of g in fewer than one snapshot in e^g.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from math import lgamma, log
+from typing import NamedTuple
+
+import numpy as np
+
+from netsuit.events.chance import MARK, Odds
+from netsuit.events.mesh import OPPOSITE, Block, Direction, Mesh
+from netsuit.events.signals import ALL, VOTE, At, Signal
+from netsuit.network.arrays import Floats, Ints
+
+MARGIN = 7
+# Hosts or the network are the cause if this share of their partners or hosts moved.
+MOST = 0.75
+# So many hosts whose changes lie within this ratio are one event.
+_CROWD, _ALIKE = 4, 1.25
+# A route has this many pairs, or one for every fourth host of a small network.
+_LEAST_PAIRS = 4, 12
+# Any marks of one host form a full block, so it needs this share of its partners to be a side.
+_LONE_SHARE = 0.25
+_FAILED_SEEDS, _ROUNDS = 12, 6
+
+
+class Finding(NamedTuple):
+    gain: float
+    block: Block
+    size: float
+
+
+@dataclass(eq=False)
+class Search:
+    signal: Signal
+    mesh: Mesh
+    odds: Odds
+
+    def findings(self, evidence: Floats) -> Iterator[Finding]:
+        """The likeliest first. The caller explains each in the signal before it asks for the next."""
+        mesh, tried, failures = self.mesh, np.zeros(self.mesh.hosts, bool), 0
+        if (found := self._common()) and found.size > 0:
+            yield found
+            evidence = self.signal.evidence()
+        scores = self._scores(evidence)
+        while failures < _FAILED_SEEDS and scores[seed := int(scores.argmax())] > 0:
+            tried[seed] = True
+            found = max(self._around(seed), key=lambda each: each.gain, default=None)
+            if found and found.gain > MARGIN:
+                yield found._replace(block=self._plain(found.block))
+                scores = np.where(tried, 0, self._scores(self.signal.evidence()))
+            else:
+                scores[seed], failures = 0, failures + 1
+
+    def _common(self) -> Finding | None:
+        if self.signal.common <= 0:
+            return None
+        at, signal = np.arange(len(self.mesh)), self.signal
+        size = signal.common + signal.level(signal.excess)
+        return (
+            Finding(np.inf, Block("network"), size) if size > signal.least("network", at) else None
+        )
+
+    def _scores(self, evidence: Floats) -> Floats:
+        """Positive for hosts with more marks than chance gives, or with evidence as a whole."""
+        mesh = self.mesh
+        if not len(rising := np.flatnonzero(evidence > 0)):
+            return np.zeros(mesh.hosts)
+        whole = mesh.host_sums(np.minimum(evidence, self.odds.cap))
+        marks = mesh.host_sums(None, rising[evidence[rising] > MARK]) + 1e-9
+        expected = mesh.degrees * self.odds.rate + 1e-9
+        surprise = (marks * np.log(marks / expected) - marks + expected) * (marks > expected + 1)
+        charge = max(3, log(mesh.hosts))
+        return np.maximum(surprise - charge, 0) + np.maximum(whole - charge, 0)
+
+    def _around(self, seed: int) -> Iterator[Finding]:
+        hosts = np.array([seed])
+        sent, received = (
+            np.maximum(self.signal.votes(self.mesh.of(hosts, way)[0]), 0).sum()
+            for way in ("outbound", "inbound")
+        )
+        ways: list[Direction] = ["both"]
+        if max(sent, received) > 2 * min(sent, received):
+            ways.append("outbound" if sent > received else "inbound")
+        for way in ways:
+            block = Block("host", hosts, direction=way)
+            alone = self._judged(block)
+            if alone:
+                yield from self._widened(alone)
+            if not (alone and self._has_most(block, alone.size)):
+                yield from self._route(block)
+
+    def _judged(self, block: Block) -> Finding | None:
+        signal, at = self.signal, self.mesh.within(block)
+        if block.cause == "route":
+            at = at[signal.exact[at]]
+        size = signal.level(signal.excess[at])
+        if not size >= signal.least(block.cause, at):
+            return None
+        gain = np.minimum(signal.evidence(at, size), self.odds.cap[at]).sum()
+        if gain > 0 and block.direction == "both":
+            gain *= 1 - (1 - self.odds.twin_weight) * np.mean(self.mesh.reverse[at] >= 0)
+        hosts = len(self.mesh.heard)
+        charge = _log_choices(hosts, len(block.hosts)) + 2 * (block.direction != "both")
+        if not block.is_region:
+            charge += _log_choices(hosts - len(block.hosts), len(block.others))
+        return Finding(gain - charge, block, size)
+
+    def towards(self, hosts: Ints, way: Direction, size: float | None) -> tuple[Floats, Ints]:
+        """For each partner of these hosts, the votes of its directions with them, and how many."""
+        at, partners = self.mesh.of(hosts, way)
+        known = ~np.isnan(self.signal.excess[at])
+        votes = np.bincount(partners, self._votes(at, size), self.mesh.hosts)
+        return votes, np.bincount(partners[known], minlength=self.mesh.hosts)
+
+    def _votes(self, at: At, size: float | None) -> Floats:
+        return np.minimum(self.signal.votes(at, size), self.odds.cap[at])
+
+    def _has_most(self, block: Block, size: float) -> bool:
+        votes, counts = self.towards(block.hosts, block.direction, size)
+        return bool(np.mean(votes[counts > 0] >= 0) >= MOST)
+
+    def _widened(self, alone: Finding) -> Iterator[Finding]:
+        """With the hosts that changed as this one did, be that the whole network."""
+        mesh, signal, way = self.mesh, self.signal, alone.block.direction
+        if alone.gain <= 0:
+            return
+        votes = self._votes(ALL, alone.size)
+        ends = {"outbound": mesh.source, "inbound": mesh.target}
+        sums = np.bincount(ends[way], votes, mesh.hosts) if way in ends else mesh.host_sums(votes)
+        moved = np.flatnonzero(sums > 0)
+        if len(moved) >= MOST * len(mesh.heard) and (whole := self._judged(Block("network"))):
+            yield whole._replace(size=whole.size + signal.common)
+        each = (Block("host", np.array([host]), direction=way) for host in moved)
+        levels = np.array([signal.level(signal.excess[mesh.within(block)]) for block in each])
+        alike = moved[(levels * _ALIKE >= alone.size) & (levels <= _ALIKE * alone.size)]
+        alike = np.union1d(alike, alone.block.hosts)
+        # Behind one switch, the pairs among them have not changed.
+        is_crowd = len(alike) >= _CROWD or votes[mesh.among(alike)].sum() < 0
+        crowd = is_crowd and self._judged(Block("host", alike, direction=way))
+        if crowd and self._is_one_side(crowd):
+            yield crowd
+        yield alone
+
+    def _is_one_side(self, crowd: Finding) -> bool:
+        """Half of a network that lost touch with the other half is no more at fault than that."""
+        inner = self._votes(self.mesh.among(crowd.block.hosts), crowd.size).sum()
+        return bool(inner > 0 or 3 * len(crowd.block.hosts) <= len(self.mesh.heard))
+
+    def _route(self, seed: Block) -> Iterator[Finding]:
+        """Each side becomes the hosts that changed towards most of the other, until both settle."""
+        mesh, signal, way = self.mesh, self.signal, seed.direction
+        at, partners = mesh.of(seed.hosts, way)
+        marked = (signal.evidence(at) > 1) & signal.exact[at]
+        if np.count_nonzero(marked) < 2:
+            return
+        size = signal.level(signal.excess[at[marked]])
+        # Some of the seed's marks are spikes. The hosts that share most of them tell which.
+        at, partners = mesh.of(np.unique(partners[marked]), OPPOSITE[way])
+        shared = np.bincount(partners, np.maximum(self._votes(at, size), 0), mesh.hosts)
+        shared[seed.hosts] = 0
+        rivals = np.flatnonzero(shared > max(VOTE, 0.6 * shared.max()))
+        for hosts in (np.union1d(seed.hosts, rivals), seed.hosts)[: 1 + bool(len(rivals))]:
+            for _ in range(_ROUNDS):
+                others = np.flatnonzero(self.towards(hosts, way, size)[0] > 0)
+                earlier, hosts = (
+                    hosts,
+                    np.flatnonzero(self.towards(others, OPPOSITE[way], size)[0] > 0),
+                )
+                if np.array_equal(hosts, earlier):
+                    break
+            block = self.classified(hosts, others, way)
+            if self._is_worth_naming(block) and (found := self._judged(block)):
+                yield found
+
+    def classified(self, hosts: Ints, others: Ints, way: Direction) -> Block:
+        """The smaller side comes first. If the other is nearly everyone, it is at fault itself."""
+        everyone = len(self.mesh.heard)
+        if 2 * len(np.intersect1d(hosts, others)) > min(len(hosts), len(others)):
+            region = np.union1d(hosts, others)
+            return Block("route", region, region)
+        block = Block("route", hosts, np.setdiff1d(others, hosts), way)
+        block = block.flipped if len(block.hosts) > len(block.others) else block
+        few, rest = len(block.hosts), everyone - len(block.hosts)
+        if (
+            0 < 3 * few <= max(3, 1.2 * everyone)
+            and len(block.others) >= (MOST if few == 1 else 0.9) * rest
+        ):
+            return Block("host", block.hosts, direction=block.direction)
+        return block
+
+    def revised(self, block: Block, at: Ints, votes: Floats, size: float) -> Block:
+        """An open event's block, less the hosts that are mended, and with those that joined it."""
+        mesh = self.mesh
+        if block.cause == "network" or len(block.hosts) + len(block.others) == 1:
+            return block
+        sums, counts = mesh.host_sums(votes, at), mesh.host_sums(None, at)
+        stays = (sums > -VOTE) | (sums > -counts)
+        hosts, others = (side[stays[side]] for side in (block.hosts, block.others))
+        if block.cause == "host":
+            return replace(block, hosts=hosts) if len(hosts) else block
+        if not (len(hosts) and len(others)):
+            return block
+        hosts = np.union1d(
+            hosts, self._recruits(Block("route", others, hosts, OPPOSITE[block.direction]), size)
+        )
+        others = (
+            hosts
+            if block.is_region
+            else np.union1d(
+                others, self._recruits(Block("route", hosts, others, block.direction), size)
+            )
+        )
+        return self.classified(hosts, others, block.direction)
+
+    def _recruits(self, route: Block, size: float) -> Ints:
+        """Further `others`: they changed as much towards its `hosts`, and not towards everyone."""
+
+        def fits(host: int) -> bool:
+            at, partners = self.mesh.of(np.array([host]), OPPOSITE[route.direction])
+            inside = self.mesh.mask(route.hosts)[partners]
+            level = self.signal.level(self.signal.excess[at[inside]])
+            return bool(
+                size / 2.5 < level < 2.5 * size and self._votes(at[~inside], size).sum() <= 0
+            )
+
+        votes = self.towards(route.hosts, route.direction, size)[0]
+        votes[route.hosts] = votes[route.others] = 0
+        return np.array([*filter(fits, np.flatnonzero(votes > 1.5 * VOTE).tolist())], int)
+
+    def _is_worth_naming(self, block: Block) -> bool:
+        if block.cause == "host":
+            return True
+        at = self.mesh.within(block)
+        if len(block.hosts) == 1 and len(at) < _LONE_SHARE * len(
+            self.mesh.of(block.hosts, block.direction)[0]
+        ):
+            return False
+        return self.mesh.pairs(at) >= np.clip(len(self.mesh.heard) // 4, *_LEAST_PAIRS)
+
+    def _plain(self, block: Block) -> Block:
+        """Where the other way was not measured, nothing says that it differs."""
+        if block.direction == "both":
+            return block
+        back = self.mesh.within(replace(block, direction=OPPOSITE[block.direction]))
+        return (
+            replace(block, direction="both")
+            if np.isnan(self.signal.excess[back]).all() and not self.signal.absent[back].any()
+            else block
+        )
+
+
+def _log_choices(among: int, chosen: int) -> float:
+    chosen = min(chosen, among)
+    return lgamma(among + 1) - lgamma(chosen + 1) - lgamma(among - chosen + 1)

@@ -1,0 +1,60 @@
+"""How often directions stand out by chance, which limits what any one of them can tell."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from netsuit.events.memory import Memory
+from netsuit.events.mesh import Mesh
+from netsuit.network.arrays import Bools, Floats
+
+# Evidence from which a direction is a mark: about three deviations.
+MARK = 4
+# Before there is a past, one direction in a hundred is taken to be a mark.
+_PRIOR_MARKS, _PRIOR_SEEN = 0.5, 50
+# What a direction's hosts say of it counts as so many marks. The less, the more directions differ.
+_SHARED_MARKS = 0.2
+_FADING = 0.99
+
+
+class Odds(NamedTuple):
+    """`rate` is the share of marks, and `cap` how surprising one would be in each direction.
+
+    A pair's two directions often spike together, so together they count with this `twin_weight`.
+    """
+
+    rate: float
+    cap: Floats
+    twin_weight: float
+
+
+@dataclass(eq=False)
+class Chance:
+    """Of the marks whose reverse was measured too, `twins` were marks both ways."""
+
+    name: str
+    marks: float = 3
+    twins: float = 1
+    # The greatest magnitude that no event has explained.
+    largest: float = 0
+
+    def odds(self, memory: Memory, mesh: Mesh, background: float) -> Odds:
+        marks, seen = memory[f"{self.name}.marks"], memory[f"{self.name}.seen"]
+        total = marks.sum() + background * len(mesh) + _PRIOR_MARKS
+        rate = float(total / (seen.sum() + len(mesh) + _PRIOR_SEEN))
+        some = np.flatnonzero(marks)
+        usual = float(seen.mean()) * mesh.degrees
+        of_hosts = (mesh.host_sums(marks[some], some) + _PRIOR_SEEN * rate) / (usual + _PRIOR_SEEN)
+        expected = mesh.larger_end(np.clip(of_hosts, rate, 1).astype(np.float32))
+        cap = np.log((seen + _SHARED_MARKS / expected) / (marks + _SHARED_MARKS))
+        return Odds(rate, cap, 1 / (1 + self.twins / self.marks))
+
+    def learn(self, memory: Memory, mesh: Mesh, marked: Bools, counted: Bools) -> None:
+        for name, latest in ("marks", marked & counted), ("seen", counted):
+            column = memory[f"{self.name}.{name}"]
+            column *= np.where(counted, np.float32(_FADING), np.float32(1))
+            column += latest
+        reverse = mesh.reverse[marked & counted]
+        self.marks += int(np.count_nonzero(reverse >= 0))
+        self.twins += int(np.count_nonzero(marked[reverse[reverse >= 0]]))

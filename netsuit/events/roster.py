@@ -1,0 +1,69 @@
+"""The hosts that a watch knows, and whether their coming and going is turnover."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from netsuit.events.arrays import Array, nothing
+from netsuit.network.arrays import Ints
+from netsuit.network.hosts import Host, Hosts
+
+# Turnover is judged over so many snapshots.
+WINDOW = 12
+# So many hosts that leave as about as many arrive have been replaced.
+_REPLACED = 3
+# More hosts than so many times the usual arrivals do not leave by turnover.
+_OUTAGE = 3
+
+
+@dataclass(eq=False)
+class Roster:
+    """Hosts are numbered as they arrive, by name, so that no number depends on the input's order."""
+
+    rows: list[Host] = field(default_factory=list)
+    # For each host, the last snapshot that had it.
+    heard: Array = field(default_factory=nothing)
+    # For the latest snapshots, how many hosts arrived and how many left.
+    moves: list[tuple[int, int]] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def hosts(self) -> Hosts:
+        return Hosts(tuple(self.rows))
+
+    def match(self, hosts: Hosts) -> Ints:
+        """The number of each, or -1. What they tell of a host replaces what was known."""
+        numbers = self.hosts.numbers_of(hosts)
+        for host, number in zip(hosts, numbers.tolist(), strict=True):
+            if number >= 0:
+                self.rows[number] = host.completed_by(self.rows[number]._replace(aliases=()))
+        return numbers
+
+    def admit(self, hosts: Hosts, new: Ints, numbers: Ints, free: Ints) -> None:
+        """Give `numbers` to the `new` among `hosts`. They first take those that are `free`."""
+        named = sorted(new.tolist(), key=hosts.names.__getitem__)
+        free = free[: len(named)]
+        numbers[np.isin(numbers, free)] = -1
+        added = len(named) - len(free)
+        numbers[named] = np.r_[free, len(self) + np.arange(added)]
+        self.rows += [Host("")] * added
+        self.heard = np.pad(self.heard, (0, added))
+        for host in named:
+            self.rows[numbers[host]] = hosts[host]
+
+    def count(self, arrived: int, left: int) -> None:
+        self.moves = [*self.moves[1 - WINDOW :], (arrived, left)]
+
+    @property
+    def has_turnover(self) -> bool:
+        times = np.count_nonzero(self.moves, axis=0).min()
+        return bool(times >= max(2, len(self.moves) / 3))
+
+    def may_retire(self, missing: int) -> bool:
+        """Whether so many hosts that the latest snapshot lacks have left, and are not lost."""
+        arrived, left = self.moves[-1]
+        if self.has_turnover:
+            return missing <= _OUTAGE * max(arrived for arrived, _ in self.moves)
+        return left >= _REPLACED and arrived >= 0.75 * missing

@@ -1,0 +1,72 @@
+"""Single pairs that changed with no block to explain them. Each needs a run of evidence."""
+
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+
+from netsuit.events.chance import Chance, Odds
+from netsuit.events.memory import Memory
+from netsuit.events.mesh import Mesh
+from netsuit.events.signals import VOTE, Signal
+from netsuit.network.arrays import Bools, Floats, Ints
+
+_MARGIN = 6
+# A change needs no run if it is so many times the largest spike that the network has had.
+_UNPRECEDENTED = 4
+
+
+class Pairs(NamedTuple):
+    """Directions, the largest change first, each with the snapshot `since` which it has held."""
+
+    keys: Ints
+    usual: Floats
+    size: Floats
+    since: Floats
+
+    def only(self, wanted: Bools) -> Pairs:
+        return Pairs(*(column[wanted] for column in self))
+
+
+def observe(
+    chance: Chance, memory: Memory, mesh: Mesh, signal: Signal, odds: Odds, rising: Bools, now: int
+) -> Bools:
+    """Which directions have changed by themselves. Only those that are `rising` can begin to."""
+    name = chance.name
+    total, named = memory[f"{name}.run"], memory[f"{name}.named"]
+    at = np.flatnonzero((rising & signal.exact) | (total > 0))
+    magnitude = signal.magnitude()
+    precedent = max(chance.largest, -np.fmin.reduce(magnitude, initial=0))
+    if len(at):
+        size, since, usual = (memory[f"{name}.{column}"] for column in ("size", "since", "usual"))
+        excess, fresh = signal.excess[at], total[at] == 0
+        evidence = signal.alone(at)
+        known = np.flatnonzero(named[at])
+        evidence[known] = signal.alone(at[known], size[at[known]])
+        size[at] = np.where(fresh, excess, np.fmax((size[at] + excess) / 2, size[at] / 2))
+        since[at[fresh]], usual[at[fresh]] = now, signal.usual[at[fresh]]
+
+        enough = log(len(mesh)) + _MARGIN
+        summed = np.clip(total[at] + np.minimum(evidence, odds.cap[at]), 0, enough)
+        summed[(evidence >= enough) & (magnitude[at] > _UNPRECEDENTED * precedent)] = enough
+        total[at] = np.where(evidence <= -VOTE, 0, summed)
+        reverse = mesh.reverse[at]
+        both = (total[at] + np.where(reverse < 0, 0, total[reverse])) * odds.twin_weight
+        passes = (np.maximum(total[at], both) >= enough - 1e-3) & (evidence > 0)
+        named[at] = (total[at] > 0) & ((named[at] > 0) | passes)
+    changed = named > 0
+    chance.largest = float(np.fmax.reduce(magnitude[~changed], initial=precedent))
+    return changed
+
+
+def listed(name: str, memory: Memory) -> Pairs:
+    at = np.flatnonzero(memory[f"{name}.named"])
+    if not len(at):
+        return Pairs(at, *np.empty((3, 0)))
+    at = at[np.argsort(-memory[f"{name}.size"][at], kind="stable")]
+    return Pairs(memory.keys[at], *(memory[f"{name}.{c}"][at] for c in ("usual", "size", "since")))
+
+
+def release(name: str, memory: Memory, at: Ints) -> None:
+    for column in "run", "named", "mean":
+        memory[f"{name}.{column}"][at] = 0

@@ -1,0 +1,195 @@
+"""One event in words, and its chart."""
+
+import numpy as np
+
+from netsuit.events import Event
+from netsuit.network.arrays import Ints
+from netsuit.network.series import moment
+from netsuit.report.charts.timeline import LOSS, Calendar, over_time
+from netsuit.report.document.schema import Axis, Plot, StoredEvent, significant
+from netsuit.report.document.words import (
+    capitalised,
+    count,
+    duration,
+    group,
+    host,
+    listing,
+    percent,
+)
+from netsuit.report.sections.shared import charts
+from netsuit.studies.changes import CHARTED_PAIRS, Incident, Moved
+
+NAMED_HOSTS = 3
+
+
+def stored(
+    found: Incident, snapshots: int, calendar: Calendar, chart_key: str | None
+) -> StoredEvent:
+    event, (near, far) = found.event, found.sides
+    start, end, of_loss = event.start, event.end, event.effect in ("lost", "lossy")
+    lasts = None if start.snapshot == snapshots - 1 and not end else not end
+    ms = event.extent * (-1 if event.effect == "faster" else 1)
+    return StoredEvent(
+        id=event.id,
+        kind=event.kind,
+        sentence=capitalised(f"{_what(found)}{_when(event, lasts, calendar)}."),
+        hosts=near,
+        others=far,
+        direction=event.block.direction if event.block.cause in ("host", "route") else None,
+        snapshot=start.snapshot + 1,
+        at=moment(start.time),
+        ended_snapshot=end and end.snapshot + 1,
+        ended_at=end and moment(end.time),
+        lasts=lasts,
+        held=0 if end else snapshots - event.since,
+        accepted=event.accepted,
+        change_ms=None if of_loss or event.effect == "new" else significant(ms, 4),
+        loss=significant(_loss(event), 3) if of_loss else None,
+        pairs=event.pairs,
+        chart=_chart(chart_key, found, calendar) if chart_key and event.trace else None,
+    )
+
+
+def _loss(event: Event) -> float:
+    return min(1, event.usual + event.extent)
+
+
+def _when(event: Event, lasts: bool | None, calendar: Calendar) -> str:
+    when = f" {calendar.moments[event.start.snapshot]}".rstrip()
+    first = next((abs(p.level - event.usual) for p in event.trace if p.during), event.extent)
+    if when and event.block.cause != "pairs" and (first < 0.6 * event.extent or event.spells > 1):
+        when = f", beginning{when}"
+    again = f"has come back {count(event.spells - 1, 'time')}" if event.spells > 1 else ""
+    again = again.replace("1 time", "once") if event.spells == 2 else again
+    if event.end:
+        how = "was accepted" if event.accepted else "last ended" if again else "ended"
+        state = f"{how} {calendar.moments[event.end.snapshot]}"
+    elif event.accepted:
+        state = "is the new normal" * (event.effect != "new")
+    else:
+        state = "holds now" if again else "still holds" * bool(lasts)
+    if again:
+        return f"{when}. That {again}, and {state}"
+    return f"{when}, and that {state}" if state else when
+
+
+def _what(found: Incident) -> str:
+    event, block = found.event, found.event.block
+    near, far = map(_side, found.sides, found.groups)
+    if block.cause == "host" and len(found.groups[0]):
+        near = f"{len(block.hosts):,} hosts of {near}"
+    if event.effect == "new":
+        return f"{near} joined the network" + f" in place of {far}" * bool(far)
+    if found.moved and block.cause == "pairs":
+        several = f"{event.pairs:,} scattered pairs {_SCATTERED[event.effect]}. "
+        return several * (event.pairs > 1) + _pair(event, found.moved)
+    if event.effect == "lost" and block.cause != "route":
+        return _lost(event, near)
+    owner, whose = near, "its" if len(block.hosts) == 1 else "their"
+    if block.cause == "network":
+        owner, whose = "the whole network", "its"
+    elif block.is_region:
+        owner = f"the pairs within {near}"
+    elif block.cause == "route":
+        near, far = (far, near) if block.direction == "inbound" else (near, far)
+        is_plain = block.direction == "both" and " and " not in near + far
+        ends = f"between {near} and {far}" if is_plain else f"from {near} to {far}"
+        owner, whose = f"the route {ends}" + ", one way," * (block.direction != "both"), "its"
+    elif block.direction != "both":
+        pings = f"pings {'from' if block.direction == 'outbound' else 'to'} {near}"
+        if event.effect == "lossy":
+            return f"{percent(_loss(event))} of the {pings} were lost"
+        owner = pings
+    match event.effect:
+        case "lost":
+            return f"{owner} lost {count(event.pairs, 'pair')}"
+        case "lossy":
+            return f"{owner} lost {percent(_loss(event))} of {whose} pings"
+        case "unsteady":
+            return f"{owner} got {duration(event.extent)} more jitter"
+    return f"{owner} got {duration(event.extent)} {event.effect}"
+
+
+_SCATTERED = {
+    "slower": "got slower",
+    "faster": "got faster",
+    "unsteady": "got unsteady",
+    "lossy": "lost pings",
+    "lost": "were lost",
+}
+
+
+def _lost(event: Event, hosts: str) -> str:
+    most = _loss(event) < 0.995
+    if event.block.cause == "network":
+        nothing = "hardly anything" if most else "nothing"
+        return f"{nothing} {'was measured' if event.unmeasured else 'answered'}"
+    match event.block.direction:
+        case "inbound":
+            return f"{'hardly anybody' if most else 'nobody'} could reach {hosts}"
+        case "outbound" if event.unmeasured:
+            return f"no measurements came from {hosts}"
+        case "outbound":
+            return f"the pings from {hosts} got no replies"
+    whose = "its" if len(event.block.hosts) == 1 else "their"
+    return f"{hosts} lost {'most' if most else 'all'} of {whose} pairs"
+
+
+def _side(hosts: Ints, groups: Ints) -> str:
+    if len(groups):
+        return listing(map(group, groups))
+    if len(hosts) <= NAMED_HOSTS:
+        return listing(map(host, hosts)) if len(hosts) else ""
+    return f"{len(hosts):,} hosts ({', '.join(map(host, hosts[: NAMED_HOSTS - 1]))}, …)"
+
+
+def _pair(event: Event, moved: Moved) -> str:
+    ends = f"{host(moved.first[0])} to {host(moved.second[0])}"
+    if event.effect in ("lost", "lossy"):
+        return (
+            f"{ends} lost {'all' if event.effect == 'lost' else percent(_loss(event))} of its pings"
+        )
+    after = event.usual + event.extent * (-1 if event.effect == "faster" else 1)
+    went = f"went from {duration(event.usual)} to {duration(after)}"
+    return f"{ends} {went}" + " of jitter" * (event.effect == "unsteady")
+
+
+def _chart(key: str, found: Incident, calendar: Calendar) -> Plot:
+    event, title = found.event, "Before and after"
+    if (
+        found.moved
+        and len(event.trace) == 2
+        and event.effect in ("slower", "faster")
+        and event.pairs > 1
+    ):
+        _, _, before, after = found.moved.only(slice(CHARTED_PAIRS))
+        reach = (0.0, float(np.max([before, after], initial=0)))
+        return Plot(
+            key=key,
+            title=title,
+            finding="",
+            mark="points",
+            x=Axis(title="RTT before (ms)", kind="ms"),
+            y=Axis(title="RTT after (ms)", kind="ms"),
+            series=(
+                charts.series("Its pairs", before, after, 1),
+                charts.series("No change", reach, reach, -1, "dot"),
+            ),
+        )
+    moments, levels, during = zip(*event.trace, strict=True)
+    measure = "jitter" if event.effect == "unsteady" else "RTT"
+    measure = capitalised(measure) if event.block.cause == "pairs" else f"Typical {measure}"
+    of_loss = event.effect in ("lost", "lossy")
+    return over_time(
+        key,
+        title,
+        "",
+        {
+            each.snapshot: level
+            for each, level in zip(moments, np.clip(levels, 0, 1 if of_loss else None), strict=True)
+        },
+        calendar,
+        LOSS if of_loss else Axis(title=f"{measure} (ms)", kind="ms"),
+        during=np.array(during),
+        usual=None if of_loss else event.usual,
+    )
