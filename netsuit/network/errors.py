@@ -12,7 +12,7 @@ class NoRttsError(InputError):
 
 
 class EmptyFileError(NoRttsError):
-    pass
+    """What a measurement leaves when it fails: no rows, blank cells, or an error message."""
 
 
 class AmbiguousInputError(InputError):

@@ -46,7 +46,10 @@ def counted(what: str, found: int | Sequence[str], *, suspicious: bool = False) 
 
 
 class Snapshots(NamedTuple):
-    """`times` are when each began, or NaN. The `note` says how they were told apart."""
+    """`times` are when each began, or NaN. The `note` says how they were told apart.
+
+    An outage is a snapshot too, although no sample may have its number.
+    """
 
     times: Floats
     note: Note
@@ -56,7 +59,8 @@ class Snapshots(NamedTuple):
 class Input:
     """What the readers found. `excluded` marks the hosts that the user left out.
 
-    `facts` are the fields of `Inspection` that only they know.
+    `facts` are the fields of `Inspection` that only they know. `began` is the time of the first
+    or only snapshot, in seconds since 1970, if the input tells.
     """
 
     hosts: Hosts
@@ -65,6 +69,7 @@ class Input:
     snapshots: Snapshots | None
     notes: list[Note]
     facts: dict[str, Any]
+    began: float | None = None
 
 
 class Inspection(BaseModel):

@@ -6,8 +6,8 @@ MIN_HOSTS = 3
 MAX_HOSTS = 100_000
 # For a file that is a matrix, and for any work or output that needs one.
 MAX_MATRIX_HOSTS = 10_000
-# Over two and a half years of nightly ones.
-MAX_SNAPSHOTS = 1000
+# Over eleven years of hourly ones.
+MAX_SNAPSHOTS = 100_000
 # Clients times candidates, in a question of placement.
 MAX_PLACEMENT_PAIRS = 10_000_000
 

@@ -1,6 +1,7 @@
 """From each file's measurements to one table of samples. Each change leaves a note."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -30,47 +31,54 @@ def clean(
     sha256: str,
     notes: Sequence[Note],
     *,
+    silent: Sequence[str] = (),
+    given: Sequence[str] = (),
     mesh: bool,
+    outage: bool,
 ) -> Input:
-    """The arrays of `parts` are changed in place."""
+    """The arrays of `parts` are changed in place. For `silent` and `given`, see `Files`."""
     hosts = identified.hosts
     for part in parts:
         part.samples.renumber(identified.numbers)
     notes = [*notes, *_notes_of(parts), *identified.notes, *_drop_unusable(parts)]
     check_resolution(parts)
-    _check_mesh(parts, several_ends=mesh and len(hosts) >= MIN_HOSTS)
-    excluded = _exclude(parts, hosts, options.exclude)
+    if not outage:
+        _check_mesh(parts, several_ends=mesh and len(hosts) >= MIN_HOSTS)
+    excluded = _exclude(parts, hosts, options.exclude, may_be_absent=outage)
     notes += to_milliseconds(parts, options)
     check_one_kind(parts, options.select)
     notes += date_by_name(parts)
 
-    samples, starts = Samples.joined([part.samples for part in parts])
+    tables = [part.samples for part in parts]
+    samples, starts = Samples.joined(tables) if parts else (_no_samples(), np.zeros(1, int))
     if any(part.one_way for part in parts):
         notes += _level_clocks(samples, len(hosts))
     notes += _drop_slow(samples, options.max_rtt)
     notes += counted("Hosts left out on request", hosts.among(np.flatnonzero(excluded)).names)
-    files = Files([part.file for part in parts], starts)
-    snapshots, measured_at = find_snapshots(samples, files, len(hosts), options.snapshots)
-    units = {part.unit for part in parts}
-    layouts = "; ".join(dict.fromkeys(part.layout for part in parts))
+    # The options may have left a file with no rows.
+    names = [part.file for part, rows in zip(parts, np.diff(starts), strict=True) if rows]
+    files = Files(names, np.unique(starts), [*silent], [*given])
+    timing = find_snapshots(samples, files, len(hosts), options.snapshots)
     if identified.group_column:
         parts[0].offer("group_column", identified.group_columns, identified.group_column)
-    return Input(
-        hosts=hosts,
-        excluded=excluded,
-        samples=samples,
-        snapshots=snapshots,
-        notes=notes,
-        facts={
-            "layout": layouts if len(parts) == 1 else f"{layouts} ({len(parts):,} files)",
-            "sha256": sha256,
-            "unit": parts[0].unit or "ms" if len(units) == 1 else "ms",
-            "unit_declared": None not in units,
-            "measured_at": measured_at,
-            "choices": parts[0].choices,
-            "chosen": parts[0].chosen,
-        },
-    )
+    facts = _facts(parts) | {"sha256": sha256, "measured_at": timing.latest}
+    return Input(hosts, excluded, samples, timing.snapshots, notes, facts, timing.began)
+
+
+def _no_samples() -> Samples:
+    return Samples(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
+
+
+def _facts(parts: Sequence[Measurements]) -> dict[str, Any]:
+    units = {part.unit for part in parts}
+    layouts = "; ".join(dict.fromkeys(part.layout for part in parts)) or "No measurement"
+    return {
+        "layout": f"{layouts} ({len(parts):,} files)" if len(parts) > 1 else layouts,
+        "unit": parts[0].unit or "ms" if len(units) == 1 else "ms",
+        "unit_declared": None not in units,
+        "choices": parts[0].choices if parts else {},
+        "chosen": parts[0].chosen if parts else {},
+    }
 
 
 def _notes_of(parts: Sequence[Measurements]) -> list[Note]:
@@ -126,9 +134,13 @@ def _check_mesh(parts: Sequence[Measurements], several_ends: bool) -> None:
             raise InputError(f"All RTTs have the same {role}, so they do not form a mesh. {advice}")
 
 
-def _exclude(parts: Sequence[Measurements], hosts: Hosts, unwanted: Sequence[str]) -> Bools:
+def _exclude(
+    parts: Sequence[Measurements], hosts: Hosts, unwanted: Sequence[str], *, may_be_absent: bool
+) -> Bools:
     excluded = np.zeros(len(hosts), bool)
     for name in unwanted:
+        if may_be_absent and not hosts.matches(tidy(name), "short"):
+            continue
         try:
             excluded[hosts.find(tidy(name), "short")] = True
         except UnknownHostError as error:

@@ -7,7 +7,6 @@ from typing import Self
 
 from netsuit.network.errors import EmptyFileError, InputError, NoRttsError
 from netsuit.network.hosts import Hosts
-from netsuit.network.inspection import Note, counted
 from netsuit.readers.documents import Document, blaming
 from netsuit.readers.host_file import read_host_lists
 from netsuit.readers.host_list import HostList
@@ -17,14 +16,21 @@ from netsuit.readers.measurements import Measurements
 @dataclass(frozen=True)
 class Companion:
     name: str
+    host_aliases: list[str]
     problem: NoRttsError
     host_lists: list[HostList]
 
     @classmethod
     def of(cls, document: Document, problem: NoRttsError) -> Self:
-        with suppress(InputError):
-            return cls(document.name, problem, read_host_lists(document))
-        return cls(document.name, problem, [])
+        host_lists = []
+        if not isinstance(problem, EmptyFileError):
+            with suppress(InputError):
+                host_lists = read_host_lists(document)
+        return cls(document.name, document.host_aliases, problem, host_lists)
+
+    @property
+    def is_empty(self) -> bool:
+        return isinstance(self.problem, EmptyFileError)
 
     def refuse(self) -> None:
         with blaming(self.name):
@@ -33,20 +39,19 @@ class Companion:
 
 def sort_out(
     companions: Sequence[Companion], parts: Sequence[Measurements], hosts: Hosts
-) -> tuple[list[list[HostList]], list[Note]]:
-    """The files of hosts, and a note on the files that say nothing. Any other is refused."""
+) -> tuple[list[list[HostList]], list[str]]:
+    """The files of hosts, and the names of the files that say nothing. Any other is refused."""
     host_files, silent = [], []
+    # Where each file is one host's, one may hold any error of ssh or of the shell.
+    one_a_host = bool(parts) and all(part.aliases for part in parts)
     for file in companions:
-        if isinstance(file.problem, EmptyFileError):
-            silent.append(file.name)
-        elif any(
-            sheet.header or sheet.covers(hosts, parts[0].labelled) for sheet in file.host_lists
+        if any(
+            sheet.header or (parts and sheet.covers(hosts, parts[0].labelled))
+            for sheet in file.host_lists
         ):
             host_files.append(file.host_lists)
-        elif all(part.aliases for part in parts):
-            # Each file is one host's, and this one has the error of ssh or of the shell.
+        elif file.is_empty or one_a_host:
             silent.append(file.name)
         else:
             file.refuse()
-    what = "Files with no measurement, perhaps from hosts that were down"
-    return host_files, counted(what, silent, suspicious=True)
+    return host_files, silent

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import chain, islice
 from typing import Any
 
-from netsuit.network.errors import InputError, NoRttsError
+from netsuit.network.errors import EmptyFileError, InputError, NoRttsError
 from netsuit.network.hosts import as_in_dns
 from netsuit.network.names import tidy
 from netsuit.network.read_options import ReadOptions
@@ -64,13 +64,22 @@ _STATEMENT = re.compile(
     r"|[\w.]+\(\w+, [^()\n]*\);?$|.*\) ?\{$)",
     re.M,
 )
+# What ssh, curl, the shell or the tool itself print instead of a measurement.
+_FAILURE = re.compile(
+    r"^(\S*/|-)?(ssh\w*|kex_\w+|client_loop|scp|curl|wget|sudo|timeout|(ba|da|z)?sh|f?ping6?|mtr): "
+    r"|^(Connection (to|closed|reset|timed)|Host key verification|Timeout, server) "
+    r"|(^|: )(Permission denied|Name or service not known|Temporary failure in name resolution"
+    r"|Network is unreachable|No route to host|command not found)"
+)
 
 
 def read_document(document: Document, options: ReadOptions) -> Measurements:
     found = _read(document, options)
+    if not len(found.samples):
+        raise EmptyFileError("No RTTs were found: the file has no pings.")
     found.file = document.name
     found.notes += doubts_about_name(document.name) if found.samples.time is None else []
-    if len(found.samples) and not found.samples.source.any():
+    if not found.samples.source.any():
         source, *targets = found.names
         if source == tidy(document.host) or source in found.aliases:
             # In `oslo-paris.txt` with pings of paris alone, the source is oslo.
@@ -95,7 +104,24 @@ def _read(document: Document, options: ReadOptions) -> Measurements:
     for magic, what in _BY_FIRST_BYTES.items():
         if re.match(magic, start):
             raise InputError(f"This is {what}. {_AS_TABLE}")
-    return _read_text(document.text(), options, document.host)
+    text = document.text()
+    try:
+        return _read_text(text, options, document.host)
+    except InputError as error:
+        _check_failure(text, has_figures=not isinstance(error, NoRttsError))
+        raise
+
+
+def _check_failure(text: str, *, has_figures: bool) -> None:
+    """A table that cannot be read is no outage, even with an error message below it."""
+    if len(text) > _START_SIZE:
+        return
+    lines = [line for line in text.splitlines() if line.strip()]
+    if not lines:
+        raise EmptyFileError("The file is empty, or all but empty.")
+    errors = [*filter(_FAILURE.search, lines)]
+    if len(errors) >= (len(lines) if has_figures else 1):
+        raise EmptyFileError(f"No RTTs were found, only an error: {tidy(errors[0])}")
 
 
 def _read_text(text: str, options: ReadOptions, host: str) -> Measurements:

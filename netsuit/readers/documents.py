@@ -128,7 +128,10 @@ class _Budget:
         self.size += size
         check_unpacked_size(self.size)
         if self.files > limits.MAX_FILES:
-            raise InputError(f"There are more than {limits.MAX_FILES:,} files, which is the limit.")
+            raise InputError(
+                f"There are more than {limits.MAX_FILES:,} files, which is the limit, and those "
+                "in archives count. Join them into fewer, or read a shorter part of the series."
+            )
 
 
 class Unpacker:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 from unicodedata import normalize
 
 import numpy as np
@@ -38,6 +39,10 @@ class Identified:
     # The columns that could give the groups, and the one that did.
     group_columns: Sequence[str] = ()
     group_column: str = ""
+
+    @classmethod
+    def as_they_are(cls, hosts: Hosts) -> Self:
+        return cls(hosts, np.arange(len(hosts), dtype=np.int32))
 
 
 @dataclass(frozen=True)
@@ -242,7 +247,7 @@ def identify(
     hosts: Hosts, labelled: bool, files: Sequence[list[HostList]], options: ReadOptions
 ) -> Identified:
     """Apply each file in turn. Of a workbook, that is the sheet that knows most of the hosts."""
-    known = Identified(hosts, np.arange(len(hosts), dtype=np.int32))
+    known = Identified.as_they_are(hosts)
     for sheets in files:
         tables = [_split_at_spaces(sheet, known.hosts) for sheet in sheets]
         best = max(tables, key=lambda table: (table.matches(known.hosts), bool(table.header)))

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -11,26 +12,38 @@ from netsuit.network.inspection import Note, counted
 from netsuit.network.names import tidy
 from netsuit.readers.measurements import HostIndex, Measurements
 from netsuit.readers.names import as_address
+from netsuit.readers.times import without_time
 
 # From a name, as in DNS, to the name that its host goes by.
 Renaming = dict[str, str]
+# A node gains some with each new pod, and a host with each new address.
+_MAX_ALIASES = 10
 
 
-def renumber(parts: Sequence[Measurements]) -> tuple[Hosts, list[Note]]:
-    """Give all parts one numbering of hosts. Each has its other names and addresses as aliases."""
+def renumber(
+    parts: Sequence[Measurements], failed: Sequence[list[str]] = ()
+) -> tuple[Hosts, list[Note]]:
+    """Give all parts one numbering of hosts. Each has its other names and addresses as aliases.
+
+    If the parts are what an outage left, `failed` has the `host_aliases` of each other file.
+    """
     _check_comparable(parts)
     renamed = _by_address(parts)
     if any(part.aliases or part.probes for part in parts):
         targets = _targets(parts, renamed)
         renamed |= _by_probe(parts, targets) | _by_alias(parts, targets)
-        _check_guessed_sources(parts, targets | renamed)
+        if len(parts) == 1 and failed:
+            renamed = _like_failed_hosts(parts[0], failed, targets) | renamed
+        else:
+            _check_guessed_sources(parts, targets | renamed)
+        renamed |= _undated(parts, targets | renamed)
     if len(parts) == 1 and not (renamed or parts[0].probes or parts[0].addresses):
         return Hosts.named(parts[0].names), []
     # A matrix may have a host `db` and a host `DB`. Letter case then counts in every file.
     has_twins = any(_has_twins(part.names) for part in parts if part.samples.rtt.ndim > 1)
     index = HostIndex(str if has_twins else as_in_dns)
     matches: dict[str, str] = {}
-    aliases: defaultdict[int, set[str]] = defaultdict(set)
+    aliases: defaultdict[int, list[str]] = defaultdict(list)
     for part in parts:
         names = [_final(name, renamed) for name in part.names]
         matches |= {old: new for old, new in zip(part.names, names, strict=True) if old != new}
@@ -38,14 +51,19 @@ def renumber(parts: Sequence[Measurements]) -> tuple[Hosts, list[Note]]:
         number_of = dict(zip(part.names, numbers.tolist(), strict=True))
         ids = ((probe.name, probe.name.removeprefix("probe ")) for probe in part.probes)
         old_names = ((name, name) for name in part.names if name in matches)
-        for name, alias in (*old_names, *part.addresses, *ids):
+        for name, alias in sorted((*old_names, *part.addresses, *ids)):
             if name in number_of:
-                aliases[number_of[name]].add(alias)
+                aliases[number_of[name]].append(alias)
     shown = [f"{old} = {new}" for old, new in matches.items()]
     notes = counted("Names matched to targets by address or file name", shown)
     notes += counted("Spellings that differ between files", index.respelled)
-    hosts = (Host(name, sorted(aliases[n] - {name})) for n, name in enumerate(index.names))
+    hosts = (Host(name, _latest(aliases[n], name)) for n, name in enumerate(index.names))
     return Hosts(tuple(hosts)), notes
+
+
+def _latest(aliases: list[str], name: str) -> list[str]:
+    distinct = [alias for alias in dict.fromkeys(reversed(aliases)) if alias != name]
+    return sorted(distinct[:_MAX_ALIASES])
 
 
 def _has_twins(names: list[str]) -> bool:
@@ -68,17 +86,18 @@ def _check_comparable(parts: Sequence[Measurements]) -> None:
 def _by_address(parts: Sequence[Measurements]) -> Renaming:
     """An address and the names that files give it are one host, under the commonest name."""
     names: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    # Hosts that one file tells apart are different, also behind one address.
-    shared = set()
-    for part in parts:
-        named = sorted({(name, at) for name, at in part.addresses if name != at})
-        shared |= {at for at, count in Counter(at for _, at in named).items() if count > 1}
-        for name, address in named:
+    files: defaultdict[str, set[int]] = defaultdict(set)
+    for file, part in enumerate(parts):
+        for name, address in sorted({(name, at) for name, at in part.addresses if name != at}):
             names[address][name] += 1
+            files[name].add(file)
     renamed: Renaming = {}
     for address, counts in names.items():
+        # Hosts that one file tells apart are different, also if they have or had one address.
+        listings = [file for name in counts for file in files[name]]
+        is_shared = len(set(listings)) < len(listings)
         # Each host finds its own name at a loopback address.
-        if address not in shared and not (len(counts) > 1 and _is_loopback(address)):
+        if not is_shared and not (len(counts) > 1 and _is_loopback(address)):
             [(commonest, _)] = counts.most_common(1)
             renamed |= {as_in_dns(name): commonest for name in (address, *counts)}
     return {name: _final(new, renamed) for name, new in renamed.items()}
@@ -130,6 +149,32 @@ def _by_alias(parts: Sequence[Measurements], targets: Renaming) -> Renaming:
         for alias in map(as_in_dns, reversed(aliases))
         if alias in known
     }
+
+
+def _like_failed_hosts(
+    part: Measurements, failed: Sequence[list[str]], targets: Renaming
+) -> Renaming:
+    """Nobody pings the last host left. If `fping_rome` is rome.lan, `fping_oslo` is oslo.lan."""
+    known = {short: targets[name] for short, name in _short_names(targets).items()} | targets
+    for source, aliases in product(part.aliases, failed):
+        if alias := next((alias for alias in aliases if as_in_dns(alias) in known), None):
+            before, _, after = aliases[0].partition(alias)
+            host = source.removeprefix(before).removesuffix(after)
+            if host and source == before + host + after:
+                target = known[as_in_dns(alias)]
+                domain = (
+                    target[len(alias) :]
+                    if short_name(as_in_dns(target)) == as_in_dns(alias)
+                    else ""
+                )
+                return {as_in_dns(source): host + domain}
+    return {}
+
+
+def _undated(parts: Sequence[Measurements], known: Renaming) -> Renaming:
+    """A source that is named after its file, and is no target, is the same host every night."""
+    strays = (name for part in parts for name in part.aliases if as_in_dns(name) not in known)
+    return {as_in_dns(old): new for old in strays if (new := without_time(old)) not in ("", old)}
 
 
 def _short_names(names: Renaming | dict[str, list[str]]) -> dict[str, str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
+from pathlib import PurePath
 
 import numpy as np
 import polars as pl
@@ -65,6 +66,22 @@ def time_in_name(name: str) -> float | None:
             local = _seconds(datetime.strptime(" ".join(moment), "%Y %m %d %H %M %S"))
             return local - 3600 * (-hours if match["sign"] == "-" else hours)
     return float(found[0]) if (found := _UNIX_TIME.search(name)) else None
+
+
+def without_time(name: str) -> str:
+    """`oslo` for `oslo-2026-03-01`."""
+    pieces = _IN_A_NAME.sub("\0", name).split("\0")
+    if len(pieces) == 1:
+        return name
+    return "-".join(filter(None, (piece.removeprefix("Z").strip("-_. ") for piece in pieces)))
+
+
+def dated_folder(folder: PurePath) -> PurePath:
+    """The end of the path, if that is a date such as `2026-03-01` or `2026/03/01`."""
+    for end in folder.parts[-1:], folder.parts[-3:]:
+        if time_in_name("/".join(end)) and (len(end) == 1 or "".join(end).isdecimal()):
+            return PurePath(*end)
+    return PurePath()
 
 
 def doubts_about_name(name: str) -> list[Note]:

@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 
 import netsuit
+from netsuit import readers
 from netsuit.network import links
 from netsuit.network.errors import AmbiguousInputError
+from netsuit.network.read_options import ReadOptions
 from netsuit.readers import snapshots
 from netsuit.readers.times import time_in_name
 from tests.events.worlds import add, nightly, quiet
@@ -120,11 +122,26 @@ def test_the_option_overrules_the_times(load):
     assert load(text, snapshots="none").network.series is None
 
 
-def test_many_times_make_longer_snapshots_and_many_files_are_refused(load, monkeypatch):
+def test_too_many_snapshots_are_refused_and_never_made_longer(load, monkeypatch):
     monkeypatch.setattr(snapshots, "MAX_SNAPSHOTS", 4)
-    assert medians(load(log(lambda turn, _: 60 * turn, rounds=6))) == [20.5, 22.5, 24.5]
+    for seconds in 15, 60, 86_400:
+        with pytest.raises(AmbiguousInputError, match="5 snapshots, and the limit is 4"):
+            load(log(lambda turn, _, step=seconds: step * turn, rounds=5))
     with pytest.raises(AmbiguousInputError, match="5 snapshots, and the limit is 4"):
         load({f"run{number}.csv": untimed(20) for number in range(5)})
+
+
+@pytest.mark.parametrize(
+    ("step", "rounds", "expected"), [(3600, 40_000, 40_000), (15, 5760, 5760), (1, 7200, 120)]
+)
+def test_the_length_of_a_log_does_not_change_its_snapshots(tmp_path, step, rounds, expected):
+    pairs = ("a,b", "b,c", "c,a")
+    rows = (
+        f"{1_772_330_400 + step * turn},{pair},20\n" for turn in range(rounds) for pair in pairs
+    )
+    (path := tmp_path / "log.csv").write_text("time,source,target,rtt_ms\n" + "".join(rows))
+    found = readers.read([readers.Source(path.name, path)], ReadOptions())
+    assert len(found.snapshots.times) == found.samples.snapshot.max() + 1 == expected
 
 
 @pytest.mark.parametrize(

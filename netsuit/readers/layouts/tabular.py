@@ -44,6 +44,8 @@ def read_table(table: TextTable, options: ReadOptions, host: str = "") -> Measur
         outline = outline_of(table, header)
         if not outline.filled:
             raise EmptyFileError("No RTTs were found: the file has a header and no rows.")
+    elif _is_blank(table):
+        raise EmptyFileError("No RTTs were found: all cells are blank or failed.")
     elif not options.rtt_column and lists_hosts(outline):
         raise NoRttsError(
             "No RTTs were found: this is a list of hosts. Give it together with the files of RTTs."
@@ -103,7 +105,7 @@ def _one_row_a_pair(table: TextTable, outline: Outline) -> TextTable | None:
         for row in table.rows(outline.body[0].offset)
         if not row.is_comment and row.text != outline.header.text
         for pair, cell in zip(pairs, row.cells[1:], strict=False)
-        if cell
+        if cell or not any(row.cells[1:])
     )
     text = TextTable.from_rows(chain([("time", "source", "target", UNNAMED_RTT)], rows)).text
     unit = unit_in_title(suffix) or outline.unit or table.unit
@@ -131,6 +133,20 @@ def lists_hosts(outline: Outline) -> bool:
     unknown = [c for c in outline.columns_of(Kind.NUMBER) if c not in known and c < len(names)]
     may_be_rtts = any(outline.has_fractions(c) or names_figure(names[c]) for c in unknown)
     return len(known) > max(1, len(unknown)) and not may_be_rtts
+
+
+def _is_blank(table: TextTable) -> bool:
+    """Whether it has nothing but the labels of a matrix, or the hosts of rows that all failed."""
+    rows = [row for row in table.head if not row.is_comment and row.width > 2]
+    if not rows or any(map(identifies_host, rows[0].cells[1:])):
+        return False
+    if all(kind is Kind.BLANK for row in rows[1:] for kind in row.kinds[1:]):
+        # Without rows, only the empty corner tells a matrix's header from a line of prose.
+        return len(rows) > 2 or rows[0].kinds[0] is Kind.BLANK
+    return all(
+        row.kinds[-1] is Kind.BLANK and row.cells[-1] and Kind.NUMBER not in row.kinds
+        for row in rows
+    )
 
 
 def _has_figures(outline: Outline) -> bool:

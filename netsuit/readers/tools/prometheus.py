@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from netsuit.network.arrays import Floats
-from netsuit.network.errors import AmbiguousInputError, InputError, NoRttsError
+from netsuit.network.errors import AmbiguousInputError, EmptyFileError, InputError
 from netsuit.network.hosts import as_in_dns
 from netsuit.network.inspection import counted, note
 from netsuit.network.names import listed
@@ -26,7 +26,7 @@ from netsuit.readers.roles import (
 )
 from netsuit.readers.units import unit_in_name
 
-_NAME = "__name__"
+_NAME, _SUCCESS = "__name__", "probe_success"
 # Labels whose values are different figures of one ping.
 _FIGURE_LABELS = ("phase", "quantile", "type")
 _POINTS = ("value", "values", "histogram", "histograms")
@@ -56,14 +56,17 @@ def read_prometheus(records: Iterable[Any], options: ReadOptions, host: str) -> 
     for record in records:
         everything += _series(record, warnings)
     if not everything:
-        raise NoRttsError("This answer of Prometheus has no series. Check the query and its time.")
+        raise EmptyFileError(
+            "This answer of Prometheus has no series. Check the query and its time."
+        )
     # The user has settled these, and `select_rows` will pick their values.
     selected = {
         term.partition("=")[0].strip().lower() for term in (options.select or "").split(",")
     }
     metrics = _rtt_metrics(everything, selected)
     metric = choose_sheet(_likeliest(list(metrics), options), options, "metric")
-    series = metrics[metric]
+    series = _with_failures(metrics[metric], everything)
+    skipped = sum(one.labels.get(_NAME) != _SUCCESS for one in everything) - len(metrics[metric])
     keys = dict.fromkeys(key for one in series for key in one.labels)
     labels = {key: [one.labels.get(key, "") for one in series] for key in keys}
     free = {key: labels[key] for key in keys if key.lower() not in {_NAME, *selected}}
@@ -88,7 +91,7 @@ def read_prometheus(records: Iterable[Any], options: ReadOptions, host: str) -> 
     found.keep(named := (sources != NOBODY) & (targets != NOBODY))
 
     found.notes += counted("Samples without a source or a target, skipped", int((~named).sum()))
-    found.notes += counted("Series of other figures, skipped", len(everything) - len(series))
+    found.notes += counted("Series of other figures, skipped", skipped)
     if warnings:
         text = "The server warned that its answer may be incomplete or wrong."
         found.notes.append(note(text, dict.fromkeys(warnings), suspicious=True))
@@ -187,6 +190,28 @@ def _rtt_metrics(everything: list[_Series], selected: set[str]) -> dict[str, lis
             "the rate of its count. To read another phase, select it by its label."
         )
     return usable
+
+
+def _with_failures(series: list[_Series], everything: list[_Series]) -> list[_Series]:
+    """Where `probe_success` is 0, the probe has no RTT, whatever time it took to fail."""
+    figure = {
+        key: value for key, value in series[0].labels.items() if key in (_NAME, *_FIGURE_LABELS)
+    }
+
+    def probe(one: _Series) -> frozenset[tuple[str, str]]:
+        return frozenset(label for label in one.labels.items() if label[0] not in (_NAME, *figure))
+
+    failures: defaultdict[frozenset[tuple[str, str]], list[float]] = defaultdict(list)
+    for one in everything:
+        if one.labels.get(_NAME) == _SUCCESS and (one.values == 0).any():
+            failures[probe(one)] += one.times[one.values == 0].tolist()
+    if not failures:
+        return series
+    kept = [(one, ~np.isin(one.times, failures.get(probe(one), []))) for one in series]
+    return [_Series(one.labels, one.times[rows], one.values[rows]) for one, rows in kept] + [
+        _Series(dict(sorted(labels)) | figure, np.array(times), np.zeros(len(times)))
+        for labels, times in failures.items()
+    ]
 
 
 def _likeliest(metrics: list[str], options: ReadOptions) -> list[str]:

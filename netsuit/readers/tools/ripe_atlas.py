@@ -35,13 +35,13 @@ def read_atlas(results: Iterable[Any]) -> Measurements:
         probe = f"probe {result['prb_id']}".removesuffix(".0")
         probes.add(Probe(probe, _first(result, "src_addr", "srcaddr"), _first(result, "from")))
         time = as_number(result.get("timestamp")) or None
-        if isinstance(result.get("result"), list):
-            pings.append(Ping(probe, target, _replies(result), time=time))
+        if replies := _replies(result):
+            pings.append(Ping(probe, target, replies, time=time))
         else:
             counts = as_number(result.get("sent")) or 1, as_number(result.get("rcvd"))
             rtt = as_rtt(result.get("avg", result.get("min")))
             pings.append(Ping(probe, target, rtt, None, *counts, time))
-    if not any(ping.rtt != [] for ping in pings):
+    if not pings:
         raise InputError("These RIPE Atlas results hold no pings. Download a ping measurement.")
 
     found = Measurements.from_pings("RIPE Atlas ping results", pings)
