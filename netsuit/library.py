@@ -19,6 +19,7 @@ from netsuit.network.read_options import ReadOptions
 from netsuit.network.selection import Selector
 from netsuit.preparing import prepare
 from netsuit.readers.host_weights import read_entries
+from netsuit.readers.times import dated_folder, time_in_name
 from netsuit.report.answers.placed import Placed
 from netsuit.report.answers.side_by_side import SideBySide
 from netsuit.report.document.naming import Naming
@@ -248,8 +249,11 @@ def _sources(paths: Sequence[PathLike]) -> list[readers.Source]:
     """Files from several folders keep those in their names, as a folder may be a snapshot."""
     folders = [Path(path).parent.resolve() for path in paths]
     top = os.path.commonpath(folders) if paths else ""
+    # One night alone keeps the date that it has in a series.
+    has_dates = any(time_in_name(Path(path).name) for path in paths)
+    night = Path() if has_dates else dated_folder(Path(top))
     return [
-        readers.Source(str(folder.relative_to(top) / source.name), source.path)
+        readers.Source(str(night / folder.relative_to(top) / source.name), source.path)
         for folder, source in zip(folders, map(_source, paths), strict=True)
     ]
 
