@@ -24,7 +24,7 @@ def _loaded(stored: Any, info: ValidationInfo) -> np.ndarray:
     return np.asarray(info.context[str(stored)])
 
 
-Array = Annotated[np.ndarray, PlainSerializer(_stored), PlainValidator(_loaded)]
+Array = Annotated[np.ndarray, PlainValidator(_loaded), PlainSerializer(_stored)]
 
 
 def nothing() -> np.ndarray:

@@ -59,13 +59,13 @@ class Gauge:
 
         noise = self._noise(memory, values, usual, exact)
         noise = np.fmax(noise, floor / 10)
-        self._find_common(*map(sample, (excess, usual, noise)))
+        self._find_common(*map(sample, (excess, usual, noise, memory[f"{self.name}.held"] == 0)))
         excess -= self.ms + self.share * usual
         below = sample(excess) < -np.maximum(3 * sample(noise), sample(floor))
         return Delay(
             excess,
             usual,
-            self.ms + self.share * np.nan_to_num(median(sample(usual))),
+            self.ms + self.share * float(np.nan_to_num(median(sample(usual)))),
             float(below.mean()),
             exact,
             np.zeros(len(values), bool),
@@ -95,22 +95,29 @@ class Gauge:
             return np.where(exact, noise, np.float32(2 * rough) * usual)
         return noise
 
-    def _find_common(self, excess: Floats, usual: Floats, noise: Floats) -> None:
+    def _find_common(self, excess: Floats, usual: Floats, noise: Floats, free: Bools) -> None:
+        """By the directions that are `free` of events, if those are not too few."""
         self.ms = self.share = 0
-        if not (known := np.isfinite(excess) & (usual > 0)).any():
+        known = np.isfinite(excess) & (usual > 0)
+        known = known & free if 4 * np.count_nonzero(known & free) >= len(known) else known
+        if not known.any():
             return
         excess, usual, noise = excess[known], usual[known], noise[known]
         ms, share = median(excess), median(excess / usual)
         in_proportion = median(abs(excess - share * usual)) <= median(abs(excess - ms))
+        # A large block drags a median along by a part of the noise.
+        for _ in range(2):
+            near = abs(excess - (share * usual if in_proportion else ms)) <= 2 * noise
+            if 2 * np.count_nonzero(near) > len(near):
+                ms, share = median(excess[near]), median(excess[near] / usual[near])
         shift = share * usual if in_proportion else np.full(len(usual), ms)
         stayed = np.sign(shift) * excess < abs(shift) / 2 - 1.5 * noise
         if stayed.mean() <= _EXCEPTIONS:
             self.ms, self.share = (0, share) if in_proportion else (ms, 0)
 
-    def learn(
-        self, memory: Memory, values: Floats, signal: Delay, explained: Floats, frozen: Bools
-    ) -> None:
-        """Events have `explained` so many ms of each direction. The `frozen` keep their levels."""
+    def learn(self, memory: Memory, values: Floats, signal: Delay, explained: Floats) -> None:
+        """Events have `explained` so many ms of each direction. Those keep their levels."""
+        frozen = explained != 0
         sound, count, support, last, noise, steps = (
             memory[f"{self.name}.{column}"]
             for column in ("sound", "count", "support", "last", "noise", "steps")
@@ -121,6 +128,7 @@ class Gauge:
         step = np.fmin(abs(values - last), 1.5 * limit) / np.float32(1.13)
         noise += again * (step - noise) / np.maximum(steps, 1)
         np.copyto(last, values, where=measured)
+        memory[f"{self.name}.held"][:] = frozen
 
         plain = (values - np.float32(self.ms) - explained) / np.float32(1 + self.share)
         offset, free = plain - sound, again & ~frozen

@@ -42,7 +42,7 @@ class Search:
 
     def findings(self, evidence: Floats) -> Iterator[Finding]:
         """The likeliest first. The caller explains each in the signal before it asks for the next."""
-        mesh, tried, failures = self.mesh, np.zeros(self.mesh.hosts, bool), 0
+        tried, failures = np.zeros(self.mesh.hosts, bool), 0
         if (found := self._common()) and found.size > 0:
             yield found
             evidence = self.signal.evidence()
@@ -84,7 +84,7 @@ class Search:
             for way in ("outbound", "inbound")
         )
         ways: list[Direction] = ["both"]
-        if max(sent, received) > 2 * min(sent, received):
+        if self.mesh.directed and max(sent, received) > 2 * min(sent, received):
             ways.append("outbound" if sent > received else "inbound")
         for way in ways:
             block = Block("host", hosts, direction=way)

@@ -36,7 +36,7 @@ class Chance:
     name: str
     marks: float = 3
     twins: float = 1
-    # The greatest magnitude that no event has explained.
+    # The greatest magnitude that no block has explained.
     largest: float = 0
 
     def odds(self, memory: Memory, mesh: Mesh, background: float) -> Odds:

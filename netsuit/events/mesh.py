@@ -74,10 +74,14 @@ class Block:
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """Directions, in the order of their `keys`. Arrays of a snapshot have one value for each."""
+    """Directions, in the order of their `keys`. Arrays of a snapshot have one value for each.
+
+    Unless it is `directed`, each stands for a pair, whichever way that was measured.
+    """
 
     hosts: int
     keys: Array
+    directed: bool = True
 
     def __len__(self) -> int:
         return len(self.keys)

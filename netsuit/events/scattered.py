@@ -13,7 +13,7 @@ from netsuit.network.arrays import Bools, Floats, Ints
 
 _MARGIN = 6
 # A change needs no run if it is so many times the largest spike that the network has had.
-_UNPRECEDENTED = 4
+_UNPRECEDENTED = 5
 
 
 class Pairs(NamedTuple):
@@ -54,9 +54,8 @@ def observe(
         both = (total[at] + np.where(reverse < 0, 0, total[reverse])) * odds.twin_weight
         passes = (np.maximum(total[at], both) >= enough - 1e-3) & (evidence > 0)
         named[at] = (total[at] > 0) & ((named[at] > 0) | passes)
-    changed = named > 0
-    chance.largest = float(np.fmax.reduce(magnitude[~changed], initial=precedent))
-    return changed
+    chance.largest = float(np.fmax.reduce(magnitude, initial=precedent))
+    return named > 0
 
 
 def listed(name: str, memory: Memory) -> Pairs:

@@ -36,7 +36,7 @@ def save(watch: Watch, file: IO[bytes]) -> None:
         watch.unlisted += len(past[:-KEPT_EVENTS])
         del past[:-KEPT_EVENTS]
     found: dict[int, tuple[int, np.ndarray]] = {}
-    text = _adapter().dump_json([watch], context=found, warnings=False)
+    text = _adapter().dump_json([watch], context=found)
     arrays = {str(number): array for number, array in found.values()}
     write_arrays(
         file, {"state": np.array(VERSION), "json": np.frombuffer(text, np.uint8), **arrays}

@@ -32,6 +32,8 @@ Namer = Callable[[Trend, Moment, Block], str]
 _LATEST_WEIGHT = 0.25
 # Directions are lost from this share of their pings, or of themselves if they left no trace.
 _ALL_PINGS, _MOST_DIRECTIONS = 0.95, 0.75
+# Marks a direction as in an event, where nothing more is known of its share.
+_SOME = 1e-9
 _WIDEST_FIRST = ("network", "host", "route")
 
 
@@ -44,15 +46,17 @@ class Tracker:
     events: list[Event] = field(default_factory=list)
     archive: list[Event] = field(default_factory=list)
 
-    def observe(self, signal: Signal, memory: Memory, recent: Sequence[Past], name: Namer) -> Bools:
-        """The directions that events hold. What those explain is taken out of the `signal`."""
+    def observe(
+        self, signal: Signal, memory: Memory, recent: Sequence[Past], name: Namer
+    ) -> Floats:
+        """The size of the events on each direction. They are taken out of the `signal`."""
         mesh, now = recent[-1].mesh, recent[-1].moment
         odds = self.chance.odds(memory, mesh, signal.background)
         work = _Round(self, Search(signal, mesh, odds), memory, recent, name)
         blocks = [each for each in self.events if each.is_open and each.block.cause != "pairs"]
         for event in sorted(blocks, key=lambda event: _WIDEST_FIRST.index(event.block.cause)):
             work.follow(event)
-        evidence, counted = signal.evidence(), ~work.held & ~np.isnan(signal.excess)
+        evidence, counted = signal.evidence(), (work.sizes == 0) & ~np.isnan(signal.excess)
         marked = evidence > MARK
         for finding in work.search.findings(evidence):
             work.open(finding)
@@ -61,8 +65,11 @@ class Tracker:
         changed = scattered.observe(
             self.chance, memory, mesh, signal, odds, evidence > 0, now.snapshot
         )
-        self.chance.learn(memory, mesh, marked, counted & ~changed & (~work.held | work.on_routes))
-        return work.held | changed
+        self.chance.learn(
+            memory, mesh, marked, counted & ~changed & ((work.sizes == 0) | work.on_routes)
+        )
+        work.sizes[changed] += _SOME
+        return work.sizes
 
     def conclude(self, signal: Signal, memory: Memory, recent: Sequence[Past], name: Namer) -> None:
         """Once the whole `memory` has this snapshot, as not every snapshot probes every pair."""
@@ -145,7 +152,8 @@ class _Round:
         self.search, self._tracker, self._memory = search, tracker, memory
         self._signal, self._mesh = search.signal, search.mesh
         self._recent, self._now, self._name = recent, recent[-1].moment, name
-        self.held, self.on_routes = np.zeros((2, len(search.mesh)), bool)
+        self.sizes = np.zeros(len(search.mesh), np.float32)
+        self.on_routes = np.zeros(len(search.mesh), bool)
 
     def follow(self, event: Event) -> None:
         signal, at = self._signal, self._mesh.within(event.block)
@@ -191,10 +199,10 @@ class _Round:
             if size < signal.least("host", at):
                 return
         signal.explain(at, size, scatter)
-        self.held[at] = True
+        self.sizes[at] += size
         if block.cause == "host" and len(block.hosts) > 1:
             signal.explain(inner := self._mesh.among(block.hosts), 2 * size, scatter)
-            self.held[inner] = True
+            self.sizes[inner] += _SOME
 
     def open(self, finding: Finding) -> None:
         _, block, size = finding
@@ -228,15 +236,29 @@ class _Round:
         return self._recent[-1 - int(nearer[::-1].cumsum().argmax())].moment
 
     def _joined(self, block: Block, size: float) -> Event | None:
-        """A host joins those with which its pairs have not changed, as behind one switch."""
-        for event in self._tracker.events if block.cause == "host" else ():
+        """The open event that this is a further part of, if any."""
+        for event in self._tracker.events:
             old = event.block
-            if event.is_open and (old.cause, old.direction) == ("host", block.direction):
-                between = self._mesh.within(Block("route", block.hosts, old.hosts))
-                if 2 / 3 < size / event.size < 1.5 and self._signal.votes(between, size).sum() < 0:
-                    event.block = replace(old, hosts=np.union1d(old.hosts, block.hosts))
+            if not event.is_open or old.cause != block.cause or not 0.5 < size / event.size < 2:
+                continue
+            for new in (block, block.flipped)[: 1 + (block.cause == "route")]:
+                if new.direction == old.direction and (whole := self._union(old, new, size)):
+                    event.block = whole
                     return event
         return None
+
+    def _union(self, old: Block, new: Block, size: float) -> Block | None:
+        hosts, others = np.union1d(old.hosts, new.hosts), np.union1d(old.others, new.others)
+        if old.cause == "host":
+            # Behind one switch, the pairs among them have not changed.
+            between = self._mesh.within(Block("route", new.hosts, old.hosts))
+            return (
+                replace(old, hosts=hosts) if self._signal.votes(between, size).sum() < 0 else None
+            )
+        whole = self.search.classified(hosts, others, old.direction)
+        parts = np.union1d(self._mesh.within(old), self._mesh.within(new))
+        is_full = old.cause == "route" and len(parts) >= 0.8 * len(self._mesh.within(whole))
+        return whole if is_full else None
 
     def _recurring(self, block: Block, size: float, start: Moment) -> Event | None:
         for event in reversed(self._tracker.events):

@@ -222,9 +222,10 @@ class Watch:
     def _mesh(self, keys: Ints) -> Mesh:
         """The latest one if it is the same, as that knows its way around."""
         last = self.recent[-1].mesh if self.recent else None
-        if last and last.hosts == len(self.roster) and np.array_equal(last.keys, keys):
+        same = last and (last.hosts, last.directed) == (len(self.roster), self.directed)
+        if last and same and np.array_equal(last.keys, keys):
             return last
-        return Mesh(len(self.roster), keys)
+        return Mesh(len(self.roster), keys, self.directed)
 
     def _judge(
         self, now: Moment, memory: Memory, probes: Probes, absent: Bools, veterans: Bools
@@ -236,7 +237,7 @@ class Watch:
         self.recent = [*self.recent[-REMEMBERED:], past]
         signals: dict[Trend, Signal] = {}
 
-        def track(trend: Trend, signal: Signal, values: Floats) -> Bools:
+        def track(trend: Trend, signal: Signal, values: Floats) -> Floats:
             if (measure := MEASURES[trend]) not in past.excess:
                 first = np.isnan(signal.excess) & ~np.isnan(values)
                 past.excess[measure] = np.where(first, np.float32(0), signal.excess)
@@ -245,7 +246,7 @@ class Watch:
             return self.trackers[trend].observe(signal, memory, self.recent, self._id)
 
         loss = read_loss(memory, mesh, probes.sent, probes.lost, absent)
-        held = track("lossy", loss, probes.sent)
+        held = track("lossy", loss, probes.sent) > 0
         learn_loss(memory, probes.sent, probes.lost, held & loss.exact)
         memory["expected"][:] = 1
         memory["probed"][~absent | held] = now.snapshot
@@ -267,17 +268,13 @@ class Watch:
             jitter = gauge.read(memory, probes.jitter, gauge.sound(memory), limits)
             # The RTT of pings that scatter more than usual is that much less certain.
             rtt.noise = np.hypot(rtt.noise, np.fmax(jitter.excess, 0))
-            before = jitter.excess.copy()
-            held = track("unsteady", jitter, probes.jitter)
-            gauge.learn(memory, probes.jitter, jitter, np.nan_to_num(before - jitter.excess), held)
+            gauge.learn(memory, probes.jitter, jitter, track("unsteady", jitter, probes.jitter))
 
-        before = rtt.excess.copy()
-        held = track("slower", rtt, probes.rtt)
-        faster: Delay = replace(rtt, excess=-rtt.excess, common=-past.common["rtt"])
-        held |= track("faster", faster, probes.rtt)
-        self.gauges["rtt"].learn(
-            memory, probes.rtt, rtt, np.nan_to_num(before + faster.excess), held
+        slower = track("slower", rtt, probes.rtt)
+        faster = track(
+            "faster", replace(rtt, excess=-rtt.excess, common=-past.common["rtt"]), probes.rtt
         )
+        self.gauges["rtt"].learn(memory, probes.rtt, rtt, slower - faster)
         return signals
 
     def _usual_rtt(self, memory: Memory, mesh: Mesh, veterans: Bools) -> Floats:
