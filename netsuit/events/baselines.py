@@ -14,13 +14,14 @@ from netsuit.network.arrays import Bools, Floats, Ints
 # A level is the mean of its first so many sound values. If it went on learning, it would drift.
 LEARNED = 20
 # Networks with a median RTT below this get floors in proportion.
-_WIDE_AREA_MS = 12
+_WIDE_AREA_MS = 24
 # The noise of the network counts for so many snapshots of a direction's own.
 _PRIOR_SNAPSHOTS = 3
 # All directions moved together if at most this share clearly stayed.
 _EXCEPTIONS = 0.2
 # Even a flawless network is taken to lose this share of its pings.
 _LEAST_LOSS_RATE = 0.002
+_FULL_SNAPSHOTS = 5
 
 
 class Limits(NamedTuple):
@@ -55,13 +56,16 @@ class Gauge:
         """`usual` are the sound levels, or estimates for directions that have none."""
         count, bursty = memory[f"{self.name}.count"], self.name == "jitter"
         exact, excess = count > 0, values - usual
-        floor = np.fmax(usual * (1 if bursty else LEAST["host"][1]), np.float32(limits.least_ms))
-
-        noise = self._noise(memory, values, usual, exact)
-        noise = np.fmax(noise, floor / 10)
+        # The jitter of a few pings may be small by luck, so its limits go by the network's too.
+        level = np.maximum(usual, np.float32(median(sample(usual)))) if bursty else usual
+        floor = np.fmax(level * (1 if bursty else LEAST["host"][1]), np.float32(limits.least_ms))
+        noise = np.fmax(self._noise(memory, values, level, exact), floor / 10)
         self._find_common(*map(sample, (excess, usual, noise, memory[f"{self.name}.held"] == 0)))
         excess -= self.ms + self.share * usual
-        below = sample(excess) < -np.maximum(3 * sample(noise), sample(floor))
+        # Had the two snapshots been swapped, the limits would have gone by the lower value.
+        limit = np.maximum(3 * sample(noise), sample(floor))
+        limit *= np.minimum(sample(values) / np.maximum(sample(usual), limits.least_ms), 1)
+        below = sample(excess) < -np.maximum(limit, limits.least_ms)
         return Delay(
             excess,
             usual,
@@ -171,7 +175,8 @@ def read_loss(memory: Memory, mesh: Mesh, sent: Floats, lost: Floats, absent: Bo
         of_hosts = mesh.host_sums(past_lost[lossy], lossy) / (mesh.host_sums(past_sent) + 2)
         overall = max(_LEAST_LOSS_RATE, past_lost.sum() / past_sent.sum())
         usual = mesh.larger_end(np.maximum(of_hosts, overall).astype(np.float32))
-        usual[lossy] = np.maximum(usual[lossy], past_lost[lossy] / (past_sent[lossy] + 2))
+        surely = past_lost[lossy] - np.sqrt(past_lost[lossy]) / 2
+        usual[lossy] = np.maximum(usual[lossy], surely / (past_sent[lossy] + 2))
     usual = np.minimum(usual, 0.99)
     excess = np.where(known, lost / sent - usual, np.nan)
     return Loss(excess, usual, 0, turned_up, known, absent, sent)
@@ -179,10 +184,12 @@ def read_loss(memory: Memory, mesh: Mesh, sent: Floats, lost: Floats, absent: Bo
 
 def learn_loss(memory: Memory, sent: Floats, lost: Floats, frozen: Bools) -> None:
     past_sent, past_lost = memory["loss.sent"], memory["loss.lost"]
-    # The past fades slowly, so that loss which creeps up is still seen.
-    fading = np.where(frozen, 1, np.float32(0.995))
-    past_sent[:] = fading * past_sent + ~frozen * sent
-    past_lost[:] = fading * past_lost + ~frozen * lost
+    # Each snapshot counts for less than the one before, so that loss which creeps up is still seen.
+    count = memory["loss.count"]
+    count += ~frozen
+    weight = ~frozen * np.minimum(1, _FULL_SNAPSHOTS / np.maximum(count, 1))
+    past_sent += weight * sent
+    past_lost += weight * lost
 
 
 def accept_loss(memory: Memory, at: Ints, size: float | Floats) -> None:

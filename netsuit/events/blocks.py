@@ -25,6 +25,9 @@ _CROWD, _ALIKE = 4, 1.25
 _LEAST_PAIRS = 4, 12
 # Any marks of one host form a full block, so it needs this share of its partners to be a side.
 _LONE_SHARE = 0.25
+_FEW_DIRECTIONS = 8
+# Real noise is not normal. Routes can pick the directions that it favours, so each costs this.
+_FAT_TAILS = 0.5
 _FAILED_SEEDS, _ROUNDS = 12, 6
 
 
@@ -101,9 +104,16 @@ class Search:
         size = signal.level(signal.excess[at])
         if not size >= signal.least(block.cause, at):
             return None
-        gain = np.minimum(signal.evidence(at, size), self.odds.cap[at]).sum()
-        if gain > 0 and block.direction == "both":
-            gain *= 1 - (1 - self.odds.twin_weight) * np.mean(self.mesh.reverse[at] >= 0)
+        evidence = np.minimum(signal.evidence(at, size), self.odds.cap[at])
+        reverse = self.mesh.reverse[at]
+        gain = float(evidence.sum())
+        if block.cause == "host" and len(at) > _FEW_DIRECTIONS:
+            # One bad pair is no fault of a host.
+            gain -= evidence.max() + evidence[at == reverse[evidence.argmax()]].sum()
+        if block.cause == "route":
+            gain -= _FAT_TAILS * len(at)
+        if gain > 0:
+            gain *= 1 - (1 - self.odds.twin_weight) * float(np.mean(reverse >= 0))
         hosts = len(self.mesh.heard)
         charge = _log_choices(hosts, len(block.hosts)) + 2 * (block.direction != "both")
         if not block.is_region:
@@ -193,6 +203,23 @@ class Search:
             return Block("host", block.hosts, direction=block.direction)
         return block
 
+    def redirected(self, block: Block, size: float) -> Block:
+        """An open event's block, if one of its ways has clearly been mended or has joined it."""
+        if not self.mesh.directed or block.cause == "network" or block.is_region:
+            return block
+        ways: list[Direction] = []
+        for way in "outbound", "inbound":
+            at = self.mesh.within(replace(block, direction=way))
+            votes = self.signal.votes(at, size).sum()
+            if block.direction != OPPOSITE[way]:
+                is_changed = votes > -max(MARGIN, len(at))
+            else:
+                is_changed = (
+                    votes > MARGIN and self.signal.level(self.signal.excess[at]) < 2.5 * size
+                )
+            ways += [way] * bool(is_changed)
+        return replace(block, direction="both" if ways[1:] else ways[0]) if ways else block
+
     def revised(self, block: Block, at: Ints, votes: Floats, size: float) -> Block:
         """An open event's block, less the hosts that are mended, and with those that joined it."""
         mesh = self.mesh
@@ -205,16 +232,9 @@ class Search:
             return replace(block, hosts=hosts) if len(hosts) else block
         if not (len(hosts) and len(others)):
             return block
-        hosts = np.union1d(
-            hosts, self._recruits(Block("route", others, hosts, OPPOSITE[block.direction]), size)
-        )
-        others = (
-            hosts
-            if block.is_region
-            else np.union1d(
-                others, self._recruits(Block("route", hosts, others, block.direction), size)
-            )
-        )
+        route = Block("route", hosts, others, block.direction)
+        route = replace(route, hosts=np.union1d(hosts, self._recruits(route.flipped, size)))
+        hosts, others = route.hosts, np.union1d(others, self._recruits(route, size))
         return self.classified(hosts, others, block.direction)
 
     def _recruits(self, route: Block, size: float) -> Ints:

@@ -89,6 +89,11 @@ class Event:
         later = not (holds and self.is_fault), self.block.cause == "pairs", not holds, not of_loss
         return *later, -self.extent * self.pairs
 
+    def resize(self, size: float) -> None:
+        """A size counts towards the peak once it is confirmed, as the first is by its evidence."""
+        if size > 0:
+            self.size, self.peak = size, max(self.peak, min(size, self.size or size))
+
     def reopened(self, start: Moment) -> Event:
         """If it is back by the snapshot in which it ended, it never did."""
         if self.end and start.snapshot > self.end.snapshot:

@@ -6,11 +6,11 @@ import numpy as np
 
 from netsuit.events.arrays import Array, deviation, median, row_medians
 from netsuit.events.mesh import Mesh
-from netsuit.network.arrays import Floats
+from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import LinkList
 
 KEPT_LEVELS = 100
-_DIRECTIONS, _STEPS = 32, 20
+_STEPS = 20
 # So many hosts, or steps of one, tell how much a level usually moves.
 _ENOUGH = 8
 _DIMENSION, _PARTNERS = 5, 48
@@ -18,33 +18,42 @@ _DIMENSION, _PARTNERS = 5, 48
 
 @dataclass(eq=False)
 class Levels:
-    """`ms` is (hosts, KEPT_LEVELS), with each snapshot in the column of its remainder."""
+    """`ms` is (hosts, KEPT_LEVELS), with each snapshot in the column of its remainder.
+
+    `calm` has the latest levels, the earliest first, with NaN where the host had an event.
+    """
 
     ms: Array = field(default_factory=lambda: np.empty((0, KEPT_LEVELS), np.float32))
+    calm: Array = field(default_factory=lambda: np.empty((0, _STEPS + 1), np.float32))
 
-    def latest(self, snapshots: int, most: int = KEPT_LEVELS) -> Floats:
-        """(hosts, up to `most`), the earliest first."""
-        return self.ms[:, np.arange(max(0, snapshots - most), snapshots) % KEPT_LEVELS]
+    def latest(self, snapshots: int) -> Floats:
+        """(hosts, snapshots), the earliest first."""
+        return self.ms[:, np.arange(max(0, snapshots - KEPT_LEVELS), snapshots) % KEPT_LEVELS]
 
-    def record(self, snapshot: int, mesh: Mesh, excess: Floats, common: float) -> None:
+    def record(self, snapshot: int, mesh: Mesh, excess: Floats, common: float) -> Floats:
+        """Returns the deviation of each host's level. Its pairs share that, so it never averages out."""
         if added := mesh.hosts - len(self.ms):
-            self.ms = np.pad(self.ms, [(0, added), (0, 0)], constant_values=np.nan)
-        some = np.append(excess, np.float32(np.nan))[mesh.some_of_each(_DIRECTIONS)]
-        self.ms[:, snapshot % KEPT_LEVELS] = common + row_medians(some)
-
-    def wobble(self, snapshots: int) -> Floats:
-        """The deviation of each host's level. Its pairs share that, so it does not average out."""
-        levels = self.latest(snapshots, _STEPS + 1)
-        levels = levels[:, snapshots <= _STEPS + 1 :]  # The first snapshot is the level itself.
-        wobble, now = np.zeros(len(levels), np.float32), self.latest(snapshots, 1)[:, 0]
+            self.ms, self.calm = (
+                np.pad(each, [(0, added), (0, 0)], constant_values=np.nan)
+                for each in (self.ms, self.calm)
+            )
+        now = row_medians(np.append(excess, np.float32(np.nan))[mesh.some_of_each])
+        self.ms[:, snapshot % KEPT_LEVELS] = common + now
+        steps = abs(np.diff(self.calm))
+        self.calm = np.column_stack([self.calm[:, 1:], now])
         if np.count_nonzero(~np.isnan(now)) < _ENOUGH:
-            return wobble
-        wobble += deviation(now - median(now))
-        if levels.shape[1] > _ENOUGH / 2:
-            steps = np.diff(levels)
-            own = row_medians(abs(steps - np.nan_to_num(row_medians(steps.T))))
-            wobble = np.fmax(own, median(own))
-        return np.nan_to_num(wobble)
+            return np.zeros(mesh.hosts, np.float32)
+        own = np.where(
+            np.count_nonzero(steps >= 0, axis=1) >= _ENOUGH / 2, row_medians(steps), np.nan
+        )
+        typical = median(own)
+        return np.fmax(
+            own, np.float32(deviation(now - median(now)) if np.isnan(typical) else typical)
+        )
+
+    def excuse(self, hosts: Ints) -> None:
+        """Their latest level is an event's."""
+        self.calm[hosts, -1] = np.nan
 
 
 @dataclass(eq=False)

@@ -17,6 +17,7 @@ OPPOSITE: dict[Direction, Direction] = {
     "outbound": "inbound",
     "inbound": "outbound",
 }
+_SOME = 32
 
 
 def keys_of(source: Ints, target: Ints) -> Ints:
@@ -144,8 +145,10 @@ class Mesh:
             partners.append(self.source[at])
         return np.concatenate(found), np.concatenate(partners)
 
-    def some_of_each(self, most: int) -> Ints:
-        """(hosts, most): evenly spaced directions of each host, and -1 where it has fewer."""
+    @cached_property
+    def some_of_each(self) -> Ints:
+        """(hosts, a few dozen): evenly spaced directions of each, and -1 where it has fewer."""
+        most = min(_SOME, int(self.degrees.max()))
         degrees, steps = self.degrees[:, None], np.arange(most)
         nth = np.where(degrees > most, steps * degrees // most, steps)
         sent = np.diff(self._starts[0])[:, None]

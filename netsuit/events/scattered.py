@@ -12,6 +12,8 @@ from netsuit.events.signals import VOTE, Signal
 from netsuit.network.arrays import Bools, Floats, Ints
 
 _MARGIN = 6
+# So much evidence against it ends a change.
+_DOUBT = 4
 # A change needs no run if it is so many times the largest spike that the network has had.
 _UNPRECEDENTED = 5
 
@@ -53,7 +55,8 @@ def observe(
         reverse = mesh.reverse[at]
         both = (total[at] + np.where(reverse < 0, 0, total[reverse])) * odds.twin_weight
         passes = (np.maximum(total[at], both) >= enough - 1e-3) & (evidence > 0)
-        named[at] = (total[at] > 0) & ((named[at] > 0) | passes)
+        named[at] = passes | ((named[at] > 0) & (total[at] > enough - _DOUBT))
+        total[at[passes]] = enough
     chance.largest = float(np.fmax.reduce(magnitude, initial=precedent))
     return named > 0
 

@@ -24,8 +24,7 @@ LEAST: dict[Cause, tuple[float, float]] = {
     "route": (5, 0.04),
     "pairs": (10, 0.2),
 }
-# The least share of pings lost, and the one that is looked for first.
-LEAST_LOSS, _TYPICAL_LOSS = 0.03, 0.1
+LEAST_LOSS = 0.03
 
 
 @dataclass(eq=False)
@@ -147,12 +146,12 @@ class Loss(Signal):
     """Shares of the pings `sent`. A direction that is `absent` counts as one ping, and lost."""
 
     sent: Floats
+    # The loss that is looked for first.
+    typical: float = 0.1
 
     def evidence(self, at: At = ALL, size: float | Floats | None = None) -> Floats:
         usual = self.usual[at]
-        raised = np.minimum(
-            usual + (_TYPICAL_LOSS if size is None else size), 1 - (1 - usual) / 100
-        )
+        raised = np.minimum(usual + (self.typical if size is None else size), 1 - (1 - usual) / 100)
         share = usual + self.excess[at]
         each = share * np.log(raised / usual) + (1 - share) * np.log((1 - raised) / (1 - usual))
         each[np.isnan(each)] = 0
@@ -161,7 +160,7 @@ class Loss(Signal):
     def alone(self, at: Ints, size: Floats | None = None) -> Floats:
         if size is None:
             size = np.where(self.usual[at] + self.excess[at] > 0.999, 1, 0)
-        return self.evidence(at, np.maximum(size, 2 * _TYPICAL_LOSS))
+        return self.evidence(at, np.maximum(size, 2 * self.typical))
 
     def magnitude(self) -> Floats:
         """Lost pings. One is never remarkable."""
@@ -186,7 +185,13 @@ class Loss(Signal):
 
     def tamed(self) -> Floats:
         """So much as two lost pings."""
-        return np.minimum(self.excess, np.maximum(2 / self.sent, _TYPICAL_LOSS))
+        return np.minimum(self.excess, np.maximum(2 / self.sent, self.typical))
 
     def averaged(self, excess: Floats, snapshots: float) -> Self:
-        return replace(self, excess=excess, usual=self.usual.copy(), sent=self.sent * snapshots)
+        return replace(
+            self,
+            excess=excess,
+            usual=self.usual.copy(),
+            sent=self.sent * snapshots,
+            typical=self.typical / 2,
+        )

@@ -113,7 +113,9 @@ class Tracker:
         start = next(past.moment for past in recent if past.moment.snapshot >= first)
         leader = event.block.keys[0] if event else -1
         if event and not event.is_open:
-            event = event.reopened(start) if start.is_soon_after(event.end or event.start) else None
+            is_back = np.isin(pairs.keys, event.block.keys).any() or not event.is_fault
+            is_back = is_back and start.is_soon_after(event.end or event.start)
+            event = event.reopened(start) if is_back else None
         if not event:
             event = Event(
                 name(self.trend, start, block), effect, block, start, 0, since=start.snapshot
@@ -122,11 +124,11 @@ class Tracker:
             leader = -1
         event.block, event.usuals, event.sizes = block, pairs.usual, pairs.size
         event.pairs = len(np.unique(np.minimum(*ends) << 32 | np.maximum(*ends)))
-        event.usual, event.size = float(pairs.usual[0]), float(pairs.size[0])
+        event.usual = float(pairs.usual[0])
         if leader != pairs.keys[0]:
-            event.trace, event.peak = [], 0
+            event.trace, event.size, event.peak = [], 0, 0
             self.look_back(event, recent, signal, max(event.since, int(pairs.since[0])))
-        event.peak = max(event.peak, event.size)
+        event.resize(float(pairs.size[0]))
 
     def point(self, event: Event, past: Past, signal: Signal) -> Point:
         block = event.block
@@ -156,6 +158,7 @@ class _Round:
         self.on_routes = np.zeros(len(search.mesh), bool)
 
     def follow(self, event: Event) -> None:
+        event.block = self.search.redirected(event.block, event.size)
         signal, at = self._signal, self._mesh.within(event.block)
         votes = signal.votes(at, event.size)
         common = signal.common * (event.block.cause == "network")
@@ -177,8 +180,8 @@ class _Round:
 
     def _measure(self, event: Event, at: Ints, size: float) -> None:
         signal = self._signal
-        event.size = size if size > 0 else event.size
-        event.peak, event.scatter = max(event.peak, event.size), signal.scatter(at)
+        event.resize(size)
+        event.scatter = signal.scatter(at)
         event.pairs = self._mesh.pairs(at)
         event.unmeasured = self._is_unmeasured(at, event.size)
         self._name_effect(event, event.size)
@@ -274,9 +277,10 @@ class _Round:
         mean += np.where(np.isnan(step) | ~signal.exact, 0, step)
         if (learned := min(self._now.snapshot, LEARNED)) < 3:
             return
+        unknown = np.isnan(signal.excess) | (self._memory[f"{self._tracker.trend}.named"] > 0)
         # The error of a sound level is the same in every snapshot, so it does not average out.
         snapshots = (1 + 1 / learned) / (_LATEST_WEIGHT / (2 - _LATEST_WEIGHT) + 1 / learned)
-        slow = signal.averaged(np.where(np.isnan(signal.excess), np.nan, mean), snapshots)
+        slow = signal.averaged(np.where(unknown, np.nan, mean), snapshots)
         slow.common = 0
         for finding in replace(self.search, signal=slow).findings(slow.evidence()):
             at = self._mesh.within(finding.block)

@@ -239,8 +239,7 @@ class Watch:
 
         def track(trend: Trend, signal: Signal, values: Floats) -> Floats:
             if (measure := MEASURES[trend]) not in past.excess:
-                first = np.isnan(signal.excess) & ~np.isnan(values)
-                past.excess[measure] = np.where(first, np.float32(0), signal.excess)
+                past.excess[measure] = _with_firsts(signal, values)
                 past.common[measure] = signal.common
             signals[trend] = signal
             return self.trackers[trend].observe(signal, memory, self.recent, self._id)
@@ -254,15 +253,8 @@ class Watch:
         rtt = self.gauges["rtt"].read(
             memory, probes.rtt, self._usual_rtt(memory, mesh, veterans), limits
         )
-        self.levels.record(
-            now.snapshot,
-            mesh,
-            np.where(np.isnan(rtt.usual), 0 * probes.rtt, rtt.excess),
-            rtt.common,
-        )
-        np.maximum(
-            rtt.floor, _WOBBLES * mesh.larger_end(self.levels.wobble(self.snapshots)), out=rtt.floor
-        )
+        wobble = self.levels.record(now.snapshot, mesh, _with_firsts(rtt, probes.rtt), rtt.common)
+        np.maximum(rtt.floor, _WOBBLES * mesh.larger_end(wobble), out=rtt.floor)
         if not np.isnan(probes.jitter).all():
             gauge = self.gauges["jitter"]
             jitter = gauge.read(memory, probes.jitter, gauge.sound(memory), limits)
@@ -275,6 +267,9 @@ class Watch:
             "faster", replace(rtt, excess=-rtt.excess, common=-past.common["rtt"]), probes.rtt
         )
         self.gauges["rtt"].learn(memory, probes.rtt, rtt, slower - faster)
+        for event in self.trackers["slower"].events:
+            if event.is_open and event.block.cause == "host":
+                self.levels.excuse(event.block.hosts)
         return signals
 
     def _usual_rtt(self, memory: Memory, mesh: Mesh, veterans: Bools) -> Floats:
@@ -327,3 +322,8 @@ class Watch:
                 gauge.accept_common(memory)
             else:
                 gauge.accept(memory, at, size, event.scatter)
+
+
+def _with_firsts(signal: Signal, values: Floats) -> Floats:
+    """The excess, which is zero for a value that is its direction's first."""
+    return np.where(np.isnan(signal.excess), 0 * values, signal.excess)
