@@ -9,9 +9,12 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import ExitStack, contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import boto3
 import psutil
@@ -184,6 +187,57 @@ def s3(folder):
             "s3_secret_key": keys["secretKey"],
         }
         yield service
+
+
+def _monitor(names, folder, *options):
+    """A program of the Prometheus family."""
+    address = f"127.0.0.1:{(port := free_port())}"
+    command = [need_program(*names), f"--web.listen-address={address}", *options]
+    service = Service(command, folder, port)
+    service.address, service.url = address, f"http://{address}"
+    return service
+
+
+def prometheus(folder, config, *options):
+    (folder / "prometheus.yml").write_text(json.dumps(config))
+    options = "--config.file=prometheus.yml", "--storage.tsdb.path=data", *options
+    return _monitor(["prometheus"], folder, *options)
+
+
+def alertmanager(folder, webhook):
+    """It tells the `webhook` at once when an alert begins or ends."""
+    route = {"receiver": "test", "group_by": ["..."], "group_wait": "0s", "group_interval": "100ms"}
+    receivers = [{"name": "test", "webhook_configs": [{"url": webhook}]}]
+    (folder / "alertmanager.yml").write_text(json.dumps({"route": route, "receivers": receivers}))
+    options = "--config.file=alertmanager.yml", "--storage.path=alerts", "--cluster.listen-address="
+    return _monitor(["prometheus-alertmanager", "alertmanager"], folder, *options)
+
+
+def node_exporter(folder):
+    """It exports only the `*.prom` files of `folder`."""
+    options = "--collector.disable-defaults", "--web.disable-exporter-metrics"
+    options += "--collector.textfile", f"--collector.textfile.directory={folder}"
+    return _monitor(["prometheus-node-exporter", "node_exporter"], folder, *options)
+
+
+@contextmanager
+def alert_receiver():
+    """A webhook at `url`, which lists the `alerts` that Alertmanager has sent."""
+    alerts = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            alerts.extend(json.loads(body)["alerts"])
+            self.send_response(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}/", alerts=alerts)
+        finally:
+            server.shutdown()
 
 
 def web(folder, **variables):
