@@ -68,10 +68,10 @@ def test_archives_are_known_by_content(load, pack, content):
 
 
 def test_time_slices_are_repeated_samples(load):
-    slices = {f"hour-{hour}": bare(RTT * factor) for hour, factor in enumerate([7, 1, 0.5])}
+    slices = {f"hour-{hour}": bare(RTT * factor) for hour, factor in enumerate([1.004, 1, 0.999])}
     assert_network(load(slices), names=None)
     assert_network(load(zipped(slices)), names=None)
-    assert_network(load(slices, samples="min"), RTT / 2, None)
+    assert_network(load(slices, samples="min"), RTT * 0.999, None)
 
 
 def test_labelled_slices_are_matched_by_name_and_unit(load):
@@ -116,7 +116,7 @@ def test_one_of_several_arrays_is_chosen_as_a_sheet(load, name, save):
 
 @pytest.mark.parametrize("axis", [0, 2])
 def test_a_stack_of_arrays_is_time_slices(load, axis):
-    stack = np.stack([RTT * 7, RTT, RTT / 2], axis)
+    stack = np.stack([RTT * 1.004, RTT, RTT * 0.999], axis)
     assert_network(load(as_bytes(lambda file: np.save(file, stack))), names=None)
 
 

@@ -55,7 +55,8 @@ def test_a_real_range_gives_the_median_of_each_direction(load):
         source, target = (int(one["metric"][end][-1]) - 1 for end in ("source", "instance"))
         directed[source, target] = 1000 * np.median([float(value) for _, value in one["values"]])
     np.fill_diagonal(directed, 0)
-    assert_network(load(content), (directed + directed.T) / 2, [f"10.77.0.{n}" for n in "1234"])
+    reading = load(content, snapshots="none")
+    assert_network(reading, (directed + directed.T) / 2, [f"10.77.0.{n}" for n in "1234"])
 
 
 def test_failed_probes_are_no_measurements(load):

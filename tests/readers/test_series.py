@@ -37,7 +37,7 @@ def untimed(rtt, pairs=DIRECTIONS):
 
 def medians(reading):
     series = reading.network.series
-    return series and [np.median(series.measured(s)[1].rtt) for s in range(len(series))]
+    return series and [np.median(series.measured(s).rtt) for s in range(len(series))]
 
 
 def says(reading, text):
