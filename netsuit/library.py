@@ -20,6 +20,7 @@ from netsuit.network.options import Options
 from netsuit.network.placement import LISTS, Question
 from netsuit.network.read_options import ReadOptions
 from netsuit.network.selection import Selector
+from netsuit.network.series import moment
 from netsuit.preparing import history, prepare
 from netsuit.readers.host_weights import read_entries
 from netsuit.readers.times import dated_folder, time_in_name
@@ -218,19 +219,21 @@ def changes(
         skipped = 0
         if data is not None:
             found = _input(data, hosts, names, cleaning, outage=watch.snapshots > 0)
-            past = history(found, cleaning)
+            past = history(found, cleaning, is_next=bool(state))
             if len(past.series) < 2 and not state:
                 raise InputError(NO_SERIES)
             # Files with no date are the same night again if they have not been written since.
-            written = [Path(path).stat().st_mtime_ns for path in _paths(data) or ()]
-            fingerprint = f"{found.facts['sha256']} {max(written)}" if written else ""
+            written = [Path(path).stat().st_mtime for path in _paths(data) or ()]
+            fingerprint = (found.facts["sha256"], max(written)) if written else None
             is_known = fingerprint and fingerprint == watch.fingerprint
             skipped = len(past.series) - (0 if is_known else watch.add(past))
             watch.fingerprint = fingerprint
         for event_id in [accept] if isinstance(accept, str) else accept:
             watch.accept(event_id)
-    section = pipeline.watched(watch, drawn=False).section
-    return Changes.of(section, Naming.of(watch.hosts)).model_copy(update={"skipped": skipped})
+    told = Changes.of(pipeline.watched(watch, drawn=False).section, Naming.of(watch.hosts))
+    told.skipped = skipped
+    told.latest_at = told.latest_at or moment(watch.fingerprint and watch.fingerprint[1])
+    return told
 
 
 def predict(

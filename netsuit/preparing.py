@@ -24,13 +24,21 @@ _STATISTICS = {"median": "median", "mean": "mean", "min": "minimum", "max": "max
 _LEAST_SERIES_SECONDS = 3600
 
 
-def history(found: Input, options: ReadOptions) -> History:
-    """Its snapshots, or all of it as one. Unlike a network, that may have no RTT."""
+def history(found: Input, options: ReadOptions, *, is_next: bool = False) -> History:
+    """Its snapshots, or all of it as one. Unlike a network, that may have no RTT.
+
+    If it `is_next` in a longer series, a run of some minutes is one snapshot, as it would be there.
+    """
     if found.snapshots:
         times = found.snapshots.times
         series = Series.of(found.samples, times, len(found.hosts), options.samples)
         recurs = len(series.rtt) > len(series.source) or not np.diff(series.starts).all()
-        if recurs or np.ptp(times) >= _LEAST_SERIES_SECONDS or options.snapshots:
+        is_brief = np.ptp(times) < _LEAST_SERIES_SECONDS
+        if (
+            options.snapshots
+            or np.ptp(times) >= _LEAST_SERIES_SECONDS
+            or (recurs and not (is_next and is_brief))
+        ):
             return History(found.hosts, series)
     found.samples.snapshot, times = None, np.array([found.began], float)
     return History(found.hosts, Series.of(found.samples, times, len(found.hosts), options.samples))

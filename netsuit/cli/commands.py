@@ -159,12 +159,14 @@ def analyze(
 )
 @click.option("--json", "json_path", type=Output(), help="Write the events as JSON; - is stdout.")
 @click.option("--prometheus", type=Output(), help="Write those faults for the textfile collector.")
+@click.option("--network", default="", metavar="NAME", help="A label for those metrics.")
 def changes(
     files: tuple[Path, ...],
     fail_on_ms: float | None,
     held: int,
     json_path: Path | None,
     prometheus: Path | None,
+    network: str,
     **options: Any,
 ) -> None:
     """Say what changed in a series of snapshots, and who is at fault."""
@@ -174,7 +176,7 @@ def changes(
     if json_path:
         write(json_path, [found.model_dump_json()])
     if prometheus:
-        write(prometheus, [found.to_prometheus(fail_on_ms or 0, held)])
+        write(prometheus, [found.to_prometheus(fail_on_ms or 0, held, network=network)])
     faults = None if fail_on_ms is None else found.faults(fail_on_ms, held)
     for line in terminal.describe_changes(found, faults):
         click.echo(line, err=Path("-") in (json_path, prometheus))

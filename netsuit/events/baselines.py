@@ -63,14 +63,12 @@ class Gauge:
         self._find_common(*map(sample, (excess, usual, noise, memory[f"{self.name}.held"] == 0)))
         excess -= self.ms + self.share * usual
         # Had the two snapshots been swapped, the limits would have gone by the lower value.
-        limit = np.maximum(3 * sample(noise), sample(floor))
-        limit *= np.minimum(sample(values) / np.maximum(sample(usual), limits.least_ms), 1)
-        below = sample(excess) < -np.maximum(limit, limits.least_ms)
+        limit = np.maximum(3 * noise, floor) * np.minimum(values / np.maximum(usual, floor), 1)
         return Delay(
             excess,
             usual,
             self.ms + self.share * float(np.nan_to_num(median(sample(usual)))),
-            float(below.mean()),
+            excess < -np.maximum(limit, limits.least_ms),
             exact,
             np.zeros(len(values), bool),
             noise,
@@ -166,10 +164,10 @@ def read_loss(memory: Memory, mesh: Mesh, sent: Floats, lost: Floats, absent: Bo
     past_sent, past_lost = memory["loss.sent"], memory["loss.lost"]
     known = past_sent > 0
     # Where pairs go missing by chance, as many turn up.
-    veterans = mesh.host_sums(None, np.flatnonzero(known)) > 0 if not known.all() else None
-    turned_up = 0.0
-    if veterans is not None and absent.any():
-        turned_up = float(np.mean(veterans[mesh.source] & veterans[mesh.target] & ~known))
+    turned_up = np.zeros(len(sent), bool)
+    if absent.any() and not known.all():
+        veterans = mesh.host_sums(None, np.flatnonzero(known)) > 0
+        turned_up = veterans[mesh.source] & veterans[mesh.target] & ~known
     usual = np.full(len(sent), _LEAST_LOSS_RATE, np.float32)
     if len(lossy := np.flatnonzero(past_lost)):
         of_hosts = mesh.host_sums(past_lost[lossy], lossy) / (mesh.host_sums(past_sent) + 2)

@@ -26,6 +26,7 @@ _LEAST_PAIRS = 4, 12
 # Any marks of one host form a full block, so it needs this share of its partners to be a side.
 _LONE_SHARE = 0.25
 _FEW_DIRECTIONS = 8
+_WAYS: tuple[Direction, Direction] = "outbound", "inbound"
 # Real noise is not normal. Routes can pick the directions that it favours, so each costs this.
 _FAT_TAILS = 0.5
 _FAILED_SEEDS, _ROUNDS = 12, 6
@@ -207,18 +208,16 @@ class Search:
         """An open event's block, if one of its ways has clearly been mended or has joined it."""
         if not self.mesh.directed or block.cause == "network" or block.is_region:
             return block
-        ways: list[Direction] = []
-        for way in "outbound", "inbound":
+        votes, levels = {}, {}
+        for way in _WAYS:
             at = self.mesh.within(replace(block, direction=way))
-            votes = self.signal.votes(at, size).sum()
-            if block.direction != OPPOSITE[way]:
-                is_changed = votes > -max(MARGIN, len(at))
-            else:
-                is_changed = (
-                    votes > MARGIN and self.signal.level(self.signal.excess[at]) < 2.5 * size
-                )
-            ways += [way] * bool(is_changed)
-        return replace(block, direction="both" if ways[1:] else ways[0]) if ways else block
+            votes[way] = float(self.signal.votes(at, size).sum())
+            levels[way] = self.signal.level(self.signal.excess[at])
+        less, more = sorted(_WAYS, key=votes.__getitem__)
+        if votes[less] > MARGIN and max(levels.values()) < 2.5 * min(levels.values()):
+            return replace(block, direction="both")
+        is_mended = votes[less] < -MARGIN and votes[more] > MARGIN and levels[less] < size / 4
+        return replace(block, direction=more) if is_mended and block.direction == "both" else block
 
     def revised(self, block: Block, at: Ints, votes: Floats, size: float) -> Block:
         """An open event's block, less the hosts that are mended, and with those that joined it."""

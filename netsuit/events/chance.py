@@ -15,7 +15,7 @@ MARK = 4
 _PRIOR_MARKS, _PRIOR_SEEN = 0.5, 50
 # What a direction's hosts say of it counts as so many marks. The less, the more directions differ.
 _SHARED_MARKS = 0.2
-_FADING = 0.99
+_FADING, _FORGOTTEN = 0.99, 0.05
 
 
 class Odds(NamedTuple):
@@ -39,13 +39,13 @@ class Chance:
     # The greatest magnitude that no block has explained.
     largest: float = 0
 
-    def odds(self, memory: Memory, mesh: Mesh, background: float) -> Odds:
+    def odds(self, memory: Memory, mesh: Mesh, background: Bools) -> Odds:
         marks, seen = memory[f"{self.name}.marks"], memory[f"{self.name}.seen"]
-        total = marks.sum() + background * len(mesh) + _PRIOR_MARKS
-        rate = float(total / (seen.sum() + len(mesh) + _PRIOR_SEEN))
-        some = np.flatnonzero(marks)
-        usual = float(seen.mean()) * mesh.degrees
-        of_hosts = (mesh.host_sums(marks[some], some) + _PRIOR_SEEN * rate) / (usual + _PRIOR_SEEN)
+        some = np.flatnonzero((marks > _FORGOTTEN) | background)
+        known, snapshots = marks[some] + background[some], float(seen.mean()) + 1
+        rate = float(known.sum() + _PRIOR_MARKS) / (snapshots * len(mesh) + _PRIOR_SEEN)
+        of_hosts = mesh.host_sums(known, some) + _PRIOR_SEEN * rate
+        of_hosts /= snapshots * mesh.degrees + _PRIOR_SEEN
         expected = mesh.larger_end(np.clip(of_hosts, rate, 1).astype(np.float32))
         cap = np.log((seen + _SHARED_MARKS / expected) / (marks + _SHARED_MARKS))
         return Odds(rate, cap, 1 / (1 + self.twins / self.marks))

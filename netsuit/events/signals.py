@@ -31,14 +31,14 @@ LEAST_LOSS = 0.03
 class Signal(ABC):
     """`excess` is over the `usual` level, less what events explain. It is NaN where unknown.
 
-    It lacks what all directions have in `common`. `background` is the share of the directions that
+    It lacks what all directions have in `common`. `background` marks the directions that
     moved as far the other way, which tells of spikes before there is a past to learn them from.
     """
 
     excess: Floats
     usual: Floats
     common: float
-    background: float
+    background: Bools
     # The directions that have a past of their own, and those that were not measured at all.
     exact: Bools
     absent: Bools
@@ -58,6 +58,10 @@ class Signal(ABC):
     @abstractmethod
     def level(self, excess: Floats) -> float:
         """Of a block, from that of its directions."""
+
+    @abstractmethod
+    def error(self, at: Ints) -> float:
+        """The standard error of their level."""
 
     @abstractmethod
     def least(self, cause: Cause, at: Ints) -> float: ...
@@ -95,12 +99,13 @@ class Delay(Signal):
 
     def evidence(self, at: At = ALL, size: float | Floats | None = None) -> Floats:
         target = 2 * np.maximum(self.floor[at], self.noise[at])
-        return self._for(at, target if size is None else np.minimum(target, size))
+        target = target if size is None else np.minimum(target, size)
+        return self._for(at, target, 1 if self.bursty else VOTE)
 
-    def _for(self, at: At, target: Floats) -> Floats:
+    def _for(self, at: At, target: Floats, most_against: float = VOTE) -> Floats:
         ratio = (self.excess[at] - target / 2) * target / self.noise[at] ** 2
         ratio[np.isnan(ratio)] = 0
-        return np.maximum(ratio, -1 if self.bursty else -VOTE, out=ratio)
+        return np.maximum(ratio, -most_against, out=ratio)
 
     def alone(self, at: Ints, size: Floats | None = None) -> Floats:
         ms, share = LEAST["pairs"]
@@ -117,6 +122,9 @@ class Delay(Signal):
         known = np.sort(excess[~np.isnan(excess)])
         cut = -(-len(known) // 8) * (len(known) > 2)
         return float(known[cut : len(known) - cut].mean()) if len(known) else np.nan
+
+    def error(self, at: Ints) -> float:
+        return 1.5 * median(self.noise[sample(at)]) / float(np.sqrt(max(1, len(at))))
 
     def least(self, cause: Cause, at: Ints) -> float:
         (ms, share), some = LEAST[cause], sample(at)
@@ -169,6 +177,10 @@ class Loss(Signal):
     def level(self, excess: Floats) -> float:
         known = excess[~np.isnan(excess)]
         return float(known.mean()) if len(known) else np.nan
+
+    def error(self, at: Ints) -> float:
+        share = min(1, max(0, self.level(self.usual[at] + self.excess[at])))
+        return float(np.sqrt(share * (1 - share) / max(1, self.sent[at].sum())))
 
     def least(self, cause: Cause, at: Ints) -> float:
         return LEAST_LOSS

@@ -11,7 +11,7 @@ from netsuit.events.arrays import median, sample
 from netsuit.events.baselines import LEARNED
 from netsuit.events.blocks import Finding, Search
 from netsuit.events.chance import MARK, Chance
-from netsuit.events.event import Effect, Event, Moment, Point
+from netsuit.events.event import RECURS_WITHIN, Effect, Event, Moment, Point
 from netsuit.events.memory import Memory
 from netsuit.events.mesh import Block, ends_of
 from netsuit.events.past import REMEMBERED, Past
@@ -65,8 +65,10 @@ class Tracker:
         changed = scattered.observe(
             self.chance, memory, mesh, signal, odds, evidence > 0, now.snapshot
         )
+        # A pair that changes for a few snapshots may well do so again.
+        lasting = changed & (memory[f"{self.trend}.since"] < now.snapshot - RECURS_WITHIN)
         self.chance.learn(
-            memory, mesh, marked, counted & ~changed & ((work.sizes == 0) | work.on_routes)
+            memory, mesh, marked, counted & ~lasting & ((work.sizes == 0) | work.on_routes)
         )
         work.sizes[changed] += _SOME
         return work.sizes
@@ -180,6 +182,8 @@ class _Round:
 
     def _measure(self, event: Event, at: Ints, size: float) -> None:
         signal = self._signal
+        if abs(size - event.size) < 2.5 * signal.error(at):
+            size = event.size + (size - event.size) / min(self._now.snapshot - event.since + 1, 4)
         event.resize(size)
         event.scatter = signal.scatter(at)
         event.pairs = self._mesh.pairs(at)

@@ -56,13 +56,18 @@ class Watch:
     directed: bool = False
     # The hosts that have a direction in `memory`.
     active: Array = field(default_factory=lambda: np.zeros(0, bool))
-    # How many past events are no longer listed, and what the latest input was known by.
+    # How many past events are no longer listed, and the digest and the age of the latest files.
     unlisted: int = 0
-    fingerprint: str = ""
+    fingerprint: tuple[str, float] | None = None
 
     @property
     def snapshots(self) -> int:
         return self.moments[-1].snapshot + 1 if self.moments else 0
+
+    @property
+    def latest_time(self) -> float:
+        """Of the snapshots that have one, or NaN."""
+        return next((each.time for each in reversed(self.moments) if each.time), np.nan)
 
     @property
     def hosts(self) -> Hosts:
@@ -89,8 +94,7 @@ class Watch:
         """Returns how many snapshots it took: not those that are no later than its latest."""
         numbers, before = self.roster.match(history.hosts), self.snapshots
         for snapshot, seconds in enumerate(history.series.times.tolist()):
-            latest = self.moments[-1].time if self.moments else None
-            if not (latest is not None and seconds <= latest):
+            if not seconds <= self.latest_time:
                 now = Moment(self.snapshots, None if np.isnan(seconds) else seconds)
                 self.moments = [*self.moments[1 - KEPT_LEVELS :], now]
                 samples = history.series.measured(snapshot)

@@ -82,6 +82,7 @@ def of_watch(watch: Watch, hosts: Hosts) -> Changes:
 
     def incident(event: Event) -> Incident:
         near, far = (np.sort(numbers[side]) for side in (event.block.hosts, event.block.others))
+        near = np.sort(numbers[watch.active]) if event.kind == "network-lost" else near
         found = Incident(event, (near, far), (_groups(near, group_of), _groups(far, group_of)))
         if event.block.cause != "pairs":
             return found

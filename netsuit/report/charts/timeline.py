@@ -29,15 +29,14 @@ class Calendar:
     def of(cls, seconds: Mapping[int, float | None]) -> Self:
         times = {snapshot: time for snapshot, each in seconds.items() if (time := moment(each))}
         year = " %Y" if len({time.year for time in times.values()}) > 1 else ""
-        for clock in "", ", %H:%M", ", %H:%M:%S":
-            labels = {
-                number: f"{time.day} {time:%b{year}{clock}}" for number, time in times.items()
-            }
-            if len(set(labels.values())) == len(seconds):
-                moments = {n: f"on {label}{' UTC' * bool(clock)}" for n, label in labels.items()}
-                return cls(labels, moments, Axis(title="Time (UTC)", kind="time"))
         labels = {number: str(number + 1) for number in seconds}
         moments = {number: f"in snapshot {label}" for number, label in labels.items()}
+        for clock in "", ", %H:%M", ", %H:%M:%S":
+            dates = {number: f"{time.day} {time:%b{year}{clock}}" for number, time in times.items()}
+            if len(set(dates.values())) == len(times) > 0:
+                moments |= {n: f"on {date}{' UTC' * bool(clock)}" for n, date in dates.items()}
+                labels = {number: f"Snapshot {label}" for number, label in labels.items()} | dates
+                return cls(labels, moments, Axis(title="Time (UTC)", kind="time"))
         return cls(labels, moments, Axis(title="Snapshot", kind="time"))
 
     @classmethod
