@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+# A cell or a mean of Floats may be a float32, which is no `float`.
+Real = float | np.floating[Any]
 
 # Cells in one block of rows: a few float64 copies of it stay in a core's own cache.
 BLOCK_CELLS = 160_000

@@ -31,7 +31,7 @@ def _clear_panel(matrix: Floats, start: int) -> None:
     """Zero the BAND columns before `start`, below the band. Only the lower blocks stay valid."""
     panel, rest = matrix[start:, start - BAND : start], matrix[start:, start:]
     width = min(panel.shape)
-    factored, mixing, _ = dgeqrt(width, panel)
+    factored, mixing, _ = dgeqrt(width, np.asarray(panel, np.float64))
     panel[:width] = np.triu(factored[:width])
     reflectors = np.ascontiguousarray(factored[:, :width])
     reflectors[:width] = np.tril(reflectors[:width], -1) + np.eye(width)

@@ -9,7 +9,7 @@ from scipy.linalg import qr
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator
 
-from netsuit.network.arrays import Floats, Ints
+from netsuit.network.arrays import Floats, Ints, Real
 from netsuit.network.links import LinkList, Links, Rows
 from netsuit.numerics.parallel import by_rows, per_host, per_row
 from netsuit.numerics.percentiles import percentiles
@@ -114,7 +114,7 @@ def _gaussian(rtt: Floats, widths: Floats) -> Floats:
     return np.exp(-0.5 * np.fmin(rtt.astype(np.float32) / widths, 8) ** 2)
 
 
-def _normalisers(totals: Floats) -> tuple[float, Floats]:
+def _normalisers(totals: Floats) -> tuple[Real, Floats]:
     """From each host's total affinity: what to add to every pair, and each host's factor."""
     faint = FAINT_SHARE * totals.mean()
     return faint / len(totals), 1 / np.sqrt(totals + faint)

@@ -74,7 +74,7 @@ def descend(
 
     def fit(start: Floats) -> Descent:
         coordinates[:], roots[:] = start / unit, 0 if heights is None else np.sqrt(heights / unit)
-        loss = _minimise(problem, variables, steps, tolerance) * weight * unit**2
+        loss = float(_minimise(problem, variables, steps, tolerance) * weight * unit**2)
         return Descent(coordinates.astype(float) * unit, roots.astype(float) ** 2 * unit, loss)
 
     return min(map(fit, points.reshape(-1, hosts, dimension)), key=lambda found: found.loss)

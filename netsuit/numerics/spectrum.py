@@ -124,7 +124,7 @@ def leading_eigenpairs(
 
 def _by_one_triangle(symmetric: Floats) -> LinearOperator:
     """Products are bound by memory, and this reads half as much."""
-    product = blas.ssymv if symmetric.dtype == np.float32 else blas.dsymv
+    product = blas.get_blas_funcs("symv", dtype=symmetric.dtype)
     column_major = np.asfortranarray(symmetric.T)
     return LinearOperator(
         symmetric.shape, lambda x: product(1, column_major, x), dtype=symmetric.dtype

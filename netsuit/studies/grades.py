@@ -117,6 +117,6 @@ def _winner(runs: dict[Candidate, Runs], use: Use, scale: Scale) -> Candidate:
 
     def severity(candidate: Candidate) -> float:
         ratios = severities(runs[candidate].expected, use, scale)[:, 0]
-        return ratios.mean() * candidate.handicap if len(ratios) else np.inf
+        return float(ratios.mean()) * candidate.handicap if len(ratios) else np.inf
 
     return min(runs, key=severity)

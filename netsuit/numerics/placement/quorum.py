@@ -92,7 +92,8 @@ class Quorum:
         def visit(states: Ints, best: Cost) -> Visit[Ints]:
             seats = rules.count - len(np.unique(rules.groups[states > FREE]))
             writes, majorities = _hopes(table, states, seats, rules.count // 2 + 1)
-            bound = (writes[0], writes.max()) if self.reckless else (writes.max(), writes[0])
+            usual, worst = float(writes[0]), float(writes.max())
+            bound = (usual, worst) if self.reckless else (worst, usual)
             if bound >= best:
                 return Visit(bound)
             urgency = np.argsort(-writes, kind="stable")

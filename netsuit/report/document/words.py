@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Iterable
 from typing import SupportsInt
 
+from netsuit.network.arrays import Real
+
 NONE = "–"
 # An error or a stress below this is the rounding of an exact fit.
 EXACT = 5e-5
@@ -17,11 +19,11 @@ def group(index: SupportsInt) -> str:
     return f"{{group:{int(index)}}}"
 
 
-def number(value: float | None, digits: int = 3) -> str:
+def number(value: Real | None, digits: int = 3) -> str:
     """About `digits` significant digits, never with an exponent."""
     if value is None or not math.isfinite(value):
         return NONE
-    if abs(value) < 1e-9:
+    if math.fabs(value) < 1e-9:
         return "0"
     # A table stores six digits. A sentence must round from those too, or 1,531.4999 would differ.
     value = float(f"{value:.6g}")
@@ -29,28 +31,28 @@ def number(value: float | None, digits: int = 3) -> str:
     return f"{value:,.{max(0, places)}f}".replace("-", "−")
 
 
-def stress(value: float) -> str:
-    return number(0 if abs(value) < EXACT else value)
+def stress(value: Real) -> str:
+    return number(0 if math.fabs(value) < EXACT else value)
 
 
-def percent(share: float | None) -> str:
+def percent(share: Real | None) -> str:
     if share is None or not math.isfinite(share):
         return NONE
     if 0.995 <= share < 1:
         return f"{math.floor(share * 1000) / 10}%"
-    if abs(share) < 5e-6:
+    if math.fabs(share) < 5e-6:
         return "0%"
-    return f"{number(100 * share, 1 if abs(share) < 0.001 else 2)}%"
+    return f"{number(100 * share, 1 if math.fabs(share) < 0.001 else 2)}%"
 
 
-def duration(ms: float | None) -> str:
+def duration(ms: Real | None) -> str:
     if ms is None or not math.isfinite(ms):
         return NONE
     per_ms, unit = 1.0, "ms"
-    if abs(ms) >= 10_000:
+    if math.fabs(ms) >= 10_000:
         per_ms, unit = 1e-3, "s"
-    elif 1e-9 < abs(ms) < 0.1:
-        per_ms, unit = (1e6, "ns") if abs(ms) < 1e-3 else (1e3, "µs")
+    elif 1e-9 < math.fabs(ms) < 0.1:
+        per_ms, unit = (1e6, "ns") if math.fabs(ms) < 1e-3 else (1e3, "µs")
     digits = number(ms * per_ms)
     return f"{digits.rstrip('0').rstrip('.') if '.' in digits else digits}\N{NO-BREAK SPACE}{unit}"
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from netsuit.network.arrays import Floats
+from netsuit.network.arrays import Floats, Real
 from netsuit.network.estimates import Estimates
 from netsuit.network.links import Links
 from netsuit.numerics.clusters import OUTLIER
@@ -48,7 +48,7 @@ def spread(name: str, x: Any, runs: Floats, colour: int) -> PlotSeries:
     return series(name, x, runs.mean(axis=1), colour, low=runs.min(axis=1), high=runs.max(axis=1))
 
 
-def level(name: str, x: Sequence[float], value: float, colour: int) -> PlotSeries:
+def level(name: str, x: Sequence[float], value: Real, colour: int) -> PlotSeries:
     """A dotted line to compare with."""
     flat = [value] * len(x)
     return series(name, x, flat, colour, "dot", low=flat, high=flat)

@@ -1,6 +1,7 @@
 """The wording that the papers' experiments share: marks, advice and what they rest on."""
 
 from netsuit.evaluation.claims import WORTHWHILE, Enough, Holds
+from netsuit.network.arrays import Real
 from netsuit.report.document import words
 from netsuit.report.document.schema import Remark, Section, Summary
 from netsuit.studies.context import Inapplicable
@@ -20,7 +21,7 @@ def advice_rule(within: float = WORTHWHILE) -> str:
     )
 
 
-def advice_caveats(most_tried: int, p90: float, *, wants_more: bool) -> str:
+def advice_caveats(most_tried: int, p90: Real, *, wants_more: bool) -> str:
     """For the end of advice, whose 90th percentile error is `p90`."""
     at_limit = f" No more than {most_tried:,} were tried, so more may help."
     far_off = f" Even so, one estimate in ten is off by over {words.percent(p90)}."
