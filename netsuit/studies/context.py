@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from netsuit.network.options import Options
 
 Progress = Callable[[float, str], None]
 Arrays = Mapping[str, np.ndarray]
-Arguments = ParamSpec("Arguments")
-Found = TypeVar("Found")
 
 
 @dataclass(frozen=True, eq=False)

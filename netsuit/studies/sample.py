@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,8 +13,6 @@ from netsuit.network.links import Links
 from netsuit.numerics.parallel import in_parallel
 from netsuit.numerics.sampling import MAX_HUBS, MAX_SAMPLED_HOSTS, sample_network
 from netsuit.studies.context import Context, Inapplicable
-
-Found = TypeVar("Found")
 
 # A sample grows until its typical host has this many links.
 PARTNERS = 24
@@ -98,5 +95,5 @@ class Draws:
         """In the smallest sample."""
         return min(len(sample.hosts) for sample in self.samples)
 
-    def each(self, work: Callable[[Sample], Found]) -> list[Found]:
+    def each[Found](self, work: Callable[[Sample], Found]) -> list[Found]:
         return in_parallel(work, self.samples)

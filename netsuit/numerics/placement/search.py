@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -20,7 +20,6 @@ NODE_WORK = 300_000
 
 # In ms. The second breaks ties in the first.
 Cost = tuple[float, float]
-Node = TypeVar("Node")
 
 
 @dataclass(frozen=True, eq=False)
