@@ -207,6 +207,14 @@ def test_the_migrations_match_the_models():
     assert "No changes" in output.getvalue()
 
 
+def test_pages_may_load_only_what_netsuit_serves(client):
+    assert client.get("/").headers["Content-Security-Policy"] == (
+        "default-src 'none'; script-src 'self'; connect-src 'self'; "
+        "style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
+        "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    )
+
+
 def test_the_web_process_imports_no_heavy_library():
     script = (
         "import sys, django; django.setup();"
