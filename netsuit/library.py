@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -27,11 +27,9 @@ from netsuit.report.registry import GRADES, NO_SERIES, OWN_FILES, Analysis, plan
 from netsuit.report.report import Report
 from netsuit.report.verdict.verdict import verdict
 from netsuit.studies.context import Context
-
-if TYPE_CHECKING:
-    from netsuit.evaluation.own_methods import OwnFit
-    from netsuit.methods.named_model import NamedModel
-    from netsuit.predicting import Prediction
+lazy from netsuit.evaluation.own_methods import OwnFit
+lazy from netsuit.methods.named_model import NamedModel
+lazy from netsuit.predicting import Prediction
 
 PathLike = str | os.PathLike[str]
 Progress = Callable[[Analysis, float, str], None]
@@ -221,8 +219,6 @@ def predict(
 
 def load_model(path: PathLike) -> NamedModel:
     """A model that was saved by `predict(...).model.save(path)`, or by the dashboard."""
-    from netsuit.methods.named_model import NamedModel
-
     return NamedModel.load(_source(path).path)
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
+lazy from scipy.sparse.csgraph import shortest_path
 
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.limits import MAX_MATRIX_HOSTS, MIN_HOSTS
@@ -97,8 +98,6 @@ def clustered(hosts: int, dimension: int, clusters: int, rng: np.random.Generato
 
 def autonomous_systems(hosts: int, count: int, rng: np.random.Generator) -> Generated:
     """Routers in a plane. A route picks its ASes first, then the shortest path inside each."""
-    from scipy.sparse.csgraph import shortest_path
-
     system = np.arange(hosts) * count // hosts
     side = int(np.ceil(np.sqrt(count)))
     cells = np.column_stack(divmod(rng.permutation(side**2)[:count], side))

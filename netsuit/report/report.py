@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic_core import to_json
+lazy from pandas import DataFrame
+lazy from plotly.graph_objects import Figure
 
 from netsuit.network.inspection import Inspection
 from netsuit.network.options import Options
@@ -17,10 +19,6 @@ from netsuit.report.exports import formats
 from netsuit.report.exports.formats import summary_html
 from netsuit.report.registry import merged
 from netsuit.report.verdict.verdict import HEADINGS, Advice, Verdict, advice, contenders, scorecards
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-    from plotly.graph_objects import Figure
 
 
 class Blocks:
@@ -50,13 +48,9 @@ class Blocks:
 
     def frame(self, key: str) -> DataFrame:
         """The same for pandas, which netsuit does not install."""
-        from pandas import DataFrame
-
         return DataFrame(self.table(key))
 
     def figure(self, key: str) -> Figure:
-        from plotly.graph_objects import Figure
-
         if not isinstance(block := self.block(key), Plot | Heatmap):
             raise KeyError(f"{key!r} has no chart: {self.naming.text(block.finding)}")
         chart = Figure(figures.standalone(block, self.naming))

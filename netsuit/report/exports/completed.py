@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+lazy import polars as pl
 
 from netsuit.network.arrays import Floats, Ints, row_blocks
 from netsuit.network.errors import InputError
@@ -97,8 +98,6 @@ class Completed:
         return self._lines((first[part], second[part]) for part in parts)
 
     def _lines(self, batches: Iterator[tuple[Ints, Ints]]) -> Iterator[str]:
-        import polars as pl
-
         yield formats.csv_text([PAIR_HEADINGS])
         names = pl.Series([formats.spreadsheet_text(name) for name in self.names])
         for first, second in batches:

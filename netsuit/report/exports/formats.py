@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from typing import Any, Protocol
 
+lazy import polars as pl
+
 from netsuit.network.arrays import Floats
 from netsuit.network.inspection import Inspection
 from netsuit.report.charts import figures
@@ -143,8 +145,6 @@ def row_batches(hosts: int) -> list[slice]:
 
 def matrix_csv(names: Sequence[str], rtt: Rows) -> Iterator[str]:
     """A labelled square matrix in ms, a block of lines at a time. NaN is left blank."""
-    import polars as pl
-
     yield csv_text([["RTT (ms)", *names]])
     for rows in row_batches(len(names)):
         cells = pl.Series(rtt[rows].ravel(), nan_to_null=True).cast(pl.String).fill_null("")
