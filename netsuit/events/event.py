@@ -44,7 +44,7 @@ class Event:
     effect: Effect
     block: Block
     start: Moment
-    pairs: int
+    pairs: int = 0
     usual: float = 0
     size: float = 0
     peak: float = 0
@@ -94,14 +94,13 @@ class Event:
         if size > 0:
             self.size, self.peak = size, max(self.peak, min(size, self.size or size))
 
-    def reopened(self, start: Moment) -> Event:
+    def reopen(self, start: Moment) -> None:
         """If it is back by the snapshot in which it ended, it never did."""
         if self.end and start.snapshot > self.end.snapshot:
             self.spells, self.since = self.spells + 1, start.snapshot
         elif self.accepted:
             self.since = start.snapshot
         self.end, self.accepted, self.doubt = None, False, 0
-        return self
 
     def record(self, point: Point) -> None:
         self.trace.append(point)

@@ -27,3 +27,8 @@ class Past:
             return np.nan
         level = signal.level(self.excess[measure][self.mesh.within(block)])
         return level + self.common[measure] * (block.cause == "network")
+
+    def lower(self, block: Block, measure: str, size: float) -> None:
+        """The block's sound level has risen by so much."""
+        if measure in self.excess and block.cause != "pairs":
+            self.excess[measure][self.mesh.within(block)] -= size

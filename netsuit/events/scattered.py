@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netsuit.events.chance import Chance, Odds
+from netsuit.events.blocks import Search
+from netsuit.events.chance import Chance
 from netsuit.events.memory import Memory
-from netsuit.events.mesh import Mesh
-from netsuit.events.signals import VOTE, Signal
+from netsuit.events.signals import VOTE
 from netsuit.network.arrays import Bools, Floats, Ints
 
 _MARGIN = 6
@@ -30,11 +30,9 @@ class Pairs(NamedTuple):
         return Pairs(*(column[wanted] for column in self))
 
 
-def observe(
-    chance: Chance, memory: Memory, mesh: Mesh, signal: Signal, odds: Odds, rising: Bools, now: int
-) -> Bools:
-    """Which directions have changed by themselves. Only those that are `rising` can begin to."""
-    name = chance.name
+def observe(chance: Chance, memory: Memory, search: Search, rising: Bools, now: int) -> Ints:
+    """The directions that have changed by themselves. Only those that are `rising` can begin to."""
+    name, signal, mesh, odds = chance.name, search.signal, search.mesh, search.odds
     total, named = memory[f"{name}.run"], memory[f"{name}.named"]
     at = np.flatnonzero((rising & signal.exact) | (total > 0))
     magnitude = signal.magnitude()
@@ -58,7 +56,7 @@ def observe(
         named[at] = passes | ((named[at] > 0) & (total[at] > enough - _DOUBT))
         total[at[passes]] = enough
     chance.largest = float(np.fmax.reduce(magnitude, initial=precedent))
-    return named > 0
+    return at[named[at] > 0]
 
 
 def listed(name: str, memory: Memory) -> Pairs:

@@ -133,7 +133,7 @@ class Delay(Signal):
     def explain(self, at: Ints, size: float, scatter: float) -> None:
         self.excess[at] -= np.clip(self.excess[at], 0, size)
         # A further change must stand out from those that the event has made.
-        self.floor[at] = np.maximum(self.floor[at], max(3 * scatter, size / 4))
+        self.floor[at] = np.maximum(self.floor[at], max(scatter, size / 4))
 
     def scatter(self, at: Ints) -> float:
         excess = self.excess[some := sample(at)]

@@ -12,13 +12,14 @@ from netsuit.events.baselines import Gauge, Limits, accept_loss, learn_loss, rea
 from netsuit.events.chance import Chance
 from netsuit.events.event import Event, Moment
 from netsuit.events.hosts import KEPT_LEVELS, Layout, Levels
+from netsuit.events.ledger import MEASURES, Ledger, Scene, Trend
 from netsuit.events.memory import Memory
 from netsuit.events.mesh import Block, Mesh, ends_of, keys_of
 from netsuit.events.past import REMEMBERED, Past
 from netsuit.events.probes import Probes, missing
 from netsuit.events.roster import WINDOW, Roster
-from netsuit.events.signals import Delay, Signal
-from netsuit.events.tracker import MEASURES, Tracker, Trend
+from netsuit.events.signals import Signal
+from netsuit.events.tracker import Tracker
 from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.network.errors import InputError
 from netsuit.network.history import History
@@ -42,8 +43,8 @@ class Watch:
     gauges: dict[str, Gauge] = field(
         default_factory=lambda: {n: Gauge(n) for n in ("rtt", "jitter")}
     )
-    trackers: dict[Trend, Tracker] = field(
-        default_factory=lambda: {trend: Tracker(trend, Chance(trend)) for trend in MEASURES}
+    ledgers: dict[Trend, Ledger] = field(
+        default_factory=lambda: {trend: Ledger(trend, Chance(trend)) for trend in MEASURES}
     )
     levels: Levels = field(default_factory=Levels)
     layout: Layout = field(default_factory=Layout)
@@ -87,8 +88,8 @@ class Watch:
         ]
         return sorted(found, key=lambda event: event.rank)
 
-    def _tracked(self) -> Iterator[tuple[Tracker, Event]]:
-        return ((t, event) for t in self.trackers.values() for event in t.archive + t.events)
+    def _tracked(self) -> Iterator[tuple[Ledger, Event]]:
+        return ((t, event) for t in self.ledgers.values() for event in t.archive + t.events)
 
     def add(self, history: History) -> int:
         """Returns how many snapshots it took: not those that are no later than its latest."""
@@ -157,8 +158,10 @@ class Watch:
         if part is not memory:
             memory.store(rows, part)
         for trend, signal in signals.items():
-            self.trackers[trend].conclude(signal, memory, self.recent, self._id)
-        for event in self.trackers["faster"].events:
+            self.ledgers[trend].conclude(
+                Scene(signal, self.recent, self._id), scattered.listed(trend, memory)
+            )
+        for event in self.ledgers["faster"].events:
             if event.is_open and self.snapshots - event.since >= min(_SETTLES, event.since + 1):
                 self._accept("faster", event)
         if now.snapshot % 8 == 0:
@@ -206,15 +209,15 @@ class Watch:
     def _retire(self, hosts: Ints) -> None:
         gone = Mesh(len(self.roster), self.memory.keys)
         self._forget(gone.larger_end(gone.mask(hosts)))
-        for tracker in self.trackers.values():
-            for event in [each for each in tracker.events if each.is_open]:
+        for ledger in self.ledgers.values():
+            for event in [each for each in ledger.events if each.is_open]:
                 block = event.block
                 if block.cause in ("host", "route"):
                     near, far = (np.setdiff1d(side, hosts) for side in (block.hosts, block.others))
                     if len(near) and (len(far) or block.cause == "host"):
                         event.block = replace(block, hosts=near, others=far)
                     elif event.unmeasured:
-                        tracker.events.remove(event)  # It was turnover, before that was plain.
+                        ledger.events.remove(event)  # It was turnover, before that was plain.
                     else:
                         event.end = self.moments[-1]
 
@@ -246,7 +249,9 @@ class Watch:
                 past.excess[measure] = _with_firsts(signal, values)
                 past.common[measure] = signal.common
             signals[trend] = signal
-            return self.trackers[trend].observe(signal, memory, self.recent, self._id)
+            return Tracker(
+                self.ledgers[trend], Scene(signal, self.recent, self._id), memory
+            ).observe()
 
         loss = read_loss(memory, mesh, probes.sent, probes.lost, absent)
         held = track("lossy", loss, probes.sent) > 0
@@ -271,7 +276,7 @@ class Watch:
             "faster", replace(rtt, excess=-rtt.excess, common=-past.common["rtt"]), probes.rtt
         )
         self.gauges["rtt"].learn(memory, probes.rtt, rtt, slower - faster)
-        for event in self.trackers["slower"].events:
+        for event in self.ledgers["slower"].events:
             if event.is_open and event.block.cause == "host":
                 self.levels.excuse(event.block.hosts)
         return signals
@@ -291,17 +296,17 @@ class Watch:
         """The same in every run that finds it, also if that one's series begins later."""
         names = sorted(self.roster.rows[host].name for host in block.hosts.tolist())
         facts = [trend, block.cause, start.time or start.snapshot, *names]
-        taken = {event.id for tracker in self.trackers.values() for event in tracker.events}
+        taken = {event.id for ledger in self.ledgers.values() for event in ledger.events}
         while (found := hashlib.sha256(repr(facts).encode()).hexdigest()[:8]) in taken:
             facts.append("again")
         return found
 
     def accept(self, event_id: str) -> None:
         """Make a change the new normal, or retire what was lost."""
-        for tracker, event in self._tracked():
+        for ledger, event in self._tracked():
             if event.id == event_id:
                 if event.is_open:
-                    self._accept(tracker.trend, event)
+                    self._accept(ledger.trend, event)
                 return
         if all(event.id != event_id for event in self.arrivals):
             raise InputError(f"No event has the id “{event_id[:20]}”.")
@@ -316,6 +321,8 @@ class Watch:
             at = np.r_[at, mesh.among(block.hosts)]
         scattered.release(trend, memory, at)
         event.accepted, event.end = True, self.moments[-1] if event.is_fault else None
+        for past in self.recent:
+            past.lower(block, MEASURES[trend], sign * event.size)
         if event.effect == "lost":
             self._forget(np.isin(np.arange(len(mesh)), at))
         elif trend == "lossy":
