@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netsuit.events.chance import MARK, Odds
+from netsuit.events.chance import Odds, suspicion
 from netsuit.events.mesh import OPPOSITE, Block, Direction, Mesh
 from netsuit.events.signals import ALL, VOTE, At, Signal
 from netsuit.network.arrays import Floats, Ints
@@ -50,13 +50,13 @@ class Search:
         if (found := self._common()) and found.size > 0:
             yield found
             evidence = self.signal.evidence()
-        scores = self._scores(evidence)
+        scores = suspicion(self.mesh, evidence, self.odds)
         while failures < _FAILED_SEEDS and scores[seed := int(scores.argmax())] > 0:
             tried[seed] = True
             found = max(self._around(seed), key=lambda each: each.gain, default=None)
             if found and found.gain > MARGIN:
                 yield found._replace(block=self._plain(found.block))
-                scores = np.where(tried, 0, self._scores(self.signal.evidence()))
+                scores = np.where(tried, 0, suspicion(self.mesh, self.signal.evidence(), self.odds))
             else:
                 scores[seed], failures = 0, failures + 1
 
@@ -68,18 +68,6 @@ class Search:
         return (
             Finding(np.inf, Block("network"), size) if size > signal.least("network", at) else None
         )
-
-    def _scores(self, evidence: Floats) -> Floats:
-        """Positive for hosts with more marks than chance gives, or with evidence as a whole."""
-        mesh = self.mesh
-        if not len(rising := np.flatnonzero(evidence > 0)):
-            return np.zeros(mesh.hosts)
-        whole = mesh.host_sums(np.minimum(evidence, self.odds.cap))
-        marks = mesh.host_sums(None, rising[evidence[rising] > MARK]) + 1e-9
-        expected = mesh.degrees * self.odds.rate + 1e-9
-        surprise = (marks * np.log(marks / expected) - marks + expected) * (marks > expected + 1)
-        charge = max(3, log(mesh.hosts))
-        return np.maximum(surprise - charge, 0) + np.maximum(whole - charge, 0)
 
     def _around(self, seed: int) -> Iterator[Finding]:
         hosts = np.array([seed])

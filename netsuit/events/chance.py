@@ -1,13 +1,14 @@
 """How often directions stand out by chance, which limits what any one of them can tell."""
 
 from dataclasses import dataclass
+from math import log
 from typing import NamedTuple
 
 import numpy as np
 
 from netsuit.events.memory import Memory
 from netsuit.events.mesh import Mesh
-from netsuit.network.arrays import Bools, Floats
+from netsuit.network.arrays import Bools, Floats, Ints
 
 # Evidence from which a direction is a mark: about three deviations.
 MARK = 4
@@ -15,16 +16,18 @@ MARK = 4
 _PRIOR_MARKS, _PRIOR_SEEN = 0.5, 50
 # What a direction's hosts say of it counts as so many marks. The less, the more directions differ.
 _SHARED_MARKS = 0.2
+# A host with more marks than this stands out by itself.
+_SHARED_PARTNERS = 48
 _FADING, _FORGOTTEN = 0.99, 0.05
 
 
 class Odds(NamedTuple):
-    """`rate` is the share of marks, and `cap` how surprising one would be in each direction.
+    """`rates` are each host's share of marks, and `cap` how surprising one is in each direction.
 
     A pair's two directions often spike together, so together they count with this `twin_weight`.
     """
 
-    rate: float
+    rates: Floats
     cap: Floats
     twin_weight: float
 
@@ -46,9 +49,10 @@ class Chance:
         rate = float(known.sum() + _PRIOR_MARKS) / (snapshots * len(mesh) + _PRIOR_SEEN)
         of_hosts = mesh.host_sums(known, some) + _PRIOR_SEEN * rate
         of_hosts /= snapshots * mesh.degrees + _PRIOR_SEEN
-        expected = mesh.larger_end(np.clip(of_hosts, rate, 1).astype(np.float32))
+        rates = np.clip(of_hosts, rate, 1).astype(np.float32)
+        expected = mesh.larger_end(rates)
         cap = np.log((seen + _SHARED_MARKS / expected) / (marks + _SHARED_MARKS))
-        return Odds(rate, cap, 1 / (1 + self.twins / self.marks))
+        return Odds(rates, cap, 1 / (1 + self.twins / self.marks))
 
     def learn(self, memory: Memory, mesh: Mesh, marked: Bools, counted: Bools) -> None:
         for name, latest in ("marks", marked & counted), ("seen", counted):
@@ -58,3 +62,34 @@ class Chance:
         reverse = mesh.reverse[marked & counted]
         self.marks += int(np.count_nonzero(reverse >= 0))
         self.twins += int(np.count_nonzero(marked[reverse[reverse >= 0]]))
+
+
+def suspicion(mesh: Mesh, evidence: Floats, odds: Odds) -> Floats:
+    """Positive for the hosts from which a block is worth growing.
+
+    Those have evidence as a whole, more marks than chance gives, or many in common with another.
+    """
+    if np.count_nonzero(evidence > 0) < 2:
+        return np.zeros(mesh.hosts)
+    charge = max(3, log(mesh.hosts))
+    found = np.maximum(mesh.totals(np.minimum(evidence, odds.cap)) - charge, 0)
+    if len(marked := np.flatnonzero(evidence > MARK)) < 2:
+        return found
+    marks = Mesh(mesh.hosts, mesh.keys[marked])
+    found += np.maximum(_surprise(marks.degrees, mesh.degrees * odds.rates) - charge, 0)
+    if np.count_nonzero(marks.degrees > 2) > 1:
+        one, other, shared = marks.shared_partners(_SHARED_PARTNERS)
+        expected = (
+            2
+            * np.minimum(mesh.degrees[one], mesh.degrees[other])
+            * odds.rates[one]
+            * odds.rates[other]
+        )
+        np.maximum.at(found, one, _surprise(shared, expected) - 2 * charge)
+    return found
+
+
+def _surprise(counts: Ints, expected: Floats) -> Floats:
+    """Poisson's log-likelihood ratio, where they are above what is expected."""
+    counts, expected = np.maximum(counts, expected + 1e-9), expected + 1e-9
+    return (counts * np.log(counts / expected) - counts + expected) * (counts > expected + 1)

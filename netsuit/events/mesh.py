@@ -131,6 +131,24 @@ class Mesh:
         sums = (np.bincount(end[at], values, self.hosts) for end in (self.source, self.target))
         return np.add(*sums)
 
+    def totals(self, values: Floats) -> Floats:
+        """The same over all directions, several times faster."""
+        ordered = (values, values[self._by_target])
+        ends = (
+            np.r_[0, each.cumsum(dtype=float)][starts]
+            for each, starts in zip(ordered, self._starts, strict=True)
+        )
+        return np.diff(sum(ends))
+
+    def shared_partners(self, most: int) -> tuple[Ints, Ints, Ints]:
+        """Two hosts, and how many partners they share, of those with up to `most` directions."""
+        both_ways = np.unique(np.r_[self.keys, keys_of(self.target, self.source)])
+        middle, end = ends_of(both_ways[self.degrees[both_ways >> 32] <= most])
+        starts = middle.searchsorted(np.arange(self.hosts + 1))
+        one, other = end.repeat(np.diff(starts)[middle]), end[_ranges(starts, middle)]
+        pairs, counts = np.unique_counts(keys_of(one, other)[one != other])
+        return *ends_of(pairs[counts > 2]), counts[counts > 2]
+
     def larger_end(self, host_values: Floats, at: Ints | slice = slice(None)) -> Floats:
         return np.maximum(host_values[self.source[at]], host_values[self.target[at]])
 
