@@ -10,13 +10,16 @@ import polars as pl
 import netsuit
 from benchmarks.bench import Bench, row
 
-HOSTS, SNAPSHOTS = 500, 30
+HOSTS, SNAPSHOTS, PARTNERS = 500, 30, 32
 START = datetime(2026, 1, 1, 2, tzinfo=UTC)
 
 
-def write_series(bench: Bench, hosts: int, snapshots: int) -> Path:
-    """Nightly, with 2% noise and 1% spikes. Every fifth night has a slow host and a slow route."""
-    rng, path = np.random.default_rng(bench.seed), bench.folder / f"{hosts}x{snapshots}.csv"
+def write_series(bench: Bench, hosts: int, snapshots: int, partners: str = "all") -> Path:
+    """Nightly, with 2% noise and 1% spikes. Every fifth night has a slow host and a slow route.
+
+    `partners` are all, or a few that are fixed or rotating.
+    """
+    rng, path = np.random.default_rng(bench.seed), bench.folder / f"{hosts}x{snapshots}{partners}.csv"
     first, second = np.triu_indices(hosts, 1)
     usual = np.loadtxt(bench.matrix(hosts), delimiter=",")[first, second]
     names = pl.Series([f"h{host}" for host in range(hosts)])
@@ -30,7 +33,9 @@ def write_series(bench: Bench, hosts: int, snapshots: int) -> Path:
                 rtt += 60 * ((role[first] // 10) * (role[second] // 10) == 2)
             time = f"{START + timedelta(days=night):%FT%TZ}"
             rows = {"time": time, "source": names[first], "target": names[second], "rtt_ms": rtt}
-            pl.DataFrame(rows).write_csv(file, include_header=not night, float_precision=2)
+            if not night or partners == "rotating":
+                probed = rng.random(len(usual)) < (1 if partners == "all" else 2 * PARTNERS / hosts)
+            pl.DataFrame(rows).filter(probed).write_csv(file, include_header=not night, float_precision=2)
     return path
 
 
@@ -41,6 +46,9 @@ def changes(bench: Bench) -> None:
     )
     what = f"Reading {SNAPSHOTS} snapshots of {HOSTS} hosts, and finding their events"
     row(what, ours, "reading alone", reading)
+    fixed, rotating = (write_series(bench, HOSTS, SNAPSHOTS, how) for how in ("fixed", "rotating"))
+    ours, usual = bench.best(partial(netsuit.changes, rotating), partial(netsuit.changes, fixed))
+    row(f"The same, with {PARTNERS} rotating partners a host", ours, "fixed ones", usual)
     # Ten times those would pass the limit on the size of a file.
     short, long = (write_series(bench, HOSTS // 2, n) for n in (SNAPSHOTS, 10 * SNAPSHOTS))
     ours, tenth = bench.best(partial(netsuit.changes, long), partial(netsuit.changes, short))

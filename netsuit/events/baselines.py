@@ -8,6 +8,7 @@ import numpy as np
 from netsuit.events.arrays import deviation, median, sample
 from netsuit.events.memory import Memory
 from netsuit.events.mesh import Mesh
+from netsuit.events.probes import REPEATS
 from netsuit.events.signals import LEAST, Delay, Loss
 from netsuit.network.arrays import Bools, Floats, Ints
 
@@ -17,6 +18,7 @@ LEARNED = 20
 _WIDE_AREA_MS = 24
 # The noise of the network counts for so many snapshots of a direction's own.
 _PRIOR_SNAPSHOTS = 3
+_HANDFUL, _USUAL_NOISE = 8, 0.02
 # All directions moved together if at most this share clearly stayed.
 _EXCEPTIONS = 0.2
 # Even a flawless network is taken to lose this share of its pings.
@@ -85,9 +87,13 @@ class Gauge:
 
         def relative(steps: Floats) -> float:
             centred = (steps - median(steps)) / of, steps / of - median(steps / of)
-            return min(deviation(each) for each in (steps / of, *centred[: 2 * (len(of) > 7)]))
+            return min(
+                deviation(each) for each in (steps / of, *centred[: 2 * (len(of) >= _HANDFUL)])
+            )
 
         typical = relative(np.where(known, now - last, np.nan)) / np.sqrt(2)
+        # A handful of directions cannot tell their noise from a fault.
+        typical = min(typical, _USUAL_NOISE) if len(of) < _HANDFUL else typical
         typical = np.fmax(typical, median(np.where(sample(seen) > 1, sample(own) / of, np.nan)))
         noise = (np.float32(_PRIOR_SNAPSHOTS * typical) * usual + seen * own) / (
             _PRIOR_SNAPSHOTS + seen
@@ -163,11 +169,12 @@ def read_loss(memory: Memory, mesh: Mesh, sent: Floats, lost: Floats, absent: Bo
     """The usual loss of a direction is its own, its hosts' or the network's: whichever is most."""
     past_sent, past_lost = memory["loss.sent"], memory["loss.lost"]
     known = past_sent > 0
-    # Where pairs go missing by chance, as many turn up.
+    # Where pairs go missing by chance, as many turn up. Many more mean that other pairs are probed.
     turned_up = np.zeros(len(sent), bool)
     if absent.any() and not known.all():
         veterans = mesh.host_sums(None, np.flatnonzero(known)) > 0
         turned_up = veterans[mesh.source] & veterans[mesh.target] & ~known
+        turned_up &= turned_up.mean() < 1 - REPEATS
     usual = np.full(len(sent), _LEAST_LOSS_RATE, np.float32)
     if len(lossy := np.flatnonzero(past_lost)):
         of_hosts = mesh.host_sums(past_lost[lossy], lossy) / (mesh.host_sums(past_sent) + 2)

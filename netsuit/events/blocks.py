@@ -6,7 +6,7 @@ gives some block a gain of g in fewer than one snapshot in e^g.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from math import lgamma, log
+from math import lgamma
 from typing import NamedTuple
 
 import numpy as np

@@ -6,7 +6,7 @@ import numpy as np
 
 from netsuit.events.arrays import Array, deviation, median, row_medians
 from netsuit.events.mesh import Mesh
-from netsuit.network.arrays import Floats, Ints
+from netsuit.network.arrays import Floats
 from netsuit.network.links import LinkList
 
 KEPT_LEVELS = 100
@@ -51,9 +51,10 @@ class Levels:
             own, np.float32(deviation(now - median(now)) if np.isnan(typical) else typical)
         )
 
-    def excuse(self, hosts: Ints) -> None:
-        """Their latest level is an event's."""
-        self.calm[hosts, -1] = np.nan
+    def excuse(self, mesh: Mesh, explained: Floats) -> None:
+        """The latest level is no wobble where events have `explained` much of it."""
+        if len(held := np.flatnonzero(explained > 0)):
+            self.calm[3 * mesh.host_sums(None, held) > mesh.degrees, -1] = np.nan
 
 
 @dataclass(eq=False)

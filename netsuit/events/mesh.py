@@ -133,12 +133,11 @@ class Mesh:
 
     def totals(self, values: Floats) -> Floats:
         """The same over all directions, several times faster."""
-        ordered = (values, values[self._by_target])
-        ends = (
-            np.r_[0, each.cumsum(dtype=float)][starts]
-            for each, starts in zip(ordered, self._starts, strict=True)
-        )
-        return np.diff(sum(ends))
+        totals = np.zeros(self.hosts)
+        for ordered, starts in zip((values, values[self._by_target]), self._starts, strict=True):
+            some = np.flatnonzero(starts[1:] > starts[:-1])
+            totals[some] += np.add.reduceat(ordered, starts[some])
+        return totals
 
     def shared_partners(self, most: int) -> tuple[Ints, Ints, Ints]:
         """Two hosts, and how many partners they share, of those with up to `most` directions."""

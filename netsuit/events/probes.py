@@ -10,7 +10,7 @@ from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.network.samples import Samples
 
 # A snapshot repeats the one before if this share of its directions were in that.
-_REPEATS = 0.75
+REPEATS = 0.75
 # If it does not, a host needs so many directions before its silence is more than chance.
 _MANY_DIRECTIONS = 8
 
@@ -62,7 +62,7 @@ class Probes(NamedTuple):
             wide[at] = column
             return wide
 
-        return Probes(keys, *map(widened, self[1:], (np.nan, np.nan, 1, 1)))
+        return Probes(keys, *map(widened, self[1:], (np.nan, np.nan, 1, 1), strict=True))
 
 
 def missing(memory: Memory, rows: Ints, veterans: Bools, directed: bool) -> Ints:
@@ -79,7 +79,7 @@ def missing(memory: Memory, rows: Ints, veterans: Bools, directed: bool) -> Ints
     unheard = present.degrees == 0
     quiet = np.bincount(present.source, minlength=hosts) == 0 if directed else unheard
     old = was_expected[veterans[present.source] & veterans[present.target]]
-    if np.count_nonzero(old) >= _REPEATS * len(old):
+    if np.count_nonzero(old) >= REPEATS * len(old):
         return lacking
     many = gaps.degrees >= _MANY_DIRECTIONS
     return lacking[(quiet & many)[gaps.source] | (unheard & many)[gaps.target]]

@@ -7,6 +7,7 @@ import numpy as np
 from netsuit.events.arrays import Array, nothing
 from netsuit.network.arrays import Ints
 from netsuit.network.hosts import Host, Hosts
+from netsuit.network.names import natural_order
 
 # Turnover is judged over so many snapshots.
 WINDOW = 12
@@ -43,7 +44,7 @@ class Roster:
 
     def admit(self, hosts: Hosts, new: Ints, numbers: Ints, free: Ints) -> None:
         """Give `numbers` to the `new` among `hosts`. They first take those that are `free`."""
-        named = sorted(new.tolist(), key=hosts.names.__getitem__)
+        named = sorted(new.tolist(), key=lambda host: natural_order(hosts.names[host]))
         free = free[: len(named)]
         numbers[np.isin(numbers, free)] = -1
         added = len(named) - len(free)

@@ -99,7 +99,7 @@ class Delay(Signal):
 
     def evidence(self, at: At = ALL, size: float | Floats | None = None) -> Floats:
         target = 2 * np.maximum(self.floor[at], self.noise[at])
-        target = target if size is None else np.minimum(target, size)
+        target = target if size is None else np.clip(target, size / 3, size)
         return self._for(at, target, 1 if self.bursty else VOTE)
 
     def _for(self, at: At, target: Floats, most_against: float = VOTE) -> Floats:

@@ -34,7 +34,6 @@ class Tracker:
         odds = ledger.chance.odds(memory, self._mesh, scene.signal.background)
         self._search = Search(self._signal, self._mesh, odds)
         self._sizes = np.zeros(len(self._mesh), np.float32)
-        self._on_new_routes = np.zeros(len(self._mesh), bool)
 
     def _column(self, name: str) -> Floats:
         return self._memory[f"{self._ledger.trend}.{name}"]
@@ -54,8 +53,8 @@ class Tracker:
         changed = scattered.observe(chance, self._memory, self._search, evidence > 0, now)
         self._learn_own_shares(followed, taken)
 
-        # A route or a pair that changes for a moment may well do so again.
-        counted = ((self._sizes == 0) | self._on_new_routes) & ~np.isnan(signal.excess)
+        # A pair that changes for a moment may well do so again.
+        counted = (self._sizes == 0) & ~np.isnan(signal.excess)
         if len(changed):
             counted[changed[self._column("since")[changed] < now - RECURS_WITHIN]] = False
         chance.learn(self._memory, self._mesh, evidence > MARK, counted)
@@ -141,7 +140,6 @@ class Tracker:
         # Until the shares of its directions are known, a further change must stand well out.
         self._explain(block, at, size, 3 * signal.scatter(at))
         scattered.release(self._ledger.trend, self._memory, at)
-        self._on_new_routes[at] |= block.cause == "route"
 
     def _joined(self, block: Block, size: float) -> Event | None:
         """The open event that this is a further part of, if any."""

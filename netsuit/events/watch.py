@@ -276,9 +276,7 @@ class Watch:
             "faster", replace(rtt, excess=-rtt.excess, common=-past.common["rtt"]), probes.rtt
         )
         self.gauges["rtt"].learn(memory, probes.rtt, rtt, slower - faster)
-        for event in self.ledgers["slower"].events:
-            if event.is_open and event.block.cause == "host":
-                self.levels.excuse(event.block.hosts)
+        self.levels.excuse(mesh, slower)
         return signals
 
     def _usual_rtt(self, memory: Memory, mesh: Mesh, veterans: Bools) -> Floats:
@@ -336,5 +334,5 @@ class Watch:
 
 
 def _with_firsts(signal: Signal, values: Floats) -> Floats:
-    """The excess, which is zero for a value that is its direction's first."""
-    return np.where(np.isnan(signal.excess), 0 * values, signal.excess)
+    """A copy of the excess. In the first snapshot, the values are the level."""
+    return signal.excess.copy() if (signal.excess > -np.inf).any() else 0 * values

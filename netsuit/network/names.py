@@ -47,3 +47,9 @@ def listed(names: Iterable[str], most: int = 12) -> str:
     """Names for a message."""
     quoted = [f"'{tidy(name)}'" for name in names]
     return ", ".join(quoted[:most]) + (", …" if len(quoted) > most else "")
+
+
+def natural_order(name: str) -> tuple[list[str | int], str]:
+    """`day2` comes before `day10`."""
+    pieces = re.split(r"(\d+)", name.casefold())
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)], name

@@ -15,6 +15,7 @@ from netsuit.network.arrays import Floats, Ints
 from netsuit.network.errors import AmbiguousInputError
 from netsuit.network.inspection import Note, Snapshots, counted, note
 from netsuit.network.limits import MAX_SNAPSHOTS
+from netsuit.network.names import natural_order
 from netsuit.network.samples import Samples
 from netsuit.readers.measurements import Measurements
 from netsuit.readers.outages import named_alike, outage_times
@@ -343,18 +344,12 @@ def _by_name(samples: Samples, files: Files, what: str) -> _Cut:
 
 
 def _in_order(names: list[str]) -> list[str]:
-    return names if _keep_order(names) else sorted(names, key=_natural)
+    return names if _keep_order(names) else sorted(names, key=natural_order)
 
 
 def _keep_order(names: list[str]) -> bool:
     """`before` comes before `after`."""
     return len(set(names)) <= 2 and not re.search(r"\d", "".join(names))
-
-
-def _natural(name: str) -> list[str | int]:
-    """`day2` comes before `day10`."""
-    pieces = re.split(r"(\d+)", name.casefold())
-    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
 
 
 def _recur(samples: Samples, cut: _Cut, hosts: int, among: Ints | None = None) -> bool:

@@ -41,10 +41,10 @@ def slow_pair(stack):
 
 CASES = {
     slower_paris: "Paris got 30 ms slower",
-    paris_mostly_lost: "Paris lost 18 of its 20 pairs",
+    paris_mostly_lost: "Paris lost most of its pairs",
     slow_pair: "Paris to Tokyo went from 92 ms to 273 ms",
     lambda stack: add(stack, [0], np.nan): "Paris lost all of its pairs",
-    lambda stack: np.add(stack, 20, out=stack): "Everything got 20 ms slower",
+    lambda stack: np.add(stack, 20, out=stack): "The whole network got 20 ms slower",
 }
 
 
@@ -97,7 +97,7 @@ def test_a_lasting_fault_is_something_to_do_and_has_its_chart(saved):
     report = netsuit.analyze(saved(stack), only="changes")
     [action] = report.actions
     assert plain(action.text).startswith("Paris got 30 ms slower on 7 Mar")
-    before, after = report.block("events").events[0].chart.series
+    before, after, _ = report.block("events").events[0].chart.series
     assert after.y[6] - before.y[5] == pytest.approx(30, abs=0.01)
     cells = report.figure("hosts-over-time").data[0].z
     assert np.round(cells[:2]).tolist() == [[0] * 6 + [30] * 4, [0, 0, 0, 50] + [0] * 6]
@@ -135,8 +135,57 @@ def test_the_command_fails_on_a_fault_in_the_latest_snapshot(saved, fault, night
     arguments = ["changes", str(saved(stack)), "--json", "-", "--fail-on-ms", str(ms)]
     result = CliRunner().invoke(main, arguments, catch_exceptions=False)
     [event] = json.loads(result.stdout)["events"]
-    assert (result.exit_code, result.stderr.strip()) == (status, event["sentence"])
+    line = f"{event['sentence']} [{event['id']}]"
+    assert (result.exit_code, result.stderr.strip()) == (status, line * status)
     assert event["at"] == f"2026-03-{(nights.start or nights.stop) + 1:02}T02:00:00Z"
+
+
+def test_a_fault_waits_for_its_snapshots_and_holds_until_it_is_accepted(saved, tmp_path):
+    stack, metrics = planted(slower_paris, 9, 4), tmp_path / "netsuit.prom"
+    watch = ["changes", "--state", str(tmp_path / "state"), "--fail-on-ms", "20", "--for", "2"]
+
+    def run(*more):
+        result = CliRunner().invoke(main, [*watch, "--prometheus", str(metrics), *map(str, more)])
+        return result.exit_code, result.output
+
+    def night(number):
+        only = np.where(np.arange(9)[:, None, None] == number, stack, np.nan)
+        return run(saved(only))
+
+    assert [night(number) for number in range(5)] == [(0, "")] * 5
+    (status, line), (_, again) = night(5), night(6)
+    assert (status, again) == (1, line)
+    assert "netsuit_faults 1\n" in metrics.read_text()
+    assert run("--accept", line.split("[")[1][:8]) == (0, "")
+    assert "netsuit_faults 0\n" in metrics.read_text()
+    assert [night(7), night(8)] == [(0, "")] * 2
+
+
+def test_a_lost_host_is_not_part_of_the_present(saved):
+    path = saved(planted(lambda stack: add(stack, [0], np.nan), 6, 4))
+    report = netsuit.analyze(path, only="changes")
+    assert report.naming.text(report.sections["changes"].finding).startswith(
+        "Paris lost all of its pairs"
+    )
+    assert json.loads(report.to_json())["hosts"] == NAMES[1:]
+    assert any("lost" in n.text and n.examples == ("Paris",) for n in report.inspection.notes)
+    assert "Paris" not in json.loads(netsuit.place(path, sites=20).to_json())["sites"]
+
+
+def test_in_an_outage_the_network_is_as_it_last_was(saved):
+    (path := saved(planted(slower_paris, 6, 2))).write_text(
+        path.read_text() + "2026-03-07T02:00:00Z,Paris,Tokyo,timeout\n"
+    )
+    reading = netsuit.read(path)
+    assert reading.network.rtt[0, 1] == pytest.approx(122)
+    assert any("as it last was" in note.text for note in reading.inspection.notes)
+
+
+def test_after_a_drift_the_present_has_the_latest_level(saved):
+    stack = planted(lambda stack: None, 25, 0)
+    for night in range(5, 25):
+        add(stack[night:], [0], 5)
+    assert netsuit.read(saved(stack)).network.rtt[0, 1] == pytest.approx(192, abs=15)
 
 
 def test_one_snapshot_has_no_changes_to_tell(saved):
