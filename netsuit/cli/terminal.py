@@ -133,7 +133,7 @@ def describe_prediction(prediction: Prediction, all_pairs: bool) -> str:
 def describe_changes(found: Changes, faults: list[NamedEvent] | None) -> Iterator[str]:
     """All events, or only these `faults`. Those that hold have their id, for --accept."""
     if found.skipped:
-        yield f"Skipped {count(found.skipped, 'snapshot')}, as the state has that one or a later one."
+        yield f"Skipped {count(found.skipped, 'snapshot')}, as the state has it or a later one."
     holding = {event.id for event in found.faults()}
     for event in found.events if faults is None else faults:
         yield event.sentence + f" [{event.id}]" * (event.id in holding)

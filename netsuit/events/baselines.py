@@ -123,8 +123,13 @@ class Gauge:
         if stayed.mean() <= _EXCEPTIONS:
             self.ms, self.share = (0, share) if in_proportion else (ms, 0)
 
-    def learn(self, memory: Memory, values: Floats, signal: Delay, explained: Floats) -> None:
-        """Events have `explained` so many ms of each direction. Those keep their levels."""
+    def learn(
+        self, memory: Memory, values: Floats, signal: Delay, explained: Floats
+    ) -> tuple[Ints, Floats]:
+        """Events have `explained` so many ms of each direction. Those keep their levels.
+
+        Returns the keys of the directions whose level was replaced, and by how much it moved.
+        """
         frozen = explained != 0
         sound, count, support, last, noise, steps = (
             memory[f"{self.name}.{column}"]
@@ -150,14 +155,17 @@ class Gauge:
         if anew.any():
             sound[anew] = np.where(plain > 0, plain, values)[anew]
             count[anew] = support[anew] = 1
+        return memory.keys[replaced := np.flatnonzero(anew & again)], offset[replaced]
 
-    def accept(self, memory: Memory, at: Ints, size: float | Floats, scatter: float) -> None:
+    def accept(self, memory: Memory, at: Ints, size: float | Floats, scatter: float) -> Floats:
         """Each level moves by as much as its direction has, as far as the event accounts for it."""
         sound, last = memory[f"{self.name}.sound"], memory[f"{self.name}.last"]
         moved = (last[at] - self.ms) / (1 + self.share) - sound[at]
-        reach = 3 * np.maximum(scatter, memory[f"{self.name}.noise"][at]) + abs(size) / 4
-        sound[at] += np.clip(moved, np.minimum(size - reach, 0), np.maximum(size + reach, 0))
+        reach = 3 * np.maximum(scatter, memory[f"{self.name}.noise"][at]) + np.abs(size) / 4
+        moved = np.clip(moved, np.minimum(size - reach, 0), np.maximum(size + reach, 0))
+        sound[at] += moved
         memory[f"{self.name}.count"][at] = np.minimum(memory[f"{self.name}.count"][at], 1)
+        return moved
 
     def accept_common(self, memory: Memory) -> None:
         sound = memory[f"{self.name}.sound"]
@@ -178,7 +186,7 @@ def read_loss(memory: Memory, mesh: Mesh, sent: Floats, lost: Floats, absent: Bo
     usual = np.full(len(sent), _LEAST_LOSS_RATE, np.float32)
     if len(lossy := np.flatnonzero(past_lost)):
         of_hosts = mesh.host_sums(past_lost[lossy], lossy) / (mesh.host_sums(past_sent) + 2)
-        overall = max(_LEAST_LOSS_RATE, past_lost.sum() / past_sent.sum())
+        overall = max(_LEAST_LOSS_RATE, float(past_lost.sum() / past_sent.sum()))
         usual = mesh.larger_end(np.maximum(of_hosts, overall).astype(np.float32))
         surely = past_lost[lossy] - np.sqrt(past_lost[lossy]) / 2
         usual[lossy] = np.maximum(usual[lossy], surely / (past_sent[lossy] + 2))

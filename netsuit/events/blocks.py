@@ -26,7 +26,6 @@ _LEAST_PAIRS = 4, 12
 # Any marks of one host form a full block, so it needs this share of its partners to be a side.
 _LONE_SHARE = 0.25
 _FEW_DIRECTIONS = 8
-_WAYS: tuple[Direction, Direction] = "outbound", "inbound"
 # Real noise is not normal. Routes can pick the directions that it favours, so each costs this.
 _FAT_TAILS = 0.5
 _FAILED_SEEDS, _ROUNDS = 12, 6
@@ -45,7 +44,7 @@ class Search:
     odds: Odds
 
     def findings(self, evidence: Floats) -> Iterator[Finding]:
-        """The likeliest first. The caller explains each in the signal before it asks for the next."""
+        """The likeliest first. The caller explains each before it asks for the next."""
         tried, failures = np.zeros(self.mesh.hosts, bool), 0
         if (found := self._common()) and found.size > 0:
             yield found
@@ -113,10 +112,10 @@ class Search:
         """For each partner of these hosts, the votes of its directions with them, and how many."""
         at, partners = self.mesh.of(hosts, way)
         known = ~np.isnan(self.signal.excess[at])
-        votes = np.bincount(partners, self._votes(at, size), self.mesh.hosts)
+        votes = np.bincount(partners, self.votes(at, size), self.mesh.hosts)
         return votes, np.bincount(partners[known], minlength=self.mesh.hosts)
 
-    def _votes(self, at: At, size: float | None) -> Floats:
+    def votes(self, at: At, size: float | None) -> Floats:
         return np.minimum(self.signal.votes(at, size), self.odds.cap[at])
 
     def _has_most(self, block: Block, size: float) -> bool:
@@ -128,7 +127,7 @@ class Search:
         mesh, signal, way = self.mesh, self.signal, alone.block.direction
         if alone.gain <= 0:
             return
-        votes = self._votes(ALL, alone.size)
+        votes = self.votes(ALL, alone.size)
         ends = {"outbound": mesh.source, "inbound": mesh.target}
         sums = np.bincount(ends[way], votes, mesh.hosts) if way in ends else mesh.host_sums(votes)
         moved = np.flatnonzero(sums > 0)
@@ -147,7 +146,7 @@ class Search:
 
     def _is_one_side(self, crowd: Finding) -> bool:
         """Half of a network that lost touch with the other half is no more at fault than that."""
-        inner = self._votes(self.mesh.among(crowd.block.hosts), crowd.size).sum()
+        inner = self.votes(self.mesh.among(crowd.block.hosts), crowd.size).sum()
         return bool(inner > 0 or 3 * len(crowd.block.hosts) <= len(self.mesh.heard))
 
     def _route(self, seed: Block) -> Iterator[Finding]:
@@ -160,7 +159,7 @@ class Search:
         size = signal.level(signal.excess[at[marked]])
         # Some of the seed's marks are spikes. The hosts that share most of them tell which.
         at, partners = mesh.of(np.unique(partners[marked]), OPPOSITE[way])
-        shared = np.bincount(partners, np.maximum(self._votes(at, size), 0), mesh.hosts)
+        shared = np.bincount(partners, np.maximum(self.votes(at, size), 0), mesh.hosts)
         shared[seed.hosts] = 0
         rivals = np.flatnonzero(shared > max(VOTE, 0.6 * shared.max()))
         for hosts in (np.union1d(seed.hosts, rivals), seed.hosts)[: 1 + bool(len(rivals))]:
@@ -191,53 +190,6 @@ class Search:
         ):
             return Block("host", block.hosts, direction=block.direction)
         return block
-
-    def redirected(self, block: Block, size: float) -> Block:
-        """An open event's block, if one of its ways has clearly been mended or has joined it."""
-        if not self.mesh.directed or block.cause == "network" or block.is_region:
-            return block
-        votes, levels = {}, {}
-        for way in _WAYS:
-            at = self.mesh.within(replace(block, direction=way))
-            votes[way] = float(self.signal.votes(at, size).sum())
-            levels[way] = self.signal.level(self.signal.excess[at])
-        less, more = sorted(_WAYS, key=votes.__getitem__)
-        if votes[less] > MARGIN and max(levels.values()) < 2.5 * min(levels.values()):
-            return replace(block, direction="both")
-        is_mended = votes[less] < -MARGIN and votes[more] > MARGIN and levels[less] < size / 4
-        return replace(block, direction=more) if is_mended and block.direction == "both" else block
-
-    def revised(self, block: Block, at: Ints, votes: Floats, size: float) -> Block:
-        """An open event's block, less the hosts that are mended, and with those that joined it."""
-        mesh = self.mesh
-        if block.cause == "network" or len(block.hosts) + len(block.others) == 1:
-            return block
-        sums, counts = mesh.host_sums(votes, at), mesh.host_sums(None, at)
-        stays = (sums > -VOTE) | (sums > -counts)
-        hosts, others = (side[stays[side]] for side in (block.hosts, block.others))
-        if block.cause == "host":
-            return replace(block, hosts=hosts) if len(hosts) else block
-        if not (len(hosts) and len(others)):
-            return block
-        route = Block("route", hosts, others, block.direction)
-        route = replace(route, hosts=np.union1d(hosts, self._recruits(route.flipped, size)))
-        hosts, others = route.hosts, np.union1d(others, self._recruits(route, size))
-        return self.classified(hosts, others, block.direction)
-
-    def _recruits(self, route: Block, size: float) -> Ints:
-        """Further `others`: they changed as much towards its `hosts`, and not towards everyone."""
-
-        def fits(host: int) -> bool:
-            at, partners = self.mesh.of(np.array([host]), OPPOSITE[route.direction])
-            inside = self.mesh.mask(route.hosts)[partners]
-            level = self.signal.level(self.signal.excess[at[inside]])
-            return bool(
-                size / 2.5 < level < 2.5 * size and self._votes(at[~inside], size).sum() <= 0
-            )
-
-        votes = self.towards(route.hosts, route.direction, size)[0]
-        votes[route.hosts] = votes[route.others] = 0
-        return np.array([*filter(fits, np.flatnonzero(votes > 1.5 * VOTE).tolist())], int)
 
     def _is_worth_naming(self, block: Block) -> bool:
         if block.cause == "host":

@@ -25,10 +25,10 @@ class Moment(NamedTuple):
 
 
 class Point(NamedTuple):
-    """The `level` of an event's directions, and whether the event held then."""
+    """How far an event's directions lay above their usual level, and whether it held then."""
 
     moment: Moment
-    level: float
+    excess: float
     during: bool
 
 

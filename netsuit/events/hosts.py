@@ -9,6 +9,10 @@ from netsuit.events.mesh import Mesh
 from netsuit.network.arrays import Floats
 from netsuit.network.links import LinkList
 
+# numba takes longer to load than most series take to judge.
+lazy from netsuit.methods.heights import fit_dimensions
+lazy from netsuit.numerics.blas import one_blas_thread
+
 KEPT_LEVELS = 100
 _STEPS = 20
 # So many hosts, or steps of one, tell how much a level usually moves.
@@ -31,7 +35,7 @@ class Levels:
         return self.ms[:, np.arange(max(0, snapshots - KEPT_LEVELS), snapshots) % KEPT_LEVELS]
 
     def record(self, snapshot: int, mesh: Mesh, excess: Floats, common: float) -> Floats:
-        """Returns the deviation of each host's level. Its pairs share that, so it never averages out."""
+        """Returns each host's wobble: the deviation of its level, which all its pairs share."""
         if added := mesh.hosts - len(self.ms):
             self.ms, self.calm = (
                 np.pad(each, [(0, added), (0, 0)], constant_values=np.nan)
@@ -68,10 +72,6 @@ class Layout:
     due: int = 0
 
     def fit(self, snapshot: int, directions: Mesh, rtt: Floats) -> None:
-        # Imported on demand, as numba takes longer to load than most series take to judge.
-        from netsuit.methods.heights import fit_dimensions
-        from netsuit.numerics.blas import one_blas_thread
-
         known, rng = rtt > 0, np.random.default_rng(0)
         ends = directions.source[known], directions.target[known]
         links = LinkList(

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from netsuit.events.chance import Chance
-from netsuit.events.event import Effect, Event, Moment, Point
+from netsuit.events.event import Event, Moment, Point
 from netsuit.events.mesh import Block, ends_of
 from netsuit.events.past import REMEMBERED, Past
 from netsuit.events.scattered import Pairs
@@ -20,16 +20,18 @@ MEASURES: dict[Trend, str] = {
     "slower": "rtt",
     "faster": "rtt",
 }
+# Gives the id of an event from its trend, its start and its block.
+NewId = Callable[[Trend, Moment, Block], str]
 # Scattered pairs are lost from this share of their pings.
 _DEAD = 0.9
 
 
 class Scene(NamedTuple):
-    """A signal in the last of the `recent` snapshots. `new_id` takes a trend, a start and a block."""
+    """A signal in the last of the `recent` snapshots."""
 
     signal: Signal
     recent: Sequence[Past]
-    new_id: Callable[[Trend, Moment, Block], str]
+    new_id: NewId
 
     @property
     def now(self) -> Moment:
@@ -49,7 +51,7 @@ class Ledger:
     def open(self) -> list[Event]:
         return [event for event in self.events if event.is_open]
 
-    def enter(self, scene: Scene, block: Block, size: float, usual: float) -> Event:
+    def enter(self, scene: Scene, block: Block, size: float) -> Event:
         """The event of a block that has just been found: one that is back, or a new one."""
         start = self._start(scene, block, size)
         for event in reversed(self.events):
@@ -59,32 +61,36 @@ class Ledger:
                     event.reopen(start)
                     break
         else:
-            event = self._new(scene, self.trend, block, start)
-            event.usual = usual
+            event = self._new(scene, block, start)
         event.block = block
         self._look_back(scene, event, event.since)
         return event
 
-    def _new(self, scene: Scene, effect: Effect, block: Block, start: Moment) -> Event:
+    def _new(self, scene: Scene, block: Block, start: Moment) -> Event:
         event_id = scene.new_id(self.trend, start, block)
-        self.events.append(Event(event_id, effect, block, start, since=start.snapshot))
+        self.events.append(Event(event_id, self.trend, block, start, since=start.snapshot))
         return self.events[-1]
 
     def _start(self, scene: Scene, block: Block, size: float) -> Moment:
         """The snapshot from which on the block has been nearer to its present level."""
         levels = np.array([self._level(scene, past, block) for past in scene.recent])
         shares = (levels - levels[-1]) / (-size if self.trend == "faster" else size)
-        nearer = np.nan_to_num(np.clip(shares + 0.5, -0.5, 0.5), nan=-0.1)
-        return scene.recent[-1 - int(nearer[::-1].cumsum().argmax())].moment
+        error = scene.signal.error(scene.recent[-1].mesh.within(block))
+        # One snapshot that is clearly as before outweighs all that came earlier.
+        evidence = np.minimum(shares + 0.5, 0.5) * (size / max(error, size / 10) / 2) ** 2
+        nearer = np.nan_to_num(np.minimum(evidence, 1), nan=-0.1)[1:]
+        return (
+            scene.recent[-1 - int(nearer[::-1].cumsum().argmax())].moment
+            if len(nearer)
+            else scene.now
+        )
 
     def _level(self, scene: Scene, past: Past, block: Block) -> float:
         block = replace(block, keys=block.keys[:1]) if block.cause == "pairs" else block
         return past.level(block, MEASURES[self.trend], scene.signal)
 
     def _record(self, scene: Scene, event: Event, past: Past, *, during: bool) -> None:
-        event.record(
-            Point(past.moment, event.usual + self._level(scene, past, event.block), during)
-        )
+        event.record(Point(past.moment, self._level(scene, past, event.block), during))
 
     def _look_back(self, scene: Scene, event: Event, since: int) -> None:
         """Complete its trace up to the snapshot before this one."""
@@ -96,12 +102,7 @@ class Ledger:
 
     def conclude(self, scene: Scene, pairs: Pairs) -> None:
         """End a snapshot, in which these scattered `pairs` have changed."""
-        parts: dict[Effect, Pairs] = {self.trend: pairs}
-        if self.trend == "lossy":
-            dead = pairs.usual + pairs.size >= _DEAD
-            parts = {"lost": pairs.only(dead), "lossy": pairs.only(~dead)}
-        for effect, part in parts.items():
-            self._list_pairs(scene, effect, part)
+        self._list_pairs(scene, pairs)
         for event in [*self.events]:
             last = event.end or event.start
             if event.is_open or scene.now.snapshot - last.snapshot < REMEMBERED:
@@ -111,9 +112,9 @@ class Ledger:
                 self.events.remove(event)
                 self.archive.append(event)
 
-    def _list_pairs(self, scene: Scene, effect: Effect, pairs: Pairs) -> None:
+    def _list_pairs(self, scene: Scene, pairs: Pairs) -> None:
         """They are one event, whose size and trace are those of the largest."""
-        own = (e for e in reversed(self.events) if e.kind == f"pairs-{effect}")
+        own = (e for e in reversed(self.events) if e.block.cause == "pairs")
         event = next((e for e in own if not (e.accepted and e.is_fault)), None)
         if not len(pairs.keys):
             if event and event.is_open:
@@ -127,7 +128,7 @@ class Ledger:
             if is_back and start.is_soon_after(event.end or event.start):
                 event.reopen(start)
         if not (event and event.is_open):
-            event = self._new(scene, effect, block, start)
+            event = self._new(scene, block, start)
         has_new_leader = not event.trace or event.block.keys[0] != pairs.keys[0]
         event.block, event.usuals, event.sizes = block, pairs.usual, pairs.size
         event.pairs = len(np.unique(np.minimum(*ends) << 32 | np.maximum(*ends)))
@@ -136,3 +137,5 @@ class Ledger:
             event.trace, event.size, event.peak = [], 0, 0
             self._look_back(scene, event, int(pairs.since[0]))
         event.resize(float(pairs.size[0]))
+        if self.trend == "lossy":
+            event.effect = "lost" if event.usual + event.size >= _DEAD else "lossy"

@@ -37,14 +37,6 @@ class Memory:
         self.keys[at] = keys
         self.columns = {name: widened(column) for name, column in self.columns.items()}
 
-    def add_to(self, rows: Ints, keys: Ints) -> Ints:
-        """The rows of the sorted `keys`, once those whose row is -1 have been added."""
-        new = rows < 0
-        rows = rows.copy()
-        rows[new] = self.keys.searchsorted(keys[new])
-        self.add(keys[new])
-        return rows + new.cumsum() - new
-
     def find(self, keys: Ints) -> Ints:
         same = np.array_equal(keys, self.keys)
         return np.arange(len(keys)) if same else positions(self.keys, keys)

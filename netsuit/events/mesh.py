@@ -41,7 +41,7 @@ class Block:
     """The directions that an event is about.
 
     For hosts, those between them and all other hosts. For a route, those between `hosts` and
-    `others`, which are the same for the pairs within a region. Scattered pairs are listed as `keys`.
+    `others`, which are the same for the pairs within a region. Scattered pairs have `keys`.
     """
 
     cause: Cause
@@ -127,7 +127,7 @@ class Mesh:
         return np.flatnonzero(self.degrees)
 
     def host_sums(self, values: np.ndarray | None, at: Ints | slice = slice(None)) -> Floats:
-        """For each host, the sum over its directions among those `at`. With no values, the count."""
+        """For each host, the sum over its directions among those `at`. With no values, a count."""
         sums = (np.bincount(end[at], values, self.hosts) for end in (self.source, self.target))
         return np.add(*sums)
 

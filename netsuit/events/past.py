@@ -6,8 +6,9 @@ import numpy as np
 
 from netsuit.events.arrays import Array
 from netsuit.events.event import Moment
-from netsuit.events.mesh import Block, Mesh
+from netsuit.events.mesh import Block, Mesh, positions
 from netsuit.events.signals import Signal
+from netsuit.network.arrays import Floats, Ints
 
 REMEMBERED = 10
 
@@ -28,7 +29,8 @@ class Past:
         level = signal.level(self.excess[measure][self.mesh.within(block)])
         return level + self.common[measure] * (block.cause == "network")
 
-    def lower(self, block: Block, measure: str, size: float) -> None:
-        """The block's sound level has risen by so much."""
-        if measure in self.excess and block.cause != "pairs":
-            self.excess[measure][self.mesh.within(block)] -= size
+    def rebase(self, measure: str, keys: Ints, shifts: Floats | float) -> None:
+        """The sound levels of these directions have moved by so much."""
+        if measure in self.excess and len(keys):
+            at = positions(self.mesh.keys, keys)
+            self.excess[measure][at[at >= 0]] -= np.broadcast_to(shifts, at.shape)[at >= 0]

@@ -38,7 +38,7 @@ def the_present(history: History) -> Present:
             np.maximum.at(since, positions(mesh.keys, either), snapshots)
 
     for trend in "slower", "faster":
-        pairs = scattered.listed(trend, watch.memory)
+        pairs = scattered.listed(trend, watch.detector.memory)
         lasting = pairs.only(pairs.since < len(series) - 1)
         renew_pairs(lasting.keys, lasting.since.astype(int))
     for event in watch.events:
@@ -62,13 +62,13 @@ def the_present(history: History) -> Present:
 
 
 def _settled(event: Event, snapshots: int) -> int:
-    """The snapshot from which its directions have been as they are now, or 0 if it hardly matters."""
+    """The snapshot from which its directions have been as they are now, or 0."""
     if event.end:
         is_brief = event.end.snapshot - event.start.snapshot < max(2, snapshots / 3)
         return 0 if is_brief else event.end.snapshot
     if event.since == snapshots - 1:
         return 0
     # After a drift or several steps, only the latest level counts.
-    level = event.trace[-1].level
-    earlier = (p.moment.snapshot + 1 for p in event.trace if abs(p.level - level) > event.size / 4)
+    level = event.trace[-1].excess
+    earlier = (p.moment.snapshot + 1 for p in event.trace if abs(p.excess - level) > event.size / 4)
     return max(event.since, *earlier, 0)

@@ -35,7 +35,7 @@ class Probes(NamedTuple):
         return cls(keys, *(each.astype(np.float32, copy=False) for each in figures))
 
     def only(self, wanted: Ints | Bools) -> Probes:
-        return Probes(*(column[wanted] for column in self))
+        return self._make(column[wanted] for column in self)
 
     def sorted(self, hosts: int) -> Probes:
         # NumPy has a radix sort for 16 bits.
@@ -54,15 +54,16 @@ class Probes(NamedTuple):
             return None
         return pairs.only(np.diff(pairs.keys, prepend=-1) > 0)
 
-    def spread(self, keys: Ints, at: Ints) -> Probes:
-        """Over more `keys`, among which its own lie `at`. The others count as one ping, and lost."""
+    def spread(self, keys: Ints, at: Ints) -> tuple[Probes, Bools]:
+        """Over more `keys`, with its own `at`. The others are absent: one ping, and lost."""
 
         def widened(column: Floats, fill: float) -> Floats:
             wide = np.full(len(keys), fill, np.float32)
             wide[at] = column
             return wide
 
-        return Probes(keys, *map(widened, self[1:], (np.nan, np.nan, 1, 1), strict=True))
+        absent = widened(np.zeros(len(at)), 1) > 0
+        return Probes(keys, *map(widened, self[1:], (np.nan, np.nan, 1, 1), strict=True)), absent
 
 
 def missing(memory: Memory, rows: Ints, veterans: Bools, directed: bool) -> Ints:

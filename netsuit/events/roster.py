@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from netsuit.events.arrays import Array, nothing
-from netsuit.network.arrays import Ints
+from netsuit.network.arrays import Bools, Ints
 from netsuit.network.hosts import Host, Hosts
 from netsuit.network.names import natural_order
 
@@ -19,7 +19,7 @@ _OUTAGE = 3
 
 @dataclass(eq=False)
 class Roster:
-    """Hosts are numbered as they arrive, by name, so that no number depends on the input's order."""
+    """Hosts are numbered as they arrive, by name, whatever the order of the input."""
 
     rows: list[Host] = field(default_factory=list)
     # For each host, the last snapshot that had it.
@@ -54,17 +54,21 @@ class Roster:
         for host in named:
             self.rows[numbers[host]] = hosts[host]
 
-    def count(self, arrived: int, left: int) -> None:
-        self.moves = [*self.moves[1 - WINDOW :], (arrived, left)]
-
     @property
     def has_turnover(self) -> bool:
-        times = np.count_nonzero(self.moves, axis=0).min()
+        times = np.count_nonzero(self.moves or [(0, 0)], axis=0).min()
         return bool(times >= max(2, len(self.moves) / 3))
 
-    def may_retire(self, missing: int) -> bool:
-        """Whether so many hosts that the latest snapshot lacks have left, and are not lost."""
-        arrived, left = self.moves[-1]
+    def call(self, snapshot: int, heard: Bools, veterans: Bools) -> Ints:
+        """The `veterans` that have left, and so are not lost, if a snapshot has `heard` these."""
+        missing = np.flatnonzero(veterans & ~heard)
+        left = missing[self.heard[missing] == self.heard.max()]
+        self.heard[heard] = snapshot
+        if not veterans.any():
+            return missing
+        arrived = int(np.count_nonzero(heard & ~veterans))
+        self.moves = [*self.moves[1 - WINDOW :], (arrived, len(left))]
         if self.has_turnover:
-            return missing <= _OUTAGE * max(arrived for arrived, _ in self.moves)
-        return left >= _REPLACED and arrived >= 0.75 * missing
+            most = _OUTAGE * max(arrived for arrived, _ in self.moves)
+            return next(hosts for hosts in (missing, left, left[:0]) if len(hosts) <= most)
+        return left if len(left) >= _REPLACED and arrived >= 0.75 * len(left) else left[:0]

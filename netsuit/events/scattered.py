@@ -27,11 +27,16 @@ class Pairs(NamedTuple):
     since: Floats
 
     def only(self, wanted: Bools) -> Pairs:
-        return Pairs(*(column[wanted] for column in self))
+        return self._make(column[wanted] for column in self)
 
 
-def observe(chance: Chance, memory: Memory, search: Search, rising: Bools, now: int) -> Ints:
-    """The directions that have changed by themselves. Only those that are `rising` can begin to."""
+def observe(
+    chance: Chance, memory: Memory, search: Search, rising: Bools, whole: Floats, now: int
+) -> Ints:
+    """The directions that have changed by themselves. Only those that are `rising` can begin to.
+
+    Their size is the `whole` excess, which includes that of any block that they are in.
+    """
     name, signal, mesh, odds = chance.name, search.signal, search.mesh, search.odds
     total, named = memory[f"{name}.run"], memory[f"{name}.named"]
     at = np.flatnonzero((rising & signal.exact) | (total > 0))
@@ -39,11 +44,11 @@ def observe(chance: Chance, memory: Memory, search: Search, rising: Bools, now: 
     precedent = max(chance.largest, -np.fmin.reduce(magnitude, initial=0))
     if len(at):
         size, since, usual = (memory[f"{name}.{column}"] for column in ("size", "since", "usual"))
-        excess, fresh = signal.excess[at], total[at] == 0
+        excess, fresh = whole[at], total[at] == 0
         evidence = signal.alone(at)
-        known = np.flatnonzero(named[at])
+        known = np.flatnonzero(~fresh)
         evidence[known] = signal.alone(at[known], size[at[known]])
-        size[at] = np.where(fresh, excess, np.fmax((size[at] + excess) / 2, size[at] / 2))
+        size[at] = np.where(fresh, excess, np.fmax((size[at] + 2 * excess) / 3, size[at] / 2))
         since[at[fresh]], usual[at[fresh]] = now, signal.usual[at[fresh]]
 
         enough = log(len(mesh)) + _MARGIN

@@ -49,7 +49,7 @@ class Signal(ABC):
 
     @abstractmethod
     def alone(self, at: Ints, size: Floats | None = None) -> Floats:
-        """The same for a change so large that a single pair is worth naming."""
+        """The same for a change so large that a single pair is worth naming, and so far `size`."""
 
     @abstractmethod
     def magnitude(self) -> Floats:
@@ -110,8 +110,7 @@ class Delay(Signal):
     def alone(self, at: Ints, size: Floats | None = None) -> Floats:
         ms, share = LEAST["pairs"]
         floor = np.maximum(self.floor[at], np.maximum(ms * self.scale, share * self.usual[at]))
-        target = 2 * np.maximum(floor, 2 * self.noise[at])
-        return self._for(at, target if size is None else np.clip(size, target / 2, target))
+        return self._for(at, 2 * np.maximum(floor, 2 * self.noise[at]))
 
     def magnitude(self) -> Floats:
         return self.excess
@@ -180,7 +179,7 @@ class Loss(Signal):
 
     def error(self, at: Ints) -> float:
         share = min(1, max(0, self.level(self.usual[at] + self.excess[at])))
-        return float(np.sqrt(share * (1 - share) / max(1, self.sent[at].sum())))
+        return float(np.sqrt(share * (1 - share) / max(1, float(self.sent[at].sum()))))
 
     def least(self, cause: Cause, at: Ints) -> float:
         return LEAST_LOSS

@@ -32,7 +32,7 @@ def _adapter() -> TypeAdapter[list[Watch]]:
 
 
 def save(watch: Watch, file: IO[bytes]) -> None:
-    for past in watch.arrivals, *(ledger.archive for ledger in watch.ledgers.values()):
+    for past in watch.arrivals, *(ledger.archive for ledger in watch.detector.ledgers.values()):
         watch.unlisted += len(past[:-KEPT_EVENTS])
         del past[:-KEPT_EVENTS]
     found: dict[int, tuple[int, np.ndarray]] = {}

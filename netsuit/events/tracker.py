@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from netsuit.events import scattered
+from netsuit.events import revising, scattered
 from netsuit.events.arrays import median, sample
 from netsuit.events.baselines import LEARNED
 from netsuit.events.blocks import MOST, Finding, Search
@@ -41,16 +41,20 @@ class Tracker:
     def observe(self) -> Floats:
         """The size of the events on each direction."""
         signal, chance, now = self._signal, self._ledger.chance, self._scene.now.snapshot
+        whole = signal.excess.copy()
         blocks = [event for event in self._ledger.open if event.block.cause != "pairs"]
         for event in sorted(blocks, key=lambda event: _WIDEST_FIRST.index(event.block.cause)):
             self._follow(event)
         followed = np.flatnonzero(self._sizes)
         taken = self._take_own_shares(followed)
+        for event in blocks:
+            if event.is_open and event.block.cause == "route":
+                self._extend(event, revising.extended(self._search, event.block, event.size))
         evidence = signal.evidence()
         for finding in self._search.findings(evidence):
             self._open(finding)
         self._search_the_mean()
-        changed = scattered.observe(chance, self._memory, self._search, evidence > 0, now)
+        changed = scattered.observe(chance, self._memory, self._search, evidence > 0, whole, now)
         self._learn_own_shares(followed, taken)
 
         # A pair that changes for a moment may well do so again.
@@ -62,7 +66,7 @@ class Tracker:
         return self._sizes
 
     def _follow(self, event: Event) -> None:
-        event.block = self._search.redirected(event.block, event.size)
+        event.block = revising.redirected(self._search, event.block, event.size)
         signal, at, cause = self._signal, self._mesh.within(event.block), event.block.cause
         votes, least = signal.votes(at, event.size), signal.least(cause, at)
         common = signal.common * (cause == "network")
@@ -74,10 +78,17 @@ class Tracker:
             self._name_loss(event, event.peak)
             return
         if not event.doubt and not np.isnan(size):
-            event.block = self._search.revised(event.block, at, votes, event.size)
+            event.block = revising.pruned(self._search, event.block, at, votes)
             at = self._mesh.within(event.block)
             self._measure(event, at, common + signal.level(signal.excess[at]))
         self._explain(event.block, at, event.size, event.scatter)
+
+    def _extend(self, event: Event, block: Block) -> None:
+        if block is not event.block:
+            at = self._mesh.within(block)
+            added = np.setdiff1d(at, self._mesh.within(event.block))
+            event.block, event.pairs = block, self._mesh.pairs(at)
+            self._explain(block, added, event.size, event.scatter)
 
     def _measure(self, event: Event, at: Ints, size: float) -> None:
         signal = self._signal
@@ -85,6 +96,7 @@ class Tracker:
             snapshots = min(self._scene.now.snapshot - event.since + 1, 1 / _LATEST_WEIGHT)
             size = event.size + (size - event.size) / snapshots
         event.resize(size)
+        event.usual = median(signal.usual[sample(at)])
         event.scatter, event.pairs = signal.scatter(at), self._mesh.pairs(at)
         event.unmeasured = self._is_unmeasured(at, event.size)
         self._name_loss(event, event.size)
@@ -111,7 +123,7 @@ class Tracker:
             self._sizes[inner] += _SOME
 
     def _take_own_shares(self, at: Ints) -> Floats:
-        """An event moves some of its directions by more than its size, and that is no news either."""
+        """An event moves some of its directions by more than its size, which is no news."""
         if not (len(at) and isinstance(self._signal, Delay)):
             return np.zeros(len(at))
         taken = np.clip(self._signal.excess[at], 0, self._column("share")[at])
@@ -132,39 +144,28 @@ class Tracker:
         signal, at = self._signal, self._mesh.within(block)
         usual = median(signal.usual[sample(at)])
         # Gaps in a matrix are not lost pings. They count only where little else is left.
-        if not self._is_unmeasured(at, size) or usual + size >= MOST:
-            if event := self._joined(block, size):
-                event.pairs += self._mesh.pairs(at)
-            else:
-                self._measure(self._ledger.enter(self._scene, block, size, usual), at, size)
+        counts = not self._is_unmeasured(at, size) or usual + size >= MOST
+        if counts and not any(self._joins(event, block, size) for event in self._ledger.open):
+            self._measure(self._ledger.enter(self._scene, block, size), at, size)
         # Until the shares of its directions are known, a further change must stand well out.
         self._explain(block, at, size, 3 * signal.scatter(at))
         scattered.release(self._ledger.trend, self._memory, at)
 
-    def _joined(self, block: Block, size: float) -> Event | None:
-        """The open event that this is a further part of, if any."""
-        for event in self._ledger.open:
-            if event.block.cause == block.cause and 0.5 < size / event.size < 2:
-                for new in (block, block.flipped)[: 1 + (block.cause == "route")]:
-                    if whole := self._union(event.block, new, size):
-                        event.block = whole
-                        return event
-        return None
-
-    def _union(self, old: Block, new: Block, size: float) -> Block | None:
-        if new.direction != old.direction or old.cause == "network":
-            return None
-        hosts, others = np.union1d(old.hosts, new.hosts), np.union1d(old.others, new.others)
-        if old.cause == "host":
+    def _joins(self, event: Event, new: Block, size: float) -> bool:
+        """Whether it is a further part of an open event, which then takes it in."""
+        old, whole = event.block, None
+        if old.cause != new.cause or not 1 / revising.ALIKE < size / event.size < revising.ALIKE:
+            return False
+        if old.cause == "route":
+            whole = revising.united(self._search, old, new)
+        elif old.cause == "host" and old.direction == new.direction:
             # Behind one switch, the pairs among them have not changed.
             between, measure = Block("route", new.hosts, old.hosts), MEASURES[self._ledger.trend]
-            is_spared = abs(self._scene.recent[-1].level(between, measure, self._signal)) < size / 4
-            return replace(old, hosts=hosts) if is_spared else None
-        if len(hosts) * len(others) > 2 * sum(len(b.hosts) * len(b.others) for b in (old, new)):
-            return None
-        whole = self._search.classified(hosts, others, old.direction)
-        parts = np.union1d(self._mesh.within(old), self._mesh.within(new))
-        return whole if len(parts) >= 0.8 * len(self._mesh.within(whole)) else None
+            if abs(self._scene.recent[-1].level(between, measure, self._signal)) < size / 4:
+                whole = replace(old, hosts=np.union1d(old.hosts, new.hosts))
+        if whole:
+            event.block, event.pairs = whole, self._mesh.pairs(self._mesh.within(whole))
+        return bool(whole)
 
     def _search_the_mean(self) -> None:
         signal, mean = self._signal, self._column("mean")

@@ -130,7 +130,7 @@ def moment(seconds: float | None) -> datetime | None:
     return datetime.fromtimestamp(int(seconds or 0), UTC) if known else None
 
 
-def _figures(samples: Samples, entry: Ints, entries: int, statistic: str) -> dict[str, Floats]:
+def _figures(samples: Samples, entry: Ints, entries: int, statistic: str) -> dict[str, np.ndarray]:
     """Jitter is the one that the input states, or else the deviation of repeated samples."""
 
     def combined(values: Floats, known: Bools, statistic: str) -> Floats:

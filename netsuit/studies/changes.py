@@ -28,12 +28,12 @@ class Moved(NamedTuple):
     after: Floats
 
     def only(self, wanted: Ints | slice) -> Moved:
-        return Moved(*(values[wanted] for values in self))
+        return self._make(values[wanted] for values in self)
 
 
 @dataclass(frozen=True, eq=False)
 class Incident:
-    """An event, with its `sides` in the numbers of the result, and the groups that stand for each."""
+    """An event, with its `sides` in the result's numbers, and the groups that stand for them."""
 
     event: Event
     sides: tuple[Ints, Ints]
@@ -93,8 +93,10 @@ def of_watch(watch: Watch, hosts: Hosts) -> Changes:
         )
 
     incidents = [*map(incident, watch.events)]
-    pairs = len(watch.memory.keys) // (1 + watch.directed)
-    levels = _levels(watch, numbers) if watch.snapshots > 2 and len(watch.levels.ms) else None
+    pairs = len(watch.detector.memory.keys) // (1 + watch.directed)
+    levels = (
+        _levels(watch, numbers) if watch.snapshots > 2 and len(watch.detector.levels.ms) else None
+    )
     return Changes(watch.moments, int(watch.active.sum()), pairs, incidents, watch.unlisted, levels)
 
 
@@ -110,14 +112,14 @@ def _groups(hosts: Ints, group_of: Ints) -> Ints:
 
 def _levels(watch: Watch, numbers: Ints) -> HostLevels:
     """Of the hosts of events first, and then of those that moved most."""
-    levels = watch.levels.latest(watch.snapshots)
+    levels = watch.detector.levels.latest(watch.snapshots)
     named = (host for e in watch.events if e.block.cause == "host" for host in e.block.hosts[:5])
     swings = np.fmax.reduce(abs(levels), axis=1)
     ranked = np.argsort(-swings, kind="stable")[:MAPPED_HOSTS]
     shown = [host for host in dict.fromkeys([*named, *ranked]) if swings[host] >= 0]
     hosts, swings = np.array(shown[:MAPPED_HOSTS], int), np.nan_to_num(swings)
     # Noise should look pale, and one wild host should not bleach the others.
-    least = 3 * watch.limits.least_ms
+    least = 3 * watch.detector.limits.least_ms
     most = 3 * max(least, np.quantile(swings[hosts], 0.75) if len(hosts) else 0)
     return HostLevels(numbers[hosts], levels[hosts], float(max(least, min(swings.max(), most))))
 
@@ -133,10 +135,9 @@ def _with_pairs(changes: Changes, series: Series) -> Changes:
     def with_pairs(incident: Incident) -> Incident:
         if incident.moved or incident.event.effect not in ("slower", "faster"):
             return incident
-        near, far = (np.isin(every[:2], side) if len(side) else True for side in incident.sides)
-        own = np.flatnonzero(
-            np.broadcast_to(near & np.flipud(np.atleast_2d(far)), (2, len(every.after))).any(axis=0)
-        )
+        near, far = (side if len(side) else np.arange(series.hosts) for side in incident.sides)
+        ends = every.first, every.second
+        own = np.flatnonzero(np.any(np.isin(ends, near) & np.isin(ends[::-1], far), axis=0))
         return replace(incident, moved=every.only(own[:: len(own) // CHARTED_PAIRS + 1]))
 
     sizes = abs(every.after - every.before)

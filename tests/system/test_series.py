@@ -79,7 +79,8 @@ def test_the_cron_recipe_is_silent_until_a_host_is_lost(tmp_path):
         run = subprocess.run(script, cwd=tmp_path, env=env, capture_output=True, text=True)
         return run.returncode, run.stdout + run.stderr
 
-    assert night() == night() == (0, "")
+    assert night() == night() == night(down=hosts[2]) == (0, "")
     status, mail = night(down=hosts[2])
     assert status == 1
     assert f"{hosts[2]} lost all of its pairs" in mail
+    assert mail.count("\n") == 1

@@ -204,7 +204,7 @@ def _directions(samples: Samples, ends: list[int]) -> list[Table]:
 
 
 def history_plots(series: Series, hosts: list[int]) -> list[Plot]:
-    """The RTT of a host or a pair over time, if it was ever measured, and any pings that it lost."""
+    """The RTT of a host or a pair over time, if it was ever measured, and its lost pings."""
     rtt, loss = series.trace(series.joining(*np.array(hosts)[:, None]))
     if not len(measured := np.flatnonzero(rtt > 0)):
         return []

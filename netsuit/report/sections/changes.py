@@ -108,7 +108,8 @@ def _heatmap(mapped: HostLevels, study: Changes, calendar: Calendar) -> Plot:
     return Plot(
         key="hosts-over-time",
         title="Hosts over time",
-        finding=f"{which}{latest}: red is slower than usual, blue is faster, and blank is unmeasured.",
+        finding=f"{which}{latest}: red is slower than usual, blue is faster, and blank is "
+        "unmeasured.",
         method="The median change of a host's pairs from their last sound level.",
         mark="cells",
         x=calendar.axis,

@@ -3,6 +3,7 @@
 import numpy as np
 
 from netsuit.events import Event
+from netsuit.events.mesh import Block
 from netsuit.network.arrays import Ints
 from netsuit.network.series import moment
 from netsuit.report.charts.timeline import LOSS, Calendar, over_time
@@ -20,6 +21,13 @@ from netsuit.report.sections.shared import charts
 from netsuit.studies.changes import CHARTED_PAIRS, Incident, Moved
 
 NAMED_HOSTS = 3
+_SCATTERED = {
+    "slower": "got slower",
+    "faster": "got faster",
+    "unsteady": "got more jitter",
+    "lossy": "lost pings",
+    "lost": "lost pings",
+}
 
 
 def stored(
@@ -29,10 +37,13 @@ def stored(
     start, end, of_loss = event.start, event.end, event.effect in ("lost", "lossy")
     lasts = None if start.snapshot == snapshots - 1 and not end else not end
     ms = event.extent * (-1 if event.effect == "faster" else 1)
+    sentence = capitalised(f"{_what(found)}{_when(event, lasts, calendar)}.")
+    if found.moved and event.block.cause == "pairs" and event.pairs > 1:
+        sentence += f" Most of all, {_pair(event, found.moved)}."
     return StoredEvent(
         id=event.id,
         kind=event.kind,
-        sentence=capitalised(f"{_what(found)}{_when(event, lasts, calendar)}."),
+        sentence=sentence,
         hosts=near,
         others=far,
         direction=event.block.direction if event.block.cause in ("host", "route") else None,
@@ -56,8 +67,9 @@ def _loss(event: Event) -> float:
 
 def _when(event: Event, lasts: bool | None, calendar: Calendar) -> str:
     when = f" {calendar.moments[event.start.snapshot]}".rstrip()
-    first = next((abs(p.level - event.usual) for p in event.trace if p.during), event.extent)
-    if when and event.block.cause != "pairs" and (first < 0.6 * event.extent or event.spells > 1):
+    first = next((abs(p.excess) for p in event.trace if p.during), event.extent)
+    is_gradual = first < 0.6 * event.extent or (event.block.cause == "pairs" and event.pairs > 1)
+    if when and (is_gradual or event.spells > 1):
         when = f", beginning{when}"
     again = f"has come back {count(event.spells - 1, 'time')}" if event.spells > 1 else ""
     again = again.replace("1 time", "once") if event.spells == 2 else again
@@ -65,7 +77,7 @@ def _when(event: Event, lasts: bool | None, calendar: Calendar) -> str:
         how = "was accepted" if event.accepted else "last ended" if again else "ended"
         state = f"{how} {calendar.moments[event.end.snapshot]}"
     elif event.accepted:
-        state = "is the new normal" * (event.effect != "new")
+        state = "is the new normal" if event.effect != "new" else ""
     else:
         state = "holds now" if again else "still holds" * bool(lasts)
     if again:
@@ -75,48 +87,44 @@ def _when(event: Event, lasts: bool | None, calendar: Calendar) -> str:
 
 def _what(found: Incident) -> str:
     event, block = found.event, found.event.block
-    near, far = map(_side, found.sides, found.groups)
+    near, far = map(_side, found.sides, found.groups, strict=True)
     if block.cause == "host" and len(found.groups[0]):
         near = f"{len(block.hosts):,} hosts of {near}"
     if event.effect == "new":
         return f"{near} joined the network" + f" in place of {far}" * bool(far)
     if found.moved and block.cause == "pairs":
-        several = f"{event.pairs:,} scattered pairs {_SCATTERED[event.effect]}. "
-        return several * (event.pairs > 1) + _pair(event, found.moved)
+        several = f"{event.pairs:,} scattered pairs {_SCATTERED[event.effect]}"
+        return several if event.pairs > 1 else _pair(event, found.moved)
     if event.effect == "lost" and block.cause != "route":
         return _lost(event, near)
-    owner, whose = near, "its" if len(block.hosts) == 1 else "their"
-    if block.cause == "network":
-        owner, whose = "the whole network", "its"
-    elif block.is_region:
-        owner = f"the pairs within {near}"
-    elif block.cause == "route":
-        near, far = (far, near) if block.direction == "inbound" else (near, far)
-        is_plain = block.direction == "both" and " and " not in near + far
-        ends = f"between {near} and {far}" if is_plain else f"from {near} to {far}"
-        owner, whose = f"the route {ends}" + ", one way," * (block.direction != "both"), "its"
-    elif block.direction != "both":
-        pings = f"pings {'from' if block.direction == 'outbound' else 'to'} {near}"
-        if event.effect == "lossy":
-            return f"{percent(_loss(event))} of the {pings} were lost"
-        owner = pings
+    owner = _owner(block, near, far)
     match event.effect:
         case "lost":
             return f"{owner} lost {count(event.pairs, 'pair')}"
+        case "lossy" if block.cause == "host" and block.direction != "both":
+            return f"{percent(_loss(event))} of the {owner} were lost"
         case "lossy":
-            return f"{owner} lost {percent(_loss(event))} of {whose} pings"
+            are_many = block.is_region or (block.cause == "host" and len(block.hosts) > 1)
+            return f"{owner} lost {percent(_loss(event))} of {'their' if are_many else 'its'} pings"
         case "unsteady":
             return f"{owner} got {duration(event.extent)} more jitter"
     return f"{owner} got {duration(event.extent)} {event.effect}"
 
 
-_SCATTERED = {
-    "slower": "got slower",
-    "faster": "got faster",
-    "unsteady": "got unsteady",
-    "lossy": "lost pings",
-    "lost": "were lost",
-}
+def _owner(block: Block, near: str, far: str) -> str:
+    if block.cause == "network":
+        return "the whole network"
+    if block.cause == "host":
+        return {"outbound": "pings from ", "inbound": "pings to ", "both": ""}[
+            block.direction
+        ] + near
+    if block.is_region:
+        return f"the pairs within {near}"
+    if block.direction != "both":
+        near, far = (far, near) if block.direction == "inbound" else (near, far)
+        return f"the way from {near} to {far}"
+    ends = f"from {near} to {far}" if " and " in near + far else f"between {near} and {far}"
+    return f"the route {ends}"
 
 
 def _lost(event: Event, hosts: str) -> str:
@@ -186,7 +194,11 @@ def _chart(key: str, found: Incident, calendar: Calendar) -> Plot:
         "",
         {
             each.snapshot: level
-            for each, level in zip(moments, np.clip(levels, 0, 1 if of_loss else None), strict=True)
+            for each, level in zip(
+                moments,
+                np.clip(np.add(levels, event.usual), 0, 1 if of_loss else None),
+                strict=True,
+            )
         },
         calendar,
         LOSS if of_loss else Axis(title=f"{measure} (ms)", kind="ms"),
