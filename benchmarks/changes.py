@@ -19,7 +19,10 @@ def write_series(bench: Bench, hosts: int, snapshots: int, partners: str = "all"
 
     `partners` are all, or a few that are fixed or rotating.
     """
-    rng, path = np.random.default_rng(bench.seed), bench.folder / f"{hosts}x{snapshots}{partners}.csv"
+    rng, path = (
+        np.random.default_rng(bench.seed),
+        bench.folder / f"{hosts}x{snapshots}{partners}.csv",
+    )
     first, second = np.triu_indices(hosts, 1)
     usual = np.loadtxt(bench.matrix(hosts), delimiter=",")[first, second]
     names = pl.Series([f"h{host}" for host in range(hosts)])
@@ -35,7 +38,9 @@ def write_series(bench: Bench, hosts: int, snapshots: int, partners: str = "all"
             rows = {"time": time, "source": names[first], "target": names[second], "rtt_ms": rtt}
             if not night or partners == "rotating":
                 probed = rng.random(len(usual)) < (1 if partners == "all" else 2 * PARTNERS / hosts)
-            pl.DataFrame(rows).filter(probed).write_csv(file, include_header=not night, float_precision=2)
+            pl.DataFrame(rows).filter(probed).write_csv(
+                file, include_header=not night, float_precision=2
+            )
     return path
 
 

@@ -35,7 +35,7 @@ class Probes(NamedTuple):
         return cls(keys, *(each.astype(np.float32, copy=False) for each in figures))
 
     def only(self, wanted: Ints | Bools) -> Probes:
-        return self._make(column[wanted] for column in self)
+        return Probes._make(column[wanted] for column in self)
 
     def sorted(self, hosts: int) -> Probes:
         # NumPy has a radix sort for 16 bits.

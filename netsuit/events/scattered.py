@@ -27,7 +27,7 @@ class Pairs(NamedTuple):
     since: Floats
 
     def only(self, wanted: Bools) -> Pairs:
-        return self._make(column[wanted] for column in self)
+        return Pairs._make(column[wanted] for column in self)
 
 
 def observe(

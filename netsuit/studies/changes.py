@@ -28,7 +28,7 @@ class Moved(NamedTuple):
     after: Floats
 
     def only(self, wanted: Ints | slice) -> Moved:
-        return self._make(values[wanted] for values in self)
+        return Moved._make(values[wanted] for values in self)
 
 
 @dataclass(frozen=True, eq=False)
