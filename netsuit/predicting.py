@@ -13,7 +13,7 @@ from netsuit.network.errors import InputError
 from netsuit.network.estimates import MODEL_PREFIX, Estimates, from_matrices, no_estimates
 from netsuit.network.hosts import Hosts
 from netsuit.network.limits import MAX_MATRIX_HOSTS
-from netsuit.network.links import LinkList
+from netsuit.network.links import Links
 from netsuit.network.network import Network
 from netsuit.network.options import Options
 from netsuit.numerics.models import Model, PlacesHosts
@@ -39,7 +39,7 @@ class Prediction(Completed):
     def model(self) -> NamedModel:
         if not isinstance(fitted := self.fitted(), PlacesHosts):
             raise InputError("Only the method netsuit has a model to keep.")
-        return NamedModel(self.hosts, fitted)
+        return NamedModel(self.hosts, fitted, (self.links,))
 
 
 def by_fitting(network: Network, method: str, options: Options, wanted: Wanted) -> Prediction:
@@ -69,24 +69,23 @@ def by_fitting(network: Network, method: str, options: Options, wanted: Wanted) 
 
 def by_placing(model: NamedModel, pings: Network | None, wanted: Wanted) -> Prediction:
     """Unless others are `wanted`, the pairs to list are those with a host that was placed."""
-    if pings is None:
-        nobody = np.arange(0)
-        links, placed = LinkList(len(model.names), nobody, nobody, np.zeros(0)), []
-    else:
+    placed = []
+    if pings is not None:
         model = model.with_hosts(pings)
         numbers = model.hosts.numbers_of(pings.hosts)
-        links = pings.links.listed().renumbered(numbers, len(model.hosts))
         placed = [host for host in numbers if model.fitted.was_placed(host)]
         if not placed:
             raise InputError(
                 "The model knows all these hosts well, so there is none to place. To learn from "
                 "new measurements of them, fit a model to the old and the new files together."
             )
-    asked = _asked(wanted, model.hosts) or (_pairs_with(placed, links.hosts) if placed else None)
+    asked = _asked(wanted, model.hosts) or (
+        _pairs_with(placed, len(model.hosts)) if placed else None
+    )
     names = [model.names[host] for host in placed]
     return Prediction(
         model.names,
-        links,
+        model.links,
         model.estimates,
         asked,
         hosts=model.hosts,
@@ -113,7 +112,8 @@ def _pairs_with(sources: list[int], hosts: int) -> tuple[Ints, Ints] | None:
 def stored_model(hosts: Hosts, arrays: Mapping[str, np.ndarray]) -> NamedModel:
     """From the arrays of a report."""
     keys = [key for key in arrays if key.startswith(MODEL_PREFIX)]
-    return NamedModel.from_arrays(hosts, {k.removeprefix(MODEL_PREFIX): arrays[k] for k in keys})
+    own = {key.removeprefix(MODEL_PREFIX): arrays[key] for key in keys}
+    return NamedModel.from_arrays(hosts, Links.from_arrays(len(hosts), arrays), own)
 
 
 def new_host(model: NamedModel, typed: Mapping[str, float]) -> NewHost:

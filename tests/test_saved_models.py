@@ -53,6 +53,30 @@ def test_a_saved_model_answers_as_the_fit_did(folder):
     assert one.estimate("new", "brazil-01") == other.estimate("brazil-01", "new")
 
 
+@pytest.mark.parametrize("share", [0.3, 0.9])
+def test_a_saved_model_returns_what_was_measured(tmp_path, share):
+    names, rtt = netsuit.generate(kind="internet", hosts=40)
+    known = np.triu(np.random.default_rng(0).random(rtt.shape) < share, 1)
+    given = np.where(known | known.T, rtt, np.nan)
+    fitted = netsuit.predict(given, names=names)
+    fitted.model.with_host("new", {names[3]: 7.25}).save(tmp_path / "model")
+    model = netsuit.load_model(tmp_path / "model")
+    assert model.estimate(names[3], "new") == (7.25, 7.25, 7.25)
+    for first, second in np.argwhere(~np.tri(40, dtype=bool))[::13]:
+        found = model.estimate(names[first], names[second])
+        assert found.measured == known[first, second]
+        assert found.rtt_ms == pytest.approx(fitted.rtt[first, second], rel=1e-3)
+    assert np.array_equal(netsuit.predict(model=model).measured[:40, :40], given, equal_nan=True)
+
+
+def test_the_nearest_host_of_a_complete_network_is_the_measured_one():
+    names, rtt = netsuit.generate(kind="internet", hosts=30)
+    model, rtt = netsuit.predict(rtt, names=names).model, np.where(rtt > 0, rtt, np.inf)
+    assert [model.nearest(name) for name in names] == [names[at] for at in rtt.argmin(axis=1)]
+    assert model.nearest(names[0], among=names[20:]) == names[20 + rtt[0, 20:].argmin()]
+    assert model.nearest(names[0], among=names[:1]) is None
+
+
 @pytest.mark.parametrize("pings", ["new,asia-01,9\n", "new,asia-01,9\nnew,us-east-01,190\n"])
 def test_one_hosts_pings_place_it(folder, file, tmp_path, pings):
     given = file(f"source,target,rtt_ms\n{pings}")
@@ -132,7 +156,7 @@ def test_a_foreign_or_broken_file_is_no_model(folder, file):
 def test_every_array_is_checked_before_it_is_used(folder, file):
     netsuit.load_model(folder / "model").with_host("new", {"asia-01": 9}).save(path := file(""))
     arrays = dict(np.load(path))
-    assert arrays.keys() == {"hosts", *LAYOUT}
+    assert arrays.keys() == {"hosts", "measured", *LAYOUT}
     with pytest.raises(netsuit.InputError, match=f"has format {VERSION + 1}"):
         netsuit.load_model(file(as_npz({"version": np.array(VERSION + 1)})))
     for name, array in arrays.items():

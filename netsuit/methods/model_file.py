@@ -11,25 +11,37 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from netsuit.methods.predictor.storage import VERSION
+from netsuit.network.arrays import pair_keys, pairs_of
 from netsuit.network.errors import InputError
 from netsuit.network.files import File, read_arrays, write_arrays
 from netsuit.network.hosts import Host, Hosts
 from netsuit.network.limits import MAX_HOSTS, MAX_JSON_BYTES, MAX_UNPACKED_BYTES
+from netsuit.network.links import LinkList, LinkMatrix, Links
 
 Arrays = dict[str, np.ndarray]
 
 _FOREIGN = "The model file is damaged, or was not saved by netsuit."
 _BAD_HOSTS = "The model is damaged: its hosts are missing or wrong."
+_BAD_LINKS = "The model is damaged: its measurements are missing or wrong."
 
 
-def write(file: File, hosts: Hosts, arrays: Arrays) -> None:
-    write_arrays(file, {"hosts": _as_json(hosts.to_columns()), **arrays})
+def write(file: File, hosts: Hosts, links: Links, arrays: Arrays) -> None:
+    """The RTTs are those of all pairs in order, or if few were measured, have their pairs' keys."""
+    if links.share > 1 / 2:
+        measured = {"measured": pairs_of(links.matrix)}
+    else:
+        listed = links.listed()
+        keys = pair_keys(listed.first, listed.second, len(hosts))
+        measured = {"measured": listed.rtt, "measured_pairs": keys}
+    write_arrays(file, {"hosts": _as_json(hosts.to_columns()), **measured, **arrays})
 
 
-def read(file: File) -> tuple[Hosts, Arrays]:
+def read(file: File) -> tuple[Hosts, Links, Arrays]:
     """Of any version so far. Raises InputError."""
     arrays = upgraded(read_arrays(file, _FOREIGN, MAX_UNPACKED_BYTES))
-    return _checked_hosts(arrays.pop("hosts", None)), arrays
+    hosts = _checked_hosts(arrays.pop("hosts", None))
+    measured = arrays.pop("measured", None), arrays.pop("measured_pairs", None)
+    return hosts, _checked_links(len(hosts), *measured), arrays
 
 
 def upgraded(stored: Mapping[str, np.ndarray]) -> Arrays:
@@ -49,12 +61,13 @@ def upgraded(stored: Mapping[str, np.ndarray]) -> Arrays:
 
 
 def _names_to_hosts(arrays: Arrays) -> Arrays:
-    """Files knew hosts by name alone. The model of a report has none, as the report keeps them."""
+    """Files had names alone, and no RTTs. A report keeps both apart from its model."""
     if (names := arrays.pop("names", None)) is None:
         return arrays
     if names.dtype.kind != "U" or names.ndim != 1 or len(names) > MAX_HOSTS:
         raise InputError(_FOREIGN)
-    return arrays | {"hosts": _as_json({"names": names.tolist()})}
+    nothing = {"measured": np.zeros(0), "measured_pairs": np.arange(0)}
+    return arrays | nothing | {"hosts": _as_json({"names": names.tolist()})}
 
 
 # From each version to the next. A step gets arrays that nothing has checked yet.
@@ -78,3 +91,24 @@ def _checked_hosts(text: np.ndarray | None) -> Hosts:
         if not (len(place) == 2 and abs(place[0]) <= 90 and abs(place[1]) <= 180):
             raise InputError(_BAD_HOSTS)
     return hosts
+
+
+def _checked_links(hosts: int, rtt: np.ndarray | None, keys: np.ndarray | None) -> Links:
+    shape = (hosts * (hosts - 1) // 2,) if keys is None else (keys.size,)
+    if (
+        rtt is None
+        or rtt.dtype.kind != "f"
+        or rtt.shape != shape
+        or (np.isinf(rtt) | (rtt <= 0)).any()
+    ):
+        raise InputError(_BAD_LINKS)
+    if keys is None:
+        square, above = np.full((hosts, hosts), np.nan), ~np.tri(hosts, dtype=bool)
+        square[above] = square.T[above] = rtt
+        return LinkMatrix(square)
+    if keys.dtype != np.int64 or keys.ndim != 1 or np.isnan(rtt).any():
+        raise InputError(_BAD_LINKS)
+    first, second = np.divmod(keys, max(1, hosts))
+    if ((first < 0) | (first >= second)).any():
+        raise InputError(_BAD_LINKS)
+    return LinkList(hosts, first, second, rtt)

@@ -9,12 +9,12 @@ import numpy as np
 
 from netsuit.methods import model_file, predictor
 from netsuit.methods.filling import estimates_by
-from netsuit.network.arrays import Ints
+from netsuit.network.arrays import Ints, pair_keys
 from netsuit.network.errors import InputError
-from netsuit.network.estimates import Estimates
+from netsuit.network.estimates import Estimates, Intervals
 from netsuit.network.hosts import Hosts
 from netsuit.network.limits import MAX_HOSTS
-from netsuit.network.links import LinkList
+from netsuit.network.links import LinkList, Links
 from netsuit.network.network import Network
 from netsuit.numerics.blas import one_blas_thread
 from netsuit.numerics.models import PlacesHosts
@@ -23,17 +23,27 @@ MIN_PING_MS, MAX_PING_MS = 1e-9, 3.6e6
 
 
 class Estimate(NamedTuple):
-    """With its 80% interval. All are NaN if no chain of measurements joins the two hosts."""
+    """With its 80% interval. All are NaN if no chain of measurements joins the two hosts.
+
+    A measured RTT is both ends of its interval.
+    """
 
     rtt_ms: float
     low_ms: float
     high_ms: float
 
+    @property
+    def measured(self) -> bool:
+        return self.low_ms == self.high_ms
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NamedModel:
+    """`measurements` are what it was fitted to, and then the pings of each lot of new hosts."""
+
     hosts: Hosts
     fitted: PlacesHosts
+    measurements: tuple[Links, ...] = ()
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -46,9 +56,39 @@ class NamedModel:
     def estimates(self) -> Estimates:
         return estimates_by(self.fitted, self.fitted.joins)
 
+    @cached_property
+    def links(self) -> Links:
+        """All that was measured. Of a pair that was twice, the later RTT counts."""
+        hosts = len(self.hosts)
+        if [each.hosts for each in self.measurements] == [hosts]:
+            return self.measurements[0]
+        lists = [each.listed() for each in reversed(self.measurements)]
+        keys = np.concatenate([np.arange(0), *(pair_keys(s.first, s.second, hosts) for s in lists)])
+        keys, latest = np.unique(keys, return_index=True)
+        rtt = np.concatenate([np.zeros(0), *(each.rtt for each in lists)])[latest]
+        return LinkList(hosts, *np.divmod(keys, hosts), rtt)
+
+    def answers(self, first: Ints, second: Ints) -> Intervals:
+        """The measured RTT where there is one, and otherwise the estimate."""
+        answers = np.full((3, len(first)), np.nan)
+        for links in self.measurements:
+            own = np.flatnonzero(np.maximum(first, second) < links.hosts)
+            rtt = links.between(first[own], second[own])
+            answers[:, own[rtt > 0]] = rtt[rtt > 0]
+        gaps = np.isnan(answers[0])
+        answers[:, gaps] = self.estimates(first[gaps], second[gaps])
+        return Intervals(*answers)
+
     def estimate(self, source: str, target: str) -> Estimate:
         ends = self.numbers([source, target])
-        return Estimate(*(float(end[0]) for end in self.estimates(ends[:1], ends[1:])))
+        return Estimate(*(float(end[0]) for end in self.answers(ends[:1], ends[1:])))
+
+    def nearest(self, host: str, among: Iterable[str] | None = None) -> str | None:
+        """Of the other hosts, or of those `among` them. None if no RTT to any is known."""
+        [source], among = self.numbers([host]), [among] if isinstance(among, str) else among
+        targets = np.arange(len(self.hosts)) if among is None else self.numbers(among)
+        rtt = self.answers(np.full(len(targets), source), targets).estimate
+        return self.names[targets[np.nanargmin(rtt)]] if (rtt > 0).any() else None
 
     def next_ping(self, host: str) -> str | None:
         """The host whose RTT would tell most about this one, unless this one is well measured."""
@@ -80,7 +120,8 @@ class NamedModel:
         grown, numbers = self.hosts.with_those_of(pings.hosts)
         if len(grown) > MAX_HOSTS:
             raise InputError(f"The model would have more than {MAX_HOSTS:,} hosts, the limit.")
-        fitted = self.fitted.place(pings.links.listed().renumbered(numbers, len(grown)))
+        links = pings.links.listed().renumbered(numbers, len(grown))
+        fitted = self.fitted.place(links)
         new = np.arange(len(self.names), len(grown.names))
         if len(lost := new[~fitted.joins(new, new)]):
             example = next(name for n, name in enumerate(self.names) if not fitted.was_placed(n))
@@ -88,7 +129,7 @@ class NamedModel:
                 f"“{grown.names[lost[0]]}” has no RTT to a host that the model knows well, so it "
                 f"cannot be placed. Ping one, under its name in the model, such as “{example}”."
             )
-        return NamedModel(grown, fitted)
+        return NamedModel(grown, fitted, (*self.measurements, links))
 
     def numbers(self, names: Iterable[str]) -> Ints:
         return np.array([self.hosts.find(name, "short") for name in names], int)
@@ -96,16 +137,18 @@ class NamedModel:
     @one_blas_thread()
     def save(self, file: model_file.File) -> None:
         """As an .npz file of plain arrays, whatever its name."""
-        model_file.write(file, self.hosts, self.fitted.arrays())
+        model_file.write(file, self.hosts, self.links, self.fitted.arrays())
 
     @classmethod
     def load(cls, file: model_file.File) -> NamedModel:
         return cls.from_arrays(*model_file.read(file))
 
     @classmethod
-    def from_arrays(cls, hosts: Hosts, arrays: Mapping[str, np.ndarray]) -> NamedModel:
+    def from_arrays(
+        cls, hosts: Hosts, links: Links, arrays: Mapping[str, np.ndarray]
+    ) -> NamedModel:
         """The arrays may be of an earlier version."""
         fitted = predictor.from_arrays(model_file.upgraded(arrays))
         if not len(hosts) == len(set(hosts.names)) == len(fitted.numbers):
             raise InputError("The model is damaged: its names do not fit its hosts.")
-        return cls(hosts, fitted)
+        return cls(hosts, fitted, (links,))
