@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from netsuit import pipeline, readers
@@ -13,22 +14,26 @@ from netsuit.events import Watch
 from netsuit.events.state import kept_in
 from netsuit.network import synthetic
 from netsuit.network.arrays import Floats
-from netsuit.network.errors import InputError
+from netsuit.network.errors import InputError, NoRttsError
 from netsuit.network.inspection import Input, Reading
+from netsuit.network.limits import MAX_HOSTS
 from netsuit.network.network import Network
 from netsuit.network.options import Options
 from netsuit.network.placement import LISTS, Question
+from netsuit.network.plans import FIRST_PROBES, FURTHER_PROBES, Goal, PlanOptions
 from netsuit.network.read_options import ReadOptions
 from netsuit.network.selection import Selector
 from netsuit.network.series import moment
 from netsuit.preparing import history, prepare
 from netsuit.readers.host_weights import read_entries
 from netsuit.readers.times import dated_folder, time_in_name
+from netsuit.report import registry
 from netsuit.report.answers.placed import Placed
 from netsuit.report.answers.side_by_side import SideBySide
 from netsuit.report.document.naming import Naming
 from netsuit.report.exports.changes import Changes
-from netsuit.report.registry import GRADES, NO_SERIES, OWN_FILES, Analysis, plan
+from netsuit.report.exports.plan import Probe
+from netsuit.report.registry import GRADES, NO_SERIES, OWN_FILES, Analysis
 from netsuit.report.report import Report
 from netsuit.report.verdict.verdict import verdict
 from netsuit.studies.context import Context
@@ -109,7 +114,7 @@ def analyze(
     """
     wanted = [key.strip() for key in only.split(",")] if isinstance(only, str) else only
     paths = {key: path for key in OWN_FILES if (path := options.pop(key, None))}
-    plan(wanted, paths, series=True)  # A mistake shows before a long reading.
+    registry.plan(wanted, paths, series=True)  # A mistake shows before a long reading.
     own_inputs = {key: OWN_FILES[key].read_path(_source(path).path) for key, path in paths.items()}
     if methods:
         own_inputs["methods"] = methods
@@ -170,7 +175,7 @@ def _report(
     own_inputs: dict[str, Any],
     progress: Progress,
 ) -> Report:
-    analyses = plan(wanted, own_inputs, series=bool(reading.network.series))
+    analyses = registry.plan(wanted, own_inputs, series=bool(reading.network.series))
     sections = dict(pipeline.run_all(reading.network, settings, analyses, own_inputs, progress))
     return Report(
         reading.inspection,
@@ -263,6 +268,47 @@ def predict(
     model = load_model(model) if isinstance(model, str | os.PathLike) else model
     pings = None if data is None else _read(data, hosts, names, cleaning, mesh=False).network
     return predicting.by_placing(model, pings, wanted)
+
+
+def plan(
+    data: Any = None,
+    *,
+    goal: Goal | None = None,
+    probes: int | None = None,
+    seed: int = 0,
+    hosts: PathLike | None = None,
+    names: Sequence[str] | None = None,
+    **options: Any,
+) -> list[Probe]:
+    """Which host should probe which, with at most `probes` for each source.
+
+    For a bare list of hosts, as a file or as `names`, that is a balanced random design. For
+    measurements it is the unmeasured pairs that best serve the `goal`, by default "accuracy".
+    """
+    from netsuit import predicting
+    from netsuit.methods.planning import balanced
+
+    asked, cleaning = (
+        _validated(PlanOptions, {"goal": goal, "probes": probes, "seed": seed}),
+        _validated(ReadOptions, options),
+    )
+    try:
+        network = None if data is None else _read(data, hosts, names, cleaning).network
+    except NoRttsError:
+        if len(paths := _paths(data) or ()) != 1 or hosts:
+            raise
+        network, hosts = None, paths[0]
+    if network:
+        names = network.names
+        found = predicting.plan(network, goal or "accuracy", asked.probes or FURTHER_PROBES, seed)
+    elif goal == "nearest":
+        raise InputError("That goal needs measurements. Plan and make the first ones without it.")
+    else:
+        names = [*dict.fromkeys(readers.read_names(_source(hosts)) if hosts else names or ())]
+        if not 2 <= len(names) <= MAX_HOSTS:
+            raise InputError(f"Give measurements, or a list of 2 to {MAX_HOSTS:,} hosts.")
+        found = balanced(len(names), asked.probes or FIRST_PROBES, np.random.default_rng(seed))
+    return [Probe(names[one], names[other]) for one, other in np.transpose(found).tolist()]
 
 
 def load_model(path: PathLike) -> NamedModel:

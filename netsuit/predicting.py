@@ -6,6 +6,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from netsuit.methods import planning, predictor
 from netsuit.methods.filling import estimates_by, fill, find_method, fit
 from netsuit.methods.named_model import NamedModel
 from netsuit.network.arrays import Ints
@@ -16,6 +17,8 @@ from netsuit.network.limits import MAX_MATRIX_HOSTS
 from netsuit.network.links import Links
 from netsuit.network.network import Network
 from netsuit.network.options import Options
+from netsuit.network.plans import Goal
+from netsuit.numerics.blas import one_blas_thread
 from netsuit.numerics.models import Model, PlacesHosts
 from netsuit.readers import Source
 from netsuit.readers.requests import find_pairs, read_pairs
@@ -107,6 +110,21 @@ def _pairs_with(sources: list[int], hosts: int) -> tuple[Ints, Ints] | None:
     ends, everyone = np.array(sources), np.arange(hosts)
     rows, targets = np.nonzero(~np.isin(everyone, ends) | (everyone > ends[:, None]))
     return ends[rows], targets
+
+
+def plan(network: Network, goal: Goal, most: int, seed: int) -> planning.Probes:
+    """Up to `most` unmeasured pairs for each host to probe."""
+    links = network.links
+    if links.share == 1:
+        raise InputError("Every pair has been measured, so there is nothing to plan.")
+    with one_blas_thread():
+        model = predictor.predict(links, seed)
+        if goal == "nearest":
+            return planning.for_nearest(
+                links, model, network.senders, most, np.random.default_rng(seed)
+            )
+        pairs = predictor.plan_probes(links, model, most * links.hosts, seed)
+    return planning.shared_out(*pairs, network.senders, most)
 
 
 def stored_model(hosts: Hosts, arrays: Mapping[str, np.ndarray]) -> NamedModel:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 from pydantic import BaseModel
@@ -16,6 +16,7 @@ from netsuit.cli.outputs import Output, write, write_with
 from netsuit.network.errors import AmbiguousInputError, InputError
 from netsuit.network.options import Options, flag, option_fields
 from netsuit.network.placement import LISTS, Question
+from netsuit.network.plans import FIRST_PROBES, FURTHER_PROBES, Goal
 from netsuit.network.read_options import ReadOptions
 from netsuit.network.synthetic import Recipe
 from netsuit.report.registry import OWN_FILES
@@ -248,6 +249,27 @@ def predict(
         write(path, table)
     all_pairs = bool(tables) and prediction.asked is None
     click.echo(terminal.describe_prediction(prediction, all_pairs), err=True)
+
+
+@main.command()
+@partial(reads_files, required=False)
+@click.option(
+    "--goal",
+    type=click.Choice(get_args(Goal)),
+    help="What further probes are for.  [default: accuracy]",
+)
+@click.option(
+    "--probes",
+    type=int,
+    help=f"The most from each host.  [default: {FIRST_PROBES} at first, then {FURTHER_PROBES}]",
+)
+@flags_of(Options, only=("seed",))
+@click.option("--out", type=Output(), default="-", help="The CSV file to write. Default: stdout.")
+def plan(files: tuple[Path, ...], out: Path, **options: Any) -> None:
+    """List the pairs to probe, for a list of hosts or after measurements."""
+    from netsuit.report.exports.plan import plan_csv
+
+    write(out, [plan_csv(netsuit.plan(files or None, **options))])
 
 
 @main.command()

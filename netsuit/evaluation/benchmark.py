@@ -40,10 +40,11 @@ class Candidate(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """`runs` has an outcome for each draw."""
+    """`runs` has an outcome for each draw, and `models` its fit without LAT."""
 
     candidate: Candidate
     runs: Outcome
+    models: Sequence[Model] = ()
 
     @property
     def label(self) -> str:
@@ -96,6 +97,7 @@ class Benchmark:
     def run(self, candidates: Sequence[Candidate], splits: Sequence[Split]) -> Standings:
         """A method is fitted once to each split, for its entries with and without LAT."""
         methods = list(dict.fromkeys(each.method for each in candidates))
+        models: dict[tuple[Method[Model], Split], Model] = {}
 
         def play(task: tuple[Method[Model], Split]) -> dict[Candidate, Outcome] | str:
             method, split = task
@@ -104,6 +106,7 @@ class Benchmark:
                 plain = method.fit_unless_quadratic(given, split.settings)
             except NotApplicableError as reason:
                 return str(reason)
+            models[method, split] = plain
             own = (each for each in candidates if each.method is method)
             return {c: self.score(split, with_lat(given, plain) if c.lat else plain) for c in own}
 
@@ -120,7 +123,9 @@ class Benchmark:
         for method, reason in reasons.items():
             absent[reason].append(method.label)
         entries = [
-            Entry(c, Outcome.of_draws(r)) for c, r in runs.items() if c.method not in reasons
+            Entry(c, Outcome.of_draws(r), [models[c.method, split] for split in splits])
+            for c, r in runs.items()
+            if c.method not in reasons
         ]
         return Standings([entry for entry in entries if not np.isnan(entry.error)], dict(absent))
 

@@ -103,6 +103,8 @@ def _checked_links(hosts: int, rtt: np.ndarray | None, keys: np.ndarray | None) 
     ):
         raise InputError(_BAD_LINKS)
     if keys is None:
+        if np.isnan(rtt).all():
+            raise InputError(_BAD_LINKS)
         square, above = np.full((hosts, hosts), np.nan), ~np.tri(hosts, dtype=bool)
         square[above] = square.T[above] = rtt
         return LinkMatrix(square)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from netsuit.network.arrays import Floats
+from netsuit.network.arrays import Bools, Floats
 from netsuit.network.history import History
 from netsuit.network.hosts import Hosts
 from netsuit.network.links import Links
@@ -50,6 +50,14 @@ class Network:
     def everyone(self) -> Hosts:
         """The silent hosts too, as the samples and the series number them."""
         return Hosts(self.hosts.rows + self.silent.rows)
+
+    @property
+    def senders(self) -> Bools:
+        """Which hosts can probe. In a list of pairs, a few are never the source by chance."""
+        if self.samples is None:
+            return np.ones(len(self), bool)
+        sent = np.isin(np.arange(len(self)), self.samples.source)
+        return sent | (sent.mean() >= 0.75)
 
     @property
     def history(self) -> History:

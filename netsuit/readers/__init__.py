@@ -23,7 +23,7 @@ from netsuit.readers.quantities import settle_quantity
 from netsuit.readers.tools.mtr import confirm_last_hops
 from netsuit.readers.tools.ripe_atlas import keep_one_ip_version
 
-__all__ = ["Source", "read", "read_array"]
+__all__ = ["Source", "read", "read_array", "read_names"]
 
 
 def read(
@@ -81,6 +81,15 @@ def read(
             mesh=mesh,
             outage=outage,
         )
+
+
+def read_names(source: Source) -> list[str]:
+    """Those that a file of hosts lists."""
+    with closing(Unpacker()) as unpacker:
+        for document in unpacker.unpack([source]):
+            with blaming(document.name):
+                return read_host_lists(document)[0].names
+    return []
 
 
 @contextmanager

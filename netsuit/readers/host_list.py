@@ -53,6 +53,10 @@ class HostList:
     header: list[str]
     rows: list[list[str]]
 
+    @property
+    def names(self) -> list[str]:
+        return [*filter(None, self._columns[self._name_column(None, ()) or 0])]
+
     def covers(self, hosts: Hosts, labelled: bool) -> bool:
         by_position = not labelled and len(self.rows) == len(hosts)
         return by_position or 2 * self.matches(hosts) >= len(hosts)

@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from netsuit.methods import predictor
+from netsuit.methods import planning, predictor
 from netsuit.methods.filling import estimates_by, fill
 from netsuit.methods.predictor.blender import MIN_EXAMPLES
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.estimates import MODEL_PREFIX, Estimates, Intervals, of_gaps
 from netsuit.network.links import Links
+from netsuit.network.plans import FURTHER_PROBES
 from netsuit.numerics.percentiles import percentiles
 from netsuit.numerics.sampling import sample_gaps
 from netsuit.studies.context import Arrays, Clusters, Context
@@ -17,6 +18,8 @@ from netsuit.studies.context import Arrays, Clusters, Context
 # Up to this size measured pairs get a stored estimate too, for lookups.
 ESTIMATE_ALL_HOSTS = 1000
 PLANNED_FOR_EACH_HOST = 2
+# Above this, the plan for the nearest hosts is too long for a report.
+NEAREST_PLAN_HOSTS = 2000
 # The widths of the intervals are judged on at most this many pairs, from the largest components.
 SAMPLED_GAPS, SAMPLED_COMPONENTS = 50_000, 20
 
@@ -38,6 +41,7 @@ class Estimated:
     second: Ints
     planned: Intervals
     is_blind: bool
+    for_nearest: planning.Probes | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,14 +77,25 @@ def compute(context: Context) -> Gaps:
     context.progress(0.85, "Planning measurements")
     budget = min(missing, context.options.plan_budget or PLANNED_FOR_EACH_HOST * hosts)
     # Pairs with no estimate may be among them: they would join two components.
-    plan = predictor.plan_probes(links, model, budget, context.options.seed)
+    pairs_planned = predictor.plan_probes(links, model, budget, context.options.seed)
+    plan, nearest = planning.shared_out(*pairs_planned, np.ones(hosts, bool), hosts), None
+    if hosts <= NEAREST_PLAN_HOSTS:
+        nearest = planning.for_nearest(
+            links,
+            model,
+            context.network.senders,
+            FURTHER_PROBES,
+            np.random.default_rng(context.options.seed),
+        )
     middle, low, high = estimates(*_joined_gaps(links, gaps_by_host, context.rng("gaps")))
     layer = of_gaps(estimates, links)
     widths = percentiles(middle / low), percentiles(high / middle)
     p95_ms = float(percentiles(middle)[95])
     loops = len(links) - hosts + len(np.unique(links.components))
     is_blind = loops < MIN_EXAMPLES
-    found = Estimated(layer, gaps_by_host, p95_ms, *widths, *plan, estimates(*plan), is_blind)
+    found = Estimated(
+        layer, gaps_by_host, p95_ms, *widths, *plan, estimates(*plan), is_blind, nearest
+    )
     return Gaps(*counts, found, arrays)
 
 

@@ -9,6 +9,7 @@ from netsuit.evaluation.claims import NEGLIGIBLE, USELESS
 from netsuit.evaluation.grading import GradeCard, Grader
 from netsuit.evaluation.outcomes import Outcome
 from netsuit.evaluation.own_methods import file_name, own_method
+from netsuit.evaluation.probing import Probing, try_probing
 from netsuit.evaluation.splits import Split
 from netsuit.evaluation.uses import USES, Scale
 from netsuit.methods import COORDINATES, METHODS, gnp, phoenix, predictor, vivaldi
@@ -106,6 +107,7 @@ class Methods:
     own_failures: dict[str, str]
     left_out: list[str]
     predictor: GradeCard
+    probing: Probing | None
     budgets: Budgets | None
     vivaldi_runs: list[VivaldiRun]
 
@@ -152,6 +154,11 @@ def compute(context: Context) -> Methods | None:
         own_failures={label: why for why, labels in failures.items() for label in labels},
         left_out=[method.label for method in left_out],
         predictor=grader.card(PREDICTOR.label, known[PREDICTOR].runs),
+        probing=try_probing(
+            splits,
+            known[SERF].models,
+            [*map(predictor.with_rough_intervals, known[PREDICTOR].models)],
+        ),
         budgets=None if design.is_large else _budgets(context, benchmark, plotted, splits[0]),
         vivaldi_runs=[] if design.is_large else _vivaldi_runs(benchmark, splits[0]),
     )

@@ -58,29 +58,45 @@ def test_a_range_from_a_real_prometheus(tmp_path):
         assert abs(events[0].at.timestamp() - (now - 10 * STEP)) <= STEP
 
 
-def test_the_cron_recipe_is_silent_until_a_host_is_lost(tmp_path):
-    """Loopback addresses are the hosts, and `ssh` runs fping from one of them, in less time."""
-    hosts = [f"127.0.0.{number}" for number in range(1, 6)]
-    (tmp_path / "hosts.txt").write_text("\n".join(hosts) + "\n")
-    (tmp_path / "ssh").write_text(
-        '#!/bin/sh\n[ "$1" = "$DOWN" ] && exit 255\n'
-        f'fping() {{ grep -vx "$DOWN" | {need_program("fping")} "$@" -p 20 -t 20 -S "$source"; }}\n'
-        'source=$1; eval "$2"\n'
+def on_loopback(folder, hosts):
+    """Runs a script with an `ssh` that runs fping from a loopback address, in less time."""
+    (folder / "hosts.txt").write_text("".join(f"127.0.0.{n}\n" for n in range(1, hosts + 1)))
+    (folder / "ssh").write_text(
+        '#!/bin/sh\n[ "$1" = "$DOWN" ] && echo "ssh: No route to host" >&2 && exit 255\n'
+        'source=$1; shift 2; mkdir -p sessions; touch "sessions/$source"\n'
+        "ls sessions | wc -l >> at-once\n"
+        f'grep -vx "$DOWN" | {need_program("fping")} "$@" -p 20 -t 20 -i 1 -S "$source"\n'
+        'rm "sessions/$source"\n'
     )
-    (tmp_path / "ssh").chmod(0o755)
+    (folder / "ssh").chmod(0o755)
+
+    def run(script, down=""):
+        env = os.environ | {"PATH": f"{folder}:{NETSUIT.parent}:{os.environ['PATH']}", "DOWN": down}
+        ran = subprocess.run(
+            ["sh", "-c", script], cwd=folder, env=env, capture_output=True, text=True
+        )
+        return ran.returncode, ran.stdout + ran.stderr
+
+    return run
+
+
+def test_the_fping_recipe_follows_its_plan_with_few_sessions(tmp_path):
+    status, output = on_loopback(tmp_path, 45)(recipe("measuring.md", "xargs"))
+    assert status == 0, output
+    network = netsuit.read(sorted((tmp_path / "rtt").iterdir())).network
+    assert network.links.degrees.tolist() == [40] * 45
+    assert max(map(int, (tmp_path / "at-once").read_text().split())) <= 32
+
+
+def test_the_cron_recipe_is_silent_until_a_host_is_lost(tmp_path):
+    run = on_loopback(tmp_path, 5)
+    run("netsuit plan hosts.txt --out plan.csv")
 
     def night(down=""):
-        time.sleep(1)
-        env = os.environ | {
-            "PATH": f"{tmp_path}:{NETSUIT.parent}:{os.environ['PATH']}",
-            "DOWN": down,
-        }
-        script = ["sh", "-c", recipe("changes.md", "--fail-on-ms")]
-        run = subprocess.run(script, cwd=tmp_path, env=env, capture_output=True, text=True)
-        return run.returncode, run.stdout + run.stderr
+        time.sleep(1)  # A night's folder is named after its second.
+        return run(recipe("changes.md", "--fail-on-ms"), down)
 
-    assert night() == night() == night(down=hosts[2]) == (0, "")
-    status, mail = night(down=hosts[2])
-    assert status == 1
-    assert f"{hosts[2]} lost all of its pairs" in mail
-    assert mail.count("\n") == 1
+    assert night() == night() == night(down="127.0.0.3") == (0, "")
+    status, mail = night(down="127.0.0.3")
+    assert (status, mail.count("\n")) == (1, 1)
+    assert "127.0.0.3 lost all of its pairs" in mail

@@ -21,7 +21,7 @@ from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import Links
 from netsuit.numerics.models import HostIndex, Model
 
-__all__ = ["METHOD", "Predictor", "from_arrays", "plan_probes", "predict"]
+__all__ = ["METHOD", "Predictor", "from_arrays", "plan_probes", "predict", "with_rough_intervals"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +38,12 @@ class _WithoutIntervals:
 def fit(links: Links, settings: Settings) -> Model:
     predictor = predict(links, settings.seed, calibrate=settings.intervals)
     return predictor if settings.intervals else _WithoutIntervals(predictor)
+
+
+def with_rough_intervals(model: Model) -> Predictor:
+    """Of a fit that was not asked for intervals. They are too narrow, but still rank pairs."""
+    assert isinstance(model, _WithoutIntervals)
+    return model.predictor
 
 
 METHOD = Method("netsuit", "netsuit's predictor", fit)

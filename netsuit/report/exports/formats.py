@@ -36,9 +36,10 @@ def spreadsheet_text(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
 
 
-def csv_text(rows: Iterable[Sequence[Any]]) -> str:
+def csv_text(rows: Iterable[Sequence[Any]], line_end: str = "\r\n") -> str:
     text = io.StringIO()
-    csv.writer(text).writerows([spreadsheet_text(cell) for cell in row] for row in rows)
+    writer = csv.writer(text, lineterminator=line_end)
+    writer.writerows([spreadsheet_text(cell) for cell in row] for row in rows)
     return text.getvalue()
 
 

@@ -1,6 +1,7 @@
 """Estimates for the pairs that were not measured, and which of them to measure next."""
 
-from netsuit.report.document.schema import Axis, Block, KeyFigure, Section, Table
+from netsuit.network.plans import FURTHER_PROBES
+from netsuit.report.document.schema import Axis, Block, KeyFigure, Remark, Section, Table
 from netsuit.report.document.words import count, duration, host, percent
 from netsuit.report.sections.shared import charts
 from netsuit.studies.context import Clusters
@@ -28,7 +29,7 @@ def present(study: Gaps) -> Section:
             KeyFigure(label="Typical interval", value=typical, hint="median"),
             KeyFigure(label="A wide interval", value=wide, hint="90th percentile"),
         ),
-        blocks=(_plan(found), _heatmap(found, study.clusters)),
+        blocks=(_plan(found), _plan_for_nearest(found), _heatmap(found, study.clusters)),
         summary={"estimated_pairs": missing},
     )
 
@@ -53,6 +54,24 @@ def _plan(found: Estimated) -> Table:
         ],
         "The plan favours the pairs that the predictor is least sure of, spread over the hosts. "
         f"For a smaller budget, take the first rows. {BLIND if found.is_blind else INTERVAL}",
+    )
+
+
+def _plan_for_nearest(found: Estimated) -> Block:
+    key, title = "measure-nearest", "What to probe for the nearest hosts"
+    if found.for_nearest is None or not len(found.for_nearest.source):
+        finding = "“netsuit plan --goal nearest” makes that plan for a network of so many hosts."
+        finding = "The likely pairs have all been measured." if found.for_nearest else finding
+        return Remark(key=key, title=title, finding=finding)
+    source, target = found.for_nearest
+    return Table.of(
+        key,
+        title,
+        f"A plan of {count(len(source), 'probe')}, at most {FURTHER_PROBES} from each host, the "
+        "most promising first.",
+        [("From", "host", source), ("To", "host", target)],
+        "These unmeasured pairs are expected to shorten the fastest RTTs of their two hosts by "
+        "most, going by the estimates and the low ends of their intervals.",
     )
 
 

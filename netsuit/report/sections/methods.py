@@ -9,6 +9,7 @@ from netsuit.evaluation.benchmark import MIN_CANDIDATES, Entry
 from netsuit.evaluation.claims import NEGLIGIBLE
 from netsuit.evaluation.grading import margin_of_error
 from netsuit.evaluation.uses import P90_ERROR
+from netsuit.network.plans import FURTHER_PROBES
 from netsuit.report.document.schema import (
     Action,
     Axis,
@@ -26,7 +27,7 @@ from netsuit.report.verdict.verdict import CLEARLY_BETTER
 from netsuit.studies.methods import AS_GOOD, ROUNDS, Budgets, Methods, VivaldiRun
 
 SETTLED = 0.1
-GRADE_TABLE = "predictor-grades"
+GRADE_TABLE, PROBING = "predictor-grades", "planned-probes"
 # By (height, adjustment).
 VARIANTS = {
     (True, True): "Both, as in Serf",
@@ -70,6 +71,7 @@ def present(study: Methods | None) -> Section:
             _budget_curve(budgets),
             _cdfs(study.plotted),
             _choices(study, tolerance),
+            _probing(study),
             _predictor_grades(study),
             *_vivaldi(study.vivaldi_runs),
         ),
@@ -99,6 +101,45 @@ def _actions(study: Methods) -> Iterator[Action]:
             block=GRADE_TABLE,
             gain_ms=cards.average(serf.errors_ms) - cards.average(own.errors_ms),
         )
+    if (probing := study.probing) and _plan_wins(study):
+        plan, rival = probing.by_plan, probing.by_coordinates
+        yield Action(
+            text=f"Find nearest hosts with {FURTHER_PROBES} more probes each, from “netsuit plan "
+            f"--goal nearest”: 9 in 10 hosts then lose at most {duration(plan.p90)}, not the "
+            f"{duration(rival.p90)} of Vivaldi's top {FURTHER_PROBES}.",
+            block=PROBING,
+            gain_ms=rival.mean - plan.mean,
+        )
+
+
+def _plan_wins(study: Methods) -> bool:
+    """Clearly, and where Vivaldi's loss is large enough to matter."""
+    assert study.probing
+    plan, rival = study.probing.by_plan, study.probing.by_coordinates
+    matters = rival.p90 > study.scale.loss_limits("nearest").good / 2
+    return matters and plan.p90 < CLEARLY_BETTER * rival.p90 and plan.mean < rival.mean
+
+
+def _probing(study: Methods) -> Block:
+    title = "A few more probes for the nearest host"
+    if not (probing := study.probing):
+        finding = "Too few pairs could be held back to tell what a plan of probes would gain."
+        return Remark(key=PROBING, title=title, finding=finding)
+    top = f"Vivaldi's top {FURTHER_PROBES}"
+    return Table.of(
+        PROBING,
+        title,
+        f"After {FURTHER_PROBES} planned probes each, 9 in 10 hosts lose at most "
+        f"{duration(probing.by_plan.p90)}. After {top}, they lose at most "
+        f"{duration(probing.by_coordinates.p90)}.",
+        [
+            ("Further probes", "text", ["None", top, "netsuit plan --goal nearest"]),
+            ("Loss, p90", "ms", [loss.p90 for loss in probing]),
+            ("Loss, mean", "ms", [loss.mean for loss in probing]),
+        ],
+        "After the leaderboard's probes, each host makes these among its held-out pairs, and takes "
+        "the fastest partner that it knows. The loss is against its true nearest.",
+    )
 
 
 def _predictor_grades(study: Methods) -> Table:

@@ -1,0 +1,16 @@
+"""A plan of probes with its hosts' names."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from netsuit.report.exports.formats import csv_text
+
+
+class Probe(NamedTuple):
+    source: str
+    target: str
+
+
+def plan_csv(probes: Iterable[Probe]) -> str:
+    """Lines end as on Unix, since a shell reads them."""
+    return csv_text([Probe._fields, *probes], line_end="\n")
