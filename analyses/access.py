@@ -1,4 +1,4 @@
-"""The one place that decides who may do what with a report: pages, files and API alike."""
+"""The one place that decides who may do what with a report or a network, on any route."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -17,8 +17,7 @@ from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 
-from analyses.models import WRITERS, Report, Role, ShareLink, Team
-from analyses.networks import NamedNetwork
+from analyses.models import WRITERS, NamedNetwork, Report, Role, ShareLink, Snapshot, Team
 from analyses.results import Results
 
 
@@ -35,8 +34,24 @@ class SignedInRequest(HttpRequest):
     user: User
 
 
+class Rights:
+    level: Level
+
+    @property
+    def is_member(self) -> bool:
+        return self.level >= Level.VIEW
+
+    @property
+    def may_edit(self) -> bool:
+        return self.level >= Level.EDIT
+
+    @property
+    def may_delete(self) -> bool:
+        return self.level >= Level.OWN
+
+
 @dataclass(frozen=True)
-class Grant:
+class Grant(Rights):
     report: Report
     level: Level
     link: ShareLink | None = None
@@ -54,25 +69,39 @@ class Grant:
     def hides_names(self) -> bool:
         return bool(self.link and self.link.hide_names)
 
-    @property
-    def is_member(self) -> bool:
-        return self.level >= Level.VIEW
-
-    @property
-    def may_edit(self) -> bool:
-        return self.level >= Level.EDIT
-
-    @property
-    def may_delete(self) -> bool:
-        return self.level >= Level.OWN
-
     @cached_property
     def results(self) -> Results:
         return Results(self.report, hide_names=self.hides_names)
 
 
+@dataclass(frozen=True)
+class NetworkGrant(Rights):
+    network: NamedNetwork
+    user: User
+    level: Level
+
+    @property
+    def url(self) -> str:
+        return self.network.get_absolute_url()
+
+    def require(self, needed: Level) -> None:
+        if self.level < needed:
+            raise PermissionDenied
+
+    def may_delete_snapshot(self, snapshot: Snapshot) -> bool:
+        return self.may_delete or (self.may_edit and snapshot.owner_id == self.user.pk)
+
+
+def _visible_to(user: User) -> Q:
+    return Q(owner=user, team=None) | Q(team__in=teams_of(user))
+
+
 def visible_reports(user: User) -> QuerySet[Report]:
-    return Report.objects.filter(Q(owner=user, team=None) | Q(team__in=teams_of(user)))
+    return Report.objects.filter(_visible_to(user))
+
+
+def visible_networks(user: User) -> QuerySet[NamedNetwork]:
+    return NamedNetwork.objects.filter(_visible_to(user)).select_related("team").defer("standing")
 
 
 def teams_of(user: User, roles: Collection[Role] = tuple(Role)) -> QuerySet[Team]:
@@ -81,6 +110,11 @@ def teams_of(user: User, roles: Collection[Role] = tuple(Role)) -> QuerySet[Team
 
 def writable_teams(user: User) -> QuerySet[Team]:
     return teams_of(user, WRITERS)
+
+
+def require_writer(user: User, team: Team | None) -> None:
+    if team and not writable_teams(user).filter(pk=team.pk).exists():
+        raise PermissionDenied
 
 
 def level_on(report: Report, user: User) -> Level:
@@ -114,17 +148,16 @@ def grant(holder: User | str, report_id: UUID | None, needed: Level) -> Grant:
     return Grant(report, level)
 
 
-def network(user: User, name: str, team_id: int | None) -> NamedNetwork:
-    """Whoever may see one of its reports may see them all."""
-    named = visible_reports(user).filter(network=name, team=team_id)
-    if "\0" in name or not (report := named.first()):
+def network_grant(user: User, name: str, team_id: int | None, needed: Level) -> NetworkGrant:
+    """A team's network holds the work of many, so only the team's owners own it."""
+    if "\0" in name:
         raise Http404
-    return NamedNetwork.of(report)
-
-
-def may_edit_network(user: User, network: NamedNetwork) -> bool:
-    """For one that the user may see."""
-    return not network.team_id or writable_teams(user).filter(pk=network.team_id).exists()
+    network = get_object_or_404(visible_networks(user), name=name, team=team_id)
+    role = get_object_or_404(user.memberships, team=team_id).role if team_id else Role.OWNER
+    levels = {Role.VIEWER: Level.VIEW, Role.EDITOR: Level.EDIT, Role.OWNER: Level.OWN}
+    found = NetworkGrant(network, user, levels[Role(role)])
+    found.require(needed)
+    return found
 
 
 View = Callable[..., HttpResponseBase]
@@ -157,6 +190,21 @@ def needs(level: Level) -> Callable[[View], View]:
             if not isinstance(request.user, User):
                 return to_sign_in(request)
             return view(request, grant(request.user, report_id, level), **rest)
+
+        return checked
+
+    return decorate
+
+
+def network_needs(level: Level) -> Callable[[View], View]:
+    """Give the view a `NetworkGrant` in place of the `name` and `team_id` in its address."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def checked(
+            request: SignedInRequest, name: str, team_id: int | None = None, **rest: Any
+        ) -> HttpResponseBase:
+            return view(request, network_grant(request.user, name, team_id, level), **rest)
 
         return checked
 

@@ -32,9 +32,12 @@ def _is_local() -> bool:
 
 
 def save_text(name: str, text: str) -> int:
-    content = ContentFile(text.encode())
-    default_storage.save(name, content)
-    return content.size
+    return save_bytes(name, text.encode())
+
+
+def save_bytes(name: str, content: bytes) -> int:
+    default_storage.save(name, ContentFile(content))
+    return len(content)
 
 
 def save_array(name: str, array: np.ndarray) -> int:
@@ -69,9 +72,10 @@ def load_array(name: str) -> np.ndarray:
     return np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
 
 
-def subfolders(folder: str) -> list[str]:
+def within(folder: str) -> list[str]:
+    """The paths of its files and folders."""
     with suppress(FileNotFoundError):
-        return default_storage.listdir(folder)[0]
+        return [f"{folder}/{name}" for names in default_storage.listdir(folder) for name in names]
     return []
 
 

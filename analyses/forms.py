@@ -5,8 +5,14 @@ from django import forms
 from django.db.models import QuerySet
 from pydantic import BaseModel, ValidationError
 
-from analyses.models import TITLE_LENGTH, Report, Role, Team
-from analyses.models.reports import NETWORK_HELP, NETWORK_LENGTH, NETWORK_NAME
+from analyses.models import TITLE_LENGTH, NamedNetwork, Report, Role, Team
+from analyses.models.networks import (
+    KEEP_HELP,
+    MOST_KEPT_REPORTS,
+    NETWORK_HELP,
+    NETWORK_LENGTH,
+    NETWORK_NAME,
+)
 from analyses.reports import DEFAULT_LINK_DAYS
 from netsuit.network.options import OptionField, option_fields
 from netsuit.network.synthetic import Recipe
@@ -124,26 +130,27 @@ class RecipeForm(OptionsForm[Recipe]):
         return hosts
 
 
-class NetworkForm(forms.Form):
-    network = forms.RegexField(
+def _network_name(**more: Any) -> forms.Field:
+    return forms.RegexField(
         NETWORK_NAME,
         max_length=NETWORK_LENGTH,
-        required=False,
         strip=True,
-        help_text=f"Optional. {NETWORK_HELP}",
         error_messages={"invalid": "Use letters, digits, spaces, dots and hyphens."},
         show_hidden_initial=True,
+        **more,
     )
 
 
-class ReportForm(NetworkForm):
+class NetworkForm(forms.Form):
+    network = _network_name(required=False, help_text=f"Optional. {NETWORK_HELP}")
+
+
+class ManageForm(forms.Form):
     """The team can be changed only if there are `teams` to choose from.
 
     The page sends back what it showed, so an old page undoes nothing that its user left alone.
     """
 
-    field_order = ["title", "network", "team"]
-    title = forms.CharField(max_length=TITLE_LENGTH, show_hidden_initial=True)
     team = forms.ModelChoiceField(
         Team.objects.none(),
         label="Who can see it",
@@ -153,9 +160,8 @@ class ReportForm(NetworkForm):
     )
 
     def __init__(
-        self, data: Mapping[str, Any] | None, report: Report, teams: QuerySet[Team]
+        self, data: Mapping[str, Any] | None, teams: QuerySet[Team], **initial: Any
     ) -> None:
-        initial = {"title": report.title, "network": report.network, "team": report.team_id}
         super().__init__(data, initial=initial)
         if teams:
             self.fields["team"].queryset = teams  # type: ignore[attr-defined]
@@ -165,6 +171,46 @@ class ReportForm(NetworkForm):
     @property
     def changes(self) -> dict[str, Any]:
         return {name: self.cleaned_data[name] for name in self.changed_data}
+
+
+class ReportForm(ManageForm, NetworkForm):
+    field_order = ["title", "network", "team"]
+    title = forms.CharField(max_length=TITLE_LENGTH, show_hidden_initial=True)
+
+    def __init__(
+        self, data: Mapping[str, Any] | None, report: Report, teams: QuerySet[Team]
+    ) -> None:
+        initial = {"title": report.title, "network": report.network_name, "team": report.team_id}
+        super().__init__(data, teams, **initial)
+
+
+class ManageNetworkForm(ManageForm):
+    field_order = ["name", "team", "keep_reports"]
+    name = _network_name(help_text="An upload that gives the old name begins a new network.")
+    keep_reports = forms.IntegerField(
+        label="Reports to keep",
+        min_value=1,
+        max_value=MOST_KEPT_REPORTS,
+        required=False,
+        help_text=f"{KEEP_HELP} Leave it empty to keep them all.",
+        show_hidden_initial=True,
+    )
+
+    def __init__(
+        self, data: Mapping[str, Any] | None, network: NamedNetwork, teams: QuerySet[Team]
+    ) -> None:
+        super().__init__(
+            data, teams, name=network.name, team=network.team_id, keep_reports=network.keep_reports
+        )
+
+
+class PruneForm(forms.Form):
+    before = forms.DateField(label="Measured before", widget=forms.DateInput({"type": "date"}))
+    snapshots = forms.BooleanField(
+        label="Delete the snapshots too",
+        required=False,
+        help_text="Events and Look up then begin at that date.",
+    )
 
 
 class LinkForm(forms.Form):

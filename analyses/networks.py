@@ -1,125 +1,195 @@
-"""Reports that name one network, as a series.
+"""Everything that changes a network. Pages and the API both come through here.
 
-A network lies within one team, or within one user's private reports. So whoever may see one of its
-reports may see them all. Its events are the result of a job on its latest report, whose key is a
-digest of the reports that it rests on. Events of any other set of reports are never shown.
+A request changes only rows, and asks for an update. jobs/updating.py does the rest.
 """
 
-import hashlib
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
-from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import transaction
-from django.db.models import QuerySet
-from django.urls import reverse
+from django.db import IntegrityError, transaction
+from django.db.models import Q, QuerySet
+from django.http import Http404
 
-from analyses import quotas
-from analyses.jobs.scheduling import restart
-from analyses.models import READ, Job, Report, State
-from analyses.models.jobs import STOPPED
-from netsuit.network.inspection import Inspection
-
-KEY_PREFIX = "network-"
-# The latest reports make the series, as long as they have so many pairs in all.
-MAX_REPORTS, MAX_PAIRS = 400, 20_000_000
+from analyses import deleting
+from analyses.jobs.scheduling import ask_for_update, awaiting_update, lock_network
+from analyses.models import Job, NamedNetwork, Report, ShareLink, Snapshot, State, Team, Upload
+from analyses.standing import Standing
+from netsuit.network.errors import InputError
+from netsuit.report.document.words import count
 
 
-class Dated(NamedTuple):
-    """`moment` is when it was measured, if its input tells, and else when that was uploaded."""
-
-    moment: datetime
-    is_measured: bool
-    pairs: int
-    report: Report
-
-
-def in_order(reports: QuerySet[Report]) -> list[Dated]:
-    """Those that have been read, the earliest first."""
-    readings = Job.objects.filter(report__in=reports, key=READ, state=State.DONE)
-    dated = []
-    for job in readings.select_related("report__dataset").order_by("report__created"):
-        inspection, report = Inspection.model_validate_json(job.preview), job.report
-        moment = inspection.measured_at or report.dataset.uploaded
-        dated.append(Dated(moment, bool(inspection.measured_at), inspection.measured_pairs, report))
-    return sorted(dated, key=lambda each: each.moment)
+def called(name: str, user: User, team: Team | None) -> NamedNetwork | None:
+    """The team's network of this name, or the user's private one. It is locked, and may be new."""
+    if not name:
+        return None
+    place = {"team": team} if team else {"team": None, "owner": user}
+    locked = NamedNetwork.objects.select_for_update(no_key=True)
+    return locked.get_or_create(name=name, **place, defaults={"owner": user})[0]
 
 
-@dataclass(frozen=True)
-class NamedNetwork:
-    name: str
-    team_id: int | None
-    # Counts only where there is no team.
-    owner_id: int
-
-    @classmethod
-    def of(cls, report: Report) -> Self:
-        return cls(report.network, report.team_id, 0 if report.team_id else report.owner_id)
-
-    @property
-    def url(self) -> str:
-        team = {"team_id": self.team_id} if self.team_id else {}
-        return reverse("network", kwargs={"name": self.name, **team})
-
-    @property
-    def reports(self) -> QuerySet[Report]:
-        named = Report.objects.filter(network=self.name, team=self.team_id)
-        return named if self.team_id else named.filter(owner=self.owner_id)
-
-    @cached_property
-    def snapshots(self) -> list[Dated]:
-        """Of several reports on one data set, the newest counts."""
-        started = in_order(self.reports.filter(started=True))
-        newest = {each.report.dataset_id: each for each in started}
-        kept: list[Dated] = []
-        pairs = 0
-        for each in sorted(newest.values(), key=lambda each: each.moment)[::-1][:MAX_REPORTS]:
-            if (pairs := pairs + each.pairs) > MAX_PAIRS and len(kept) > 1:
-                break
-            kept.append(each)
-        return kept[::-1]
-
-    @property
-    def key(self) -> str:
-        ids = b"".join(each.report.pk.bytes for each in self.snapshots)
-        return KEY_PREFIX + hashlib.sha256(ids).hexdigest()[:32]
-
-    @property
-    def job(self) -> Job | None:
-        return Job.objects.filter(report__in=self.reports, key=self.key).first()
-
-    def update(self) -> None:
-        """Follow a change of its reports. Past a quota, it has no events until someone asks."""
-        with suppress(quotas.QuotaError):
-            self.look_for_events()
-
-    def look_for_events(self, user: User | None = None) -> None:
-        """Drop events that rest on other reports than today's, and ask for today's."""
-        _jobs_of(self.reports).exclude(key=self.key).delete()
-        if len(self.snapshots) < 2 or ((job := self.job) and not job.stopped):
-            return
-        earliest, latest = self.snapshots[0].report, self.snapshots[-1].report
-        with quotas.adding_jobs(user or latest.owner, latest) as jobs:
-            # Unless one was deleted just now, which brings another update.
-            if Report.objects.filter(pk__in=[earliest.pk, latest.pk]).count() == 2:
-                Job.objects.get_or_create(report=latest, other=earliest, key=self.key)
-                restart(jobs.filter(key=self.key, state__in=STOPPED))
+@contextmanager
+def _locked(network: NamedNetwork) -> Iterator[None]:
+    with transaction.atomic():
+        if not lock_network(network.pk):
+            raise Http404
+        network.refresh_from_db()
+        yield
 
 
-def _jobs_of(reports: QuerySet[Report]) -> QuerySet[Job]:
-    return Job.objects.filter(report__in=reports, key__startswith=KEY_PREFIX).defer("preview")
+@contextmanager
+def leaving(report: Report) -> Iterator[None]:
+    """Call in a transaction, around taking a report out of its network. Its snapshots go."""
+    report.refresh_from_db(fields=["network"])
+    if not (report.network_id and (network := lock_network(report.network_id))):
+        yield
+        return
+    report.refresh_from_db(fields=["first_moment", "moment"])
+    _forget(network, report.snapshots.all())
+    network.jobs.exclude(report=None).delete()
+    # They may have the same nights, of which the network kept only this report's.
+    rivals = Q(pk=report.pk) | Q(dataset=report.dataset_id)
+    if report.moment:
+        rivals |= Q(first_moment__lte=report.moment, moment__gte=report.first_moment)
+    network.reports.filter(rivals).update(moment=None, left_out="")
+    yield
+    _follow_up(network)
 
 
-def joined(report: Report) -> None:
-    """Call when a report has come into its network, or has become part of its series."""
-    if report.network:
-        transaction.on_commit(NamedNetwork.of(report).update, robust=True)
+def _forget(network: NamedNetwork, snapshots: QuerySet[Snapshot]) -> int:
+    """The events go at once too, as they tell of those snapshots."""
+    if deleted := deleting.delete_snapshots(snapshots):
+        network.jobs.all().delete()
+    return deleted
 
 
-def leaving(report: Report) -> None:
-    """Call in the transaction that takes a report out of its network, before it does."""
-    _jobs_of(Report.objects.filter(pk=report.pk)).delete()
-    joined(report)
+def _follow_up(network: NamedNetwork) -> None:
+    if network.reports.exists() or network.snapshots.exists():
+        ask_for_update(network.pk)
+    else:
+        NamedNetwork.objects.filter(pk=network.pk).delete()
+
+
+def accept(network: NamedNetwork, event_id: str) -> None:
+    """Make a fault the new normal, from the latest snapshot that it was found in."""
+    with _locked(network):
+        standing = Standing(network)
+        if not standing.watched_until:
+            raise InputError("The events are being worked out. Try again when they are there.")
+        event = next((each for each in standing.faults if each.id == event_id), None)
+        if not event:
+            raise InputError("No open fault has that id.")
+        facts = {"kind": event.kind, "hosts": sorted(event.hosts)}
+        network.acceptances.get_or_create(
+            event=event_id, after=standing.watched_until, defaults=facts
+        )
+        ask_for_update(network.pk)
+
+
+def leaving_team_losses(
+    user: User, team: Team, destination: Team | None, links: QuerySet[ShareLink]
+) -> list[str]:
+    unless = f", unless they are in {destination}" if destination else ""
+    losses = [f"The other members of {team} will lose access{unless}."]
+    if ended := links.exclude(creator=user).count():
+        losses.append(f"This ends {count(ended, 'share link')} that others made, for good.")
+    return losses
+
+
+def change_losses(user: User, network: NamedNetwork, changes: Mapping[str, Any]) -> list[str]:
+    losses, team = [], changes.get("team", network.team)
+    if network.team and team != network.team:
+        links = ShareLink.objects.filter(report__network=network)
+        losses += leaving_team_losses(user, network.team, team, links)
+        losses += [] if team else ["All of its reports and snapshots will pass to you."]
+    return losses + _deletion_losses(surplus(network, changes.get("keep_reports")).count(), 0)
+
+
+def deletion_losses(network: NamedNetwork) -> list[str]:
+    return _deletion_losses(network.reports.count(), network.snapshots.count())
+
+
+def pruning_losses(network: NamedNetwork, moment: datetime, *, snapshots: bool) -> list[str]:
+    earlier = network.snapshots.filter(moment__lt=moment).count() if snapshots else 0
+    return _deletion_losses(reports_before(network, moment).count(), earlier)
+
+
+def _deletion_losses(reports: int, snapshots: int) -> list[str]:
+    losses = []
+    if reports:
+        losses.append(
+            f"This deletes {count(reports, 'report')} for good, with any share links and the "
+            f"original files.{'' if snapshots else ' The snapshots stay.'}"
+        )
+    if snapshots:
+        losses.append(f"This deletes {count(snapshots, 'snapshot')} for good, and their events.")
+    return losses
+
+
+def change(user: User, network: NamedNetwork, changes: Mapping[str, Any]) -> None:
+    """Of `name`, `team` and `keep_reports`. Its reports move with it."""
+    with _locked(network):
+        team = network.team
+        for name, value in changes.items():
+            setattr(network, name, value)
+        if network.team != team:
+            ShareLink.objects.filter(report__network=network).exclude(creator=user).delete()
+            network.owner = user
+            network.reports.update(team=network.team)
+            if not network.team:
+                network.reports.update(owner=user)
+                network.snapshots.update(owner=user)
+                Upload.objects.filter(dataset__reports__network=network).update(owner=user)
+        try:
+            network.save(update_fields=["owner", *changes])
+        except IntegrityError:
+            holder = f"{network.team} has" if network.team else "You have"
+            raise InputError(f"{holder} a network called “{network.name}” already.") from None
+        if "keep_reports" in changes:
+            ask_for_update(network.pk)
+
+
+def surplus(network: NamedNetwork, keep: int | None) -> QuerySet[Report]:
+    """The reports before the latest `keep`. Outages do not count, and work under way is spared."""
+    in_series = network.reports.exclude(moment=None).order_by("-moment", "-created")
+    kept = in_series.exclude(jobs__state=State.OUTAGE)
+    if not keep or not (last := kept[keep - 1 : keep].first()):
+        return in_series.none()
+    older = Q(moment__lt=last.moment) | Q(moment=last.moment, created__lt=last.created)
+    active = Job.objects.filter(state__in=[State.QUEUED, State.RUNNING], report__isnull=False)
+    return in_series.filter(older).exclude(pk__in=active.values("report"))
+
+
+def reports_before(network: NamedNetwork, moment: datetime) -> QuerySet[Report]:
+    """Those that gave no snapshot go by their upload, unless their snapshots may be to come."""
+    unread = Q(moment=None, created__lt=moment)
+    waiting = awaiting_update(network.reports.all()).values("pk")
+    return network.reports.filter(Q(moment__lt=moment) | unread).exclude(pk__in=waiting)
+
+
+def delete_before(network: NamedNetwork, moment: datetime, *, snapshots: bool) -> tuple[int, int]:
+    """Gives the numbers of reports and of snapshots that went."""
+    reports = deleting.delete_reports(reports_before(network, moment))
+    with _locked(network):
+        forgotten = 0
+        if snapshots:
+            forgotten = _forget(network, network.snapshots.filter(moment__lt=moment))
+            network.acceptances.filter(after__lt=moment).delete()
+        _follow_up(network)
+    return reports, forgotten
+
+
+def delete_snapshot(network: NamedNetwork, snapshot: Snapshot) -> None:
+    with _locked(network):
+        _forget(network, network.snapshots.filter(pk=snapshot.pk))
+        _follow_up(network)
+
+
+def delete(network: NamedNetwork) -> None:
+    """With its reports. The bulk of those go first, so that the lock is held briefly."""
+    deleting.delete_reports(network.reports.all())
+    with _locked(network):
+        deleting.delete_reports(network.reports.all())
+        network.delete()

@@ -36,7 +36,7 @@ class JobStatus:
             if hide_names and key in (READ, *OWN_INPUTS)
             else job.error
         )
-        return cls(key, job.state, job.progress, step, error if job.error else "")
+        return cls(key, job.shown_state, job.progress, step, error if job.error else "")
 
     @property
     def pending(self) -> bool:
@@ -44,8 +44,8 @@ class JobStatus:
 
 
 def report_state(report: Report, jobs: Mapping[str, Job]) -> str:
-    """One of: running, needs input, ready, failed, cancelled, done."""
-    states = {job.state for job in jobs.values()}
+    """One of: running, needs input, ready, outage, failed, cancelled, done."""
+    states = {job.shown_state for job in jobs.values()}
     if any(job.active for job in jobs.values()):
         return "running"
     if READ in jobs and jobs[READ].state == State.FAILED and jobs[READ].question:

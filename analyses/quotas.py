@@ -10,7 +10,7 @@ from django.db.models import QuerySet, Sum
 from django.template.defaultfilters import filesizeformat
 
 from analyses.jobs.scheduling import changing
-from analyses.models import Job, Report, Role, State, Upload
+from analyses.models import Job, Pack, Report, Role, Snapshot, State, Upload
 from analyses.models.jobs import UNFINISHED
 from netsuit.network.errors import InputError
 
@@ -21,19 +21,27 @@ class QuotaError(InputError):
 
 def stored_bytes(user: User) -> int:
     """Without what they made in teams where they are now a viewer, as they cannot delete it."""
-    viewing = user.memberships.filter(role=Role.VIEWER).values("team")
+    viewing = list(user.memberships.filter(role=Role.VIEWER).values_list("team", flat=True))
+    # Each with the way to its team.
     owned = (
-        Upload.objects.filter(owner=user).exclude(dataset__reports__team__in=viewing),
-        Job.objects.filter(report__owner=user).exclude(report__team__in=viewing),
+        (Upload.objects.filter(owner=user), "dataset__reports__team"),
+        (Report.objects.filter(owner=user), "team"),
+        (Job.objects.filter(other__isnull=False, report__owner=user), "report__team"),
+        (Job.objects.filter(network__owner=user, report=None), "network__team"),
+        (Snapshot.objects.filter(owner=user), "network__team"),
+        (Pack.objects.filter(network__owner=user), "network__team"),
     )
-    return sum(rows.aggregate(bytes=Sum("size", default=0))["bytes"] for rows in owned)
+    counted = (
+        rows.exclude(**{f"{team}__in": viewing}) if viewing else rows for rows, team in owned
+    )
+    return sum(rows.aggregate(bytes=Sum("size", default=0))["bytes"] for rows in counted)
 
 
 def check_bytes(user: User, more: int = 0) -> None:
     if (used := stored_bytes(user)) + more > settings.USER_MAX_BYTES:
         raise QuotaError(
             f"You store {filesizeformat(used)}, and this would pass your limit of "
-            f"{filesizeformat(settings.USER_MAX_BYTES)}. Delete some reports first."
+            f"{filesizeformat(settings.USER_MAX_BYTES)}. Delete some reports or snapshots first."
         )
 
 

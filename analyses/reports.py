@@ -12,11 +12,11 @@ from django.core.files.base import ContentFile
 from django.db import transaction
 from django.utils import timezone
 
-from analyses import files, networks, quotas, uploads
-from analyses.jobs.scheduling import changing, restart
+from analyses import deleting, files, networks, quotas, uploads
+from analyses.jobs.scheduling import changing, lock_network, offer_snapshots, restart
 from analyses.models import READ, TITLE_LENGTH, Dataset, Job, Report, ShareLink, State, Team, Upload
 from analyses.models.jobs import STOPPED
-from analyses.results import Results
+from analyses.results import Results, check_comparable
 from netsuit.evaluation.uses import FULL_COVERAGE
 from netsuit.network.errors import InputError
 from netsuit.network.options import Options
@@ -35,6 +35,8 @@ class Setup:
     read_options: ReadOptions = field(default_factory=ReadOptions)
     options: Options = field(default_factory=Options)
     start: bool = False
+    # Started, it then gets no analyses.
+    snapshot_only: bool = False
     hosts_file: File | None = None
     drop_hosts_file: bool = False
     # By the key of the analysis that takes it.
@@ -62,8 +64,9 @@ def create(
         with transaction.atomic():
             dataset.save()
             Upload.objects.bulk_create(stored)
+            named = networks.called(network, user, team)
             report = Report.objects.create(
-                owner=user, team=team, dataset=dataset, title=title, network=network
+                owner=user, team=team, dataset=dataset, title=title, network=named
             )
             configure(user, report, setup)
     except BaseException:
@@ -76,6 +79,9 @@ def create(
 @transaction.atomic
 def analyse_again(user: User, original: Report) -> Report:
     """A new report on the same files, for the same people, which starts from the same options."""
+    if original.network_id:
+        lock_network(original.network_id)
+    original.refresh_from_db()
     kept = ("team", "dataset", "hosts_file", "title", "network")
     report = Report.objects.create(owner=user, **{name: getattr(original, name) for name in kept})
     report.own_inputs.set(original.own_inputs.all())
@@ -105,14 +111,18 @@ def configure(user: User, report: Report, setup: Setup) -> None:
         if reading.stopped or as_read != (setup.read_options, hosts):
             restart(jobs.filter(key=READ))
         jobs.exclude(key=READ).delete()
-        if setup.start:
+        if setup.snapshot_only and not report.network_id:
+            raise InputError("Name the network that this is a snapshot of.")
+        if setup.start and not setup.snapshot_only:
             analyses = plan(inputs=[upload.analysis for upload in report.own_inputs.all()])
             Job.objects.bulk_create(Job(report=report, key=analysis.key) for analysis in analyses)
         report.read_options = setup.read_options.model_dump(mode="json")
         report.options = setup.options.model_dump(mode="json")
         report.hosts_file, report.started = hosts, setup.start
+        # An outage may be read again, and its snapshot then replaced.
+        report.snapshot_only, report.moment, report.left_out = setup.snapshot_only, None, ""
         report.save()
-        networks.joined(report)
+        transaction.on_commit(partial(offer_snapshots, report.pk), robust=True)
 
 
 def retry(user: User, report: Report) -> None:
@@ -175,6 +185,7 @@ def compare(user: User, later: Report, earlier: Report) -> None:
     for report in (later, earlier):
         if Results(report).is_draft:
             raise InputError(f"“{report.title}” has not been read and started yet.")
+    check_comparable(Results(later).unlabelled_rows, Results(earlier).unlabelled_rows)
     key = comparison_key(earlier)
     if later.jobs.filter(key=key).exclude(state__in=STOPPED).exists():
         return
@@ -185,11 +196,19 @@ def compare(user: User, later: Report, earlier: Report) -> None:
 
 @transaction.atomic
 def name_network(report: Report, name: str) -> None:
-    if name != report.network:
-        networks.leaving(report)
-        report.network = name
-        report.save(update_fields=["network"])
-        networks.joined(report)
+    if name != report.network_name:
+        _rehome(report, report.owner, report.team, name)
+
+
+def _rehome(report: Report, owner: User, team: Team | None, network: str) -> None:
+    """Its snapshots go with it."""
+    joining = networks.called(network, owner, team)
+    with networks.leaving(report):
+        report.owner, report.team, report.network = owner, team, joining
+        if report.snapshot_only and not joining:
+            report.snapshot_only = report.started = False
+        report.save(update_fields=["owner", "team", "network", "snapshot_only", "started"])
+    offer_snapshots(report.pk)
 
 
 def share(user: User, report: Report, days: int | None, *, hide_names: bool) -> ShareLink:
@@ -200,12 +219,11 @@ def share(user: User, report: Report, days: int | None, *, hide_names: bool) -> 
 def move_losses(user: User, report: Report, team: Team | None) -> list[str]:
     if report.team in (None, team):
         return []
-    unless = f", unless they are in {team}" if team else ""
-    losses = [f"The other members of {report.team} will lose access{unless}."]
-    if links := report.links.exclude(creator=user).count():
-        losses.append(f"This ends {count(links, 'share link')} that others made, for good.")
+    losses = networks.leaving_team_losses(user, report.team, team, report.links.all())
     if not team and report.owner != user:
         losses.append(f"The report will pass from {report.owner} to you.")
+    if report.snapshots.exists():
+        losses.append(f"Its measurements will leave the team's network {report.network}.")
     return losses
 
 
@@ -213,22 +231,12 @@ def move_losses(user: User, report: Report, team: Team | None) -> list[str]:
 def move(user: User, report: Report, team: Team | None) -> None:
     """Links that others made end, as they may no longer see the report."""
     if team != report.team:
+        _rehome(report, report.owner if team else user, team, report.network_name)
         report.links.exclude(creator=user).delete()
-        networks.leaving(report)
-        report.team, report.owner = team, report.owner if team else user
-        report.save(update_fields=["team", "owner"])
-        networks.joined(report)
 
 
 @transaction.atomic
 def delete(report: Report) -> None:
-    """Delete a report, and its data set if no other report uses that."""
-    for dataset in Dataset.objects.select_for_update().filter(pk=report.dataset_id):
-        # Workers lock a report before its jobs. The cascade would lock the jobs first.
-        Report.objects.select_for_update().filter(pk=report.pk).first()
-        networks.leaving(report)
-        report.delete()
-        if dataset.reports.exists():
-            uploads.discard_unused(dataset)
-        else:
-            dataset.delete()
+    """With its snapshots."""
+    with networks.leaving(report):
+        deleting.delete_reports(Report.objects.filter(pk=report.pk))

@@ -5,10 +5,12 @@ pickle. The row points at a folder only once all of it is written.
 """
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from django.db.models import Prefetch, QuerySet
@@ -29,7 +31,9 @@ from netsuit.pipeline import Result
 from netsuit.report.answers.lookup import Lookup
 from netsuit.report.answers.new_host import NewHost
 from netsuit.report.document.naming import Naming
-from netsuit.report.document.schema import Section
+from netsuit.report.document.schema import PREVIEW_EVENTS, Events, Section
+from netsuit.report.document.words import host
+from netsuit.report.exports.changes import Changes
 from netsuit.report.registry import ANALYSES, OWN_INPUTS, merged
 from netsuit.report.report import Report as WholeReport
 from netsuit.report.report import input_summary
@@ -42,6 +46,16 @@ NO_MODEL = (
     "This report has no model to add a host to. Wait for its Gaps analysis, or if that has "
     "finished, analyse the data again."
 )
+# How every release has described the layouts in which hosts may have no names.
+UNLABELLED = re.compile(r"no labels|\barray\b")
+
+
+class Dated(NamedTuple):
+    """`moment` is when it was measured, if its input tells, and else when that was uploaded."""
+
+    moment: datetime
+    is_measured: bool
+    report: Report
 
 
 @dataclass(frozen=True)
@@ -102,7 +116,24 @@ class Arrays(Mapping[str, np.ndarray]):
 def for_listing(reports: QuerySet[Report]) -> QuerySet[Report]:
     """With all that states and summaries need, in two queries, and without the bulky previews."""
     jobs = Prefetch("jobs", Job.objects.defer("preview"))
-    return reports.select_related("dataset", "team").prefetch_related(jobs)
+    related = reports.select_related("dataset", "team", "network").defer("network__standing")
+    return related.prefetch_related(jobs)
+
+
+def check_comparable(*unlabelled_rows: int) -> None:
+    """As when the files are read together. Each is `Results.unlabelled_rows`."""
+    if len(sizes := set(unlabelled_rows)) > 1:
+        problem = (
+            "One measurement names its hosts and the other does not"
+            if 0 in sizes
+            else "The matrices differ in size and have no host names"
+        )
+        raise InputError(f"{problem}, so their hosts cannot be matched. Label them.")
+
+
+def naming_of(arrays: Mapping[str, np.ndarray]) -> Naming:
+    """From the arrays of a comparison or an update."""
+    return Naming.of(Hosts.from_columns({name: arrays[name].tolist() for name in arrays}))
 
 
 class Compared:
@@ -112,19 +143,31 @@ class Compared:
         self._job = job
 
     @cached_property
-    def preview(self) -> Section:
-        return Section.model_validate_json(self._job.preview)
-
-    @property
     def section(self) -> Section:
         return Section.model_validate_json(document(self._job))
 
     @property
+    def preview(self) -> Section:
+        """Unlike those of a stored preview, its events keep their hosts."""
+        blocks = tuple(
+            whole.model_copy(update={"events": whole.events[:PREVIEW_EVENTS]})
+            if isinstance(whole, Events)
+            else cut
+            for whole, cut in zip(self.section.blocks, self.section.preview().blocks, strict=True)
+        )
+        return self.section.model_copy(update={"blocks": blocks})
+
+    @property
+    def changes(self) -> Changes:
+        return Changes.of(self.section, self.naming)
+
+    @cached_property
     def naming(self) -> Naming:
         arrays = Arrays([self._job])
         if "names" not in arrays:  # Format 1 names only the hosts of the later report.
+            assert self._job.report
             return Results(self._job.report).naming
-        return Naming.of(Hosts.from_columns({name: arrays[name].tolist() for name in arrays}))
+        return naming_of(arrays)
 
 
 class Results:
@@ -176,23 +219,50 @@ class Results:
         return Hosts.from_columns(self._host_columns)
 
     @cached_property
+    def _silent(self) -> Hosts:
+        return Hosts.from_columns(self._host_columns.get("silent", {}))
+
+    @property
+    def unlabelled_rows(self) -> int:
+        """Of a matrix whose hosts are known only by their position, or else 0."""
+        names = self._hosts.names + self._silent.names
+        if not (UNLABELLED.search(self.inspection.layout) and all(map(str.isdecimal, names))):
+            return 0
+        left_out = filter(str.isdecimal, self.report.read_options.get("exclude", ()))
+        return max(map(int, (*names, *left_out)))
+
+    @property
+    def dated(self) -> Dated:
+        measured = self.inspection.measured_at
+        return Dated(measured or self.report.dataset.uploaded, bool(measured), self.report)
+
+    @cached_property
     def naming(self) -> Naming:
-        return Naming.of(self._hosts, hidden=self.hide_names)
+        return Naming.of(self._hosts, self._silent, hidden=self.hide_names)
 
     @cached_property
     def hosts(self) -> Hosts:
-        """As this visitor knows them, so with hidden names by nothing else."""
-        return Hosts.named(self.naming.hosts) if self.hide_names else self._hosts
+        """The silent ones too. With hidden names, this visitor knows them by nothing else."""
+        if self.hide_names:
+            return Hosts.named(self.naming.everyone)
+        return Hosts(self._hosts.rows + self._silent.rows)
+
+    def absence(self, hosts: list[int]) -> str:
+        """Why the present network lacks one of them, if it does."""
+        series, silent = self.series, [number for number in hosts if number >= len(self._hosts)]
+        for number in silent:
+            if series and (series.trace(series.joining(np.array([number]))).median_ms > 0).any():
+                return f"{host(number)} was lost, so this report has only its history."
+        return f"{host(silent[0])} has no RTT, so this report leaves it out." if silent else ""
 
     @property
     def network(self) -> Network:
         links = Links.from_arrays(len(self._hosts), arrays := self.arrays)
-        silent = Hosts.from_columns(self._host_columns.get("silent", {}))
-        return Network(self._hosts, links, self.series, Samples.from_arrays(arrays), silent)
+        return Network(self._hosts, links, self.series, Samples.from_arrays(arrays), self._silent)
 
     @property
     def series(self) -> Series | None:
-        return Series.from_arrays(self.inspection.hosts, self.arrays)
+        return Series.from_arrays(len(self._hosts) + len(self._silent), self.arrays)
 
     @property
     def has_model(self) -> bool:

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from analyses import accounts
 from analyses.access import teams_of
-from analyses.models import Invitation, Membership, Role, Team, Upload
+from analyses.models import Invitation, Membership, Role, Snapshot, Team, Upload
 from netsuit.network.errors import InputError
 from netsuit.report.document.words import count, listing
 
@@ -105,7 +105,11 @@ def removal_losses(membership: Membership) -> list[str]:
             share_link=user.links.filter(report__team=team),
             invitation=open_invitations().filter(sender=user, team=team),
         ),
-        *_counted(f"{{}} of theirs will pass to {heir}.", report=team.reports.filter(owner=user)),
+        *_counted(
+            f"{{}} of theirs will pass to {heir}.",
+            report=team.reports.filter(owner=user),
+            network=team.networks.filter(owner=user),
+        ),
     ]
 
 
@@ -117,7 +121,8 @@ def remove(membership: Membership) -> None:
     user.links.filter(report__team=team).delete()
     # They can no longer delete these, so they should not count against their limits.
     Upload.objects.filter(owner=user, dataset__reports__team=team).update(owner=heir)
-    team.reports.filter(owner=user).update(owner=heir)
+    for rows in team.networks, team.reports, Snapshot.objects.filter(network__team=team):
+        rows.filter(owner=user).update(owner=heir)
     membership.delete()
 
 

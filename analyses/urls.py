@@ -9,6 +9,7 @@ from analyses.views import (
     draft,
     home,
     lookup,
+    network_actions,
     networks,
     placement,
     report,
@@ -76,7 +77,15 @@ people = [
 
 network = [
     path("", networks.page, name="network"),
-    path("<slug:block>.csv", networks.table, name="network-table"),
+    path("<slug:block>.csv", networks.table),
+    path("lookup/", networks.lookup),
+    path("lookup/<slug:block>.csv", networks.lookup),
+    path("snapshots/", networks.snapshots, name="snapshots"),
+    path("snapshots/<int:snapshot_id>/delete/", network_actions.delete_snapshot),
+    path("accept/", network_actions.accept),
+    path("manage/", network_actions.manage, name="manage-network"),
+    path("prune/", network_actions.prune),
+    path("delete/", network_actions.delete),
 ]
 
 urlpatterns = [

@@ -6,7 +6,17 @@ from pathlib import Path
 
 import click
 
-from benchmarks import changes, dashboard, interfaces, load, numerics, placement, reading, release
+from benchmarks import (
+    changes,
+    dashboard,
+    interfaces,
+    load,
+    networks,
+    numerics,
+    placement,
+    reading,
+    release,
+)
 from benchmarks.bench import Bench
 
 PARTS = {
@@ -22,6 +32,7 @@ PARTS = {
     "interfaces": interfaces.interfaces,
     "each-analysis": numerics.each_analysis,
     "each-page": dashboard.each_page,
+    "networks": networks.networks,
     "stalled-clients": load.stalled_clients,
     "taking-turns": load.taking_turns,
     "first-run": numerics.first_run,

@@ -255,6 +255,16 @@ class Visitor(requests.Session):
         response.raise_for_status()
         return response.url
 
+    def api(self):
+        """A client with a new API token of theirs."""
+        data = {"name": "test", "csrfmiddlewaretoken": self.cookies["netsuit_csrf"]}
+        page = self.post(f"{self.home}account/tokens/", data).text
+        client = requests.Session()
+        client.trust_env, client.verify = False, self.verify
+        client.token = re.search(r'readonly value="([^"]+)"', page)[1]
+        client.headers["Authorization"] = f"Bearer {client.token}"
+        return client
+
     def begin(self, content):
         url = self.submit(f"{self.home}upload/", files={"files": ("rtt.csv", content)})
         return self.submit(f"{url}configure/", {"start": ""})

@@ -1,5 +1,7 @@
 """One worker's hold on a job. Every write is conditional on still having it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
@@ -10,8 +12,8 @@ from django.db.models.functions import Now
 
 from analyses import disk, files
 from analyses.jobs.dispatching import leases_from_now
-from analyses.jobs.scheduling import changing
-from analyses.models import Job, Report, State
+from analyses.jobs.scheduling import changing_job, lock_network
+from analyses.models import Job, State
 from analyses.results import Written
 from netsuit.report.registry import ANALYSES
 
@@ -26,11 +28,24 @@ def claim(job_id: int) -> Job | None:
             tries=F("tries") + 1,
             due=leases_from_now(1),
         )
-        return Job.objects.select_related("report").get(pk=job_id) if taken else None
+        return Job.objects.select_related("report", "network").get(pk=job_id) if taken else None
 
 
 def held(job: Job) -> QuerySet[Job]:
     return Job.objects.filter(pk=job.pk, attempt=job.attempt, state=State.RUNNING)
+
+
+class LostHoldError(Exception):
+    """The job was deleted, or passed to another attempt."""
+
+
+@contextmanager
+def holding_network(job: Job) -> Iterator[None]:
+    """A transaction in which an update may change its network."""
+    with transaction.atomic():
+        if not (job.network_id and lock_network(job.network_id) and held(job).exists()):
+            raise LostHoldError
+        yield
 
 
 def renew(job: Job, progress: float, step: str) -> bool:
@@ -45,12 +60,16 @@ def fail(job: Job, error: str, question: dict[str, Any] | None = None) -> None:
     _end(job, state=State.FAILED, error=error, question=question or {}, size=0)
 
 
+def end_as_outage(job: Job, reason: str) -> None:
+    _end(job, state=State.OUTAGE, error=reason, size=0)
+
+
 def _end(job: Job, **outcome: Any) -> None:
     # On a full disk, the database may need the room that a half result takes.
     if outcome["state"] != State.DONE:
         discard_unpublished(job)
     disk.keep_reserve()
-    with changing(job.report_id, regrade=job.key in ANALYSES and ANALYSES[job.key].graded):
+    with changing_job(job, regrade=job.key in ANALYSES and ANALYSES[job.key].graded):
         held(job).update(due=None, step="", finished=Now(), **outcome)
     discard_unpublished(job)
 
@@ -59,9 +78,11 @@ def discard_unpublished(job: Job) -> None:
     """Delete what this attempt and earlier ones wrote, unless it is the published result."""
     current = Job.objects.filter(pk=job.pk).defer("preview").first()
     if current is None:
-        gone = not Report.objects.filter(pk=job.report_id).exists()
-        files.delete_folder(job.report.folder if gone else job.attempts_folder)
+        home = job.report or job.network
+        gone = home and not type(home).objects.filter(pk=home.pk).exists()
+        files.delete_folder(home.folder if home and gone else job.attempts_folder)
         return
-    for attempt in files.subfolders(job.attempts_folder):
-        if int(attempt) <= job.attempt and not (current.done and int(attempt) == current.attempt):
-            files.delete_folder(f"{job.attempts_folder}/{attempt}")
+    for folder in files.within(job.attempts_folder):
+        attempt = int(folder.rpartition("/")[2])
+        if attempt <= job.attempt and not (current.done and attempt == current.attempt):
+            files.delete_folder(folder)

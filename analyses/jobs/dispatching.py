@@ -5,8 +5,8 @@ from datetime import timedelta
 from math import ceil
 
 from django.conf import settings
-from django.db.models import Expression, F, QuerySet
-from django.db.models.functions import Now
+from django.db.models import Expression, QuerySet
+from django.db.models.functions import Coalesce, Now
 
 from analyses import broker
 from analyses.models import READ, Heartbeat, Job, State
@@ -29,8 +29,8 @@ def dispatch() -> None:
         active = Job.objects.filter(queue=queue, state__in=[State.QUEUED, State.RUNNING])
         by_user = defaultdict(list)
         for job in (
-            active.only("key", "queue", "due")
-            .annotate(user=F("report__owner"))
+            active.only("key", "queue", "due", "network")
+            .annotate(user=Coalesce("report__owner", "network__owner"))
             .order_by("report__created", "pk")
         ):
             by_user[job.user].append(job)
@@ -43,7 +43,7 @@ def dispatch() -> None:
 
 def _precedence(job: Job) -> tuple[bool, ...]:
     """First those already sent, then what someone is likely to be watching."""
-    return job.due is None, job.key not in (READ, CHANGES), job.key not in FIRST
+    return job.due is None, not job.network_id, job.key not in (READ, CHANGES), job.key not in FIRST
 
 
 def send(job: Job, unsent: QuerySet[Job]) -> None:

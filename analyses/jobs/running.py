@@ -11,13 +11,13 @@ from django.conf import settings
 from django.db import DatabaseError, close_old_connections, connection
 
 import netsuit
-from analyses import disk, files, networks
-from analyses.jobs import attempts
-from analyses.models import READ, Job, Report, Upload
+from analyses import disk
+from analyses.jobs import attempts, reading
+from analyses.jobs.scheduling import offer_snapshots
+from analyses.models import READ, Job
 from analyses.results import Results, Written, write_reading, write_result
 from netsuit import pipeline
 from netsuit.network.options import Options
-from netsuit.network.read_options import ReadOptions
 from netsuit.report.registry import ANALYSES
 from netsuit.studies.context import Context, Progress
 
@@ -44,22 +44,23 @@ def run(job_id: int, abandon: Callable[[], object]) -> None:
     try:
         with _lease(job, abandon_unless_writing) as progress:
             attempts.discard_unpublished(job)  # What a killed attempt was writing.
-            work = _read if job.key == READ else _compare if job.other_id else _analyse
-            write = work(job, progress)
+            write = _work(job, progress)
             writing.acquire()
             progress(0.98, "Saving")
             written = write()
     except netsuit.AmbiguousInputError as error:
         attempts.fail(job, str(error), {"option": error.option, "choices": error.choices})
+    except reading.OutageError as error:
+        attempts.end_as_outage(job, str(error))
     except DatabaseError:
         raise  # Not the job's fault. Its lease will run out, and it will run again.
     except Exception as error:
-        attempts.fail(job, _reason(job, error))
+        # Deleting a job may delete files under it, which is no fault to log.
+        attempts.fail(job, _reason(job, error) if attempts.held(job).exists() else "")
     else:
         attempts.publish(job, written)
-        # Fetched anew, as it may have been named, moved or deleted meanwhile.
-        if job.key == READ and (report := Report.objects.filter(pk=job.report_id).first()):
-            networks.joined(report)
+    if job.key == READ and job.report_id:
+        offer_snapshots(job.report_id)
 
 
 def _reason(job: Job, error: Exception) -> str:
@@ -73,41 +74,26 @@ def _reason(job: Job, error: Exception) -> str:
     return f"netsuit hit an unexpected {type(error).__name__}. The server's log has the details."
 
 
-def _read(job: Job, progress: Progress) -> Write:
-    from netsuit import readers
-    from netsuit.preparing import prepare
+def _work(job: Job, progress: Progress) -> Write:
+    if job.network_id:
+        from analyses.jobs.updating import update
 
-    def source(upload: Upload) -> readers.Source:
-        return readers.Source(upload.name, files.local_path(upload.path))
-
-    progress(0.1, "Reading")
-    report = job.report
-    sources = [source(upload) for upload in report.dataset.uploads.filter(holds_rtts=True)]
-    hosts = source(report.hosts_file) if report.hosts_file else None
-    options = ReadOptions(**report.read_options)
-    return partial(write_reading, job, prepare(readers.read(sources, options, hosts), options))
-
-
-def _analyse(job: Job, progress: Progress) -> Write:
+        # It writes from start to end, and stops by itself when its hold is lost.
+        return partial(update, job, progress)
+    assert job.report
+    if job.key == READ:
+        progress(0.1, "Reading")
+        return partial(write_reading, job, reading.read(job.report))
+    if job.other:
+        progress(0.1, "Looking for events")
+        compared = [Results(report).network for report in (job.other, job.report)]
+        return partial(write_result, job, pipeline.compare(compared))
     results = Results(job.report)
     own_input = results.own_input(job.key)
     context = Context(
         results.network, Options(**job.report.options), results.arrays, progress, own_input
     )
     return partial(write_result, job, pipeline.run(ANALYSES[job.key], context))
-
-
-def _compare(job: Job, progress: Progress) -> Write:
-    progress(0.1, "Looking for events")
-    reports, times = [job.other or job.report, job.report], None
-    if job.key.startswith(networks.KEY_PREFIX):
-        named = networks.NamedNetwork.of(job.report)
-        if named.key != job.key:
-            raise netsuit.InputError("The reports of this network changed in the meantime.")
-        reports = [each.report for each in named.snapshots]
-        times = [each.moment.timestamp() for each in named.snapshots]
-    compared = [Results(report).network for report in reports]
-    return partial(write_result, job, pipeline.compare(compared, times))
 
 
 @contextmanager

@@ -1,15 +1,18 @@
-"""Which jobs run, and when. Every change holds the lock on its report."""
+"""Which jobs run, and when. Every change holds the lock on its report, or on its network.
+
+Whoever needs both takes the network's first.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from uuid import UUID
+from contextlib import AbstractContextManager, contextmanager
+from uuid import UUID, uuid4
 
 from django.db import transaction
-from django.db.models import QuerySet, Sum
+from django.db.models import Exists, OuterRef, QuerySet, Sum
 
 from analyses.jobs.dispatching import dispatch
-from analyses.models import READ, Job, Report, State
-from analyses.models.jobs import UNFINISHED
+from analyses.models import READ, Job, NamedNetwork, Report, State, Upload
+from analyses.models.jobs import STOPPED, UNFINISHED
 from netsuit.network.series import Series
 from netsuit.report.document.schema import Section
 from netsuit.report.registry import ANALYSES, FIRST, OVER_TIME
@@ -27,10 +30,10 @@ def changing(report_id: UUID, *, regrade: bool = False) -> Iterator[QuerySet[Job
     """
     with transaction.atomic():
         report = Report.objects.select_for_update().filter(pk=report_id).first()
-        jobs = Job.objects.filter(report=report).defer("preview")
+        jobs = Job.objects.filter(report=report, network=None).defer("preview")
         yield jobs
         by_key = {job.key: job for job in jobs.all()}
-        if report and report.started and _is_series(by_key.get(READ)):
+        if report and report.started and not report.snapshot_only and _is_series(by_key.get(READ)):
             by_key |= {k: jobs.create(report=report, key=k) for k in OVER_TIME if k not in by_key}
         # An older report may lack an analysis that today's version of another needs.
         while missing := _missing(by_key):
@@ -39,11 +42,77 @@ def changing(report_id: UUID, *, regrade: bool = False) -> Iterator[QuerySet[Job
             regrade or Report.objects.filter(pk=report_id, verdict__isnull=True).exists()
         ):
             _store_verdict(report, by_key)
+        size = sum(job.size for job in by_key.values() if not job.other_id)
+        Report.objects.filter(pk=report_id).exclude(size=size).update(size=size)
         for job in by_key.values():
             if job.state == State.WAITING and _is_ready(job.key, by_key):
                 job.state, job.queue = State.QUEUED, _queue(job, by_key)
                 jobs.filter(pk=job.pk).update(state=job.state, queue=job.queue, due=None)
         transaction.on_commit(dispatch, robust=True)
+
+
+def lock_network(network_id: UUID) -> NamedNetwork | None:
+    """Call in a transaction. It is None if it has been deleted."""
+    return NamedNetwork.objects.select_for_update(no_key=True).filter(pk=network_id).first()
+
+
+@contextmanager
+def changing_network(network_id: UUID) -> Iterator[QuerySet[Job]]:
+    """Lock a network to change its updates. They run one at a time, and the latest result stays."""
+    with transaction.atomic():
+        network = lock_network(network_id)
+        jobs = Job.objects.filter(network=network, network__isnull=False).defer("preview")
+        yield jobs
+        updates = list(jobs.all())
+        if result := next((job for job in reversed(updates) if job.done), None):
+            jobs.filter(pk__lt=result.pk).delete()
+        elif all(job.stopped for job in updates):
+            NamedNetwork.objects.filter(pk=network_id).update(standing=None)
+        waiting = [job.pk for job in updates if job.state == State.WAITING]
+        if network and waiting and not any(job.active for job in updates):
+            queue = _queue_of_update(network)
+            jobs.filter(pk=waiting[0]).update(state=State.QUEUED, queue=queue, due=None)
+        transaction.on_commit(dispatch, robust=True)
+
+
+def changing_job(job: Job, *, regrade: bool = False) -> AbstractContextManager[QuerySet[Job]]:
+    if job.network_id:
+        return changing_network(job.network_id)
+    assert job.report_id
+    return changing(job.report_id, regrade=regrade)
+
+
+def ask_for_update(network_id: UUID) -> None:
+    """One that has yet to begin will do, so no quota is needed."""
+    with changing_network(network_id) as jobs:
+        jobs.filter(state__in=STOPPED).delete()
+        is_due = jobs.filter(state__in=[State.WAITING, State.QUEUED]).exists()
+        if not is_due and lock_network(network_id):
+            Job.objects.create(network_id=network_id, key=f"update-{uuid4().hex}")
+
+
+def awaiting_update(reports: QuerySet[Report]) -> QuerySet[Report]:
+    """Those whose snapshots their network has yet to take."""
+    is_read = Job.objects.filter(
+        report=OuterRef("pk"), key=READ, state__in=[State.DONE, State.OUTAGE]
+    )
+    return reports.filter(
+        Exists(is_read), network__isnull=False, started=True, moment=None, left_out=""
+    )
+
+
+def offer_snapshots(report_id: UUID) -> None:
+    """Call when a report has been read, started or given a network, with no lock on it."""
+    awaited = awaiting_update(Report.objects.filter(pk=report_id))
+    if network_id := awaited.values_list("network", flat=True).first():
+        ask_for_update(network_id)
+
+
+def _queue_of_update(network: NamedNetwork) -> str:
+    readings = Job.objects.filter(report__in=awaiting_update(network.reports.all()), key=READ)
+    latest = network.snapshots.last()
+    is_large = readings.filter(queue="large").exists() or (latest and latest.hosts > SMALL_HOSTS)
+    return "large" if is_large else "small"
 
 
 def _is_series(reading: Job | None) -> bool:
@@ -92,7 +161,8 @@ def _store_verdict(report: Report, jobs: Mapping[str, Job]) -> None:
 
 def _queue(job: Job, jobs: Mapping[str, Job]) -> str:
     if job.key == READ:
-        uploaded = job.report.dataset.uploads.aggregate(bytes=Sum("size", default=0))["bytes"]
+        uploads = Upload.objects.filter(dataset__reports=job.report_id)
+        uploaded = uploads.aggregate(bytes=Sum("size", default=0))["bytes"]
         return "small" if uploaded <= SMALL_UPLOAD_BYTES else "large"
     return "small" if jobs[READ].summary["hosts"] <= SMALL_HOSTS else "large"
 

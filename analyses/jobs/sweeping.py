@@ -13,8 +13,8 @@ from django.db.models.functions import Now
 from analyses import broker, disk, files
 from analyses.jobs import attempts
 from analyses.jobs.dispatching import dispatch, leases_from_now, recent_beats, send
-from analyses.jobs.scheduling import changing
-from analyses.models import Heartbeat, Job, State
+from analyses.jobs.scheduling import ask_for_update, awaiting_update, changing_job
+from analyses.models import Heartbeat, Job, Report, State
 
 logger = logging.getLogger(__name__)
 
@@ -24,8 +24,8 @@ SWEEPS_A_TIDY = 200
 
 def sweep() -> None:
     overdue = Job.objects.filter(due__lt=Now()).defer("preview")
-    for job in overdue.filter(state=State.RUNNING).select_related("report"):
-        with changing(job.report_id):
+    for job in overdue.filter(state=State.RUNNING).select_related("report", "network"):
+        with changing_job(job):
             lost = attempts.held(job).filter(due__lt=Now())
             if job.tries < settings.JOB_MAX_TRIES:
                 lost.update(state=State.WAITING, progress=0, step="")
@@ -37,6 +37,14 @@ def sweep() -> None:
     for job in overdue.filter(state=State.QUEUED):
         send(job, overdue)
     dispatch()
+
+
+def resume_networks() -> None:
+    """A process may die between finishing a reading and asking for the update of its network."""
+    busy_or_failed = Job.objects.filter(network__isnull=False).exclude(state=State.DONE)
+    unheard = awaiting_update(Report.objects.exclude(network__in=busy_or_failed.values("network")))
+    for network_id in set(unheard.values_list("network", flat=True)):
+        ask_for_update(network_id)
 
 
 def beat(queue: str) -> None:
@@ -62,6 +70,7 @@ def sweep_for_ever(queue: str, is_busy: Callable[[], bool]) -> None:
             sweep()
             if turn % SWEEPS_A_TIDY == 0:
                 Heartbeat.objects.filter(seen__lt=leases_from_now(-10)).delete()
+                resume_networks()
                 files.prune_scratch()
                 broker.discard_delivered()
         except Exception:

@@ -1,5 +1,6 @@
 from django.db import models
 
+from analyses.models.networks import NamedNetwork
 from analyses.models.reports import Report
 
 READ = "read"
@@ -12,21 +13,25 @@ class State(models.TextChoices):
     DONE = "done"
     FAILED = "failed"
     CANCELLED = "cancelled"
+    # A reading with too few replies for a report. In a network, it is a snapshot all the same.
+    OUTAGE = "outage"
 
 
-STOPPED = (State.FAILED, State.CANCELLED)
+STOPPED = (State.OUTAGE, State.FAILED, State.CANCELLED)
 UNFINISHED = (State.WAITING, State.QUEUED, State.RUNNING)
 
 
 class Job(models.Model):
-    """Reading the input (key READ), an analysis, a comparison or a network's events.
+    """Reading the input (key READ), an analysis, a comparison, or an update of a network.
 
     This row is the truth.
     """
 
-    report = models.ForeignKey(Report, models.CASCADE, related_name="jobs")
+    report = models.ForeignKey(Report, models.CASCADE, null=True, related_name="jobs")
+    # An update has no report, unless it is of format 2.
+    network = models.ForeignKey(NamedNetwork, models.CASCADE, null=True, related_name="jobs")
     key = models.CharField(max_length=64)
-    # The earliest report that it also rests on. Only those who may see all of them see such a job.
+    # The earlier report of a comparison. Only those who may see both see such a job.
     other = models.ForeignKey(Report, models.CASCADE, null=True, related_name="comparisons")
     state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)
     queue = models.CharField(max_length=10, default="small")
@@ -56,11 +61,12 @@ class Job(models.Model):
         constraints = [models.UniqueConstraint(fields=["report", "key"], name="one_job_a_key")]
 
     def __str__(self) -> str:
-        return f"{self.key} of {self.report_id}"
+        return f"{self.key} of {self.report_id or self.network_id}"
 
     @property
     def attempts_folder(self) -> str:
-        return f"reports/{self.report_id}/{self.key}"
+        home = f"reports/{self.report_id}" if self.report_id else f"networks/{self.network_id}"
+        return f"{home}/{self.key}"
 
     @property
     def folder(self) -> str:
@@ -73,6 +79,12 @@ class Job(models.Model):
     @property
     def active(self) -> bool:
         return self.state in (State.QUEUED, State.RUNNING)
+
+    @property
+    def shown_state(self) -> str:
+        """Outside a network, an outage is just input that gives no report."""
+        is_failure = self.state == State.OUTAGE and not (self.report and self.report.network_id)
+        return State.FAILED.value if is_failure else self.state
 
     @property
     def stopped(self) -> bool:

@@ -5,12 +5,10 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from analyses.models.networks import NamedNetwork
 from analyses.models.people import WRITERS, Team, new_token
 
-TITLE_LENGTH, NETWORK_LENGTH = 200, 60
-# It is part of an address.
-NETWORK_NAME = r"^(\w[\w .-]*)?$"
-NETWORK_HELP = "Reports that name the same network are followed over time."
+TITLE_LENGTH = 200
 
 
 class Dataset(models.Model):
@@ -40,6 +38,7 @@ class Upload(models.Model):
 
     class Meta:
         ordering = ["id"]
+        indexes = [models.Index(fields=["owner", "size"], name="upload_sizes")]
 
     def __str__(self) -> str:
         return self.name
@@ -56,16 +55,31 @@ class Report(models.Model):
     hosts_file = models.ForeignKey(Upload, models.RESTRICT, null=True, related_name="+")
     own_inputs = models.ManyToManyField(Upload, related_name="+")
     title = models.CharField(max_length=TITLE_LENGTH)
-    network = models.CharField(max_length=NETWORK_LENGTH, blank=True)
+    network = models.ForeignKey(NamedNetwork, models.PROTECT, null=True, related_name="reports")
+    # It gets no analyses, and goes once its network has its snapshots.
+    snapshot_only = models.BooleanField(default=False)
+    # The moments of its first and last snapshot, once its network has them, or else why not.
+    first_moment = models.DateTimeField(null=True)
+    moment = models.DateTimeField(null=True)
+    left_out = models.TextField(blank=True)
     read_options = models.JSONField(default=dict)
     options = models.JSONField(default=dict)
     # Kept as it was reached, so that a later rule changes no older report.
     verdict = models.JSONField(null=True)
+    # Of the results of its own jobs, so that a quota need not read those.
+    size = models.BigIntegerField(default=0)
     started = models.BooleanField(default=False)
     created = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:
         ordering = ["-created"]
+        indexes = [
+            models.Index(fields=["network", "moment", "created"], name="reports_by_moment"),
+            models.Index(fields=["owner", "size"], name="report_sizes"),
+            models.Index(
+                fields=["created"], condition=models.Q(moment=None), name="reports_in_no_series"
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.title
@@ -76,6 +90,10 @@ class Report(models.Model):
     @property
     def folder(self) -> str:
         return f"reports/{self.id}"
+
+    @property
+    def network_name(self) -> str:
+        return self.network.name if self.network else ""
 
     @property
     def uploads(self) -> models.QuerySet[Upload]:

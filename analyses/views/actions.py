@@ -40,6 +40,7 @@ def manage(request: SignedInRequest, grant: Grant) -> HttpResponse:
         "form": form,
         "uploads": report.uploads[:SHOWN_UPLOADS],
         "more_uploads": max(0, report.uploads.count() - SHOWN_UPLOADS),
+        "snapshots": report.snapshots.count(),
         "siblings": report.dataset.reports.count() - 1,
     }
     return render(request, "manage.html", context)
@@ -53,7 +54,7 @@ def _save(request: SignedInRequest, report: Report, changes: dict[str, Any]) -> 
         return page
     report.title = changes.get("title", report.title)
     report.save(update_fields=["title"])
-    reports.name_network(report, changes.get("network", report.network))
+    reports.name_network(report, changes.get("network", report.network_name))
     reports.move(request.user, report, team)
     readers = f"Members of {team}" if team else "Only you"
     links = ", and whoever has a share link," if report.links.exists() else ""

@@ -3,17 +3,18 @@
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Prefetch
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from analyses import access, networks, reports
+from analyses import access, reports
 from analyses.access import Grant, Level, SignedInRequest, needs
 from analyses.models import READ, Job, Report, State
 from analyses.progress import JobStatus
-from analyses.results import Compared
+from analyses.results import Compared, Results
 from analyses.views.downloads import table_attachment
-from analyses.views.listing import search
+from analyses.views.listing import query_of, search
 from analyses.views.posting import refusals
 from analyses.views.status import lacks_worker
 from netsuit.network.errors import InputError
@@ -27,10 +28,14 @@ OFFERED = 50
 @needs(Level.VIEW)
 @require_safe
 def choose(request: SignedInRequest, grant: Grant) -> HttpResponse:
-    query, found = search(request)
-    others = found.filter(started=True, jobs__key=READ, jobs__state=State.DONE)
+    query = query_of(request)
+    found = search(access.visible_reports(request.user), "title", query)
+    others = found.filter(started=True, snapshot_only=False, jobs__key=READ, jobs__state=State.DONE)
     offered = [grant.report.pk, *others.values_list("pk", flat=True)[:OFFERED]]
-    dated = networks.in_order(Report.objects.filter(pk__in=offered))
+    readings = Prefetch("jobs", Job.objects.filter(key=READ))
+    read = Report.objects.filter(pk__in=offered, jobs__key=READ, jobs__state=State.DONE)
+    loaded = read.select_related("dataset").prefetch_related(readings).order_by("created")
+    dated = sorted((Results(report).dated for report in loaded), key=lambda each: each.moment)
     own = next((at for at, each in enumerate(dated) if each.report == grant.report), len(dated))
     # Each with whether it is the earlier of the two.
     choices = [(each, at < own) for at, each in enumerate(dated) if at != own]
@@ -38,26 +43,10 @@ def choose(request: SignedInRequest, grant: Grant) -> HttpResponse:
     return render(request, "compare_choose.html", context)
 
 
-def changes_context(grant: Grant, job: Job, address: str, *more: Block) -> dict[str, Any]:
-    """For templates/partials/changes.html. `job` is one of the report of `grant`."""
-    context: dict[str, Any] = {
-        "status": JobStatus.of(job.key, grant.results.jobs | {job.key: job}),
-        "no_worker": lacks_worker([job]),
-        "base": grant.url,
-        "tables": address.rstrip("/"),
-    }
-    if job.done:
-        compared = Compared(job)
-        section = compared.preview.model_copy(update={"blocks": (*compared.preview.blocks, *more)})
-        context["shown"] = display.show(section, compared.naming)
-    return context
-
-
-def changes_table(grant: Grant, job: Job, key: str, *more: Block) -> HttpResponseBase:
-    compared = Compared(job)
+def changes_table(title: str, compared: Compared, key: str, *more: Block) -> HttpResponseBase:
     for block in (*compared.section.blocks, *more):
         if block.key == key:
-            return table_attachment(grant, block, compared.naming)
+            return table_attachment(title, block, compared.naming)
     raise Http404
 
 
@@ -74,16 +63,25 @@ def comparison(request: SignedInRequest, grant: Grant, other_id: UUID) -> HttpRe
     job = grant.report.jobs.filter(key=reports.comparison_key(earlier.report)).first()
     if not job:
         return redirect("compare", report_id=grant.report.pk)
-    both = Report.objects.filter(pk__in=[grant.report.pk, other_id])
-    dates = {each.report: each for each in networks.in_order(both)}
     sides = {"Before": earlier, "After": grant}
     figures = key_figures(earlier.results.summary, grant.results.summary)
-    context = changes_context(grant, job, request.path, figures) | {
+    context: dict[str, Any] = {
+        "status": JobStatus.of(job.key, grant.results.jobs | {job.key: job}),
+        "no_worker": lacks_worker([job]),
+        "base": grant.url,
+        "tables": request.path.rstrip("/"),
         "grant": grant,
         "earlier": earlier,
         "retry_url": request.path,
-        "sides": [(label, side, dates.get(side.report)) for label, side in sides.items()],
+        "sides": [(label, side, side.results.dated) for label, side in sides.items()],
     }
+    if job.done:
+        compared = Compared(job)
+        preview = compared.preview
+        blocks = (*preview.blocks, figures)
+        context["shown"] = display.show(
+            preview.model_copy(update={"blocks": blocks}), compared.naming
+        )
     return render(request, "compare.html", context)
 
 
@@ -93,9 +91,8 @@ def table(request: SignedInRequest, grant: Grant, other_id: UUID, block: str) ->
     earlier = access.grant(request.user, other_id, Level.VIEW)
     key = reports.comparison_key(earlier.report)
     job = get_object_or_404(grant.report.jobs, key=key, state=State.DONE)
-    return changes_table(
-        grant, job, block, key_figures(earlier.results.summary, grant.results.summary)
-    )
+    figures = key_figures(earlier.results.summary, grant.results.summary)
+    return changes_table(grant.title, Compared(job), block, figures)
 
 
 def _chosen(request: SignedInRequest, grant: Grant) -> SideBySide:
@@ -120,7 +117,7 @@ def side_by_side(request: SignedInRequest, grant: Grant, block: str = "") -> Htt
         if block and block not in together.blocks:
             raise Http404
         if block:
-            return table_attachment(grant, together.block(block), together.naming)
+            return table_attachment(grant.title, together.block(block), together.naming)
         (section,) = together.sections.values()
         context = {
             "grant": grant,

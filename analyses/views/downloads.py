@@ -39,11 +39,11 @@ def find_block(results: Results, section: str, block: str, *, preview: bool = Fa
         raise Http404 from None
 
 
-def _file_name(grant: Grant, name: str) -> str:
-    return f"{slugify(grant.title.replace('.', ' '))[:60] or 'netsuit'}-{name}"
+def _file_name(title: str, name: str) -> str:
+    return f"{slugify(title.replace('.', ' '))[:60] or 'netsuit'}-{name}"
 
 
-def attachment(grant: Grant, name: str, parts: Iterable[str]) -> StreamingHttpResponse:
+def attachment(title: str, name: str, parts: Iterable[str]) -> StreamingHttpResponse:
     extension = name.rpartition(".")[2]
     # Without a byte order mark, Excel takes a CSV file for the local code page.
     parts = chain(["\N{BOM}"], parts) if extension == "csv" else parts
@@ -51,21 +51,23 @@ def attachment(grant: Grant, name: str, parts: Iterable[str]) -> StreamingHttpRe
         parts, content_type=f"{CONTENT_TYPES[extension]}; charset=utf-8"
     )
     response["Content-Disposition"] = (
-        content_disposition_header(True, _file_name(grant, name)) or ""
+        content_disposition_header(True, _file_name(title, name)) or ""
     )
     return response
 
 
-def table_attachment(grant: Grant, block: Block, naming: Naming) -> StreamingHttpResponse:
+def table_attachment(title: str, block: Block, naming: Naming) -> StreamingHttpResponse:
     if not isinstance(block, Tabular):
         raise Http404
-    return attachment(grant, f"{block.key}.csv", [formats.block_csv(block, naming)])
+    return attachment(title, f"{block.key}.csv", [formats.block_csv(block, naming)])
 
 
 @needs(Level.LINK)
 @require_safe
 def table(request: HttpRequest, grant: Grant, section: str, block: str) -> HttpResponseBase:
-    return table_attachment(grant, find_block(grant.results, section, block), grant.results.naming)
+    return table_attachment(
+        grant.title, find_block(grant.results, section, block), grant.results.naming
+    )
 
 
 @needs(Level.LINK)
@@ -73,7 +75,7 @@ def table(request: HttpRequest, grant: Grant, section: str, block: str) -> HttpR
 def report_json(request: HttpRequest, grant: Grant) -> HttpResponseBase:
     if not grant.results.is_read:
         raise Http404
-    return attachment(grant, "report.json", [grant.results.whole().to_json()])
+    return attachment(grant.title, "report.json", [grant.results.whole().to_json()])
 
 
 @needs(Level.LINK)
@@ -82,7 +84,7 @@ def report_html(request: HttpRequest, grant: Grant) -> HttpResponseBase:
     if not grant.results.is_read:
         raise Http404
     page = offline.to_html(grant.results.whole(preview=True), grant.title)
-    return attachment(grant, "report.html", [page])
+    return attachment(grant.title, "report.html", [page])
 
 
 @needs(Level.VIEW)
@@ -97,7 +99,7 @@ def completed(request: HttpRequest, grant: Grant, form: str) -> HttpResponseBase
     except InputError as error:
         advice = f"{error} Download the model, and give it to netsuit predict as --model."
         return HttpResponseBadRequest(advice, content_type="text/plain; charset=utf-8")
-    return attachment(grant, f"{form}.csv", lines)
+    return attachment(grant.title, f"{form}.csv", lines)
 
 
 @needs(Level.VIEW)
@@ -112,7 +114,7 @@ def model_attachment(grant: Grant) -> FileResponse:
     file = TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115 (the response closes it)
     grant.results.model.save(file)
     file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=_file_name(grant, "model.npz"))
+    return FileResponse(file, as_attachment=True, filename=_file_name(grant.title, "model.npz"))
 
 
 @needs(Level.VIEW)

@@ -31,13 +31,13 @@ def _forms(request: HttpRequest, grant: Grant) -> Forms:
     return (
         OptionsForm(ReadOptions, data, report.read_options, offers, chosen),
         OptionsForm(Options, data, report.options),
-        NetworkForm(data, initial={"network": report.network}),
+        NetworkForm(data, initial={"network": report.network_name}),
     )
 
 
 def _suspects(report: Report, job: Job) -> list[str]:
     """The corrections that may have made the reading fail. "hosts" is the file of host names."""
-    if job.state != State.FAILED or job.question:
+    if job.shown_state != State.FAILED or job.question:
         return []
     given = ReadOptions(**report.read_options).model_dump(exclude_defaults=True, exclude=HARMLESS)
     return [*given, "hosts"] if report.hosts_file else list(given)
@@ -55,6 +55,7 @@ def draft_page(request: HttpRequest, grant: Grant, forms: Forms | None = None) -
         "reading_form": reading,
         "options_form": options,
         "network_form": network,
+        "is_outage": job.state == State.OUTAGE,
     }
     if forms:
         context["active"] = False  # Show their errors, even while the files are being read.
@@ -81,15 +82,19 @@ def configure(request: SignedInRequest, grant: Grant) -> HttpResponse:
     if not (reading.is_valid() and options.is_valid() and network.is_valid()):
         _keep_hosts_file(request, grant.report)
         return draft_page(request, grant, forms)
+    snapshot_only, report = "snapshot" in request.POST, grant.report
     setup = reports.Setup(
         reading.value,
         options.value,
-        start="start" in request.POST,
+        start="start" in request.POST or snapshot_only,
+        snapshot_only=snapshot_only,
         hosts_file=request.FILES.get("hosts"),
         drop_hosts_file="drop_hosts" in request.POST,
     )
     with refusals(request):
-        reports.configure(request.user, grant.report, setup)
         if network.has_changed():
-            reports.name_network(grant.report, network.cleaned_data["network"])
+            reports.name_network(report, network.cleaned_data["network"])
+        reports.configure(request.user, report, setup)
+        if snapshot_only:
+            return redirect(report.network or grant.url)
     return redirect(grant.url)

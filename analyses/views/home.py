@@ -9,12 +9,13 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
-from analyses import reports
+from analyses import access, reports
 from analyses.access import SignedInRequest
 from analyses.forms import RecipeForm
 from analyses.models import Report
 from analyses.results import for_listing
-from analyses.views.listing import PAGE_SIZE, Listed, one_for_each_network, search
+from analyses.standing import Standing
+from analyses.views.listing import PAGE_SIZE, Listed, query_of, search
 from analyses.views.posting import action, refusals, submitted
 from netsuit.network import limits, synthetic
 from netsuit.report.exports.formats import matrix_csv
@@ -27,15 +28,25 @@ def home(request: SignedInRequest) -> HttpResponse:
     if recipe.is_valid():
         with refusals(request):
             return redirect(_generate(request.user, recipe.value))
-    query, found = search(request)
-    found = found if query else one_for_each_network(found)
-    page = Paginator(for_listing(found), PAGE_SIZE).get_page(request.GET.get("page"))
-    listed = [Listed.of(report) for report in page]
+    query = query_of(request)
+    networks = search(access.visible_networks(request.user), "name", query)
+    found = search(access.visible_reports(request.user), "title", query)
+    # A network's row stands for the reports in its series.
+    found = found if query else found.filter(moment=None)
+    # The networks come first.
+    first = networks.count()
+    page = Paginator(range(first + found.count()), PAGE_SIZE).get_page(request.GET.get("page"))
+    start, stop = max(0, page.start_index() - 1), page.end_index()
+    standings = [Standing(network) for network in networks[start:stop]]
+    reports_shown = for_listing(found)[max(0, start - first) : max(0, stop - first)]
+    listed = [Listed.of(report) for report in reports_shown]
     context = {
         "query": query,
         "page": page,
+        "standings": standings,
         "listed": listed,
-        "running": any(each.state == "running" for each in listed),
+        "running": "running"
+        in [each.state for each in standings] + [each.state for each in listed],
         "limits": limits,
         "recipe": recipe,
     }

@@ -1,15 +1,13 @@
-"""Lists of reports, for the home page, a network's page and the choice of one to compare with."""
+"""Lists of reports and networks, for the home page, a network's page and Compare."""
 
 import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Case, Count, F, QuerySet, When, Window
-from django.db.models.functions import RowNumber
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest
 
-from analyses.access import SignedInRequest, visible_reports
-from analyses.models import Report
-from analyses.networks import NamedNetwork
+from analyses.models import READ, Report
 from analyses.progress import report_state
 from analyses.results import Results
 from netsuit.report.verdict.verdict import Verdict
@@ -19,36 +17,31 @@ PAGE_SIZE = 25
 
 @dataclass(frozen=True)
 class Listed:
+    """`problem` says why it could not be read, or why its network left it out."""
+
     report: Report
     state: str
     summary: dict[str, Any]
     verdict: Verdict | None
+    problem: str
 
     @classmethod
     def of(cls, report: Report) -> Listed:
         results = Results(report)
-        return cls(report, report_state(report, results.jobs), results.summary, results.verdict)
-
-    @property
-    def network(self) -> NamedNetwork:
-        return NamedNetwork.of(self.report)
+        state, problem = report_state(report, results.jobs), results.jobs[READ].error
+        return cls(report, state, results.summary, results.verdict, report.left_out or problem)
 
 
-def search(request: SignedInRequest) -> tuple[str, QuerySet[Report]]:
-    query, found = request.GET.get("q", "").strip(), visible_reports(request.user)
-    if query:
-        # Not in SQL, where SQLite knows the case of ASCII letters only.
-        wanted, titles = _folded(query), found.values_list("pk", "title")
-        found = found.filter(pk__in=[pk for pk, title in titles if wanted in _folded(title)])
-    return query, found
+def query_of(request: HttpRequest) -> str:
+    return request.GET.get("q", "").strip()
 
 
-def one_for_each_network(found: QuerySet[Report]) -> QuerySet[Report]:
-    """The latest, which tells how many are `in_network`."""
-    keys: list[Any] = [F("network"), F("team"), Case(When(network="", then=F("pk")))]
-    return found.annotate(
-        in_network=Window(Count("pk"), keys), age=Window(RowNumber(), keys, order_by="-created")
-    ).filter(age=1)
+def search[Row: Model](rows: QuerySet[Row], field: str, query: str) -> QuerySet[Row]:
+    if not query:
+        return rows
+    # Not in SQL, where SQLite knows the case of ASCII letters only.
+    wanted, texts = _folded(query), rows.values_list("pk", field)
+    return rows.filter(pk__in=[pk for pk, text in texts if wanted in _folded(text)])
 
 
 def _folded(text: str) -> str:

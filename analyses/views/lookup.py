@@ -1,5 +1,8 @@
 """Asking a report about hosts: its own, or a new one."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_http_methods, require_safe
@@ -10,6 +13,8 @@ from analyses.views.downloads import table_attachment
 from analyses.views.report import frame_context
 from netsuit.network.errors import AmbiguousInputError, InputError, UnknownHostError
 from netsuit.network.hosts import Hosts
+from netsuit.report.answers.lookup import history_plots
+from netsuit.report.document.schema import Section
 from netsuit.report.pages import display
 
 FIELDS = ("host", "other")
@@ -17,12 +22,24 @@ FIELDS = ("host", "other")
 SUGGESTED_NAMES = 1000
 
 
-def _chosen(request: HttpRequest, hosts: Hosts) -> list[int]:
-    """Links give hosts by position (a, b), and the form by name (host, other)."""
-    positions = {str(index): index for index in range(len(hosts))}
+def suggested(names: Sequence[str]) -> Sequence[str]:
+    return names if len(names) <= SUGGESTED_NAMES else ()
+
+
+def lookup_context(
+    request: HttpRequest, hosts: Hosts, linked_names: Sequence[str]
+) -> tuple[list[int], dict[str, Any]]:
+    """The hosts asked for, by name (host, other) or position (a, b), and the form's context."""
+    positions = {str(index): name for index, name in enumerate(linked_names)}
     linked = [positions[value] for end in "ab" if (value := request.GET.get(end)) in positions]
-    typed = {field: name for field in FIELDS if (name := request.GET.get(field, "").strip())}
-    return list(dict.fromkeys(linked or (_find(hosts, *each) for each in typed.items())))
+    typed = linked or [request.GET.get(field, "").strip() for field in FIELDS]
+    context = {"names": suggested(hosts.names), "typed": typed}
+    try:
+        found = (_find(hosts, *each) for each in zip(FIELDS, typed, strict=False) if each[1])
+        chosen = list(dict.fromkeys(found))
+    except AmbiguousInputError as error:
+        return [], context | {"problem": error}
+    return chosen, context | {"typed": [hosts.names[host] for host in chosen]}
 
 
 def _find(hosts: Hosts, field: str, typed: str) -> int:
@@ -38,19 +55,17 @@ def lookup(request: HttpRequest, grant: Grant) -> HttpResponse:
     results = grant.results
     if results.is_draft:
         raise Http404
-    naming, context = results.naming, frame_context(grant, "lookup")
-    try:
-        hosts = _chosen(request, results.hosts)
-    except AmbiguousInputError as error:
-        context |= {"problem": error, "typed": [request.GET.get(f) for f in FIELDS]}
-    else:
-        context["typed"] = [naming.hosts[host] for host in hosts]
-        if hosts:
-            known = results.lookup
-            section = known.pair_section(*hosts) if hosts[1:] else known.host_section(*hosts)
-            context["shown"] = display.show(section, naming)
-    names = naming.hosts if len(naming.hosts) <= SUGGESTED_NAMES else ()
-    return render(request, "lookup.html", context | {"names": names})
+    hosts, context = lookup_context(request, results.hosts, results.naming.everyone)
+    if absence := results.absence(hosts):
+        plots = history_plots(results.series, hosts) if results.series else []
+        context["shown"] = display.show(
+            Section(finding=absence, blocks=tuple(plots)), results.naming
+        )
+    elif hosts:
+        known = results.lookup
+        section = known.pair_section(*hosts) if hosts[1:] else known.host_section(*hosts)
+        context["shown"] = display.show(section, results.naming)
+    return render(request, "lookup.html", frame_context(grant, "lookup") | context)
 
 
 @needs(Level.VIEW)
@@ -72,6 +87,6 @@ def add_host(request: HttpRequest, grant: Grant) -> HttpResponseBase:
             context["problem"] = error
         else:
             if "download" in request.POST:
-                return table_attachment(grant, new.table(), naming)
+                return table_attachment(grant.title, new.table(), naming)
             context["shown"] = display.show(new.section(), naming)
     return render(request, "add_host.html", context)

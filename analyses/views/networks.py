@@ -1,56 +1,127 @@
-"""A network's page: its events and its grades over time."""
+"""A network's pages. They only show what its updates have stored."""
 
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
-from django.http import Http404, HttpResponse, HttpResponseBase
+from django.db.models import OuterRef, Subquery
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from analyses import access
-from analyses.access import Level, SignedInRequest
-from analyses.networks import in_order
+from analyses import packs
+from analyses.access import Level, NetworkGrant, network_needs
+from analyses.jobs.scheduling import ask_for_update
+from analyses.models import Snapshot
+from analyses.progress import JobStatus
 from analyses.results import for_listing
-from analyses.views.compare import changes_context, changes_table
+from analyses.standing import Standing
+from analyses.views.compare import changes_table
+from analyses.views.downloads import table_attachment
 from analyses.views.listing import PAGE_SIZE, Listed
-from analyses.views.posting import refusals
+from analyses.views.lookup import lookup_context, suggested
+from analyses.views.status import lacks_worker
+from netsuit.report.answers.lookup import history_plots
+from netsuit.report.document.naming import Naming
+from netsuit.report.document.schema import Section
+from netsuit.report.document.words import count, host, listing
+from netsuit.report.pages import display
+
+SHOWN_OUTSIDE = 5
 
 
-@require_http_methods(["GET", "POST"])
-def page(request: SignedInRequest, name: str, team_id: int | None = None) -> HttpResponse:
-    """A POST asks for the events again."""
-    network = access.network(request.user, name, team_id)
-    may_edit = access.may_edit_network(request.user, network)
+@network_needs(Level.VIEW)
+@require_http_methods(["GET", "HEAD", "POST"])
+def page(request: HttpRequest, grant: NetworkGrant) -> HttpResponse:
+    """A POST tries a failed update again."""
+    network = grant.network
     if request.method == "POST":
-        if not may_edit:
-            raise PermissionDenied
-        with refusals(request):
-            network.look_for_events(request.user)
-        return redirect(network.url)
-    dates = {each.report.pk: each for each in in_order(network.reports)}
-    ordered = sorted(
-        network.reports.values_list("pk", "created"),
-        key=lambda row: (dates[row[0]].moment if row[0] in dates else row[1], row[1]),
-        reverse=True,
+        grant.require(Level.EDIT)
+        ask_for_update(network.pk)
+        return redirect(network)
+    standing = Standing(network)
+    in_series = network.reports.filter(moment__isnull=False).order_by("-moment", "-created")
+    shown = Paginator(in_series.values_list("pk", flat=True), PAGE_SIZE).get_page(
+        request.GET.get("page")
     )
-    shown = Paginator([pk for pk, _ in ordered], PAGE_SIZE).get_page(request.GET.get("page"))
-    reports = for_listing(network.reports).in_bulk(shown.object_list)
+    last_snapshot = Snapshot.objects.filter(network=network, moment=OuterRef("moment"))
+    reports = in_series.filter(pk__in=list(shown)).annotate(
+        is_measured=Subquery(last_snapshot.values("is_measured"))
+    )
+    listed = [Listed.of(report) for report in for_listing(reports)]
+    outside = [Listed.of(report) for report in for_listing(standing.outside)[:SHOWN_OUTSIDE]]
+    is_analysing = any(each.state == "running" for each in listed + outside)
+    outside_count = standing.outside.count()
     context = {
+        "grant": grant,
         "network": network,
-        "retry_url": network.url if may_edit else "",
+        "standing": standing,
+        "faults": [(fault, display.host_links(fault.hosts)) for fault in standing.faults],
+        "snapshots": network.snapshots.count(),
+        "reports": shown.paginator.count + outside_count,
+        "running": standing.state == "running" or is_analysing,
         "page": shown,
-        "listed": [(Listed.of(reports[pk]), dates.get(pk)) for pk in shown if pk in reports],
+        "listed": listed,
+        "outside": outside,
+        "more_outside": outside_count - len(outside),
+        "base": grant.url,
+        "tables": grant.url.rstrip("/"),
+        "retry_url": grant.url if grant.may_edit else "",
     }
-    if job := network.job:
-        grant = access.grant(request.user, job.report_id, Level.VIEW)
-        context |= changes_context(grant, job, network.url)
-    return render(request, "network.html", context)
+    if job := standing.next_job:
+        context |= {
+            "status": JobStatus.of(job.key, {job.key: job}),
+            "no_worker": lacks_worker([job]),
+        }
+    if result := standing.result:
+        context["shown"] = display.show(result.preview, result.naming)
+        context["names"] = suggested(result.naming.hosts)
+    return render(request, "network/page.html", context)
 
 
+@network_needs(Level.VIEW)
 @require_safe
-def table(
-    request: SignedInRequest, name: str, block: str, team_id: int | None = None
-) -> HttpResponseBase:
-    job = access.network(request.user, name, team_id).job
-    if not (job and job.done):
+def table(request: HttpRequest, grant: NetworkGrant, block: str) -> HttpResponseBase:
+    if not (result := Standing(grant.network).result):
         raise Http404
-    return changes_table(access.grant(request.user, job.report_id, Level.VIEW), job, block)
+    return changes_table(grant.network.name, result, block)
+
+
+@network_needs(Level.VIEW)
+@require_safe
+def lookup(request: HttpRequest, grant: NetworkGrant, block: str = "") -> HttpResponseBase:
+    past, result = packs.Past(grant.network), Standing(grant.network).result
+    # Charts and tables link to hosts by their positions in the events.
+    hosts, context = lookup_context(request, past.hosts, result.naming.hosts if result else ())
+    section = _history(past, hosts) if hosts else None
+    naming = Naming.of(past.hosts.among(hosts))
+    if block:
+        if not section or block not in (each.key for each in section.blocks):
+            raise Http404
+        return table_attachment(grant.network.name, section.block(block), naming)
+    context |= {
+        "network": grant.network,
+        "shown": section and display.show(section, naming),
+        "tables": request.path.rstrip("/"),
+        "tables_query": f"?{request.GET.urlencode()}",
+    }
+    return render(request, "network/lookup.html", context)
+
+
+def _history(past: packs.Past, hosts: list[int]) -> Section:
+    series, ends = past.series(hosts), list(range(len(hosts)))
+    finding = (
+        f"{listing(map(host, ends))} {'were' if hosts[1:] else 'was'} probed in "
+        f"{len(set(series.snapshot.tolist())):,} of {count(len(series), 'snapshot')}."
+    )
+    return Section(finding=finding, blocks=tuple(history_plots(series, ends)))
+
+
+@network_needs(Level.VIEW)
+@require_safe
+def snapshots(request: HttpRequest, grant: NetworkGrant) -> HttpResponse:
+    latest_first = grant.network.snapshots.reverse().prefetch_related("report")
+    shown = Paginator(latest_first, PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {
+        "network": grant.network,
+        "page": shown,
+        "listed": [(each, grant.may_delete_snapshot(each)) for each in shown],
+    }
+    return render(request, "network/snapshots.html", context)

@@ -33,7 +33,7 @@ def action(page: str) -> Callable[[View], View]:
                 return require_POST(view)(request, *args, **kwargs)
             address = request.resolver_match.kwargs if request.resolver_match else {}
             return redirect(
-                page, **{k: address[k] for k in ("report_id", "team_id") if k in address}
+                page, **{k: address[k] for k in ("report_id", "team_id", "name") if k in address}
             )
 
         return posted

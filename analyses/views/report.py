@@ -8,7 +8,6 @@ from django.views.decorators.http import require_safe
 from pydantic import ValidationError
 
 from analyses.access import Grant, Level, needs
-from analyses.networks import NamedNetwork
 from analyses.views.downloads import find_block
 from analyses.views.draft import draft_page
 from analyses.views.status import status_context
@@ -26,7 +25,6 @@ def frame_context(grant: Grant, page: str) -> dict[str, Any]:
     results, context = grant.results, status_context(grant)
     keys = results.jobs.keys() - PLACEMENTS | (OWN_FILES.keys() if grant.may_edit else set())
     entries = [(each, context["statuses"].get(each.key)) for each in in_menu_order(keys)]
-    in_network = grant.report.network and grant.is_member
     studies = [(each, status) for each, status in entries if each.group == "study"]
     return context | {
         "page": page,
@@ -38,7 +36,7 @@ def frame_context(grant: Grant, page: str) -> dict[str, Any]:
         "inspection": results.inspection,
         "hide_names": results.hide_names,
         "has_estimates": GAPS in results.finished and grant.is_member,
-        "network": NamedNetwork.of(grant.report) if in_network else None,
+        "network": grant.report.network if grant.is_member else None,
         "has_all_pairs": results.inspection.hosts <= MAX_MATRIX_HOSTS,
         "has_model": results.has_model,
         "base": grant.url,

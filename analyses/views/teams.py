@@ -115,8 +115,8 @@ def _set_role(request: SignedInRequest, membership: Membership, role: Role) -> H
 @action("team")
 def delete(request: SignedInRequest, team_id: int) -> HttpResponse:
     found = teams.find_team(request.user, team_id, to_change=True)
-    if found.reports.exists():
-        messages.error(request, "Move or delete the team's reports first.")
+    if found.reports.exists() or found.networks.exists():
+        messages.error(request, "Move or delete the team's reports and networks first.")
         return redirect(found)
     found.delete()
     messages.success(request, f"Deleted {found}.")

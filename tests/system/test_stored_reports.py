@@ -3,21 +3,27 @@
 Each holds a finished report of a synthetic network, with groups, gaps and a Consul dump, and
 beside it the JSON report that its version served. From format 2 on it is of a series, and has a
 model and both kinds of placement. From format 3 on it has lost pings, aliases and locations.
+
+networks-format-2 has three networks of one name and a comparison, and what the API served of one.
 """
 
 import html
 import json
 import re
+import sqlite3
 import tarfile
+from contextlib import ExitStack, closing
 from pathlib import Path
 
+import psycopg
 import pytest
 
 import netsuit
 from tests import services
-from tests.services import Visitor
+from tests.services import Visitor, wait_for
 
-FIXTURES = sorted((Path(__file__).parent.parent / "fixtures").glob("format-*.tar.xz"))
+FOLDER = Path(__file__).parent.parent / "fixtures"
+FIXTURES = sorted(FOLDER.glob("format-*.tar.xz"))
 
 
 def judgement(verdict):
@@ -67,3 +73,75 @@ def test_a_stored_report_opens_whole(fixture, tmp_path):
             assert placed.estimate("new", stored["hosts"][1]).rtt_ms > 0
         shared = re.search(r"/shared/[\w-]+/", visitor.get(f"{url}share/").text)[0]
         assert "Host 1" in Visitor(web.url + shared).get(f"{web.url}{shared}lookup/?a=0").text
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+def test_stored_networks_open_whole_and_get_their_snapshots(database, tmp_path):
+    with tarfile.open(FOLDER / "networks-format-2.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    served = json.loads((tmp_path / "served.json").read_text())
+    stored, settings = served["network"], {}
+    [event] = stored["changes"]["events"]
+
+    with ExitStack() as stack:
+        if database == "postgres":
+            settings["database_url"] = stack.enter_context(services.postgres()).url
+            copy_to_postgres(tmp_path, settings["database_url"])
+        web = stack.enter_context(services.web(tmp_path, **settings))
+        visitor = Visitor(web.link)
+        api, page = visitor.api(), f"{web.url}/teams/1/networks/mesh/"
+
+        def check():
+            answer = api.get(f"{web.url}/api/v1/networks/mesh?team=Edge").json()
+            [found] = answer["changes"]["events"]
+            assert found.items() >= event.items()
+            assert answer["faults"] == [found]
+            for url in web.url, page, f"{page}events.csv":
+                assert event["sentence"] in visitor.get(url).text
+            assert "h3 got 30" in visitor.get(web.url + served["comparison"]).text
+            assert "A network with 1 report" in visitor.get(f"{web.url}/networks/mesh/").text
+            return answer
+
+        check()
+        with services.worker(tmp_path, **settings):
+            wait_for(lambda: "data-refresh" not in visitor.get(web.url).text, "the updates")
+        assert check()["reports"] == stored["reports"]
+        assert "in 4 of 4 snapshots" in visitor.get(f"{page}lookup/?host=h3").text
+        assert not list(tmp_path.glob("data/files/reports/*/network-*"))
+
+
+def copy_to_postgres(folder, url):
+    """With the tables of format 2."""
+    env = services.environment(folder, database_url=url)
+    services.manage(env, "migrate", "auth")
+    services.manage(env, "migrate", "analyses", "0006")
+    with (
+        closing(sqlite3.connect(folder / "data/netsuit.sqlite3")) as old,
+        psycopg.connect(url) as new,
+    ):
+        wanted = "type = 'table' AND (name LIKE 'analyses%' OR name = 'auth_user')"
+        for (table,) in old.execute(f"SELECT name FROM sqlite_master WHERE {wanted}").fetchall():
+            rows = old.execute(f"SELECT * FROM {table}")
+            columns = ", ".join(f'"{column[0]}"' for column in rows.description)
+            with new.cursor().copy(f"COPY {table} ({columns}) FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        new.execute(services.manage(env, "sqlsequencereset", "analyses", "auth"))
+
+
+def test_a_stored_series_becomes_the_snapshots_of_its_network(tmp_path):
+    with tarfile.open(FOLDER / "format-2.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    stored = json.loads((tmp_path / "report.json").read_text())
+    with services.serving(tmp_path) as server:
+        visitor = Visitor(server.link)
+        url = server.url + re.search(r'href="(/reports/[^/]+/)"', visitor.get(server.url).text)[1]
+        visitor.submit(f"{url}manage/", {"title": "rtt.csv", "network": "wan"})
+        api, network = visitor.api(), f"{server.url}/api/v1/networks/wan"
+        wait_for(lambda: api.get(network).json()["state"] == "done", "the update")
+        found = api.get(network).json()["changes"]
+        earlier = api.get(url.replace("/reports", "/api/v1/reports") + "changes").json()
+    assert found["snapshots"] == stored["summary"]["snapshots"]
+    assert [(e["kind"], e["hosts"]) for e in found["events"]] == [
+        (e["kind"], e["hosts"]) for e in earlier["events"]
+    ]

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from analyses import accounts, api, reports
 from analyses.models import ApiToken, Invitation, Team
+from analyses.standing import Standing
 from netsuit.network.placement import Question
 from tests.events.worlds import add, nightly, quiet
 from tests.networks import csv_bytes
@@ -66,6 +67,28 @@ REPORT = {
     "POST share/{link}/revoke/": EDITORS,
     "POST delete/": OWNERS,
 }
+# Served under a team's address, and for a private network under its name alone.
+NETWORK = {
+    "GET ": MEMBERS,
+    "GET events.csv": MEMBERS,
+    "GET lookup/?host=h0": MEMBERS,
+    "GET lookup/history.csv?host=h0&other=h1": MEMBERS,
+    "GET snapshots/": MEMBERS,
+    "POST ": EDITORS,
+    "POST accept/": EDITORS,
+    "POST snapshots/{snapshot}/delete/": OWNERS,
+    "GET manage/": OWNERS,
+    "POST manage/": OWNERS,
+    "POST prune/": OWNERS,
+    "POST delete/": OWNERS,
+}
+NETWORK_API = {
+    "GET ": MEMBERS,
+    "GET /metrics": MEMBERS,
+    "POST /events/{event}/accept": EDITORS,
+    "PATCH ": OWNERS,
+    "DELETE ": OWNERS,
+}
 SITE = {
     "GET /": SIGNED_IN,
     "POST /upload/": SIGNED_IN,
@@ -76,12 +99,7 @@ SITE = {
     "POST /account/tokens/{viewers_token}/revoke/": {"viewer"},
     "GET /teams/": SIGNED_IN,
     "POST /teams/new/": ADMINS,
-    "GET /networks/private/": {"outsider"},
-    "GET /networks/private/changed-pairs.csv": set(),
     "GET /teams/{team}/": MEMBERS,
-    "GET /teams/{team}/networks/mesh/": MEMBERS,
-    "POST /teams/{team}/networks/mesh/": EDITORS,
-    "GET /teams/{team}/networks/mesh/events.csv": MEMBERS,
     "GET /reports/{earlier}/analysis/changes/": MEMBERS,
     "GET /reports/{earlier}/changes/events.csv": MEMBERS,
     "POST /teams/{team}/invite/": OWNERS,
@@ -109,7 +127,8 @@ SITE = {
     "DELETE /api/v1/reports/{report}/consul": EDITORS,
     "GET /api/v1/reports/{report}/results": MEMBERS,
     "GET /api/v1/reports/{earlier}/changes": MEMBERS,
-    "GET /api/v1/networks/mesh?team=Core": MEMBERS,
+    "POST /api/v1/networks/mesh/snapshots": SIGNED_IN,
+    "POST /api/v1/networks/mesh/snapshots?team=Core": EDITORS,
     "GET /api/v1/reports/{report}/pair?source=asia-01&target=asia-02": MEMBERS,
     "POST /api/v1/reports/{report}/new-host": MEMBERS,
     "GET /api/v1/reports/{report}/model": MEMBERS,
@@ -118,7 +137,23 @@ SITE = {
     "POST /api/v1/reports/{report}/links": EDITORS,
     "DELETE /api/v1/reports/{report}/links/{link}": EDITORS,
 }
-TABLE = SITE | {line.replace(" ", " /reports/{report}/"): who for line, who in REPORT.items()}
+
+
+def under(address, table, query=""):
+    return {line.replace(" ", f" {address}") + query: who for line, who in table.items()}
+
+
+TABLE = (
+    SITE
+    | under("/reports/{report}/", REPORT)
+    | under("/teams/{team}/networks/mesh/", NETWORK)
+    | under("/api/v1/networks/mesh", NETWORK_API, "?team=Core")
+    | {
+        line.replace("{snapshot}", "{private_snapshot}"): {"outsider"}
+        for line in under("/networks/private/", NETWORK)
+        | under("/api/v1/networks/private", NETWORK_API)
+    }
+)
 
 
 @pytest.fixture
@@ -130,7 +165,9 @@ def world(finished, owner, start, work, monkeypatch):
     add(stack[1:], [0], 30)
     with monkeypatch.context() as patch:
         patch.setattr(reports, "plan", lambda inputs: [])
-        earlier, private = start(nightly(stack).encode()), start(user=users["outsider"])
+        earlier, private = (
+            start(nightly(stack).encode(), user=users[who]) for who in ("owner", "outsider")
+        )
     team = Team.objects.create(name="Core")
     for role in MEMBERS:
         team.memberships.create(user=users[role], role=role)
@@ -140,7 +177,7 @@ def world(finished, owner, start, work, monkeypatch):
         # Having made a team's report gives no right to it after leaving the team.
         report.team, report.owner = team, users["removed"]
         report.save()
-        reports.name_network(report, "mesh")
+    reports.name_network(earlier, "mesh")
     reports.compare(owner, finished, earlier)
     reports.place(owner, finished, Question(sites=1))
     work()
@@ -161,6 +198,9 @@ def world(finished, owner, start, work, monkeypatch):
             "upload": finished.uploads.get(holds_rtts=True).pk,
             "link": links["v"].pk,
             "team": team.pk,
+            "snapshot": earlier.snapshots.first().pk,
+            "private_snapshot": private.snapshots.first().pk,
+            "event": Standing(earlier.network).faults[0].id,
             "viewer": users["viewer"].pk,
             "viewers_token": users["viewer"].api_tokens.get().pk,
             "invitation": Invitation.issue(sender=owner, team=team),
@@ -180,9 +220,9 @@ def gets_in(world, who, line):
             if who in world.users:
                 client.force_login(world.users[who])
             request["data"] = {"hosts": 3, "sites": 1} if method == "POST" else None
-        elif path.endswith("/reports") and method == "POST":
+        elif path.partition("?")[0].endswith(("/reports", "/snapshots")) and method == "POST":
             request["data"] = {"files": SimpleUploadedFile("rtt.csv", csv_bytes())}
-        elif method == "POST":
+        elif method in ("POST", "PATCH"):
             bodies = {"new-host": {"pings": {"asia-01": 9}}, "placement": {"sites": 1}}
             body = bodies.get(path.rpartition("/")[2], {})
             request |= {"data": body, "content_type": "application/json"}
@@ -215,7 +255,7 @@ def test_the_address_of_every_form_leads_to_a_page(world, client, owner):
     User.objects.filter(pk=owner.pk).update(is_superuser=True)
     for line in TABLE:
         method, path = line.format(**world.names).split(" ")
-        if method == "POST" and not path.startswith("/api/"):
+        if method == "POST" and not path.startswith(("/api/", "/networks/private/")):
             assert client.get(path, follow=True).status_code == 200, line
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from django.contrib.auth.models import User
 
+from analyses import reports
 from analyses.models import Job, Report, Team
 from netsuit.network import synthetic
 from netsuit.report.exports.formats import matrix_csv
@@ -136,3 +137,17 @@ def test_reports_side_by_side_are_those_that_the_user_may_see(client, finished, 
     assert table.count("GNP") == 2
     Report.objects.filter(pk=other.pk).update(owner=User.objects.create(username="stranger"))
     assert [client.get(url, {"with": each}).status_code for each in (other.pk, "x")] == [404] * 2
+
+
+def test_unlabelled_matrices_must_be_of_one_size(client, start, work, monkeypatch):
+    monkeypatch.setattr(reports, "plan", lambda inputs: [])
+
+    def bare(hosts):
+        rows = np.nan_to_num(quiet(1, hosts)[0])
+        return start("".join(",".join(map(str, row)) + "\n" for row in rows).encode())
+
+    first, others = bare(8), {"differ in size": bare(9), "names its": start(), "Before": bare(8)}
+    work()
+    for expected, other in others.items():
+        url = f"{other.get_absolute_url()}compare/{first.pk}/"
+        assert expected in client.post(url, follow=True).text

@@ -25,6 +25,7 @@ def planted(owner, work):
     add(stack[3:], [2], 30)
     add(stack[1:2], range(0, 24, 3), 200, range(1, 24, 3))
     add(stack[3:], [5], 400, [8])
+    add(stack[3:], [7], np.nan)
     lines = [f"{t},{MARK}{a},{MARK}{b},{stack[t, a, b]}" for t, a, b in np.argwhere(stack > 0)]
     header = f"when{MARK},from{MARK},to{MARK},ms{MARK}"
     pairs = "\n".join([header, *lines, f"0,{MARK}lonely,{MARK}0,"])
@@ -67,6 +68,8 @@ def crawl(link):
         f"{base}status.json",
         f"{base}lookup/?host=n{MARK[:3]}",
         f"{base}lookup/?a=0&b=1",
+        f"{base}lookup/?a=22",
+        f"{base}lookup/?a=23&b=0",
         f"{base}model.npz",
         f"{base}add-host/",
     ]
@@ -94,8 +97,29 @@ def test_no_byte_served_through_a_hidden_names_link_holds_a_name(planted, owner)
         [page] = [text for url, text in hidden.items() if url.endswith(f"placement/{key}/")]
         assert "Host 5" in page
     assert [url for url, text in hidden.items() if MARK in text.lower()] == []
+    [lost] = [text for url, text in hidden.items() if url.endswith("?a=22")]
+    assert "Host 23 was lost" in lost
     digest = Results(planted).inspection.sha256
     assert not any(digest in text for text in hidden.values())
+
+
+def test_a_link_opens_none_of_the_pages_of_the_reports_network(planted, owner, client):
+    base = reports.share(owner, planted, 1, hide_names=True).get_absolute_url()
+    network, visitor = planted.network.get_absolute_url(), Client()
+    visitor.get(base)
+    for path in "", "events.csv", f"lookup/?host=n{MARK}2", "snapshots/", "manage/":
+        assert MARK in client.get(network + path).getvalue().decode()
+        assert visitor.get(network + path).url.startswith("/sign-in/")
+        assert MARK not in visitor.get(base + path).getvalue().decode().replace(f"n{MARK}2", "")
+    assert visitor.get(f"/api/v1/networks/{MARK}/metrics").status_code == 401
+
+
+def test_an_outage_tells_a_link_nothing_of_its_network(owner, work):
+    file = ContentFile(b"", f"{MARK}.csv")
+    report = reports.create(owner, [file], reports.Setup(start=True), network=MARK)
+    work()
+    assert report.snapshots.count() == 1
+    assert MARK not in "".join(crawl(reports.share(owner, report, 1, hide_names=True)).values())
 
 
 def test_an_error_that_quotes_the_input_is_hidden_too(start, work, owner):

@@ -21,6 +21,10 @@ def states(report):
     return {job.key: job.state for job in report.jobs.all()}
 
 
+def attempts_of(job):
+    return [path.rpartition("/")[2] for path in files.within(job.attempts_folder)]
+
+
 def let_time_pass():
     Job.objects.exclude(due=None).update(due=timezone.now() - timedelta(seconds=1))
     sweeping.sweep()
@@ -88,7 +92,7 @@ def test_a_worker_that_wakes_after_losing_its_lease_publishes_nothing(start, sen
 
     job = report.jobs.get(key="read")
     assert (job.attempt, job.summary["hosts"]) == (2, 24)
-    assert files.subfolders(job.attempts_folder) == ["2"]
+    assert attempts_of(job) == ["2"]
 
 
 @pytest.mark.parametrize(
@@ -113,7 +117,7 @@ def test_a_worker_that_wakes_while_its_successor_runs_changes_nothing(act, start
     assert not act(frozen)
 
     assert row.get() == before
-    assert files.subfolders(successor.attempts_folder) == ["2"]
+    assert attempts_of(successor) == ["2"]
     assert attempts.renew(successor, 0.5, "")
 
 
@@ -129,7 +133,7 @@ def test_an_attempt_that_ends_keeps_only_what_it_published(succeeds, kept, start
         attempts.publish(job, Written("", {"hosts": 24}, [], 0))
     else:
         attempts.fail(job, "Broken")
-    assert files.subfolders(job.attempts_folder) == kept
+    assert attempts_of(job) == kept
 
 
 def test_a_job_that_keeps_killing_its_worker_is_given_up(start, sent, settings):

@@ -1,9 +1,12 @@
 """Sections as the templates want them: named, formatted and laid out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
+from urllib.parse import urlencode
 
 from netsuit.report.charts import figures
-from netsuit.report.document.naming import Naming, noise_ms
+from netsuit.report.document.naming import REFERENCE, Naming, noise_ms
 from netsuit.report.document.schema import (
     Block,
     Column,
@@ -18,6 +21,7 @@ from netsuit.report.document.schema import (
 
 # A longer table starts folded to fewer rows.
 OPEN_ROWS = 20
+LINKED_HOSTS = 12
 # What fits in half of the page.
 NARROW_CHARACTERS = 72
 TEXT_KINDS = ("text", "host", "group", "name")
@@ -57,6 +61,14 @@ class ShownTable:
 
 
 @dataclass(frozen=True)
+class Links:
+    """To look up the first hosts of an event, which has so many `more`."""
+
+    cells: list[Cell]
+    more: int
+
+
+@dataclass(frozen=True)
 class Entry:
     """One event of a list."""
 
@@ -65,6 +77,7 @@ class Entry:
     pairs: int
     figure: figures.Json | None
     figure_id: str
+    links: Links
 
 
 @dataclass(frozen=True)
@@ -123,8 +136,20 @@ def card(block: Block, naming: Naming) -> Card:
     return replace(plain, wide=True)
 
 
+def host_links(names: Sequence[str]) -> Links:
+    cells = [Cell(name, False, urlencode({"host": name})) for name in names[:LINKED_HOSTS]]
+    return Links(cells, len(names) - len(cells))
+
+
+def _hosts_of(event: StoredEvent) -> list[int]:
+    """Those that its sentence names come first. The two ends of a route take turns."""
+    named = (int(number) for kind, number in REFERENCE.findall(event.sentence) if kind == "host")
+    ends = chain.from_iterable(zip_longest(event.hosts, event.others))
+    return [host for host in dict.fromkeys(chain(named, ends)) if host is not None]
+
+
 def _entry(event: StoredEvent, naming: Naming) -> Entry:
-    level = "poor" if event.kind.endswith(("slower", "lost")) else "good"
+    level = "poor" if event.is_fault else "good"
     chart = event.chart
     return Entry(
         naming.text(event.sentence),
@@ -132,6 +157,7 @@ def _entry(event: StoredEvent, naming: Naming) -> Entry:
         event.pairs,
         figures.figure(chart, naming) if chart else None,
         f"figure-{chart.key}" if chart else "",
+        host_links([naming.everyone[host] for host in _hosts_of(event)]),
     )
 
 

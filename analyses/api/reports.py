@@ -1,28 +1,22 @@
-"""The JSON API. docs/api.md shows it in use, and /api/v1/openapi.json describes it."""
+"""The routes of reports."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
-from django.core.exceptions import PermissionDenied
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from ninja import Field, File, Form, NinjaAPI, Query, Schema, Status, UploadedFile
-from ninja.security import HttpBearer
+from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 
 from analyses import access, reports
 from analyses.access import Level, SignedInRequest
 from analyses.jobs import scheduling
-from analyses.models import READ, TITLE_LENGTH, ApiToken, Job, Report, State
-from analyses.models.jobs import UNFINISHED
-from analyses.models.reports import NETWORK_HELP, NETWORK_LENGTH, NETWORK_NAME
+from analyses.models import READ, TITLE_LENGTH, Report, Team
+from analyses.models.networks import NETWORK_HELP, NETWORK_LENGTH, NETWORK_NAME
 from analyses.progress import JobStatus, report_state
-from analyses.quotas import QuotaError
-from analyses.results import Compared, Results, for_listing
+from analyses.results import Results, for_listing
 from analyses.views.downloads import model_attachment
 from analyses.views.posting import public_url
 from netsuit.network.errors import InputError
@@ -35,30 +29,8 @@ from netsuit.report.exports.formats import named_columns
 from netsuit.report.registry import CHANGES, NO_SERIES, OWN_FILES
 from netsuit.report.verdict.verdict import Verdict
 
+router = Router()
 TEXT = r"^[^\x00]*$"
-
-
-class TokenAuth(HttpBearer):
-    def authenticate(self, request: HttpRequest, token: str) -> User | None:
-        holders = User.objects.filter(api_tokens__digest=ApiToken.digest_of(token), is_active=True)
-        if user := holders.first():
-            request.user = user
-        return user
-
-
-api = NinjaAPI(title="netsuit", version="1", auth=TokenAuth(), docs_url=None, urls_namespace="api")
-ERROR_STATUSES = {InputError: 400, PermissionDenied: 403, Http404: 404, QuotaError: 429}
-
-
-def _answer_with(status: int) -> Callable[[HttpRequest, Any], HttpResponse]:
-    details = {403: "Your role does not allow this.", 404: "Not found."}
-    return lambda request, error: api.create_response(
-        request, {"detail": details.get(status, str(error))}, status=status
-    )
-
-
-for kind, status in ERROR_STATUSES.items():
-    api.add_exception_handler(kind, _answer_with(status))
 
 
 class NewReport(ReadOptions, Options):
@@ -84,18 +56,11 @@ class ReportOut(Schema):
     team: str | None
     network: str | None
     created: datetime
-    state: str = Field(description="running, done, failed, cancelled, needs input or ready")
+    state: str = Field(description="running, done, outage, failed, cancelled, needs input or ready")
     question: dict[str, Any] | None = Field(description="The option that would settle the input.")
     jobs: list[JobOut]
     summary: dict[str, Any]
     verdict: Verdict | None
-
-
-class NetworkOut(Schema):
-    url: str
-    state: str = Field(description="running, done, failed, cancelled or outdated")
-    reports: list[UUID] = Field(description="One for each snapshot, the earliest first.")
-    changes: Changes | None = Field(description="null until there are two snapshots.")
 
 
 class PairOut(Schema):
@@ -144,14 +109,14 @@ class LinkOut(Schema):
     hide_names: bool
 
 
-def _describe(request: HttpRequest, report: Report) -> dict[str, Any]:
+def describe(request: HttpRequest, report: Report) -> dict[str, Any]:
     results = Results(report)
     return {
         "id": report.pk,
         "url": public_url(request, report.get_absolute_url()),
         "title": report.title,
         "team": report.team and report.team.name,
-        "network": report.network or None,
+        "network": report.network_name or None,
         "created": report.created,
         "state": report_state(report, results.jobs),
         "question": results.jobs[READ].question or None,
@@ -159,6 +124,21 @@ def _describe(request: HttpRequest, report: Report) -> dict[str, Any]:
         "summary": results.summary,
         "verdict": results.verdict,
     }
+
+
+def refuse_unknown(request: HttpRequest, texts: set[str], files: set[str]) -> None:
+    """A mistyped unit, if ignored, would give a wrong report."""
+    if unknown := sorted({*request.POST} - texts):
+        raise InputError(f"There is no text field called {unknown[0]!r}.")
+    if unknown := sorted({*request.FILES} - files):
+        raise InputError(f"There is no file field called {unknown[0]!r}.")
+
+
+def writable_team(user: User, name: str) -> Team | None:
+    team = access.writable_teams(user).filter(name=name).first()
+    if name and not team:
+        raise InputError(f"You are no editor of a team called {name!r}.")
+    return team
 
 
 def _report(request: SignedInRequest, report_id: UUID, level: Level) -> Report:
@@ -172,7 +152,7 @@ def _read_results(request: SignedInRequest, report_id: UUID) -> Results:
     return results
 
 
-@api.post("/reports", response={201: ReportOut})
+@router.post("", response={201: ReportOut})
 def create_report(
     request: SignedInRequest,
     new: Form[NewReport],
@@ -181,14 +161,8 @@ def create_report(
     consul: File[UploadedFile | None] = None,
 ) -> Status[dict[str, Any]]:
     """Upload RTT files and start all analyses."""
-    # A mistyped unit, if ignored, would give a wrong report.
-    if unknown := sorted({*request.POST} - {*NewReport.model_fields}):
-        raise InputError(f"There is no text field called {unknown[0]!r}.")
-    if unknown := sorted({*request.FILES} - {"files", "hosts", *OWN_FILES}):
-        raise InputError(f"There is no file field called {unknown[0]!r}.")
-    team = access.writable_teams(request.user).filter(name=new.team).first()
-    if new.team and not team:
-        raise InputError(f"You are no editor of a team called {new.team!r}.")
+    refuse_unknown(request, {*NewReport.model_fields}, {"files", "hosts", *OWN_FILES})
+    team = writable_team(request.user, new.team)
     setup = reports.Setup(
         ReadOptions(**new.model_dump(include=set(ReadOptions.model_fields))),
         Options(**new.model_dump(include=set(Options.model_fields))),
@@ -199,10 +173,10 @@ def create_report(
     report = reports.create(
         request.user, files, setup, title=new.title, team=team, network=new.network.strip()
     )
-    return Status(201, _describe(request, report))
+    return Status(201, describe(request, report))
 
 
-@api.get("/reports", response=list[ReportOut])
+@router.get("", response=list[ReportOut])
 def list_reports(
     request: SignedInRequest,
     limit: int = Query(25, ge=1, le=100),
@@ -210,50 +184,50 @@ def list_reports(
 ) -> list[dict[str, Any]]:
     """The reports that you can see, newest first."""
     page = for_listing(access.visible_reports(request.user))[offset : offset + limit]
-    return [_describe(request, report) for report in page]
+    return [describe(request, report) for report in page]
 
 
-@api.get("/reports/{report_id}", response=ReportOut)
+@router.get("/{report_id}", response=ReportOut)
 def get_report(request: SignedInRequest, report_id: UUID) -> dict[str, Any]:
     """State, progress and key figures. Poll this until the state is no longer `running`."""
-    return _describe(request, _report(request, report_id, Level.VIEW))
+    return describe(request, _report(request, report_id, Level.VIEW))
 
 
-@api.delete("/reports/{report_id}", response={204: None})
+@router.delete("/{report_id}", response={204: None})
 def delete_report(request: SignedInRequest, report_id: UUID) -> Status[None]:
     reports.delete(_report(request, report_id, Level.OWN))
     return Status(204, None)
 
 
-@api.post("/reports/{report_id}/cancel", response=ReportOut)
+@router.post("/{report_id}/cancel", response=ReportOut)
 def cancel_report(request: SignedInRequest, report_id: UUID) -> dict[str, Any]:
     scheduling.cancel(report := _report(request, report_id, Level.EDIT))
-    return _describe(request, report)
+    return describe(request, report)
 
 
-@api.post("/reports/{report_id}/retry", response=ReportOut)
+@router.post("/{report_id}/retry", response=ReportOut)
 def retry_report(request: SignedInRequest, report_id: UUID) -> dict[str, Any]:
     """Continue an unfinished report: run its cancelled and failed jobs again."""
     reports.retry(request.user, report := _report(request, report_id, Level.EDIT))
-    return _describe(request, report)
+    return describe(request, report)
 
 
-@api.delete("/reports/{report_id}/consul", response=ReportOut)
+@router.delete("/{report_id}/consul", response=ReportOut)
 def remove_dump(request: SignedInRequest, report_id: UUID) -> dict[str, Any]:
     """Remove the Consul dump, so that the verdict is the simulated one again."""
     reports.remove_own_input(report := _report(request, report_id, Level.EDIT), "consul")
     report.refresh_from_db()
-    return _describe(request, report)
+    return describe(request, report)
 
 
-@api.get("/reports/{report_id}/results", response=dict[str, Any])
+@router.get("/{report_id}/results", response=dict[str, Any])
 def get_results(request: SignedInRequest, report_id: UUID) -> HttpResponse:
     """The finished sections, as `netsuit analyze --json` writes them."""
     whole = _read_results(request, report_id).whole()
     return HttpResponse(whole.to_json(), content_type="application/json")
 
 
-@api.get("/reports/{report_id}/changes", response=Changes)
+@router.get("/{report_id}/changes", response=Changes)
 def get_changes(request: SignedInRequest, report_id: UUID) -> Changes:
     """The events of a series, as `netsuit changes --json` writes them."""
     results = _read_results(request, report_id)
@@ -264,16 +238,16 @@ def get_changes(request: SignedInRequest, report_id: UUID) -> Changes:
     return Changes.of(results.section(CHANGES), results.naming)
 
 
-@api.post("/reports/{report_id}/placement", response={202: ReportOut})
+@router.post("/{report_id}/placement", response={202: ReportOut})
 def ask_placement(
     request: SignedInRequest, report_id: UUID, question: Question
 ) -> Status[dict[str, Any]]:
     """Start choosing sites or replicas. The answer replaces any earlier one of its kind."""
     reports.place(request.user, report := _report(request, report_id, Level.EDIT), question)
-    return Status(202, _describe(request, report))
+    return Status(202, describe(request, report))
 
 
-@api.get("/reports/{report_id}/placement/{key}", response=dict[str, Any])
+@router.get("/{report_id}/placement/{key}", response=dict[str, Any])
 def get_placement(request: SignedInRequest, report_id: UUID, key: Key) -> dict[str, Any]:
     """The answer, as `netsuit place --json` writes it."""
     results = _read_results(request, report_id)
@@ -282,38 +256,21 @@ def get_placement(request: SignedInRequest, report_id: UUID, key: Key) -> dict[s
     return Placed(key, results.whole(only=[key])).to_dict()
 
 
-@api.get("/networks/{name}", response=NetworkOut)
-def get_network(
-    request: SignedInRequest, name: str, team: str = Query("", pattern=TEXT)
-) -> dict[str, Any]:
-    """The events across the reports that name a network. Poll this while it is `running`."""
-    team_id = get_object_or_404(access.teams_of(request.user), name=team).pk if team else None
-    network = access.network(request.user, name, team_id)
-    job = network.job
-    compared = Compared(job) if job and job.done else None
-    is_running = Job.objects.filter(report__in=network.reports, key=READ, state__in=UNFINISHED)
-    state = job.state if job else "outdated" if network.snapshots[1:] else State.DONE
-    return {
-        "url": public_url(request, network.url),
-        "state": "running" if state in UNFINISHED or is_running.exists() else state,
-        "reports": [each.report.pk for each in network.snapshots],
-        "changes": compared and Changes.of(compared.section, compared.naming),
-    }
-
-
-@api.get("/reports/{report_id}/pair", response=PairOut)
+@router.get("/{report_id}/pair", response=PairOut)
 def get_pair(request: SignedInRequest, report_id: UUID, source: str, target: str) -> dict[str, Any]:
     """The measured RTT of two hosts, its estimate with an 80% interval, and the best relay."""
     results = _read_results(request, report_id)
     first, second = (results.hosts.find(name, "short") for name in (source, target))
     if first == second:
         raise InputError("Give the names of two different hosts.")
+    if absence := results.absence([first, second]):
+        raise InputError(results.naming.text(absence))
     (pair,) = results.lookup.pairs(first, [second])
     relay = results.naming.value("host", pair.relay)
     return pair.model_dump() | {"source": source, "target": target, "relay": relay}
 
 
-@api.post("/reports/{report_id}/new-host", response=NewHostOut)
+@router.post("/{report_id}/new-host", response=NewHostOut)
 def place_host(request: SignedInRequest, report_id: UUID, new: Pings) -> dict[str, Any]:
     """Estimate a new host's RTTs to all hosts from a few pings. The report does not change."""
     results = _read_results(request, report_id)
@@ -328,28 +285,20 @@ def place_host(request: SignedInRequest, report_id: UUID, new: Pings) -> dict[st
     }
 
 
-@api.get("/reports/{report_id}/model")
+@router.get("/{report_id}/model")
 def get_model(request: SignedInRequest, report_id: UUID) -> FileResponse:
     """The fitted predictor, as a file for `netsuit predict --model`."""
     return model_attachment(access.grant(request.user, report_id, Level.VIEW))
 
 
-@api.post("/reports/{report_id}/links", response={201: LinkOut})
+@router.post("/{report_id}/links", response={201: LinkOut})
 def create_link(request: SignedInRequest, report_id: UUID, new: NewLink) -> Status[dict[str, Any]]:
     """Make a read-only link that needs no account."""
     link = reports.share(request.user, _report(request, report_id, Level.EDIT), **new.model_dump())
     return Status(201, vars(link) | {"url": public_url(request, link.get_absolute_url())})
 
 
-@api.delete("/reports/{report_id}/links/{link_id}", response={204: None})
+@router.delete("/{report_id}/links/{link_id}", response={204: None})
 def revoke_link(request: SignedInRequest, report_id: UUID, link_id: int) -> Status[None]:
     get_object_or_404(_report(request, report_id, Level.EDIT).links, pk=link_id).delete()
     return Status(204, None)
-
-
-def urls() -> tuple[list[Any], str, str]:
-    """Tokens guard these routes, not the session."""
-    patterns, app_name, namespace = api.urls
-    for pattern in patterns:
-        pattern.callback = login_not_required(pattern.callback)  # type: ignore[type-var]
-    return patterns, app_name, namespace
