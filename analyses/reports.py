@@ -104,7 +104,8 @@ def configure(user: User, report: Report, setup: Setup) -> None:
     ):
         report.refresh_from_db()
         hosts = new_hosts or (None if setup.drop_hosts_file else report.hosts_file)
-        if report.started and jobs.filter(key=READ, state=State.DONE).exists():
+        is_analysed = report.started and not report.snapshot_only
+        if is_analysed and jobs.filter(key=READ, state=State.DONE).exists():
             raise InputError("This report has already started. Use “Analyse again” to change it.")
         reading, _ = Job.objects.get_or_create(report=report, key=READ)
         as_read = ReadOptions(**report.read_options), report.hosts_file

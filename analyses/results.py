@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from django.db.models import Prefetch, QuerySet
@@ -142,13 +142,22 @@ class Compared:
     def __init__(self, job: Job) -> None:
         self._job = job
 
+    def loaded(self) -> Self:
+        """With its files read, as they may go at any time."""
+        _ = self.section, self.naming
+        return self
+
     @cached_property
     def section(self) -> Section:
         return Section.model_validate_json(document(self._job))
 
     @property
     def preview(self) -> Section:
-        """Unlike those of a stored preview, its events keep their hosts."""
+        return Section.model_validate_json(self._job.preview)
+
+    @property
+    def preview_with_hosts(self) -> Section:
+        """The events of a stored preview have none."""
         blocks = tuple(
             whole.model_copy(update={"events": whole.events[:PREVIEW_EVENTS]})
             if isinstance(whole, Events)
@@ -186,7 +195,7 @@ class Results:
     @property
     def is_draft(self) -> bool:
         """Until it has been read and started, a report has only its preview."""
-        return not (self.report.started and self.is_read)
+        return self.report.snapshot_only or not (self.report.started and self.is_read)
 
     @property
     def unfinished(self) -> tuple[str, ...]:

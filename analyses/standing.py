@@ -38,10 +38,22 @@ class Standing:
         is_running = self._awaits_reading or self._awaits_update or self.next_job
         return (State.RUNNING if is_running else State.DONE).value
 
+    @property
+    def has_result(self) -> bool:
+        """Events need two snapshots."""
+        return bool(self.job and self.job.summary["snapshots"] > 1)
+
     @cached_property
     def result(self) -> Compared | None:
-        """Events need two snapshots."""
-        return Compared(self.job) if self.job and self.job.summary["snapshots"] > 1 else None
+        if not (self.job and self.has_result):
+            return None
+        try:
+            return Compared(self.job).loaded()
+        except FileNotFoundError:
+            # The next update has just replaced it.
+            if (now := Standing(self.network)).job == self.job:
+                raise
+            return now.result
 
     @property
     def watched_until(self) -> datetime | None:

@@ -71,7 +71,7 @@ def page(request: HttpRequest, grant: NetworkGrant) -> HttpResponse:
             "no_worker": lacks_worker([job]),
         }
     if result := standing.result:
-        context["shown"] = display.show(result.preview, result.naming)
+        context["shown"] = display.show(result.preview_with_hosts, result.naming)
         context["names"] = suggested(result.naming.hosts)
     return render(request, "network/page.html", context)
 

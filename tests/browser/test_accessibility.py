@@ -34,7 +34,8 @@ def test_no_page_has_a_serious_fault_in_light_dark_or_phone_width(page, server):
     for path in ("", *further, "input/", "lookup/?a=0&b=1", "share/", "manage/", "compare/"):
         page.goto(report + path)
         check()
-    for path in ("", "networks/mesh/", "teams/", "account/", "account/password/", "sign-in/"):
+    network = [f"networks/mesh/{path}" for path in ("", "lookup/?a=0", "snapshots/", "manage/")]
+    for path in ("", *network, "teams/", "account/", "account/password/", "sign-in/"):
         page.goto(f"{server.url}/{path}")
         check()
     assert faults == []

@@ -11,9 +11,10 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 import netsuit
-from analyses import packs, quotas, reports, snapshots
-from analyses.jobs import sweeping, updating
+from analyses import files, packs, quotas, reports, snapshots
+from analyses.jobs import scheduling, sweeping, updating
 from analyses.models import Dataset, Job, NamedNetwork, Pack, Report, Snapshot
+from analyses.standing import Standing
 from tests.events.worlds import add, nightly, quiet
 from tests.web.people import confirm, form_data
 
@@ -243,6 +244,11 @@ def test_an_upload_that_gives_no_snapshot_says_why(client, send, night):
     assert "cannot be matched" in reasons[0]
     assert reasons[1] in client.get(PAGE).text
     assert "after its upload" in reasons[1]
+    url = f"/reports/{answer['left_out'][0]['report']}/"
+    assert "This is no snapshot of mesh" in client.get(url).text
+    assert (
+        client.post(f"{url}configure/", {"snapshot": "", "network": "lab"}).url == "/networks/lab/"
+    )
 
 
 def test_the_metrics_take_a_least_size_and_a_least_number_of_snapshots(api, send):
@@ -446,6 +452,24 @@ def test_a_failed_update_says_so_and_an_editor_can_try_again(
     client.post(address)
     work()
     assert SLOWER in viewer.get(address).text
+
+
+def test_a_request_survives_the_update_that_replaces_its_result(send):
+    send(0, 1)
+    standing = Standing(NamedNetwork.objects.get())
+    send(2)
+    assert standing.result.changes.snapshots == 3
+
+
+def test_an_update_clears_what_a_killed_attempt_wrote(api, send, work, stored_files):
+    send(0, 1)
+    before, network = len(stored_files()), NamedNetwork.objects.get()
+    files.save_text(snapshots.new_path(network), "")
+    files.save_text(f"{Pack(network=network).folder}/rows.npy", "")
+    scheduling.ask_for_update(network.pk)
+    network.jobs.filter(state="queued").update(attempt=1)
+    work()
+    assert len(stored_files()) == before
 
 
 def test_the_sweep_finds_a_reading_that_its_network_never_heard_of(api, upload, work, monkeypatch):
