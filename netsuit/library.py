@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -20,6 +20,7 @@ from netsuit.network.options import Options
 from netsuit.network.placement import LISTS, Question
 from netsuit.network.read_options import ReadOptions
 from netsuit.network.selection import Selector
+from netsuit.network.series import moment
 from netsuit.preparing import history, prepare
 from netsuit.readers.host_weights import read_entries
 from netsuit.readers.times import dated_folder, time_in_name
@@ -31,11 +32,9 @@ from netsuit.report.registry import GRADES, NO_SERIES, OWN_FILES, Analysis, plan
 from netsuit.report.report import Report
 from netsuit.report.verdict.verdict import verdict
 from netsuit.studies.context import Context
-
-if TYPE_CHECKING:
-    from netsuit.evaluation.own_methods import OwnFit
-    from netsuit.methods.named_model import NamedModel
-    from netsuit.predicting import Prediction
+lazy from netsuit.evaluation.own_methods import OwnFit
+lazy from netsuit.methods.named_model import NamedModel
+lazy from netsuit.predicting import Prediction
 
 PathLike = str | os.PathLike[str]
 Progress = Callable[[Analysis, float, str], None]
@@ -218,19 +217,21 @@ def changes(
         skipped = 0
         if data is not None:
             found = _input(data, hosts, names, cleaning, outage=watch.snapshots > 0)
-            past = history(found, cleaning)
+            past = history(found, cleaning, is_next=bool(state))
             if len(past.series) < 2 and not state:
                 raise InputError(NO_SERIES)
             # Files with no date are the same night again if they have not been written since.
-            written = [Path(path).stat().st_mtime_ns for path in _paths(data) or ()]
-            fingerprint = f"{found.facts['sha256']} {max(written)}" if written else ""
+            written = [Path(path).stat().st_mtime for path in _paths(data) or ()]
+            fingerprint = (found.facts["sha256"], max(written)) if written else None
             is_known = fingerprint and fingerprint == watch.fingerprint
             skipped = len(past.series) - (0 if is_known else watch.add(past))
             watch.fingerprint = fingerprint
         for event_id in [accept] if isinstance(accept, str) else accept:
             watch.accept(event_id)
-    section = pipeline.watched(watch, drawn=False).section
-    return Changes.of(section, Naming.of(watch.hosts)).model_copy(update={"skipped": skipped})
+    told = Changes.of(pipeline.watched(watch, drawn=False).section, Naming.of(watch.hosts))
+    told.skipped = skipped
+    told.latest_at = told.latest_at or moment(watch.fingerprint and watch.fingerprint[1])
+    return told
 
 
 def predict(
@@ -266,8 +267,6 @@ def predict(
 
 def load_model(path: PathLike) -> NamedModel:
     """A model that was saved by `predict(...).model.save(path)`, or by the dashboard."""
-    from netsuit.methods.named_model import NamedModel
-
     return NamedModel.load(_source(path).path)
 
 

@@ -24,22 +24,21 @@ LEAST: dict[Cause, tuple[float, float]] = {
     "route": (5, 0.04),
     "pairs": (10, 0.2),
 }
-# The least share of pings lost, and the one that is looked for first.
-LEAST_LOSS, _TYPICAL_LOSS = 0.03, 0.1
+LEAST_LOSS = 0.03
 
 
 @dataclass(eq=False)
 class Signal(ABC):
     """`excess` is over the `usual` level, less what events explain. It is NaN where unknown.
 
-    It lacks what all directions have in `common`. `background` is the share of the directions that
+    It lacks what all directions have in `common`. `background` marks the directions that
     moved as far the other way, which tells of spikes before there is a past to learn them from.
     """
 
     excess: Floats
     usual: Floats
     common: float
-    background: float
+    background: Bools
     # The directions that have a past of their own, and those that were not measured at all.
     exact: Bools
     absent: Bools
@@ -59,6 +58,10 @@ class Signal(ABC):
     @abstractmethod
     def level(self, excess: Floats) -> float:
         """Of a block, from that of its directions."""
+
+    @abstractmethod
+    def error(self, at: Ints) -> float:
+        """The standard error of their level."""
 
     @abstractmethod
     def least(self, cause: Cause, at: Ints) -> float: ...
@@ -96,12 +99,13 @@ class Delay(Signal):
 
     def evidence(self, at: At = ALL, size: float | Floats | None = None) -> Floats:
         target = 2 * np.maximum(self.floor[at], self.noise[at])
-        return self._for(at, target if size is None else np.minimum(target, size))
+        target = target if size is None else np.minimum(target, size)
+        return self._for(at, target, 1 if self.bursty else VOTE)
 
-    def _for(self, at: At, target: Floats) -> Floats:
+    def _for(self, at: At, target: Floats, most_against: float = VOTE) -> Floats:
         ratio = (self.excess[at] - target / 2) * target / self.noise[at] ** 2
         ratio[np.isnan(ratio)] = 0
-        return np.maximum(ratio, -1 if self.bursty else -VOTE, out=ratio)
+        return np.maximum(ratio, -most_against, out=ratio)
 
     def alone(self, at: Ints, size: Floats | None = None) -> Floats:
         ms, share = LEAST["pairs"]
@@ -118,6 +122,9 @@ class Delay(Signal):
         known = np.sort(excess[~np.isnan(excess)])
         cut = -(-len(known) // 8) * (len(known) > 2)
         return float(known[cut : len(known) - cut].mean()) if len(known) else np.nan
+
+    def error(self, at: Ints) -> float:
+        return 1.5 * median(self.noise[sample(at)]) / float(np.sqrt(max(1, len(at))))
 
     def least(self, cause: Cause, at: Ints) -> float:
         (ms, share), some = LEAST[cause], sample(at)
@@ -147,12 +154,12 @@ class Loss(Signal):
     """Shares of the pings `sent`. A direction that is `absent` counts as one ping, and lost."""
 
     sent: Floats
+    # The loss that is looked for first.
+    typical: float = 0.1
 
     def evidence(self, at: At = ALL, size: float | Floats | None = None) -> Floats:
         usual = self.usual[at]
-        raised = np.minimum(
-            usual + (_TYPICAL_LOSS if size is None else size), 1 - (1 - usual) / 100
-        )
+        raised = np.minimum(usual + (self.typical if size is None else size), 1 - (1 - usual) / 100)
         share = usual + self.excess[at]
         each = share * np.log(raised / usual) + (1 - share) * np.log((1 - raised) / (1 - usual))
         each[np.isnan(each)] = 0
@@ -161,7 +168,7 @@ class Loss(Signal):
     def alone(self, at: Ints, size: Floats | None = None) -> Floats:
         if size is None:
             size = np.where(self.usual[at] + self.excess[at] > 0.999, 1, 0)
-        return self.evidence(at, np.maximum(size, 2 * _TYPICAL_LOSS))
+        return self.evidence(at, np.maximum(size, 2 * self.typical))
 
     def magnitude(self) -> Floats:
         """Lost pings. One is never remarkable."""
@@ -170,6 +177,10 @@ class Loss(Signal):
     def level(self, excess: Floats) -> float:
         known = excess[~np.isnan(excess)]
         return float(known.mean()) if len(known) else np.nan
+
+    def error(self, at: Ints) -> float:
+        share = min(1, max(0, self.level(self.usual[at] + self.excess[at])))
+        return float(np.sqrt(share * (1 - share) / max(1, self.sent[at].sum())))
 
     def least(self, cause: Cause, at: Ints) -> float:
         return LEAST_LOSS
@@ -186,7 +197,13 @@ class Loss(Signal):
 
     def tamed(self) -> Floats:
         """So much as two lost pings."""
-        return np.minimum(self.excess, np.maximum(2 / self.sent, _TYPICAL_LOSS))
+        return np.minimum(self.excess, np.maximum(2 / self.sent, self.typical))
 
     def averaged(self, excess: Floats, snapshots: float) -> Self:
-        return replace(self, excess=excess, usual=self.usual.copy(), sent=self.sent * snapshots)
+        return replace(
+            self,
+            excess=excess,
+            usual=self.usual.copy(),
+            sent=self.sent * snapshots,
+            typical=self.typical / 2,
+        )
