@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet, Sum
+from django.db.models import OuterRef, QuerySet, Subquery, Sum
 from django.template.defaultfilters import filesizeformat
 
 from analyses.jobs.scheduling import changing
@@ -22,11 +22,14 @@ class QuotaError(InputError):
 def stored_bytes(user: User) -> int:
     """Without what they made in teams where they are now a viewer, as they cannot delete it."""
     viewing = list(user.memberships.filter(role=Role.VIEWER).values_list("team", flat=True))
+    # Given a join, SQLite would look for them in each of the user's reports.
+    owner = Subquery(Report.objects.filter(pk=OuterRef("report")).order_by().values("owner"))
+    comparisons = Job.objects.filter(other__isnull=False).alias(report_owner=owner)
     # Each with the way to its team.
     owned = (
         (Upload.objects.filter(owner=user), "dataset__reports__team"),
         (Report.objects.filter(owner=user), "team"),
-        (Job.objects.filter(other__isnull=False, report__owner=user), "report__team"),
+        (comparisons.filter(report_owner=user.pk), "report__team"),
         (Job.objects.filter(network__owner=user, report=None), "network__team"),
         (Snapshot.objects.filter(owner=user), "network__team"),
         (Pack.objects.filter(network__owner=user), "network__team"),

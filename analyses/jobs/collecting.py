@@ -146,9 +146,11 @@ class Collector:
         report, moments = self.report, [each.moment for each in kept]
         with attempts.holding_network(self.job):
             self._lock_report()
-            siblings = report.dataset.reports.filter(
-                network=self.network, created__lte=report.created
-            )
+            siblings = [
+                each
+                for each in report.dataset.reports.all()
+                if each.network_id == self.network.pk and each.created <= report.created
+            ]
             earlier = Snapshot.objects.filter(report__in=siblings).values_list("pk", flat=True)
             outdated = {*earlier} - {each.pk for each in kept}
             deleting.delete_snapshots(Snapshot.objects.filter(pk__in=outdated))

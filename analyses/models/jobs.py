@@ -58,6 +58,13 @@ class Job(models.Model):
 
     class Meta:
         ordering = ["id"]
+        indexes = [
+            models.Index(
+                fields=["report", "size"],
+                condition=models.Q(other__isnull=False),
+                name="comparison_sizes",
+            )
+        ]
         constraints = [models.UniqueConstraint(fields=["report", "key"], name="one_job_a_key")]
 
     def __str__(self) -> str:

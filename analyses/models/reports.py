@@ -76,9 +76,7 @@ class Report(models.Model):
         indexes = [
             models.Index(fields=["network", "moment", "created"], name="reports_by_moment"),
             models.Index(fields=["owner", "size"], name="report_sizes"),
-            models.Index(
-                fields=["created"], condition=models.Q(moment=None), name="reports_in_no_series"
-            ),
+            models.Index(fields=["moment", "created"], name="reports_in_no_series"),
         ]
 
     def __str__(self) -> str:
