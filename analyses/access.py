@@ -71,7 +71,10 @@ class Grant(Rights):
 
     @cached_property
     def results(self) -> Results:
-        return Results(self.report, hide_names=self.hides_names)
+        results = Results(self.report, hide_names=self.hides_names)
+        if not results.jobs:  # It has just gone, as one that is only a snapshot does by itself.
+            raise Http404
+        return results
 
 
 @dataclass(frozen=True)

@@ -42,11 +42,11 @@ def _locked(network: NamedNetwork) -> Iterator[None]:
 @contextmanager
 def leaving(report: Report) -> Iterator[None]:
     """Call in a transaction, around taking a report out of its network. Its snapshots go."""
-    report.refresh_from_db(fields=["network"])
+    _refresh(report)
     if not (report.network_id and (network := lock_network(report.network_id))):
         yield
         return
-    report.refresh_from_db(fields=["first_moment", "moment"])
+    _refresh(report)
     _forget(network, report.snapshots.all())
     network.jobs.exclude(report=None).delete()
     # They may have the same nights, of which the network kept only this report's.
@@ -56,6 +56,14 @@ def leaving(report: Report) -> Iterator[None]:
     network.reports.filter(rivals).update(moment=None, left_out="")
     yield
     _follow_up(network)
+
+
+def _refresh(report: Report) -> None:
+    """An update may have dated it meanwhile, or deleted it."""
+    try:
+        report.refresh_from_db(fields=["network", "first_moment", "moment"])
+    except Report.DoesNotExist:
+        raise Http404 from None
 
 
 def _forget(network: NamedNetwork, snapshots: QuerySet[Snapshot]) -> int:

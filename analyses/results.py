@@ -113,11 +113,12 @@ class Arrays(Mapping[str, np.ndarray]):
         return len(self._paths)
 
 
-def for_listing(reports: QuerySet[Report]) -> QuerySet[Report]:
+def for_listing(reports: QuerySet[Report]) -> list[Report]:
     """With all that states and summaries need, in two queries, and without the bulky previews."""
     jobs = Prefetch("jobs", Job.objects.defer("preview"))
     related = reports.select_related("dataset", "team", "network").defer("network__standing")
-    return related.prefetch_related(jobs)
+    # One that has no jobs was deleted between the two.
+    return [report for report in related.prefetch_related(jobs) if report.jobs.all()]
 
 
 def check_comparable(*unlabelled_rows: int) -> None:

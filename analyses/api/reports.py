@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 
 from analyses import access, reports
-from analyses.access import Level, SignedInRequest
+from analyses.access import Grant, Level, SignedInRequest
 from analyses.jobs import scheduling
 from analyses.models import READ, TITLE_LENGTH, Report, Team
 from analyses.models.networks import NETWORK_HELP, NETWORK_LENGTH, NETWORK_NAME
@@ -110,7 +110,7 @@ class LinkOut(Schema):
 
 
 def describe(request: HttpRequest, report: Report) -> dict[str, Any]:
-    results = Results(report)
+    results = Grant(report, Level.VIEW).results
     return {
         "id": report.pk,
         "url": public_url(request, report.get_absolute_url()),
@@ -183,7 +183,7 @@ def list_reports(
     offset: int = Query(0, ge=0, lt=2**31),
 ) -> list[dict[str, Any]]:
     """The reports that you can see, newest first."""
-    page = for_listing(access.visible_reports(request.user))[offset : offset + limit]
+    page = for_listing(access.visible_reports(request.user)[offset : offset + limit])
     return [describe(request, report) for report in page]
 
 

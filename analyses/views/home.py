@@ -38,7 +38,7 @@ def home(request: SignedInRequest) -> HttpResponse:
     page = Paginator(range(first + found.count()), PAGE_SIZE).get_page(request.GET.get("page"))
     start, stop = max(0, page.start_index() - 1), page.end_index()
     standings = [Standing(network) for network in networks[start:stop]]
-    reports_shown = for_listing(found)[max(0, start - first) : max(0, stop - first)]
+    reports_shown = for_listing(found[max(0, start - first) : max(0, stop - first)])
     listed = [Listed.of(report) for report in reports_shown]
     context = {
         "query": query,

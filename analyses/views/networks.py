@@ -46,7 +46,7 @@ def page(request: HttpRequest, grant: NetworkGrant) -> HttpResponse:
         is_measured=Subquery(last_snapshot.values("is_measured"))
     )
     listed = [Listed.of(report) for report in for_listing(reports)]
-    outside = [Listed.of(report) for report in for_listing(standing.outside)[:SHOWN_OUTSIDE]]
+    outside = [Listed.of(report) for report in for_listing(standing.outside[:SHOWN_OUTSIDE])]
     is_analysing = any(each.state == "running" for each in listed + outside)
     outside_count = standing.outside.count()
     context = {

@@ -26,6 +26,15 @@ FOLDER = Path(__file__).parent.parent / "fixtures"
 FIXTURES = sorted(FOLDER.glob("format-*.tar.xz"))
 
 
+def has_all_of(served, stored):
+    """A later release may add fields."""
+    if isinstance(stored, dict):
+        return all(key in served and has_all_of(served[key], stored[key]) for key in stored)
+    if isinstance(stored, list):
+        return len(served) == len(stored) and all(map(has_all_of, served, stored))
+    return served == stored
+
+
 def judgement(verdict):
     uses = [(use["name"], use["level"], use["worst_tenth"]) for use in verdict["uses"]]
     return verdict["level"], verdict["headline"], verdict["figures"], uses
@@ -48,7 +57,7 @@ def test_a_stored_report_opens_whole(fixture, tmp_path):
             blocks = report["sections"][key]["blocks"]
             assert list(blocks) == list(section["blocks"])
             for name, block in section["blocks"].items():
-                assert blocks[name].items() >= block.items()
+                assert has_all_of(blocks[name], block), (key, name)
 
         placements = "sites", "replicas"
         pages = [
@@ -126,7 +135,7 @@ def copy_to_postgres(folder, url):
             with new.cursor().copy(f"COPY {table} ({columns}) FROM STDIN") as copy:
                 for row in rows:
                     copy.write_row(row)
-        new.execute(services.manage(env, "sqlsequencereset", "analyses", "auth"))
+        new.execute("SELECT setval(oid, 1000) FROM pg_class WHERE relkind = 'S'")
 
 
 def test_a_stored_series_becomes_the_snapshots_of_its_network(tmp_path):
