@@ -24,7 +24,9 @@ def prometheus(folder, web, token):
         need_program("prometheus"),
         f"--web.listen-address=127.0.0.1:{(port := free_port())}",
     ]
-    return Service([*command, "--storage.tsdb.path=tsdb"], folder, port)
+    return Service(
+        [*command, "--config.file=prometheus.yml", "--storage.tsdb.path=tsdb"], folder, port
+    )
 
 
 def test_nights_that_come_and_go_at_once_end_as_one_series_that_prometheus_sees(tmp_path):
