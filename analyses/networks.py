@@ -16,6 +16,7 @@ from django.http import Http404
 from analyses import deleting
 from analyses.jobs.scheduling import ask_for_update, awaiting_update, lock_network
 from analyses.models import Job, NamedNetwork, Report, ShareLink, Snapshot, State, Team, Upload
+from analyses.models.reports import LATEST_FIRST
 from analyses.standing import Standing
 from netsuit.network.errors import InputError
 from netsuit.report.document.words import count
@@ -161,7 +162,7 @@ def change(user: User, network: NamedNetwork, changes: Mapping[str, Any]) -> Non
 
 def surplus(network: NamedNetwork, keep: int | None) -> QuerySet[Report]:
     """The reports before the latest `keep`. Outages do not count, and work under way is spared."""
-    in_series = network.reports.exclude(moment=None).order_by("-moment", "-created")
+    in_series = network.reports.exclude(moment=None).order_by(*LATEST_FIRST)
     kept = in_series.exclude(jobs__state=State.OUTAGE)
     if not keep or not (last := kept[keep - 1 : keep].first()):
         return in_series.none()

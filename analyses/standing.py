@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from analyses.jobs.scheduling import awaiting_update
 from analyses.models import READ, Job, NamedNetwork, Report, Snapshot, State
 from analyses.models.jobs import UNFINISHED
+from analyses.models.reports import LATEST_FIRST
 from analyses.results import Compared
 from netsuit.report.exports.changes import Changes, NamedEvent
 from netsuit.report.verdict.verdict import Verdict
@@ -82,7 +83,7 @@ class Standing:
     def graded(self) -> Report | None:
         """The report on the latest measurement that has a verdict."""
         in_series = self.network.reports.filter(moment__isnull=False, verdict__isnull=False)
-        return in_series.order_by("-moment", "-created").first()
+        return in_series.order_by(*LATEST_FIRST).first()
 
     @property
     def verdict(self) -> Verdict | None:

@@ -14,6 +14,7 @@ from analyses.access import Level, SignedInRequest
 from analyses.api.reports import TEXT, refuse_unknown, writable_team
 from analyses.models import READ, Job, NamedNetwork, Snapshot, State, Team
 from analyses.models.networks import KEEP_HELP, MOST_KEPT_REPORTS, NETWORK_LENGTH, NETWORK_NAME
+from analyses.models.reports import LATEST_FIRST
 from analyses.standing import Standing
 from analyses.views.posting import public_url
 from netsuit.network.read_options import ReadOptions
@@ -76,7 +77,7 @@ def _describe(
     standing = Standing(network)
     has_snapshots = Exists(Snapshot.objects.filter(report=OuterRef("pk")))
     in_series = network.reports.filter(has_snapshots, moment__isnull=False)
-    ids = in_series.order_by("-moment", "-created").values_list("pk", flat=True)[latest]
+    ids = in_series.order_by(*LATEST_FIRST).values_list("pk", flat=True)[latest]
     readings = Job.objects.filter(key=READ, report__in=standing.outside.filter(started=True))
     refused = readings.exclude(state=State.OUTAGE, report__left_out="").exclude(
         error="", report__left_out=""

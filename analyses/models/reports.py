@@ -9,6 +9,8 @@ from analyses.models.networks import NamedNetwork
 from analyses.models.people import WRITERS, Team, new_token
 
 TITLE_LENGTH = 200
+# Of the reports in a network's series.
+LATEST_FIRST = "-moment", "-created"
 
 
 class Dataset(models.Model):

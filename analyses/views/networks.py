@@ -9,7 +9,8 @@ from django.views.decorators.http import require_http_methods, require_safe
 from analyses import packs
 from analyses.access import Level, NetworkGrant, network_needs
 from analyses.jobs.scheduling import ask_for_update
-from analyses.models import Snapshot
+from analyses.models import Report, Snapshot
+from analyses.models.reports import LATEST_FIRST
 from analyses.progress import JobStatus
 from analyses.results import for_listing
 from analyses.standing import Standing
@@ -37,13 +38,15 @@ def page(request: HttpRequest, grant: NetworkGrant) -> HttpResponse:
         ask_for_update(network.pk)
         return redirect(network)
     standing = Standing(network)
-    in_series = network.reports.filter(moment__isnull=False).order_by("-moment", "-created")
+    in_series = network.reports.filter(moment__isnull=False).order_by(*LATEST_FIRST)
     shown = Paginator(in_series.values_list("pk", flat=True), PAGE_SIZE).get_page(
         request.GET.get("page")
     )
     last_snapshot = Snapshot.objects.filter(network=network, moment=OuterRef("moment"))
-    reports = in_series.filter(pk__in=list(shown)).annotate(
-        is_measured=Subquery(last_snapshot.values("is_measured"))
+    reports = (
+        Report.objects.filter(pk__in=list(shown))
+        .order_by(*LATEST_FIRST)
+        .annotate(is_measured=Subquery(last_snapshot.values("is_measured")))
     )
     listed = [Listed.of(report) for report in for_listing(reports)]
     outside = [Listed.of(report) for report in for_listing(standing.outside[:SHOWN_OUTSIDE])]

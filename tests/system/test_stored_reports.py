@@ -31,7 +31,7 @@ def has_all_of(served, stored):
     if isinstance(stored, dict):
         return all(key in served and has_all_of(served[key], stored[key]) for key in stored)
     if isinstance(stored, list):
-        return len(served) == len(stored) and all(map(has_all_of, served, stored))
+        return len(served) == len(stored) and all(map(has_all_of, served, stored, strict=True))
     return served == stored
 
 
