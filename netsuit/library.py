@@ -217,7 +217,7 @@ def changes(
         skipped = 0
         if data is not None:
             found = _input(data, hosts, names, cleaning, outage=watch.snapshots > 0)
-            past = history(found, cleaning, is_next=bool(state))
+            past = history(found, cleaning, after=watch.latest_time)
             if len(past.series) < 2 and not state:
                 raise InputError(NO_SERIES)
             # Files with no date are the same night again if they have not been written since.

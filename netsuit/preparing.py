@@ -22,23 +22,20 @@ _CORNER = 6
 _STATISTICS = {"median": "median", "mean": "mean", "min": "minimum", "max": "maximum"}
 # One list that was cut into files, or one sweep, takes less than this.
 _LEAST_SERIES_SECONDS = 3600
+_PAUSE_RATIO = 3
 
 
-def history(found: Input, options: ReadOptions, *, is_next: bool = False) -> History:
+def history(found: Input, options: ReadOptions, *, after: float = np.nan) -> History:
     """Its snapshots, or all of it as one. Unlike a network, that may have no RTT.
 
-    If it `is_next` in a longer series, a run of some minutes is one snapshot, as it would be there.
+    A brief run that comes long `after` an earlier snapshot is one, as it would be in their series.
     """
     if found.snapshots:
         times = found.snapshots.times
         series = Series.of(found.samples, times, len(found.hosts), options.samples)
         recurs = len(series.rtt) > len(series.source) or not np.diff(series.starts).all()
-        is_brief = np.ptp(times) < _LEAST_SERIES_SECONDS
-        if (
-            options.snapshots
-            or np.ptp(times) >= _LEAST_SERIES_SECONDS
-            or (recurs and not (is_next and is_brief))
-        ):
+        is_run = times[0] - after > _PAUSE_RATIO * (span := np.ptp(times))
+        if options.snapshots or span >= _LEAST_SERIES_SECONDS or (recurs and not is_run):
             return History(found.hosts, series)
     found.samples.snapshot, times = None, np.array([found.began], float)
     return History(found.hosts, Series.of(found.samples, times, len(found.hosts), options.samples))
@@ -82,17 +79,16 @@ def prepare(found: Input, options: ReadOptions, *, mesh: bool = True) -> Reading
 
 def _present(past: History, samples: Samples) -> tuple[Samples, Bools, list[Note]]:
     """What describes the network now, and the hosts that are no longer part of it."""
-    series, (gone, outdated, outage) = past.series, the_present(past)
+    series, (gone, outdated, outage, dead_pairs) = past.series, the_present(past)
     ever = np.bincount(series.direction, series.rtt > 0, len(series.source)) > 0
-    measured = np.isin(np.arange(series.hosts), [series.source[ever], series.target[ever]])
-    gone &= measured
+    gone &= np.isin(np.arange(series.hosts), [series.source[ever], series.target[ever]])
     left = ever & ~gone[series.source] & ~gone[series.target]
-    notes = []
-    if outage or (
-        gone.any() and len(np.union1d(series.source[left], series.target[left])) < MIN_HOSTS
-    ):
-        text = "Too little answers in the latest snapshot. This is the network as it last was."
-        gone, left, notes = np.zeros_like(gone), ever, [note(text, suspicious=True)]
+    if gone.any() and len(np.union1d(series.source[left], series.target[left])) < MIN_HOSTS:
+        gone, left, outage = np.zeros_like(gone), ever, True
+    text = "Too little answers in the latest snapshot. This is the network as it last was."
+    notes = [note(text, suspicious=True)] if outage else []
+    what = "Pairs that no longer answer, described by their last RTTs"
+    notes += counted(what, dead_pairs, suspicious=True)
     if gone.any() or outdated.any():
         samples = series.entries(left[series.direction] & ~outdated)
     names = past.hosts.among(np.flatnonzero(gone)).names

@@ -23,7 +23,9 @@ class Output(click.Path):
         given = ctx.params if ctx else {}
         eager = [each.name or "" for each in ctx.command.params if each.is_eager] if ctx else []
         inputs = [*given.get("files", ()), *(given.get(name) for name in eager)]
-        if path.exists() and any(isinstance(i, Path) and path.samefile(i) for i in inputs):
+        if path.exists() and any(
+            isinstance(i, Path) and i.exists() and path.samefile(i) for i in inputs
+        ):
             self.fail(f"{path} is an input file.", param, ctx)
         return path
 

@@ -7,9 +7,7 @@ import numpy as np
 
 from netsuit.events.arrays import deviation, median, sample
 from netsuit.events.memory import Memory
-from netsuit.events.mesh import Mesh
-from netsuit.events.probes import REPEATS
-from netsuit.events.signals import LEAST, Delay, Loss
+from netsuit.events.signals import LEAST, Delay
 from netsuit.network.arrays import Bools, Floats, Ints
 
 # A level is the mean of its first so many sound values. If it went on learning, it would drift.
@@ -21,9 +19,6 @@ _PRIOR_SNAPSHOTS = 3
 _HANDFUL, _USUAL_NOISE = 8, 0.02
 # All directions moved together if at most this share clearly stayed.
 _EXCEPTIONS = 0.2
-# Even a flawless network is taken to lose this share of its pings.
-_LEAST_LOSS_RATE = 0.002
-_FULL_SNAPSHOTS = 5
 
 
 class Limits(NamedTuple):
@@ -61,8 +56,10 @@ class Gauge:
         # The jitter of a few pings may be small by luck, so its limits go by the network's too.
         level = np.maximum(usual, np.float32(median(sample(usual)))) if bursty else usual
         floor = np.fmax(level * (1 if bursty else LEAST["host"][1]), np.float32(limits.least_ms))
-        noise = np.fmax(self._noise(memory, values, level, exact), floor / 10)
-        self._find_common(*map(sample, (excess, usual, noise, memory[f"{self.name}.held"] == 0)))
+        noise = self._noise(memory, values, level, exact)
+        free, spread = memory[f"{self.name}.held"] == 0, np.fmax(noise, limits.rounding / 2)
+        self._find_common(*map(sample, (excess, usual, spread, free)))
+        noise = np.fmax(noise, floor / 10)
         excess -= self.ms + self.share * usual
         # Had the two snapshots been swapped, the limits would have gone by the lower value.
         limit = np.maximum(3 * noise, floor) * np.minimum(values / np.maximum(usual, floor), 1)
@@ -86,10 +83,12 @@ class Gauge:
         of = np.where(of > 0, of, np.nan)
 
         def relative(steps: Floats) -> float:
-            centred = (steps - median(steps)) / of, steps / of - median(steps / of)
-            return min(
-                deviation(each) for each in (steps / of, *centred[: 2 * (len(of) >= _HANDFUL)])
-            )
+            spread = deviation(steps / of)
+            if len(of) < _HANDFUL:
+                return spread
+            # All may have moved together, by the same ms or by the same share.
+            by_ms, by_share = (steps - median(steps)) / of, steps / of - median(steps / of)
+            return min(spread, deviation(by_ms), deviation(by_share))
 
         typical = relative(np.where(known, now - last, np.nan)) / np.sqrt(2)
         # A handful of directions cannot tell their noise from a fault.
@@ -151,7 +150,9 @@ class Gauge:
         sound += np.where(young, np.clip(offset, -limit / 2, limit / 2) / np.maximum(count, 1), 0)
         # A level that began with a spike gives way once most values speak against it.
         support += np.where(agrees, free, -1.0 * free)
-        anew = (free & (support < (offset < 0))) | (measured & ~signal.exact)
+        # Spikes only ever add, so at a draw the lower value wins.
+        outvoted = (support < 0) | ((support == 0) & (offset < 0))
+        anew = (free & outvoted) | (measured & ~signal.exact)
         if anew.any():
             sound[anew] = np.where(plain > 0, plain, values)[anew]
             count[anew] = support[anew] = 1
@@ -171,42 +172,3 @@ class Gauge:
         sound = memory[f"{self.name}.sound"]
         sound += self.ms + self.share * sound
         self.ms = self.share = 0
-
-
-def read_loss(memory: Memory, mesh: Mesh, sent: Floats, lost: Floats, absent: Bools) -> Loss:
-    """The usual loss of a direction is its own, its hosts' or the network's: whichever is most."""
-    past_sent, past_lost = memory["loss.sent"], memory["loss.lost"]
-    known = past_sent > 0
-    # Where pairs go missing by chance, as many turn up. Many more mean that other pairs are probed.
-    turned_up = np.zeros(len(sent), bool)
-    if absent.any() and not known.all():
-        veterans = mesh.host_sums(None, np.flatnonzero(known)) > 0
-        turned_up = veterans[mesh.source] & veterans[mesh.target] & ~known
-        turned_up &= turned_up.mean() < 1 - REPEATS
-    usual = np.full(len(sent), _LEAST_LOSS_RATE, np.float32)
-    if len(lossy := np.flatnonzero(past_lost)):
-        of_hosts = mesh.host_sums(past_lost[lossy], lossy) / (mesh.host_sums(past_sent) + 2)
-        overall = max(_LEAST_LOSS_RATE, float(past_lost.sum() / past_sent.sum()))
-        usual = mesh.larger_end(np.maximum(of_hosts, overall).astype(np.float32))
-        surely = past_lost[lossy] - np.sqrt(past_lost[lossy]) / 2
-        usual[lossy] = np.maximum(usual[lossy], surely / (past_sent[lossy] + 2))
-    usual = np.minimum(usual, 0.99)
-    excess = np.where(known, lost / sent - usual, np.nan)
-    return Loss(excess, usual, 0, turned_up, known, absent, sent)
-
-
-def learn_loss(memory: Memory, sent: Floats, lost: Floats, frozen: Bools) -> None:
-    past_sent, past_lost = memory["loss.sent"], memory["loss.lost"]
-    # Each snapshot counts for less than the one before, so that loss which creeps up is still seen.
-    count = memory["loss.count"]
-    count += ~frozen
-    weight = ~frozen * np.minimum(1, _FULL_SNAPSHOTS / np.maximum(count, 1))
-    past_sent += weight * sent
-    past_lost += weight * lost
-
-
-def accept_loss(memory: Memory, at: Ints, size: float | Floats) -> None:
-    sent, lost = memory["loss.sent"], memory["loss.lost"]
-    share = np.minimum(lost[at] / np.maximum(sent[at], 1) + size, 1)
-    sent[at] = np.maximum(sent[at], 100)
-    lost[at] = share * sent[at]

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from netsuit.events import scattered
-from netsuit.events.baselines import Gauge, Limits, accept_loss, learn_loss, read_loss
+from netsuit.events import losses, scattered
+from netsuit.events.baselines import Gauge, Limits
 from netsuit.events.chance import Chance
 from netsuit.events.event import Event, Moment
 from netsuit.events.hosts import Layout, Levels
@@ -60,9 +60,9 @@ class Detector:
             scenes[trend] = Scene(signal, self.recent, new_id)
             return Tracker(self.ledgers[trend], scenes[trend], memory).observe()
 
-        loss = read_loss(memory, mesh, probes.sent, probes.lost, absent)
+        loss = losses.read(memory, mesh, probes, absent)
         held = track("lossy", loss, probes.sent) > 0
-        learn_loss(memory, probes.sent, probes.lost, held & loss.exact)
+        losses.learn(memory, probes, absent, held & loss.exact)
         memory["probed"][~absent | held] = now.snapshot
         rtt = self.rtt.read(memory, probes.rtt, self._usual_rtt(memory, veterans), self.limits)
         self._follow_delays(memory, probes, rtt, track)
@@ -77,8 +77,8 @@ class Detector:
 
     def _follow_delays(self, memory: Memory, probes: Probes, rtt: Delay, track: _Track) -> None:
         now, mesh, common = self.recent[-1].moment, self.recent[-1].mesh, rtt.common
-        wobble = self.levels.record(now.snapshot, mesh, _excess(rtt, probes.rtt), common)
-        np.maximum(rtt.floor, _WOBBLES * mesh.larger_end(wobble), out=rtt.floor)
+        levels = self.levels.record(now.snapshot, mesh, _excess(rtt, probes.rtt), common)
+        np.maximum(rtt.floor, _WOBBLES * mesh.larger_end(self.levels.wobble(levels)), out=rtt.floor)
         if not np.isnan(probes.jitter).all():
             jitter = self.jitter.read(memory, probes.jitter, self.jitter.sound(memory), self.limits)
             # The RTT of pings that scatter more than usual is that much less certain.
@@ -88,7 +88,7 @@ class Detector:
         slower = track("slower", rtt, probes.rtt)
         faster = track("faster", replace(rtt, excess=-rtt.excess, common=-common), probes.rtt)
         self._rebase("rtt", *self.rtt.learn(memory, probes.rtt, rtt, slower - faster))
-        self.levels.excuse(mesh, slower)
+        self.levels.learn(levels, mesh, slower)
 
     def _usual_rtt(self, memory: Memory, veterans: Bools) -> Floats:
         """The sound levels, and estimates where most directions are probed for the first time."""
@@ -120,7 +120,7 @@ class Detector:
         event.accepted = True
         gauge = self.jitter if trend == "unsteady" else self.rtt
         if trend == "lossy":
-            accept_loss(memory, at, sizes)
+            losses.accept(memory, at, sizes, unmeasured=event.unmeasured)
         elif block.cause == "network" and (gauge.ms or gauge.share):
             gauge.accept_common(memory)
             common = self.recent[-1].common.get(gauge.name, 0)

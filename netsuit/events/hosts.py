@@ -24,7 +24,7 @@ _DIMENSION, _PARTNERS = 5, 48
 class Levels:
     """`ms` is (hosts, KEPT_LEVELS), with each snapshot in the column of its remainder.
 
-    `calm` has the latest levels, the earliest first, with NaN where the host had an event.
+    `calm` has each host's latest levels outside events, the earliest first.
     """
 
     ms: Array = field(default_factory=lambda: np.empty((0, KEPT_LEVELS), np.float32))
@@ -35,30 +35,34 @@ class Levels:
         return self.ms[:, np.arange(max(0, snapshots - KEPT_LEVELS), snapshots) % KEPT_LEVELS]
 
     def record(self, snapshot: int, mesh: Mesh, excess: Floats, common: float) -> Floats:
-        """Returns each host's wobble: the deviation of its level, which all its pairs share."""
+        """Returns the levels, less what is `common`."""
         if added := mesh.hosts - len(self.ms):
-            self.ms, self.calm = (
-                np.pad(each, [(0, added), (0, 0)], constant_values=np.nan)
-                for each in (self.ms, self.calm)
-            )
+            rows = [(0, added), (0, 0)]
+            self.ms = np.pad(self.ms, rows, constant_values=np.nan)
+            self.calm = np.pad(self.calm, rows, constant_values=np.nan)
         now = row_medians(np.append(excess, np.float32(np.nan))[mesh.some_of_each])
         self.ms[:, snapshot % KEPT_LEVELS] = common + now
-        steps = abs(np.diff(self.calm))
-        self.calm = np.column_stack([self.calm[:, 1:], now])
-        if np.count_nonzero(~np.isnan(now)) < _ENOUGH:
-            return np.zeros(mesh.hosts, np.float32)
-        own = np.where(
-            np.count_nonzero(steps >= 0, axis=1) >= _ENOUGH / 2, row_medians(steps), np.nan
-        )
-        typical = median(own)
-        return np.fmax(
-            own, np.float32(deviation(now - median(now)) if np.isnan(typical) else typical)
-        )
+        return now
 
-    def excuse(self, mesh: Mesh, explained: Floats) -> None:
-        """The latest level is no wobble where events have `explained` much of it."""
-        if len(held := np.flatnonzero(explained > 0)):
-            self.calm[3 * mesh.host_sums(None, held) > mesh.degrees, -1] = np.nan
+    def wobble(self, now: Floats) -> Floats:
+        """The deviation of each host's level. All its pairs share that, so it never averages out.
+
+        Before hosts have a past, it is how much their levels `now` differ.
+        """
+        if np.count_nonzero(~np.isnan(now)) < _ENOUGH:
+            return np.zeros(len(now), np.float32)
+        steps = abs(np.diff(self.calm))
+        own = np.where(np.sum(steps >= 0, axis=1) >= _ENOUGH / 2, row_medians(steps), np.nan)
+        typical = median(own)
+        if np.isnan(typical):
+            typical = min(deviation(now), deviation(now - median(now)))
+        return np.fmax(own, np.float32(typical))
+
+    def learn(self, now: Floats, mesh: Mesh, explained: Floats) -> None:
+        """A level is no wobble where events have `explained` much of it."""
+        held = mesh.host_sums(None, np.flatnonzero(explained > 0))
+        calm = np.flatnonzero((3 * held <= mesh.degrees) & ~np.isnan(now))
+        self.calm[calm] = np.column_stack([self.calm[calm, 1:], now[calm]])
 
 
 @dataclass(eq=False)

@@ -14,12 +14,14 @@ from netsuit.network.history import History
 
 class Present(NamedTuple):
     """`gone` marks hosts that are lost or have left, and `outdated` the entries of the series that
-    a lasting change has overtaken. In an `outage` nothing answers, so no host is singled out.
+    a lasting change has overtaken. In an `outage` nothing answers.
     """
 
     gone: Bools
     outdated: Bools
     outage: bool
+    # Of hosts that are still there.
+    dead_pairs: int
 
 
 def the_present(history: History) -> Present:
@@ -58,7 +60,8 @@ def the_present(history: History) -> Present:
         last[series.direction[series.rtt > 0]] = snapshot_of[series.rtt > 0]
         outdated = snapshot_of < np.minimum(since[:-1], last)[series.direction]
     outage = any(event.is_open and event.kind == "network-lost" for event in watch.events)
-    return Present(gone, outdated, outage)
+    lost = (e for e in watch.events if e.is_open and e.kind in ("route-lost", "pairs-lost"))
+    return Present(gone, outdated, outage, sum(event.pairs for event in lost))
 
 
 def _settled(event: Event, snapshots: int) -> int:

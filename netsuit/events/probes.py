@@ -13,6 +13,7 @@ from netsuit.network.samples import Samples
 REPEATS = 0.75
 # If it does not, a host needs so many directions before its silence is more than chance.
 _MANY_DIRECTIONS = 8
+_ASSUMED_PINGS = 10
 
 
 class Probes(NamedTuple):
@@ -30,7 +31,11 @@ class Probes(NamedTuple):
         jitter = (
             np.full(len(sent), np.nan, np.float32) if samples.jitter is None else samples.jitter
         )
-        figures = (samples.rtt, jitter, sent, np.maximum(sent - received, 0))
+        lost = np.maximum(sent - received, 0)
+        # Where only shares are known, the smallest tells how many pings there were at least.
+        shares = lost[(sent == 1) & (lost > 0)]
+        pings = np.where(sent == 1, min(_ASSUMED_PINGS, round(1 / shares.min(initial=1))), 1)
+        figures = (samples.rtt, jitter, pings * sent, pings * lost)
         keys = keys_of(samples.source, samples.target)
         return cls(keys, *(each.astype(np.float32, copy=False) for each in figures))
 

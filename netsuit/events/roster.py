@@ -56,8 +56,10 @@ class Roster:
 
     @property
     def has_turnover(self) -> bool:
-        times = np.count_nonzero(self.moves or [(0, 0)], axis=0).min()
-        return bool(times >= max(2, len(self.moves) / 3))
+        """Whether hosts were replaced more than once, or often came and often went."""
+        came, went = np.array(self.moves or [(0, 0)], bool).T
+        often = max(2, len(self.moves) / 3)
+        return bool(np.sum(came & went) >= 2 or min(came.sum(), went.sum()) >= often)
 
     def call(self, snapshot: int, heard: Bools, veterans: Bools) -> Ints:
         """The `veterans` that have left, and so are not lost, if a snapshot has `heard` these."""
@@ -68,7 +70,11 @@ class Roster:
             return missing
         arrived = int(np.count_nonzero(heard & ~veterans))
         self.moves = [*self.moves[1 - WINDOW :], (arrived, len(left))]
-        if self.has_turnover:
-            most = _OUTAGE * max(arrived for arrived, _ in self.moves)
-            return next(hosts for hosts in (missing, left, left[:0]) if len(hosts) <= most)
-        return left if len(left) >= _REPLACED and arrived >= 0.75 * len(left) else left[:0]
+        if not self.has_turnover:
+            is_replaced = len(left) >= _REPLACED and arrived >= 0.75 * len(left)
+            return left if is_replaced else nothing()
+        most = _OUTAGE * max(arrived for arrived, _ in self.moves)
+        if len(missing) <= most:
+            return missing
+        # Those that an outage took stay lost, while the turnover goes on.
+        return left if len(left) <= most else nothing()

@@ -63,6 +63,10 @@ class Signal(ABC):
     def error(self, at: Ints) -> float:
         """The standard error of their level."""
 
+    def tolerance(self, size: float) -> float:
+        """By how much the changes of hosts may differ and still be alike."""
+        return size / 5
+
     @abstractmethod
     def least(self, cause: Cause, at: Ints) -> float: ...
 
@@ -153,16 +157,22 @@ class Loss(Signal):
     """Shares of the pings `sent`. A direction that is `absent` counts as one ping, and lost."""
 
     sent: Floats
+    # The part of the `usual` that is of directions being absent.
+    gaps: Floats
     # The loss that is looked for first.
     typical: float = 0.1
 
     def evidence(self, at: At = ALL, size: float | Floats | None = None) -> Floats:
-        usual = self.usual[at]
-        raised = np.minimum(usual + (self.typical if size is None else size), 1 - (1 - usual) / 100)
+        usual, gaps, absent = self.usual[at], self.gaps[at], self.absent[at]
         share = usual + self.excess[at]
-        each = share * np.log(raised / usual) + (1 - share) * np.log((1 - raised) / (1 - usual))
-        each[np.isnan(each)] = 0
-        return np.maximum(self.sent[at] * each, -VOTE)
+        size = self.typical if size is None else np.maximum(size, LEAST_LOSS).astype(np.float32)
+        pings = np.where(absent, usual, np.maximum((usual - gaps) / (1 - gaps), 1e-3))
+        raised = np.minimum(pings + size, 1 - (1 - pings) / 100)
+        each = share * np.log(raised / pings) + (1 - share) * np.log((1 - raised) / (1 - pings))
+        # Where gaps are common, being there at all speaks against more of them.
+        ratio = self.sent[at] * each - ~absent * size * gaps / usual
+        ratio[np.isnan(ratio)] = 0
+        return np.maximum(ratio, -VOTE)
 
     def alone(self, at: Ints, size: Floats | None = None) -> Floats:
         if size is None:
@@ -180,6 +190,10 @@ class Loss(Signal):
     def error(self, at: Ints) -> float:
         share = min(1, max(0, self.level(self.usual[at] + self.excess[at])))
         return float(np.sqrt(share * (1 - share) / max(1, float(self.sent[at].sum()))))
+
+    def tolerance(self, size: float) -> float:
+        """The partners of many dead hosts lose most pings too, but not all."""
+        return min(size / 5, max(0, 1 - size - median(sample(self.usual))) + LEAST_LOSS)
 
     def least(self, cause: Cause, at: Ints) -> float:
         return LEAST_LOSS

@@ -20,6 +20,7 @@ from netsuit.network.arrays import Floats, Ints
 _LATEST_WEIGHT = 0.25
 # Directions are lost from this share of their pings.
 _ALL_PINGS = 0.95
+_MANY_GAPS = 0.3
 # Marks a direction as in an event, where nothing more is known of its share.
 _SOME = 1e-9
 _WIDEST_FIRST = ("network", "host", "route")
@@ -61,7 +62,7 @@ class Tracker:
         counted = (self._sizes == 0) & ~np.isnan(signal.excess)
         if len(changed):
             counted[changed[self._column("since")[changed] < now - RECURS_WITHIN]] = False
-        chance.learn(self._memory, self._mesh, evidence > MARK, counted)
+        chance.learn(self._memory, self._mesh, (evidence > MARK) | signal.absent, counted)
         self._sizes[changed] += _SOME
         return self._sizes
 
@@ -73,7 +74,7 @@ class Tracker:
         event.doubt = 0 if common > least / 2 else max(0, event.doubt - float(votes.sum()))
         size = common + signal.level(signal.excess[at])
         # What has faded to well below the least change is gone, however surely it is still there.
-        if event.doubt >= VOTE or (not event.doubt and size < least / 2):
+        if event.doubt >= VOTE or (not event.doubt and size < min(least, event.peak) / 2):
             event.end = self._scene.now
             self._name_loss(event, event.peak)
             return
@@ -107,7 +108,7 @@ class Tracker:
 
     def _name_loss(self, event: Event, size: float) -> None:
         if self._ledger.trend == "lossy":
-            is_lost = event.unmeasured or event.usual + size >= _ALL_PINGS
+            is_lost = event.usual + size >= (MOST if event.unmeasured else _ALL_PINGS)
             event.effect = "lost" if is_lost else "lossy"
 
     def _explain(self, block: Block, at: Ints, size: float, scatter: float) -> None:
@@ -142,10 +143,10 @@ class Tracker:
     def _open(self, finding: Finding) -> None:
         _, block, size = finding
         signal, at = self._signal, self._mesh.within(block)
-        usual = median(signal.usual[sample(at)])
-        # Gaps in a matrix are not lost pings. They count only where little else is left.
-        counts = not self._is_unmeasured(at, size) or usual + size >= MOST
-        if counts and not any(self._joins(event, block, size) for event in self._ledger.open):
+        # A matrix may have a few more gaps than usual, which are not lost pings.
+        if self._is_unmeasured(at, size) and size < _MANY_GAPS:
+            return
+        if not any(self._joins(event, block, size) for event in self._ledger.open):
             self._measure(self._ledger.enter(self._scene, block, size), at, size)
         # Until the shares of its directions are known, a further change must stand well out.
         self._explain(block, at, size, 3 * signal.scatter(at))

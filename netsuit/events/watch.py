@@ -1,6 +1,7 @@
 """The pass over the snapshots. All that it keeps is bounded, however many they are."""
 
 import hashlib
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import filterfalse
@@ -25,6 +26,7 @@ from netsuit.network.samples import Samples
 _DORMANT = 32
 # In a thin sample, a host with fewer directions may just have been missed until now.
 _NEW_HOST_DIRECTIONS = 8
+_LEAP = 30 * 86_400
 
 
 @dataclass(eq=False)
@@ -75,6 +77,11 @@ class Watch:
 
     def add(self, history: History) -> int:
         """Returns how many snapshots it took: not those that are no later than its latest."""
+        # One wrong date would make all later snapshots look old.
+        if (
+            first := history.series.times[0]
+        ) > self.latest_time + _LEAP and first > time.time() + 86_400:
+            raise InputError("This snapshot is dated far in the future. Check the clock.")
         numbers, before = self.roster.match(history.hosts), self.snapshots
         for snapshot, seconds in enumerate(history.series.times.tolist()):
             if not seconds <= self.latest_time:
@@ -205,6 +212,11 @@ class Watch:
         if not found and all(event.id != event_id for event in self.arrivals):
             raise InputError(f"No event has the id “{event_id[:20]}”.")
         for ledger, event in found:
+            if event.is_open and event.kind == "network-lost":
+                raise InputError(
+                    "An outage of the whole network cannot be the new normal. It ends by itself "
+                    "once the hosts are measured again."
+                )
             if event.is_open:
                 dead = self.detector.accept(ledger.trend, event, len(self.roster))
                 event.end = self.moments[-1] if event.is_fault else None

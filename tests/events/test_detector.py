@@ -229,3 +229,30 @@ def test_sparse_snapshots_of_different_pairs(seed, snapshots):
         ("host-lost", {3}, snapshots - 1, None),
         ("host-slower", {2}, snapshots - 1, None),
     ]
+
+
+def test_a_fault_between_two_sites_holds_for_as_long_as_it_lasts():
+    stack = quiet(60, 30, noise=0.02)
+    add(stack[10:], range(15), 30)
+    assert told(stack) == [("route-slower", set(range(30)), 10, None)]
+
+
+@pytest.mark.parametrize(("hosts", "down"), [(4, 2), (6, 3), (12, 8), (30, 15)])
+@pytest.mark.parametrize("direction", ["both", "outbound"])
+def test_many_hosts_that_fail_at_once_are_named(hosts, down, direction):
+    world = Pinged(hosts, 10)
+    world.silent[9:, :down] = True
+    world.loss[9:, :, :down] = direction == "both"
+    watch = watched(world.history())
+    [event] = (event for event in watch.events if "los" in event.effect)
+    assert (event.kind, event.block.direction) == ("host-lost", direction)
+    assert named(watch, event) == set(range(down))
+
+
+@SEEDS
+def test_gaps_at_random_are_no_loss_and_hide_none(seed):
+    world = Pinged(12, 80, seed=seed)
+    world.silent |= world.rng.random(world.silent.shape) < 0.2
+    world.loss[70:, world.between(3)] = 0.3
+    found = [e for e in watched(world.history()).events if "los" in e.effect]
+    assert [(e.kind, e.start.snapshot, e.end) for e in found] == [("host-lossy", 70, None)]

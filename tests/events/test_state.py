@@ -156,3 +156,14 @@ def test_a_state_of_version_1_goes_on(tmp_path):
     found = netsuit.changes(tmp_path / "next.csv", state=tmp_path / "state")
     expected = (tmp_path / "faults.txt").read_text().splitlines()
     assert [f"{fault.id} {fault.kind} {fault.snapshot}" for fault in found.faults(20)] == expected
+
+
+def test_neither_a_wrong_date_nor_accepting_an_outage_blinds_it():
+    world = Pinged(6, 8)
+    world.loss[5:] = 1
+    watch = watched(past := world.history())
+    with pytest.raises(netsuit.InputError, match="cannot be the new normal"):
+        watch.accept(watch.events[0].id)
+    with pytest.raises(netsuit.InputError, match="far in the future"):
+        watch.add(past.snapshot(0).dated(4e9))
+    assert (watch.snapshots, watch.events[0].is_open) == (8, True)

@@ -142,6 +142,7 @@ def test_the_command_fails_on_a_fault_in_the_latest_snapshot(saved, fault, night
 
 def test_a_fault_waits_for_its_snapshots_and_holds_until_it_is_accepted(saved, tmp_path):
     stack, metrics = planted(slower_paris, 9, 4), tmp_path / "netsuit.prom"
+    metrics.touch()
     watch = ["changes", "--state", str(tmp_path / "state"), "--fail-on-ms", "20", "--for", "2"]
 
     def run(*more):

@@ -10,7 +10,6 @@ from netsuit.report.charts.timeline import LOSS, Calendar, over_time
 from netsuit.report.document.schema import Axis, Plot, StoredEvent, significant
 from netsuit.report.document.words import (
     capitalised,
-    count,
     duration,
     group,
     host,
@@ -71,8 +70,8 @@ def _when(event: Event, lasts: bool | None, calendar: Calendar) -> str:
     is_gradual = first < 0.6 * event.extent or (event.block.cause == "pairs" and event.pairs > 1)
     if when and (is_gradual or event.spells > 1):
         when = f", beginning{when}"
-    again = f"has come back {count(event.spells - 1, 'time')}" if event.spells > 1 else ""
-    again = again.replace("1 time", "once") if event.spells == 2 else again
+    times = {1: "once", 2: "twice"}.get(event.spells - 1, f"{event.spells - 1:,} times")
+    again = f"has come back {times}" if event.spells > 1 else ""
     if event.end:
         how = "was accepted" if event.accepted else "last ended" if again else "ended"
         state = f"{how} {calendar.moments[event.end.snapshot]}"
@@ -98,14 +97,17 @@ def _what(found: Incident) -> str:
     if event.effect == "lost" and block.cause != "route":
         return _lost(event, near)
     owner = _owner(block, near, far)
+    what = "measurements" if event.unmeasured else "pings"
     match event.effect:
         case "lost":
-            return f"{owner} lost {count(event.pairs, 'pair')}"
+            return f"{owner} went {'nearly ' * (_loss(event) < 0.995)}dead"
         case "lossy" if block.cause == "host" and block.direction != "both":
             return f"{percent(_loss(event))} of the {owner} were lost"
         case "lossy":
             are_many = block.is_region or (block.cause == "host" and len(block.hosts) > 1)
-            return f"{owner} lost {percent(_loss(event))} of {'their' if are_many else 'its'} pings"
+            return (
+                f"{owner} lost {percent(_loss(event))} of {'their' if are_many else 'its'} {what}"
+            )
         case "unsteady":
             return f"{owner} got {duration(event.extent)} more jitter"
     return f"{owner} got {duration(event.extent)} {event.effect}"
