@@ -27,7 +27,7 @@ _LEAST_PAIRS = 4, 12
 _LONE_SHARE = 0.25
 _FEW_DIRECTIONS = 8
 # What all directions have in common must be so many times its standard error.
-_ERRORS = 4
+_ERRORS = 6
 # Real noise is not normal. Routes can pick the directions that it favours, so each costs this.
 _FAT_TAILS = 0.5
 _FAILED_SEEDS, _ROUNDS = 12, 6

@@ -209,14 +209,12 @@ class Loss(Signal):
         return 0
 
     def tamed(self) -> Floats:
-        """So much as two lost pings."""
-        return np.minimum(self.excess, np.maximum(2 / self.sent, self.typical))
+        """Of pings alone, and up to two of them."""
+        most = np.maximum(2 / self.sent, self.typical)
+        return np.where(self.absent, np.nan, np.minimum(self.excess + self.gaps, most))
 
     def averaged(self, excess: Floats, snapshots: float) -> Self:
+        usual, sent = np.maximum(self.usual - self.gaps, 1e-3), self.sent * snapshots
         return replace(
-            self,
-            excess=excess,
-            usual=self.usual.copy(),
-            sent=self.sent * snapshots,
-            typical=self.typical / 2,
+            self, excess=excess, usual=usual, sent=sent, gaps=0 * usual, typical=self.typical / 2
         )
