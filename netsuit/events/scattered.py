@@ -44,7 +44,9 @@ def observe(
     precedent = max(chance.largest, -np.fmin.reduce(magnitude, initial=0))
     if len(at):
         size, since, usual = (memory[f"{name}.{column}"] for column in ("size", "since", "usual"))
-        excess, fresh = whole[at], total[at] == 0
+        # What is far larger than the run so far is a change of its own.
+        excess = whole[at]
+        fresh = (total[at] == 0) | ((named[at] == 0) & (excess > 2.5 * size[at]))
         evidence = signal.alone(at)
         known = np.flatnonzero(~fresh)
         evidence[known] = signal.alone(at[known], size[at[known]])
