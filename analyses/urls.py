@@ -41,6 +41,7 @@ members_only = [
     path("cancel/", actions.cancel, name="cancel"),
     path("analysis/<slug:page>/input/", actions.own_input, name="own-input"),
     re_path(r"^full-(?P<form>matrix|pairs)\.csv$", downloads.completed, name="completed"),
+    re_path(r"^plan-(?P<goal>accuracy|nearest)\.csv$", downloads.plan, name="plan"),
     path("model.npz", downloads.model, name="model"),
     path("add-host/", lookup.add_host, name="add-host"),
     path("files/<int:upload_id>/", downloads.original, name="original"),

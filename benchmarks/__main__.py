@@ -14,6 +14,7 @@ from benchmarks import (
     networks,
     numerics,
     placement,
+    plans,
     reading,
     release,
 )
@@ -26,6 +27,7 @@ PARTS = {
     "kernels": numerics.kernels,
     "reading": reading.reading,
     "changes": changes.changes,
+    "plans": plans.plans,
     "placement-peers": placement.beside_peers,
     "placement": placement.beside_the_core,
     "browser": dashboard.browser,

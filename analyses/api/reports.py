@@ -23,6 +23,7 @@ from netsuit.network.errors import InputError
 from netsuit.network.options import Options
 from netsuit.network.placement import Key, Question
 from netsuit.network.read_options import ReadOptions
+from netsuit.report.answers.lookup import Pair
 from netsuit.report.answers.placed import Placed
 from netsuit.report.exports.changes import Changes
 from netsuit.report.exports.formats import named_columns
@@ -260,14 +261,42 @@ def get_placement(request: SignedInRequest, report_id: UUID, key: Key) -> dict[s
 def get_pair(request: SignedInRequest, report_id: UUID, source: str, target: str) -> dict[str, Any]:
     """The measured RTT of two hosts, its estimate with an 80% interval, and the best relay."""
     results = _read_results(request, report_id)
-    first, second = (results.hosts.find(name, "short") for name in (source, target))
+    first, second = _present_hosts(results, [source, target])
     if first == second:
         raise InputError("Give the names of two different hosts.")
-    if absence := results.absence([first, second]):
+    return _pair_out(results, *results.lookup.pairs(first, [second])) | {
+        "source": source,
+        "target": target,
+    }
+
+
+@router.get("/{report_id}/nearest", response=PairOut)
+def get_nearest(
+    request: SignedInRequest,
+    report_id: UUID,
+    host: str,
+    among: Query[list[str]] = [],  # noqa: B006
+) -> dict[str, Any]:
+    """The pair of a host and its nearest, of all others or of those `among` them."""
+    results = _read_results(request, report_id)
+    source, *targets = _present_hosts(results, [host, *among])
+    if not (pairs := results.lookup.nearest(source, targets or None)):
+        raise InputError("No RTT to any of those hosts is known.")
+    return _pair_out(results, pairs[0])
+
+
+def _present_hosts(results: Results, names: list[str]) -> list[int]:
+    hosts = [results.hosts.find(name, "short") for name in names]
+    if absence := results.absence(hosts):
         raise InputError(results.naming.text(absence))
-    (pair,) = results.lookup.pairs(first, [second])
-    relay = results.naming.value("host", pair.relay)
-    return pair.model_dump() | {"source": source, "target": target, "relay": relay}
+    return hosts
+
+
+def _pair_out(results: Results, pair: Pair) -> dict[str, Any]:
+    ends = {"source": pair.source, "target": pair.target, "relay": pair.relay}
+    return pair.model_dump() | {
+        key: results.naming.value("host", host) for key, host in ends.items()
+    }
 
 
 @router.post("/{report_id}/new-host", response=NewHostOut)

@@ -20,10 +20,12 @@ from django.views.decorators.http import require_safe
 from analyses.access import Grant, Level, needs
 from analyses.results import Results
 from netsuit.network.errors import InputError
+from netsuit.network.plans import Goal
 from netsuit.report.document.naming import Naming
-from netsuit.report.document.schema import Block, Tabular
+from netsuit.report.document.schema import Block, Table, Tabular
 from netsuit.report.exports import formats
 from netsuit.report.exports.completed import Completed
+from netsuit.report.exports.plan import TABLES, Probe, plan_csv
 from netsuit.report.pages import offline
 from netsuit.report.registry import ANALYSES, GAPS
 
@@ -100,6 +102,23 @@ def completed(request: HttpRequest, grant: Grant, form: str) -> HttpResponseBase
         advice = f"{error} Download the model, and give it to netsuit predict as --model."
         return HttpResponseBadRequest(advice, content_type="text/plain; charset=utf-8")
     return attachment(grant.title, f"{form}.csv", lines)
+
+
+@needs(Level.VIEW)
+@require_safe
+def plan(request: HttpRequest, grant: Grant, goal: Goal) -> HttpResponseBase:
+    if GAPS not in grant.results.finished:
+        raise Http404
+    probes: Iterable[Probe] = ()  # A complete network has no plan.
+    for block in grant.results.section(GAPS).blocks:
+        if block.key == TABLES[goal]:
+            if not isinstance(block, Table):
+                return HttpResponseBadRequest(
+                    block.finding, content_type="text/plain; charset=utf-8"
+                )
+            columns = formats.named_columns(block, grant.results.naming)
+            probes = map(Probe, columns["From"], columns["To"], strict=True)
+    return attachment(grant.title, f"plan-{goal}.csv", [plan_csv(probes)])
 
 
 @needs(Level.VIEW)

@@ -92,6 +92,21 @@ def test_the_filled_matrix_is_that_of_the_library(client, start, work):
         assert client.get(f"{url}full-{name}.csv").getvalue().decode("utf-8-sig") == "".join(lines)
 
 
+def test_plans_and_nearest_hosts_are_those_of_the_library(client, api, start, work):
+    rtt, names = with_gaps(internet(30), 0.6), [f"h{i}" for i in range(30)]
+    url = start("".join(matrix_csv(names, rtt)).encode()).get_absolute_url()
+    work()
+    assert "plan-accuracy.csv" in client.get(f"{url}analysis/gaps/").text
+    header, *rows = client.get(f"{url}plan-nearest.csv").getvalue().decode("utf-8-sig").split()
+    planned = netsuit.plan(rtt, names=names, goal="nearest")
+    assert (header, set(rows)) == ("source,target", set(map(",".join, planned)))
+    model = netsuit.predict(rtt, names=names).model
+    for among in [], names[20:]:
+        found = api.get(f"/api/v1{url}nearest", {"host": "h3", "among": among}).json()
+        assert found["target"] == model.nearest("h3", among or None)
+    assert api.get(f"/api/v1{url}nearest", {"host": "h3", "among": "h3"}).status_code == 422
+
+
 def test_a_new_host_gets_the_same_answer_from_page_api_and_downloaded_model(
     client, api, finished, tmp_path
 ):

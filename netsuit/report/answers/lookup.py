@@ -86,13 +86,15 @@ class Lookup:
 
         return list(map(pair, targets, measured, *found, strict=False))
 
-    def nearest(self, source: int) -> list[Pair]:
+    def nearest(self, source: int, among: list[int] | None = None) -> list[Pair]:
         """By the measured RTT where there is one, and otherwise by the estimate."""
-        best = self._measured(source)
-        gaps = np.flatnonzero(np.isnan(best))
+        best, everyone = self._measured(source), np.arange(self.links.hosts)
+        wanted = np.isin(everyone, everyone if among is None else among)
+        gaps = np.flatnonzero(np.isnan(best) & wanted)
         best[gaps] = self.estimates(np.full(len(gaps), source), gaps).estimate
+        best[~wanted] = np.nan
         order = np.argsort(best, kind="stable")[: min(NEAREST, np.count_nonzero(best > 0))]
-        return self.pairs(source, order.tolist())
+        return self.pairs(source, order.tolist()) if len(order) else []
 
     def _measured(self, source: int) -> Floats:
         return self.links.to(np.array([source]))[:, 0].copy()

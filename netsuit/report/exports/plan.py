@@ -3,7 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from netsuit.network.plans import Goal
 from netsuit.report.exports.formats import csv_text
+
+# The keys of the plans in the Gaps section.
+TABLES: dict[Goal, str] = {"accuracy": "measure-next", "nearest": "measure-nearest"}
 
 
 class Probe(NamedTuple):

@@ -3,6 +3,7 @@
 from netsuit.network.plans import FURTHER_PROBES
 from netsuit.report.document.schema import Axis, Block, KeyFigure, Remark, Section, Table
 from netsuit.report.document.words import count, duration, host, percent
+from netsuit.report.exports.plan import TABLES
 from netsuit.report.sections.shared import charts
 from netsuit.studies.context import Clusters
 from netsuit.studies.gaps import Estimated, Gaps
@@ -41,7 +42,7 @@ def _plan(found: Estimated) -> Table:
         likely = "guessed" if found.is_blind else "likely"
         known = f"is {likely} to take between {duration(low[0])} and {duration(high[0])}"
     return Table.of(
-        "measure-next",
+        TABLES["accuracy"],
         "What to measure next",
         f"A plan of {count(len(first), 'pair')}, the most useful first. {host(first[0])} to "
         f"{host(second[0])} {known}.",
@@ -58,7 +59,7 @@ def _plan(found: Estimated) -> Table:
 
 
 def _plan_for_nearest(found: Estimated) -> Block:
-    key, title = "measure-nearest", "What to probe for the nearest hosts"
+    key, title = TABLES["nearest"], "What to probe for the nearest hosts"
     if found.for_nearest is None or not len(found.for_nearest.source):
         finding = "“netsuit plan --goal nearest” makes that plan for a network of so many hosts."
         finding = "The likely pairs have all been measured." if found.for_nearest else finding

@@ -137,9 +137,9 @@ def _probing(study: Methods) -> Block:
             ("Loss, p90", "ms", [loss.p90 for loss in probing]),
             ("Loss, mean", "ms", [loss.mean for loss in probing]),
         ],
-        f"After the leaderboard's probes, each of its {study.design.hosts:,} hosts makes these among "
-        "the held-out pairs, and takes the fastest partner that it knows. The loss is against its "
-        "true nearest.",
+        f"After the leaderboard's probes, each of its {study.design.hosts:,} hosts makes these "
+        "among the held-out pairs, and takes the fastest partner that it knows. The loss is "
+        "against its true nearest.",
     )
 
 
