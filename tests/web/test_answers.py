@@ -104,7 +104,7 @@ def test_plans_and_nearest_hosts_are_those_of_the_library(client, api, start, wo
     for among in [], names[20:]:
         found = api.get(f"/api/v1{url}nearest", {"host": "h3", "among": among}).json()
         assert found["target"] == model.nearest("h3", among or None)
-    assert api.get(f"/api/v1{url}nearest", {"host": "h3", "among": "h3"}).status_code == 422
+    assert api.get(f"/api/v1{url}nearest", {"host": "h3", "among": "h3"}).status_code == 400
 
 
 def test_a_new_host_gets_the_same_answer_from_page_api_and_downloaded_model(
