@@ -18,6 +18,7 @@ from analyses.jobs.scheduling import ask_for_update, awaiting_update, lock_netwo
 from analyses.models import Job, NamedNetwork, Report, ShareLink, Snapshot, State, Team, Upload
 from analyses.models.reports import LATEST_FIRST
 from analyses.standing import Standing
+from netsuit.events.watch import OUTAGE_STAYS
 from netsuit.network.errors import InputError
 from netsuit.report.document.words import count
 
@@ -90,6 +91,8 @@ def accept(network: NamedNetwork, event_id: str) -> None:
         event = next((each for each in standing.faults if each.id == event_id), None)
         if not event:
             raise InputError("No open fault has that id.")
+        if event.kind == "network-lost":
+            raise InputError(OUTAGE_STAYS)
         facts = {"kind": event.kind, "hosts": sorted(event.hosts)}
         network.acceptances.get_or_create(
             event=event_id, after=standing.watched_until, defaults=facts

@@ -127,7 +127,8 @@ class Watcher:
         events = _holding(pipeline.watched(self.watch, drawn=False)).events
         same = [event for event in events if event.id == acceptance.event]
         for event in same or [event for event in events if _resembles(event, acceptance)][:1]:
-            self.watch.accept(event.id)
+            with suppress(InputError):  # In a replay, it may have become an outage.
+                self.watch.accept(event.id)
 
     def write(self, job: Job) -> Written:
         is_behind = self.watch.snapshots < self.total

@@ -18,6 +18,7 @@ _PRIOR_MARKS, _PRIOR_SEEN = 0.5, 50
 _SHARED_MARKS = 0.2
 # A host with more marks than this stands out by itself.
 _SHARED_PARTNERS = 48
+_MOVED = 1 / 4
 _FADING, _FORGOTTEN = 0.99, 0.05
 
 
@@ -44,10 +45,13 @@ class Chance:
 
     def odds(self, memory: Memory, mesh: Mesh, background: Bools) -> Odds:
         marks, seen = memory[f"{self.name}.marks"], memory[f"{self.name}.seen"]
-        some = np.flatnonzero((marks > _FORGOTTEN) | background)
-        known, snapshots = marks[some] + background[some], float(seen.mean()) + 1
-        rate = float(known.sum() + _PRIOR_MARKS) / (snapshots * len(mesh) + _PRIOR_SEEN)
-        of_hosts = mesh.host_sums(known, some) + _PRIOR_SEEN * rate
+        some, snapshots = np.flatnonzero(marks > _FORGOTTEN), float(seen.mean()) + 1
+        total = float(marks[some].sum()) + np.count_nonzero(background) + _PRIOR_MARKS
+        rate = total / (snapshots * len(mesh) + _PRIOR_SEEN)
+        opposite = mesh.host_sums(None, np.flatnonzero(background))
+        # Where very many of a host's directions moved either way, it has moved itself.
+        opposite[opposite > _MOVED * mesh.degrees] = 0
+        of_hosts = mesh.host_sums(marks[some], some) + opposite + _PRIOR_SEEN * rate
         of_hosts /= snapshots * mesh.degrees + _PRIOR_SEEN
         rates = np.clip(of_hosts, rate, 1).astype(np.float32)
         expected = mesh.larger_end(rates)

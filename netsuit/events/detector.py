@@ -86,7 +86,9 @@ class Detector:
             unsteady = track("unsteady", jitter, probes.jitter)
             self._rebase("jitter", *self.jitter.learn(memory, probes.jitter, jitter, unsteady))
         slower = track("slower", rtt, probes.rtt)
-        faster = track("faster", replace(rtt, excess=-rtt.excess, common=-common), probes.rtt)
+        spikes = rtt.excess > np.maximum(3 * rtt.noise, rtt.floor)
+        reverse = replace(rtt, excess=-rtt.excess, common=-common, background=spikes)
+        faster = track("faster", reverse, probes.rtt)
         self._rebase("rtt", *self.rtt.learn(memory, probes.rtt, rtt, slower - faster))
         self.levels.learn(levels, mesh, slower)
 

@@ -27,6 +27,7 @@ _DORMANT = 32
 # In a thin sample, a host with fewer directions may just have been missed until now.
 _NEW_HOST_DIRECTIONS = 8
 _LEAP = 30 * 86_400
+OUTAGE_STAYS = "An outage of the whole network cannot be the new normal. It ends when hosts answer."
 
 
 @dataclass(eq=False)
@@ -213,10 +214,7 @@ class Watch:
             raise InputError(f"No event has the id “{event_id[:20]}”.")
         for ledger, event in found:
             if event.is_open and event.kind == "network-lost":
-                raise InputError(
-                    "An outage of the whole network cannot be the new normal. It ends by itself "
-                    "once the hosts are measured again."
-                )
+                raise InputError(OUTAGE_STAYS)
             if event.is_open:
                 dead = self.detector.accept(ledger.trend, event, len(self.roster))
                 event.end = self.moments[-1] if event.is_fault else None

@@ -1,7 +1,7 @@
 """Medians of many values, and by group, for code that must not wait for numba."""
 
 import numpy as np
-import polars as pl
+lazy import polars as pl
 
 from netsuit.network.arrays import Floats, Ints
 

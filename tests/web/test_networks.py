@@ -279,6 +279,13 @@ def test_an_accepted_fault_stays_accepted_through_replays(api, client, send, wor
     assert api.post(f"{API}/events/{fault['id']}/accept").status_code == 400
 
 
+def test_an_outage_cannot_be_accepted(api, client, send, stack):
+    stack[2:] = np.nan
+    [fault] = send(0, 1, 2)["faults"]
+    assert (fault["kind"], ">Accept<" in client.get(PAGE).text) == ("network-lost", False)
+    assert "new normal" in api.post(f"{API}/events/{fault['id']}/accept").text
+
+
 def test_the_api_retires_a_lost_host(api, send, stack, work):
     stack[:] = stack[0]
     add(stack[2:], [5], np.nan)
