@@ -137,7 +137,8 @@ class Tracker:
         shares, left = self._column("share"), self._signal.excess
         step = _LATEST_WEIGHT * np.nan_to_num(left[followed] + taken - shares[followed])
         earlier = shares[followed] + step * (self._column("run")[followed] == 0)
-        shares[held] = np.fmax(left[held], 0)
+        # What stands out from the event's scatter is a change of that pair's own.
+        shares[held] = np.minimum(np.fmax(left[held], 0), 2 * self._signal.floor[held])
         shares[followed] = np.maximum(earlier, 0)
 
     def _open(self, finding: Finding) -> None:
