@@ -53,6 +53,26 @@ class Question(BaseModel):
     objective: Literal["mean", "worst"] = Field(
         default="mean", title="Objective", description="Sites lower the mean RTT, or the worst."
     )
+    within: float | None = Field(
+        default=None,
+        gt=0,
+        allow_inf_nan=False,
+        title="Target RTT (ms)",
+        description="Sites bring as many clients as they can within this RTT.",
+    )
+    share: float | None = Field(
+        default=None,
+        gt=0,
+        le=1,
+        title="Share of clients",
+        description="In place of a number of sites: the fewest that bring this share, such as "
+        "0.95, within the target. Default: all.",
+    )
+    survive: Literal["replica", "group"] = Field(
+        default="replica",
+        title="Survive the loss of",
+        description="Replicas keep a majority without any one replica, or any one group.",
+    )
     clients: Entries = Field(
         default=(),
         title="Clients",
@@ -76,19 +96,31 @@ class Question(BaseModel):
 
     @model_validator(mode="after")
     def _asks_one_thing(self) -> Self:
-        if (self.sites is None) == (self.replicas is None):
-            raise PydanticCustomError("question", "Give a number of either sites or replicas")
-        if self.replicas and self.objective != "mean":
-            raise PydanticCustomError("question", "The objective “worst” is for sites alone")
+        for_sites = self.sites or self.within
+        mistakes = {
+            "Give a number of either sites or replicas, or a target RTT": (
+                bool(for_sites) == bool(self.replicas)
+            ),
+            "The objective “worst” is for sites alone, with no target RTT": (
+                self.objective != "mean" and (self.replicas or self.within)
+            ),
+            "A share needs a target RTT, and no number of sites": (
+                self.share and (self.sites or not self.within)
+            ),
+            "Surviving the loss of a group is for replicas": for_sites and self.survive == "group",
+        }
+        for mistake in filter(mistakes.get, mistakes):
+            raise PydanticCustomError("question", "{mistake}", {"mistake": mistake})
         return self
 
     @property
     def key(self) -> Key:
         """That of the analysis which answers it."""
-        return "sites" if self.sites else "replicas"
+        return "replicas" if self.replicas else "sites"
 
     @property
     def count(self) -> int:
+        """Zero if the fewest are asked for."""
         return self.sites or self.replicas or 0
 
 
