@@ -1,3 +1,5 @@
+from collections import Counter
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -5,6 +7,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from netsuit.numerics.placement.center import Center
+from netsuit.numerics.placement.cover import Cover
 from netsuit.numerics.placement.median import Median
 from netsuit.numerics.placement.quorum import Quorum
 from netsuit.numerics.placement.search import BARRED, CHOSEN, Budget, Rules, best_move
@@ -33,7 +36,8 @@ def some_rules(rng, candidates, counts):
 
 def obeys(rules, sites):
     allowed = set(rules.kept) <= set(sites) and BARRED not in rules.states[list(sites)]
-    return allowed and len(set(rules.groups[list(sites)])) == len(sites) == rules.count
+    is_spread = max(Counter(rules.groups[list(sites)]).values()) <= rules.per_group
+    return allowed and is_spread and len(set(sites)) == rules.count
 
 
 def choices(rules):
@@ -56,10 +60,23 @@ def problem(kind, seed, candidates=12):
         losses = (write([s for s in sites if s != lost], len(sites)) for lost in sites)
         return max(losses), write(sites, len(sites))
 
-    among = square[:candidates, :candidates].copy()
+    def writes_without_groups(sites):
+        rests = ([s for s in sites if groups[s] != groups[lost]] for lost in sites)
+        return max(write(rest, len(sites)) for rest in rests), write(sites, len(sites))
+
+    among, within = square[:candidates, :candidates].copy(), np.quantile(rtt, rng.uniform(0.1, 0.4))
+    while kind == "groups":
+        rules, groups = some_rules(rng, candidates, [3, 5, 6, 7]), rng.integers(0, 5, candidates)
+        rules = replace(rules, groups=groups, per_group=(rules.count - 1) // 2)
+        if choices(rules):
+            return Quorum(among, reach, domains=groups), writes_without_groups, rules
     objective, cost = {
         "mean": (Median.of(rtt, weights), lambda sites: (rtt[sites].min(axis=0) @ weights,)),
         "worst": (Center(Median.of(rtt, weights)), lambda sites: (rtt[sites].min(axis=0).max(),)),
+        "cover": (
+            Cover(Median.of(rtt, weights), within),
+            lambda sites: ((rtt[sites].min(axis=0) > within) @ weights,),
+        ),
         "replicas": (Quorum(among, reach), writes),
         "reckless": (Quorum(among, reach, reckless=True), lambda sites: writes(sites)[::-1]),
     }[kind]
@@ -67,7 +84,7 @@ def problem(kind, seed, candidates=12):
     return objective, cost, some_rules(rng, candidates, counts)
 
 
-KINDS = ["mean", "worst", "replicas", "reckless"]
+KINDS = ["mean", "worst", "cover", "replicas", "reckless", "groups"]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -108,6 +125,26 @@ def test_the_best_move_is_that_of_brute_force(kind):
             assert bool(move) == bool(moves)
             if moves:
                 assert cost(list(move.sites)) == pytest.approx(min(map(cost, moves)))
+
+
+@pytest.mark.parametrize("work", [np.inf, 2e5])
+def test_the_fewest_sites_are_those_of_brute_force(work):
+    for seed in range(60):
+        cover, cost, rules = problem("cover", seed, candidates=10)
+        rules, left_out = replace(rules, count=rules.most), [0, 0.05, 0.3][seed % 3]
+        counts = range(max(1, len(rules.kept)), rules.most + 1)
+        enough = (
+            n for n in counts if min(map(cost, choices(replace(rules, count=n))))[0] <= left_out
+        )
+        fewest, found = next(enough, None), cover.fewest(rules, left_out, Budget(work=work))
+        if found:
+            assert obeys(replace(rules, count=len(found.sites)), found.sites), seed
+            assert cost(list(found.sites))[0] <= left_out, seed
+            assert found.bound <= fewest <= len(found.sites), seed
+        if work == np.inf:
+            assert (found and (found.bound, len(found.sites))) == (fewest and (fewest, fewest)), (
+                seed
+            )
 
 
 def test_branching_closes_the_gap_that_prices_leave():

@@ -1,21 +1,20 @@
 """Sites for the lowest RTT of the worst client: the p-center problem.
 
-Bisection asks whether some choice has every client within a radius. HiGHS answers that for a few
-hard clients, and those whom its choice leaves out join them (Chen and Chen, 2009). A radius that
+Bisection asks whether some choice has every client within a radius. That is a covering problem for a
+few hard clients, and those whom its choice leaves out join them (Chen and Chen, 2009). A radius that
 fails a few clients fails them all, which proves the bound.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, milp
 
-from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.network.arrays import Floats, Ints
 from netsuit.numerics.placement.median import Median, means_and_worsts
 from netsuit.numerics.placement.search import (
     BARRED,
-    CHOSEN,
+    NODE_WORK,
+    ROUNDING,
     Budget,
     Choice,
     Cost,
@@ -23,10 +22,7 @@ from netsuit.numerics.placement.search import (
     Solution,
 )
 
-# HiGHS's work for a program, and for each coefficient of it.
-PROGRAM_WORK, ENTRY_WORK = 5e6, 5e3
 RESCALE_WORK = 10
-INFEASIBLE = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,11 +52,15 @@ class Center:
         budget.spent += RESCALE_WORK * self.rtt.size
         while bound < best.cost[0] and not budget.exhausted:
             rtt = self.rtt[:, hard]
-            answer = _cover(rtt <= radius, rules, budget)
-            if answer.status == INFEASIBLE:
+            budget.spent += NODE_WORK + RESCALE_WORK * rtt.size
+            beyond = Median.of(1.0 * (rtt > radius), np.full(len(hard), 1 / len(hard)))
+            answer = beyond.solve(rules, budget, best.sites, ROUNDING)
+            if answer.bound >= ROUNDING:
                 bound = float(rtt[rtt > radius].min())
-            elif answer.x is not None:
-                sites = rules.filled(np.flatnonzero(answer.x > 0.5), rtt.max(axis=1))
+            elif answer.cost[0] > 0:
+                break
+            else:
+                sites = answer.sites
                 hard = np.union1d(hard, self._left_out(sites, radius))
                 sites = self._within(radius, sites, rules, budget)
                 if (cost := self.cost(sites)) < best.cost:
@@ -89,22 +89,3 @@ class Center:
         fence = 2 * (worst + 1) / self.mean.weights.min()
         fenced = self.mean.rescaled(lambda rtt: np.where(rtt > worst, fence, rtt))
         return fenced.improved(best.sites, rules, budget).sites
-
-
-def _cover(reaches: Bools, rules: Rules, budget: Budget) -> OptimizeResult:
-    """At most `rules.count` sites that reach every client. `reaches` is (candidates, clients)."""
-    candidates = len(reaches)
-    in_group = sparse.csr_matrix((np.ones(candidates), (rules.groups, np.arange(candidates))))
-    answer = milp(
-        np.zeros(candidates),
-        integrality=np.ones(candidates, int),
-        bounds=Bounds(rules.states == CHOSEN, rules.states != BARRED),
-        constraints=[
-            LinearConstraint(sparse.csr_matrix(1.0 * reaches.T), lb=1),
-            LinearConstraint(in_group, ub=1),
-            LinearConstraint(np.ones(candidates), ub=rules.count),
-        ],
-        options={"time_limit": budget.seconds_left},
-    )
-    budget.spent += PROGRAM_WORK + ENTRY_WORK * np.count_nonzero(reaches)
-    return answer

@@ -87,41 +87,49 @@ class Median:
     def improved(self, sites: Ints, rules: Rules, budget: Budget) -> Choice:
         """Make the best swap of one site for another, for as long as that helps."""
         best = Choice(self.cost(sites), sites)
-        while True:
+        while not budget.is_late:
             budget.spent += self._pass_work(rules) * 3
             sites = _swapped(self.ranking, self.weights, best.sites, rules.states, rules.groups)
             if (cost := self.cost(sites)) >= best.cost:
-                return best
+                break
             best = Choice(cost, sites)
+        return best
 
     def _pass_work(self, rules: Rules) -> float:
         return self.rtt.size / rules.count + 2 * len(self.weights) * rules.count
 
-    def solve(self, rules: Rules, budget: Budget, start: Ints | None = None) -> Solution:
+    def solve(
+        self, rules: Rules, budget: Budget, start: Ints | None = None, goal: float | None = None
+    ) -> Solution:
+        """With a `goal`, any choice that costs no more will do."""
         first = self.improved(self.greedy(rules) if start is None else start, rules, budget)
-        if budget.work < FEWEST_VISITS * STEPS_A_VISIT * self._pass_work(rules):
+        is_brief = budget.work < FEWEST_VISITS * STEPS_A_VISIT * self._pass_work(rules)
+        if is_brief or budget.is_late or first.cost[0] <= (goal or 0):
             return Solution(first.cost, np.sort(first.sites), 0)
 
         def visit(node: _Node, best: Cost) -> Visit[_Node]:
-            return self._visit(node, best[0], rules, budget)
+            return self._visit(node, best[0], min(best[0], goal or np.inf), rules, budget)
 
         root = _Node(rules.states, self.rtt[first.sites].min(axis=0), FIRST_STRIDE, -np.inf)
-        return branch_and_bound(root, visit, first, budget)
+        return branch_and_bound(root, visit, first, budget, goal)
 
-    def _visit(self, node: _Node, best: float, rules: Rules, budget: Budget) -> Visit[_Node]:
+    def _visit(
+        self, node: _Node, best: float, cutoff: float, rules: Rules, budget: Budget
+    ) -> Visit[_Node]:
+        """Only choices that cost less than the `cutoff` are of interest."""
         states = node.states.copy()
         budget.spent += STEPS_A_VISIT * self._pass_work(rules)
         bound, prices, sites, stride, opened = _relax(
             self.rtt, self.ranking, self.weights, states, rules.groups, rules.count,
-            node.prices, best, node.stride,
+            node.prices, best, cutoff, node.stride,
         )  # fmt: skip
         if len(sites) < rules.count:
             return Visit((np.inf, 0))
         found = self.improved(sites, Rules(rules.count, states, rules.groups), budget)
         free = np.flatnonzero(states == FREE)
-        if bound >= min(best, found.cost[0]) * (1 - ROUNDING) or not len(free):
+        if bound >= min(cutoff, found.cost[0]) * (1 - ROUNDING) or not len(free):
             return Visit((bound, 0), found)
-        if best - bound < (1 - STALLED) * (best - node.bound):
+        if cutoff - bound < (1 - STALLED) * (cutoff - node.bound):
             return Visit((bound, 0), found, [_Node(states, prices, stride, bound)])
         doubtful = free[np.abs(opened[free] - 0.499).argmin()]
         children = [
@@ -221,9 +229,10 @@ def _relax(
     count: int,
     prices: Floats,
     best: float,
+    cutoff: float,
     stride: float,
 ) -> tuple[float, Floats, Ints, float, Floats]:
-    """Raise the bound from these `prices`, and bar in `states` what cannot beat `best`.
+    """Raise the bound from these `prices`, and bar in `states` what cannot beat the `cutoff`.
 
     Returns the bound with its prices and sites, the next stride, and how often each site opened.
     """
@@ -239,12 +248,12 @@ def _relax(
         stride = min(2.0, stride * 1.1) if bound > highest else stride * 0.9
         if bound > highest:
             highest, best_sites, best_prices = bound, sites, trial
-        if bound >= best * (1 - ROUNDING):
+        if bound >= cutoff * (1 - ROUNDING):
             break
         # To open another candidate, the least profitable site must close, at the least.
         least = profits[sites[-1]] if states[sites[-1]] == FREE else np.inf
         for candidate in range(len(rtt)):
-            if states[candidate] == FREE and bound + least - profits[candidate] >= best:
+            if states[candidate] == FREE and bound + least - profits[candidate] >= cutoff:
                 states[candidate] = BARRED
         direction = MOMENTUM * direction + 1
         for site in sites:

@@ -1,4 +1,4 @@
-"""Replicas for the lowest write latency after the worst loss of one.
+"""Replicas for the lowest write latency after the worst loss of one, or of one group.
 
 A write goes to the leader, which waits for a majority. For the bound, each loss may fill the empty
 seats in its own best way. The search branches on a candidate that the worst loss would seat.
@@ -30,6 +30,7 @@ from netsuit.numerics.placement.search import (
 NOBODY = -1
 # The state of candidates whose group has a seat, for which none of them is chosen yet.
 RESERVED = 2
+STEP_WORK = 15
 
 
 class Write(NamedTuple):
@@ -45,15 +46,26 @@ class Quorum:
     """`rtt` is square, with a zero diagonal. `reach` is the clients' mean RTT to each candidate.
 
     The cost is the write after the worst loss, then the normal write. `reckless` reverses that.
+    Candidates with the same number in `domains` are lost together. The rules must then have those
+    as their groups, and allow no more in one than a majority can spare.
     """
 
     rtt: Floats
     reach: Floats
     reckless: bool = False
+    domains: Ints | None = None
+
+    def _domains_of(self, sites: Ints) -> Ints:
+        return sites if self.domains is None else self.domains[sites]
+
+    def writes(self, sites: Ints) -> Floats:
+        """With each of them as the leader, and all running."""
+        return self.reach[sites] + np.sort(self.rtt[np.ix_(sites, sites)])[:, len(sites) // 2]
 
     def write(self, sites: Ints, lost: int = NOBODY) -> Write:
         """Under the best leader. The majority is one of all `sites`."""
-        alive = sites[sites != lost]
+        domains = self._domains_of(sites)
+        alive = sites[~np.isin(domains, domains[sites == lost])]
         among = self.rtt[np.ix_(alive, alive)]
         followers = alive[among.argsort(axis=1, kind="stable")[:, len(sites) // 2]]
         writes = self.reach[alive] + self.rtt[alive, followers]
@@ -68,13 +80,15 @@ class Quorum:
         sets = np.column_stack([np.tile(sites, (len(others), 1)), others])
         # (sets, leader, replica), in which each leader is its own nearest.
         among = self.rtt[sets[:, :, None], sets[:, None, :]]
-        needed, ranked = sets.shape[1] // 2, np.sort(among, axis=2)
-        last, spare = ranked[:, :, needed, None], ranked[:, :, needed + 1, None]
-        # (sets, leader, lost): a leader waits for its spare if one of its majority is lost.
-        writes = self.reach[sets][:, :, None] + np.where(among <= last, spare, last)
-        writes[:, np.eye(sets.shape[1], dtype=bool)] = np.inf
-        normal = (self.reach[sets] + last[:, :, 0]).min(axis=1)
-        costs = np.column_stack([writes.min(axis=1).max(axis=1), normal])
+        order, needed, domains = among.argsort(axis=2), sets.shape[1] // 2, self._domains_of(sets)
+        writes = self.reach[sets][:, :, None] + np.take_along_axis(among, order, axis=2)
+        ranked = np.take_along_axis(domains[:, None, :], order, axis=2)
+        worst = np.zeros(len(sets))
+        for lost in domains.T:
+            is_majority = (ranked != lost[:, None, None]).cumsum(axis=2, dtype=np.int8) > needed
+            leads = is_majority & (domains != lost[:, None])[:, :, None]
+            worst = np.maximum(worst, np.where(leads, writes, np.inf).min(axis=(1, 2)))
+        costs = np.column_stack([worst, writes[:, :, needed].min(axis=1)])
         return costs[:, ::-1] if self.reckless else costs
 
     @cached_property
@@ -90,23 +104,31 @@ class Quorum:
             return Choice(self.cost(sites), sites)
 
         def visit(states: Ints, best: Cost) -> Visit[Ints]:
-            seats = rules.count - len(np.unique(rules.groups[states > FREE]))
-            writes, majorities = _hopes(table, states, seats, rules.count // 2 + 1)
+            chosen = np.bincount(rules.groups[states == CHOSEN], minlength=len(states))
+            seats = rules.count - chosen.sum() - len(np.unique(rules.groups[states == RESERVED]))
+            room = rules.per_group - chosen
+            writes, majorities, steps = _hopes(table, states, room, seats, rules.count // 2 + 1)
+            budget.spent += STEP_WORK * steps
             usual, worst = float(writes[0]), float(writes.max())
             bound = (usual, worst) if self.reckless else (worst, usual)
             if bound >= best:
                 return Visit(bound)
             urgency = np.argsort(-writes, kind="stable")
             wanted = majorities[np.r_[0, urgency] if self.reckless else urgency].ravel()
-            found = choice(np.flatnonzero(states == CHOSEN))
-            return Visit(bound, found, _branches(states, rules.groups, wanted))
+            members = np.flatnonzero(states == CHOSEN)
+            # Where a group holds several, the bound is weak, and good choices must be sought.
+            for hope in dict.fromkeys(wanted.tolist()) if rules.per_group > 1 else ():
+                if len(members) < rules.count and hope in rules.may_join(members):
+                    members = np.append(members, hope)
+            found = choice(members)
+            return Visit(bound, found, _branches(states, rules, wanted))
 
         root: Ints = np.where(rules.states == CHOSEN, CHOSEN, BARRED).astype(np.int8)
         root[rules.may_join(rules.kept)] = FREE
         first = choice(rules.kept if start is None else start)
         solution = branch_and_bound(root, visit, first, budget)
         best = Choice(solution.cost, solution.sites)
-        while not solution.optimal:
+        while not solution.optimal and not budget.is_late:
             move = best_of_moves(self, rules, best.sites)
             if not move or move.cost >= best.cost:
                 break
@@ -118,12 +140,14 @@ class Quorum:
         return Solution(best.cost, np.sort(best.sites), min(solution.bound, best.cost[0]))
 
 
-def _branches(states: Ints, groups: Ints, wanted: Ints) -> list[Ints]:
+def _branches(states: Ints, rules: Rules, wanted: Ints) -> list[Ints]:
     """Without and with the first of the `wanted` that is in doubt. Groups go before their hosts."""
     doubtful = np.r_[wanted[states[wanted] == FREE], wanted[states[wanted] == RESERVED]]
     if not len(doubtful):
         return []
-    candidate = doubtful[0]
+    candidate, groups = doubtful[0], rules.groups
+    if rules.per_group > 1:
+        return [with_state(states, candidate, state) for state in (BARRED, CHOSEN)]
     group = np.flatnonzero((groups == groups[candidate]) & (states != BARRED))
     closed = with_state(states, group, BARRED)
     if states[candidate] == FREE and len(group) > 1:
@@ -143,45 +167,59 @@ class _Table(NamedTuple):
 
 
 @kernel
-def _hopes(table: _Table, states: Ints, seats: int, size: int) -> tuple[Floats, Ints]:
+def _hopes(
+    table: _Table, states: Ints, room: Ints, seats: int, size: int
+) -> tuple[Floats, Ints, int]:
     """The fastest write and its majority: normally, and then without each of that majority.
 
-    No other loss slows it. A group has one seat, so all of the group counts as lost.
+    No other loss slows it. All of a group counts as lost: it has one seat, or it fails as one.
+    `room` is how many more each group may have. Also returns the steps that it took.
     """
     writes, majorities = np.empty(size + 1), np.zeros((size + 1, size), np.int64)
+    steps = 0
     for case in range(size + 1):
         lost_group = table.groups[majorities[0, case - 1]] if case else NOBODY
-        writes[case] = _best_majority(table, states, seats, lost_group, majorities[case])
-    return writes, majorities
+        writes[case], taken = _best_majority(
+            table, states, room, seats, lost_group, majorities[case]
+        )
+        steps += taken
+    return writes, majorities, steps
 
 
 @kernel
-def _best_majority(table: _Table, states: Ints, seats: int, lost_group: int, best: Ints) -> float:
+def _best_majority(
+    table: _Table, states: Ints, room: Ints, seats: int, lost_group: int, best: Ints
+) -> tuple[float, int]:
     """The fastest write with at most `seats` FREE candidates. Its majority goes into `best`."""
-    fastest, trial = np.inf, best.copy()
+    fastest, trial, steps = np.inf, best.copy(), 0
     for leader in table.by_reach:
         if table.reach[leader] >= fastest:
             break
         left = seats - (states[leader] == FREE)
-        if states[leader] == BARRED or table.groups[leader] == lost_group or left < 0:
+        if left < 0 or not _fits(table.groups, states, room, leader, trial[:0], lost_group):
             continue
         trial[0], found = leader, 1
         for other in table.by_distance[leader]:
-            ms = table.reach[leader] + table.rtt[leader, other]
+            ms, steps = table.reach[leader] + table.rtt[leader, other], steps + 1
             if ms >= fastest:
                 break
-            seatable = states[other] > FREE or (states[other] == FREE and left > 0)
-            if seatable and _is_new(table.groups, other, trial[:found], lost_group):
+            seatable = other != leader and (states[other] != FREE or left > 0)
+            if seatable and _fits(table.groups, states, room, other, trial[:found], lost_group):
                 trial[found], found, left = other, found + 1, left - (states[other] == FREE)
                 if found == len(best):
                     fastest, best[:] = ms, trial
                     break
-    return fastest
+    return fastest, steps
 
 
 @kernel
-def _is_new(groups: Ints, candidate: int, seated: Ints, lost_group: int) -> bool:
-    new = groups[candidate] != lost_group
+def _fits(
+    groups: Ints, states: Ints, room: Ints, candidate: int, seated: Ints, lost_group: int
+) -> bool:
+    group = groups[candidate]
+    if states[candidate] == BARRED or group == lost_group:
+        return False
+    left = room[group]
     for other in seated:
-        new &= groups[other] != groups[candidate]
-    return new
+        left -= groups[other] == group and states[other] != CHOSEN
+    return states[candidate] == CHOSEN or left > 0

@@ -5,7 +5,7 @@ import itertools
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -24,7 +24,7 @@ Cost = tuple[float, float]
 
 @dataclass(frozen=True, eq=False)
 class Rules:
-    """Choose `count` candidates, no two of the same group.
+    """Choose `count` candidates, with at most `per_group` of one group.
 
     `states` says of each whether it is BARRED, FREE or CHOSEN already. `groups` are numbered below
     the number of candidates.
@@ -33,6 +33,8 @@ class Rules:
     count: int
     states: Ints
     groups: Ints
+    # More than one is for replicas alone.
+    per_group: int = 1
 
     @property
     def kept(self) -> Ints:
@@ -41,19 +43,23 @@ class Rules:
     @property
     def most(self) -> int:
         """The largest count that can be met."""
-        return len(np.unique(self.groups[self.states != BARRED]))
+        return int(
+            np.minimum(np.bincount(self.groups[self.states != BARRED]), self.per_group).sum()
+        )
 
     def allow(self, sites: Ints) -> bool:
         allowed = (self.states[sites] != BARRED).all() and np.isin(self.kept, sites).all()
-        return bool(allowed) and len(np.unique(self.groups[sites])) == len(sites) == self.count
+        is_spread = np.bincount(self.groups[sites]).max() <= self.per_group
+        return bool(allowed and is_spread) and len(sites) == self.count
 
     def without(self, candidate: int) -> Rules:
-        return Rules(self.count, with_state(self.states, candidate, BARRED), self.groups)
+        return replace(self, states=with_state(self.states, candidate, BARRED))
 
     def may_join(self, sites: Ints) -> Ints:
-        taken = np.zeros(len(self.groups), bool)
-        taken[self.groups[sites]] = True
-        return np.flatnonzero((self.states != BARRED) & ~taken[self.groups])
+        has_room = np.bincount(self.groups[sites], minlength=len(self.groups)) < self.per_group
+        return np.flatnonzero(
+            (with_state(self.states, sites, BARRED) != BARRED) & has_room[self.groups]
+        )
 
     def filled(self, sites: Ints, preference: Floats) -> Ints:
         """`sites`, made up to the count with the candidates of the lowest `preference`."""
@@ -78,12 +84,12 @@ class Budget:
     spent: float = 0
 
     @property
-    def seconds_left(self) -> float:
-        return max(0, self.deadline - time.monotonic())
+    def is_late(self) -> bool:
+        return time.monotonic() >= self.deadline
 
     @property
     def exhausted(self) -> bool:
-        return self.spent >= self.work or not self.seconds_left
+        return self.spent >= self.work or self.is_late
 
 
 class Choice(NamedTuple):
@@ -143,12 +149,20 @@ class Visit[Node]:
 
 
 def branch_and_bound[Node](
-    root: Node, visit: Callable[[Node, Cost], Visit[Node]], best: Choice, budget: Budget
+    root: Node,
+    visit: Callable[[Node, Cost], Visit[Node]],
+    best: Choice,
+    budget: Budget,
+    goal: float | None = None,
 ) -> Solution:
-    """Lowest bound first, and among equal bounds the latest child. The root is always visited."""
+    """Lowest bound first, and among equal bounds the latest child. The root is always visited.
+
+    With a `goal`, it asks only whether some first cost is that low, and ends once it knows.
+    """
     latest = itertools.count(0, -1)
     queue: list[tuple[Cost, int, Node]] = [((0.0, 0.0), next(latest), root)]
-    while queue and queue[0][0] < best.cost:
+    cutoff = (math.inf if goal is None else goal, 0.0)
+    while queue and queue[0][0] < min(best.cost, cutoff):
         inherited, _, node = heapq.heappop(queue)
         seen = visit(node, best.cost)
         budget.spent += NODE_WORK
@@ -156,7 +170,7 @@ def branch_and_bound[Node](
             best = seen.found
         for child in seen.children:
             heapq.heappush(queue, (max(inherited, seen.bound), next(latest), child))
-        if budget.exhausted:
+        if budget.exhausted or (goal is not None and best.cost[0] <= goal):
             break
-    bound = min(best.cost[0], queue[0][0][0]) if queue else best.cost[0]
+    bound = min(best.cost[0], cutoff[0], queue[0][0][0] if queue else math.inf)
     return Solution(best.cost, np.sort(best.sites), bound)
