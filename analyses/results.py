@@ -34,7 +34,7 @@ from netsuit.report.document.naming import Naming
 from netsuit.report.document.schema import PREVIEW_EVENTS, Events, Section
 from netsuit.report.document.words import host
 from netsuit.report.exports.changes import Changes
-from netsuit.report.registry import ANALYSES, OWN_INPUTS, merged
+from netsuit.report.registry import ANALYSES, OF_LOCATIONS, OWN_INPUTS, merged
 from netsuit.report.report import Report as WholeReport
 from netsuit.report.report import input_summary
 from netsuit.report.verdict.verdict import Verdict
@@ -79,7 +79,10 @@ def write_reading(job: Job, reading: Reading) -> Written:
     if network.samples:
         # A symmetric matrix is its own links, and is stored once.
         arrays |= {k: a for k, a in network.samples.arrays().items() if a is not arrays["rtt"]}
-    hosts = network.hosts.to_columns() | {"silent": network.silent.to_columns()}
+    hosts = network.hosts.to_columns() | {
+        "silent": network.silent.to_columns(),
+        "unbuilt": network.unbuilt,
+    }
     size = _write(job, json.dumps(hosts), arrays)
     return Written(inspection.model_dump_json(), input_summary(inspection), list(arrays), size)
 
@@ -186,7 +189,9 @@ class Results:
     def __init__(self, report: Report, *, hide_names: bool = False) -> None:
         self.report = report
         self.hide_names = hide_names
-        self.jobs = {job.key: job for job in report.jobs.all() if not job.other_id}
+        # Distances would give the hosts away, so with hidden names such analyses do not exist.
+        hidden = OF_LOCATIONS if hide_names else ()
+        self.jobs = {j.key: j for j in report.jobs.all() if not j.other_id and j.key not in hidden}
         self.finished = {key: job for key, job in self.jobs.items() if job.done}
 
     @property
@@ -233,6 +238,10 @@ class Results:
         return Hosts.from_columns(self._host_columns.get("silent", {}))
 
     @property
+    def _unbuilt(self) -> range:
+        return range(len(self._hosts), len(self._hosts) + self._host_columns.get("unbuilt", 0))
+
+    @property
     def unlabelled_rows(self) -> int:
         """Of a matrix whose hosts are known only by their position, or else 0."""
         names = self._hosts.names + self._silent.names
@@ -261,6 +270,8 @@ class Results:
         """Why the present network lacks one of them, if it does."""
         series, silent = self.series, [number for number in hosts if number >= len(self._hosts)]
         for number in silent:
+            if number in self._unbuilt:
+                return f"{host(number)} is not built yet. Add a host estimates its RTTs."
             if series and (series.trace(series.joining(np.array([number]))).median_ms > 0).any():
                 return f"{host(number)} was lost, so this report has only its history."
         return f"{host(silent[0])} has no RTT, so this report leaves it out." if silent else ""
@@ -268,7 +279,8 @@ class Results:
     @property
     def network(self) -> Network:
         links = Links.from_arrays(len(self._hosts), arrays := self.arrays)
-        return Network(self._hosts, links, self.series, Samples.from_arrays(arrays), self._silent)
+        samples = Samples.from_arrays(arrays)
+        return Network(self._hosts, links, self.series, samples, self._silent, len(self._unbuilt))
 
     @property
     def series(self) -> Series | None:
@@ -286,7 +298,7 @@ class Results:
 
         if not self.has_model:
             raise InputError(NO_MODEL)
-        return stored_model(self._hosts, self.arrays)
+        return stored_model(self._hosts, self.arrays, self.network.absent)
 
     @property
     def estimates(self) -> Estimates:
@@ -305,6 +317,15 @@ class Results:
 
         return new_host(self.model, pings)
 
+    def new_site(self, latitude: float, longitude: float) -> NewHost:
+        from netsuit.predicting import new_site
+
+        return new_site(self.model, latitude, longitude)
+
+    @property
+    def model_with_unbuilt(self) -> NamedModel:
+        return self.model.with_locations(self._silent.among(range(len(self._unbuilt))))
+
     def layer(self, name: str) -> Links | Estimates:
         """A stored array, on the links that it belongs to."""
         if name not in self.arrays:
@@ -317,10 +338,14 @@ class Results:
         return upload and OWN_INPUTS[key].read_path(files.local_path(upload.path))
 
     def preview(self, key: str) -> Section:
-        return Section.model_validate_json(self.finished[key].preview)
+        return self._visible(self.finished[key].preview)
 
     def section(self, key: str) -> Section:
-        return Section.model_validate_json(document(self.finished[key]))
+        return self._visible(document(self.finished[key]))
+
+    def _visible(self, stored: str | bytes) -> Section:
+        section = Section.model_validate_json(stored)
+        return section.without_world_maps() if self.hide_names else section
 
     def whole(self, *, preview: bool = False, only: Iterable[str] = ANALYSES) -> WholeReport:
         load = self.preview if preview else self.section

@@ -49,7 +49,7 @@ def read(
 ) -> Reading:
     """Read and clean a file, a list of files, an array or a data frame.
 
-    `hosts` is a file of host names and groups, and `names` names the rows of an array. The other
+    `hosts` is a file of names, groups and locations, and `names` names the rows of an array. Other
     keywords are the fields of `ReadOptions`. Raises `InputError` for input that cannot be used.
     """
     return _read(data, hosts, names, _validated(ReadOptions, options))
@@ -109,7 +109,7 @@ def analyze(
     """
     wanted = [key.strip() for key in only.split(",")] if isinstance(only, str) else only
     paths = {key: path for key in OWN_FILES if (path := options.pop(key, None))}
-    plan(wanted, paths, series=True)  # A mistake shows before a long reading.
+    plan(wanted, paths, series=True, located=True)  # A mistake shows before a long reading.
     own_inputs = {key: OWN_FILES[key].read_path(_source(path).path) for key, path in paths.items()}
     if methods:
         own_inputs["methods"] = methods
@@ -159,7 +159,7 @@ def _listed(given: Any, network: Network) -> Any:
 
 def _is_file(entry: str, network: Network) -> bool:
     # Unlike Path.is_file, this takes a list that is too long for the name of a file.
-    return os.path.isfile(entry) and not Selector(network.hosts).named(entry)  # noqa: PTH113
+    return os.path.isfile(entry) and not Selector(network.with_unbuilt).named(entry)  # noqa: PTH113
 
 
 def _report(
@@ -170,7 +170,8 @@ def _report(
     own_inputs: dict[str, Any],
     progress: Progress,
 ) -> Report:
-    analyses = plan(wanted, own_inputs, series=bool(reading.network.series))
+    series, located = bool(reading.network.series), bool(reading.inspection.located_hosts)
+    analyses = plan(wanted, own_inputs, series=series, located=located)
     sections = dict(pipeline.run_all(reading.network, settings, analyses, own_inputs, progress))
     return Report(
         reading.inspection,
@@ -247,7 +248,8 @@ def predict(
     """Estimate the pairs that were not measured, in anything that `read` takes.
 
     With a `model` nothing is fitted, and `data`, if any, holds the pings of new hosts. `ask` names
-    the pairs to list: a file of sources and targets, or pairs of names.
+    the pairs to list: a file of sources and targets, or pairs of names. Those `hosts` that have a
+    location and no RTT are estimated from their locations.
     """
     from netsuit import predicting
 
@@ -262,7 +264,8 @@ def predict(
         raise InputError("A model has its own method, so leave out one of the two.")
     model = load_model(model) if isinstance(model, str | os.PathLike) else model
     pings = None if data is None else _read(data, hosts, names, cleaning, mesh=False).network
-    return predicting.by_placing(model, pings, wanted)
+    listed = readers.read_hosts(_source(hosts)) if hosts and data is None else None
+    return predicting.by_placing(model, pings, wanted, listed)
 
 
 def load_model(path: PathLike) -> NamedModel:

@@ -6,23 +6,39 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from netsuit.methods import from_location
 from netsuit.methods.filling import estimates_by, fill, find_method, fit
 from netsuit.methods.named_model import NamedModel
 from netsuit.network.arrays import Ints
 from netsuit.network.errors import InputError
-from netsuit.network.estimates import MODEL_PREFIX, Estimates, from_matrices, no_estimates
+from netsuit.network.estimates import (
+    MODEL_PREFIX,
+    Estimates,
+    Intervals,
+    from_matrices,
+    no_estimates,
+)
 from netsuit.network.hosts import Hosts
 from netsuit.network.limits import MAX_MATRIX_HOSTS
 from netsuit.network.links import Links
 from netsuit.network.network import Network
 from netsuit.network.options import Options
-from netsuit.numerics.models import Model, PlacesHosts
+from netsuit.numerics.models import PlacesHosts
 from netsuit.readers import Source
 from netsuit.readers.requests import find_pairs, read_pairs
 from netsuit.report.answers.new_host import NewHost
+from netsuit.report.answers.unbuilt import why_untold
 from netsuit.report.exports.completed import Completed
 
-__all__ = ["NamedModel", "Prediction", "by_fitting", "by_placing", "new_host", "stored_model"]
+__all__ = [
+    "NamedModel",
+    "Prediction",
+    "by_fitting",
+    "by_placing",
+    "new_host",
+    "new_site",
+    "stored_model",
+]
 
 Wanted = Source | Iterable[Sequence[str]] | None
 
@@ -31,20 +47,18 @@ Wanted = Source | Iterable[Sequence[str]] | None
 class Prediction(Completed):
     """`placed` names the hosts that were added to a model."""
 
-    hosts: Hosts
-    fitted: Callable[[], Model] = field(repr=False)
+    kept: Callable[[], NamedModel] = field(repr=False)
     placed: Sequence[str] = ()
 
     @cached_property
     def model(self) -> NamedModel:
-        if not isinstance(fitted := self.fitted(), PlacesHosts):
-            raise InputError("Only the method netsuit has a model to keep.")
-        return NamedModel(self.hosts, fitted, (self.links,))
+        return self.kept()
 
 
 def by_fitting(network: Network, method: str, options: Options, wanted: Wanted) -> Prediction:
     """The fit waits until it is needed, if the network is complete or too large to write out."""
-    links, chosen, asked = network.links, find_method(method), _asked(wanted, network.hosts)
+    links, hosts, sites = network.links, network.with_unbuilt, network.unbuilt_sites
+    chosen, asked = find_method(method), _asked(wanted, hosts)
     fitted = cache(lambda: fit(links, chosen, options))
     if links.share < 1 and links.hosts <= MAX_MATRIX_HOSTS:
         fitted()
@@ -57,19 +71,34 @@ def by_fitting(network: Network, method: str, options: Options, wanted: Wanted) 
         # Output of all pairs asks for each several times, so it reads them from matrices.
         return direct if asked else from_matrices(fill(direct, np.isnan(links.matrix)))
 
+    def gaps(first: Ints, second: Ints) -> Intervals:
+        return prepared()(first, second)
+
+    def kept() -> NamedModel:
+        if not isinstance(model := fitted(), PlacesHosts):
+            raise InputError("Only the method netsuit has a model to keep.")
+        named = NamedModel(network.hosts, model, (links,), network.absent)
+        return named.with_locations(hosts.among(sites))
+
+    if not network.unbuilt:
+        return Prediction(hosts.names, links, gaps, asked, kept=kept)
+    located = from_location.fit(hosts.locations, links, gaps, sites)
+    estimates = from_location.with_sites(
+        gaps, np.arange(len(hosts)) >= len(network), lambda: located
+    )
     return Prediction(
-        network.names,
-        links,
-        lambda *ends: prepared()(*ends),
-        asked,
-        hosts=network.hosts,
-        fitted=fitted,
+        hosts.names, links.padded(len(hosts)), estimates, asked, located.unbuilt, kept=kept
     )
 
 
-def by_placing(model: NamedModel, pings: Network | None, wanted: Wanted) -> Prediction:
-    """Unless others are `wanted`, the pairs to list are those with a host that was placed."""
-    placed = []
+def by_placing(
+    model: NamedModel, pings: Network | None, wanted: Wanted, listed: Hosts | None = None
+) -> Prediction:
+    """Unless others are `wanted`, the pairs to list are those with a host that was added.
+
+    The `listed` hosts bring their locations.
+    """
+    placed, before = [], len(model.hosts)
     if pings is not None:
         model = model.with_hosts(pings)
         numbers = model.hosts.numbers_of(pings.hosts)
@@ -79,17 +108,19 @@ def by_placing(model: NamedModel, pings: Network | None, wanted: Wanted) -> Pred
                 "The model knows all these hosts well, so there is none to place. To learn from "
                 "new measurements of them, fit a model to the old and the new files together."
             )
-    asked = _asked(wanted, model.hosts) or (
-        _pairs_with(placed, len(model.hosts)) if placed else None
-    )
+        listed = pings.with_unbuilt
+    if listed:
+        model = model.with_locations(listed)
+    added = [*dict.fromkeys([*placed, *range(before, len(model.hosts))])]
+    asked = _asked(wanted, model.hosts) or (_pairs_with(added, len(model.hosts)) if added else None)
     names = [model.names[host] for host in placed]
     return Prediction(
         model.names,
         model.links,
         model.estimates,
         asked,
-        hosts=model.hosts,
-        fitted=lambda: model.fitted,
+        model.unbuilt if model.is_unbuilt.any() else None,
+        kept=lambda: model,
         placed=names,
     )
 
@@ -109,11 +140,11 @@ def _pairs_with(sources: list[int], hosts: int) -> tuple[Ints, Ints] | None:
     return ends[rows], targets
 
 
-def stored_model(hosts: Hosts, arrays: Mapping[str, np.ndarray]) -> NamedModel:
+def stored_model(hosts: Hosts, arrays: Mapping[str, np.ndarray], absent: Hosts) -> NamedModel:
     """From the arrays of a report."""
     keys = [key for key in arrays if key.startswith(MODEL_PREFIX)]
     own = {key.removeprefix(MODEL_PREFIX): arrays[key] for key in keys}
-    return NamedModel.from_arrays(hosts, Links.from_arrays(len(hosts), arrays), own)
+    return NamedModel.from_arrays(hosts, Links.from_arrays(len(hosts), arrays), own, absent)
 
 
 def new_host(model: NamedModel, typed: Mapping[str, float]) -> NewHost:
@@ -123,11 +154,27 @@ def new_host(model: NamedModel, typed: Mapping[str, float]) -> NewHost:
         if (host := model.hosts.find(name)) in pings:
             raise InputError(f"Two names stand for “{model.names[host]}”. Write it one way.")
         pings[host] = ms
-    hosts, name = len(model.names), "The new host"
-    while model.hosts.matches(name):
-        name += "′"
+    hosts, name = len(model.names), _free_name(model)
     grown = model.with_host(name, {model.names[host]: ms for host, ms in pings.items()})
     measured, best = np.full(hosts, np.nan), grown.fitted.next_probes(hosts)
     measured[list(pings)] = list(pings.values())
     found = grown.estimates(np.full(hosts, hosts), np.arange(hosts))
     return NewHost(measured, found, int(best[0]) if len(best) else None)
+
+
+def new_site(model: NamedModel, latitude: float, longitude: float) -> NewHost:
+    """From its location alone. Raises InputError where that cannot tell."""
+    hosts = len(model.names)
+    grown = model.with_site(_free_name(model), latitude, longitude)
+    site = grown.unbuilt.among(np.array([hosts]))
+    if not len(site.told):
+        raise InputError(f"netsuit cannot tell from this location. {why_untold(site)}")
+    found = grown.estimates(np.full(hosts, hosts), np.arange(hosts))
+    return NewHost(np.full(hosts, np.nan), found, int(site.nearest[0]), site.test)
+
+
+def _free_name(model: NamedModel) -> str:
+    name = "The new host"
+    while model.hosts.matches(name):
+        name += "′"
+    return name

@@ -5,13 +5,14 @@ from collections import Counter
 import numpy as np
 
 from netsuit.events.present import the_present
-from netsuit.network.arrays import Bools, pair_keys
+from netsuit.network.arrays import Bools, Ints, pair_keys
 from netsuit.network.combining import Combined, combine
 from netsuit.network.errors import InputError
 from netsuit.network.grouped import median
 from netsuit.network.history import History
+from netsuit.network.hosts import Hosts
 from netsuit.network.inspection import Input, Inspection, Note, Reading, counted, note
-from netsuit.network.limits import MIN_HOSTS
+from netsuit.network.limits import MAX_UNBUILT, MIN_HOSTS
 from netsuit.network.network import Network
 from netsuit.network.read_options import ReadOptions
 from netsuit.network.samples import Samples
@@ -55,10 +56,12 @@ def prepare(found: Input, options: ReadOptions, *, mesh: bool = True) -> Reading
     elif samples.time is not None and np.ptp(samples.time) > 0:
         notes.append(note("Measurements of different times were combined into one snapshot."))
     combined = combine(samples, len(found.hosts), options)
-    network, pairs = _network(found, combined, series, mesh), combined.pairs
-    notes += _combining_notes(combined, options)
     unmeasured = np.flatnonzero((combined.links.degrees == 0) & ~found.excluded & ~gone)
-    notes += counted("Hosts with no measurement, dropped", found.hosts.among(unmeasured).names)
+    blank, listed, told = _unbuilt(found, unmeasured)
+    network, pairs = _network(found, combined, series, mesh, blank, listed), combined.pairs
+    dropped = found.hosts.among(np.setdiff1d(unmeasured, blank)).names
+    notes += _combining_notes(combined, options)
+    notes += counted("Hosts with no measurement, dropped", dropped) + told
 
     size = len(network)
     corner = network.links.among(np.arange(min(size, _CORNER))).matrix
@@ -72,6 +75,7 @@ def prepare(found: Input, options: ReadOptions, *, mesh: bool = True) -> Reading
         max_rtt_ms=pairs.max(),
         asymmetry=combined.asymmetry,
         snapshots=len(network.series) if network.series else 1,
+        located_hosts=len(network.hosts.located),
         notes=(*notes, *warnings(network, pairs)),
         groups=Counter(filter(None, network.groups)),
         corner_names=network.names[:_CORNER],
@@ -105,7 +109,27 @@ def _present(past: History, samples: Samples) -> tuple[Samples, Bools, list[Note
     return samples, gone, notes
 
 
-def _network(found: Input, combined: Combined, series: Series | None, mesh: bool) -> Network:
+def _unbuilt(found: Input, unmeasured: Ints) -> tuple[Ints, Hosts, list[Note]]:
+    """The sites that are not built yet: hosts whose RTTs are blank, and those that are only listed.
+
+    A host that was pinged, even in vain or in an earlier snapshot, is down and not unbuilt.
+    """
+    blank, samples = np.intersect1d(unmeasured, found.hosts.located), found.samples
+    if len(blank):
+        pinged = samples.counts[0] > 0
+        for end in samples.source, samples.target:
+            blank = np.setdiff1d(blank, np.broadcast_to(end, pinged.shape)[pinged])
+    names = found.hosts.among(blank).names + found.listed.names
+    if len(names) > MAX_UNBUILT:
+        what = f"Located hosts with no RTT, ignored as they are more than {MAX_UNBUILT:,}"
+        return blank[:0], Hosts(), counted(what, names)
+    what = "Hosts with a location and no RTT, taken for sites that are not built yet"
+    return blank, found.listed, counted(what, names)
+
+
+def _network(
+    found: Input, combined: Combined, series: Series | None, mesh: bool, blank: Ints, listed: Hosts
+) -> Network:
     links, has_rtts = combined.links, combined.links.degrees > 0
     if not has_rtts.any():
         raise InputError(
@@ -114,15 +138,18 @@ def _network(found: Input, combined: Combined, series: Series | None, mesh: bool
     if mesh and (left := has_rtts.sum()) < MIN_HOSTS:
         raise InputError(f"Only {left} hosts have RTTs, and at least {MIN_HOSTS} are needed.")
     linked, silent = np.flatnonzero(has_rtts), np.flatnonzero(~has_rtts & ~found.excluded)
-    hosts = found.hosts
+    hosts, silent = found.hosts, np.r_[blank, np.setdiff1d(silent, blank)]
     if not has_rtts.all():
         links, hosts = links.among(linked), hosts.among(linked)
+    if not has_rtts.all() or listed:
         # The samples of hosts that were left out hold nothing, so any host can stand for those.
         numbers = np.zeros(len(has_rtts), np.int32)
-        numbers[np.r_[linked, silent]] = np.arange(len(linked) + len(silent))
+        numbers[linked] = np.arange(len(linked))
+        numbers[silent] = len(linked) + len(listed) + np.arange(len(silent))
         found.samples.renumber(numbers)
-        series = series and series.renumbered(numbers, len(linked) + len(silent))
-    return Network(hosts, links.in_best_form(), series, found.samples, found.hosts.among(silent))
+        series = series and series.renumbered(numbers, len(linked) + len(listed) + len(silent))
+    others, unbuilt = Hosts(listed.rows + found.hosts.among(silent).rows), len(listed) + len(blank)
+    return Network(hosts, links.in_best_form(), series, found.samples, others, unbuilt)
 
 
 def _combining_notes(combined: Combined, options: ReadOptions) -> list[Note]:

@@ -76,10 +76,13 @@ class PairOut(Schema):
     relay_ms: float | None
 
 
-class Pings(Schema):
+class NewHostIn(Schema):
     model_config = {"extra": "forbid"}
 
-    pings: dict[str, float] = Field(description="The new host's RTT in ms to hosts of the report.")
+    pings: dict[str, float] = Field({}, description="Its RTT in ms to hosts of the report.")
+    location: tuple[float, float] | None = Field(
+        None, description="Its latitude and longitude, which count only while it has no pings."
+    )
 
 
 class RttOut(Schema):
@@ -92,6 +95,9 @@ class RttOut(Schema):
 
 class NewHostOut(Schema):
     next_ping: str | None = Field(description="The host whose RTT would tell most.")
+    location_test: dict[str, int | float] | None = Field(
+        description="If the estimates rest on the location: the errors of a leave-one-out test."
+    )
     rtts: list[RttOut] = Field(description="Nearest first.")
 
 
@@ -271,14 +277,18 @@ def get_pair(request: SignedInRequest, report_id: UUID, source: str, target: str
 
 
 @router.post("/{report_id}/new-host", response=NewHostOut)
-def place_host(request: SignedInRequest, report_id: UUID, new: Pings) -> dict[str, Any]:
-    """Estimate a new host's RTTs to all hosts from a few pings. The report does not change."""
+def place_host(request: SignedInRequest, report_id: UUID, new: NewHostIn) -> dict[str, Any]:
+    """Estimate a new host's RTTs from a few pings or its location. The report does not change."""
     results = _read_results(request, report_id)
     naming = results.naming
-    found = results.new_host(new.pings)
+    if new.location and not new.pings:
+        found = results.new_site(*new.location)
+    else:
+        found = results.new_host(new.pings)
     columns = named_columns(found.table(), naming).values()
     return {
         "next_ping": naming.value("host", found.next_ping),
+        "location_test": found.test and found.test._asdict(),
         "rtts": [
             dict(zip(RttOut.model_fields, row, strict=True)) for row in zip(*columns, strict=True)
         ],

@@ -15,7 +15,7 @@ from analyses.models import READ, Job, NamedNetwork, Report, State, Upload
 from analyses.models.jobs import STOPPED, UNFINISHED
 from netsuit.network.series import Series
 from netsuit.report.document.schema import Section
-from netsuit.report.registry import ANALYSES, FIRST, OVER_TIME
+from netsuit.report.registry import ANALYSES, FIRST, OF_LOCATIONS, OVER_TIME
 from netsuit.report.verdict.verdict import verdict
 
 SMALL_HOSTS = 1000
@@ -33,8 +33,9 @@ def changing(report_id: UUID, *, regrade: bool = False) -> Iterator[QuerySet[Job
         jobs = Job.objects.filter(report=report, network=None).defer("preview")
         yield jobs
         by_key = {job.key: job for job in jobs.all()}
-        if report and report.started and not report.snapshot_only and _is_series(by_key.get(READ)):
-            by_key |= {k: jobs.create(report=report, key=k) for k in OVER_TIME if k not in by_key}
+        if report and report.started and not report.snapshot_only:
+            further = (key for key in _allowed_by(by_key.get(READ)) if key not in by_key)
+            by_key |= {key: jobs.create(report=report, key=key) for key in further}
         # An older report may lack an analysis that today's version of another needs.
         while missing := _missing(by_key):
             by_key |= {key: Job.objects.create(report_id=report_id, key=key) for key in missing}
@@ -115,8 +116,11 @@ def _queue_of_update(network: NamedNetwork) -> str:
     return "large" if is_large else "small"
 
 
-def _is_series(reading: Job | None) -> bool:
-    return bool(reading and reading.done and Series.is_among(reading.arrays))
+def _allowed_by(reading: Job | None) -> Iterator[str]:
+    """The analyses of which only the reading shows that they apply."""
+    if reading and reading.done:
+        yield from OVER_TIME if Series.is_among(reading.arrays) else ()
+        yield from OF_LOCATIONS if reading.summary.get("located_hosts") else ()
 
 
 def needs(key: str) -> tuple[str, ...]:

@@ -112,7 +112,7 @@ def model_attachment(grant: Grant) -> FileResponse:
     if not grant.results.has_model:
         raise Http404
     file = TemporaryFile(dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115 (the response closes it)
-    grant.results.model.save(file)
+    grant.results.model_with_unbuilt.save(file)
     file.seek(0)
     return FileResponse(file, as_attachment=True, filename=_file_name(grant.title, "model.npz"))
 

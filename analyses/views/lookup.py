@@ -78,11 +78,15 @@ def add_host(request: HttpRequest, grant: Grant) -> HttpResponseBase:
     naming, typed = results.naming, request.POST.get("pings", "")
     context = frame_context(grant, "add-host")
     context |= {"typed": typed, "examples": naming.hosts[:2], "no_model": NO_MODEL}
+    context["location"] = location = request.POST.get("location", "").strip()
     if request.method == "POST":
-        from netsuit.readers.requests import parse_pings
+        from netsuit.readers.requests import parse_location, parse_pings
 
         try:
-            new = results.new_host(parse_pings(typed))
+            if location and not typed.strip():
+                new = results.new_site(*parse_location(location, results.hosts))
+            else:
+                new = results.new_host(parse_pings(typed))
         except InputError as error:
             context["problem"] = error
         else:

@@ -67,7 +67,7 @@ def flags_of[Command: Callable[..., Any]](
 
 
 def reads_files[Command: Callable[..., Any]](command: Command, required: bool = True) -> Command:
-    hosts = click.option("--hosts", type=INPUT, is_eager=True, help="File of names and groups.")
+    hosts = click.option("--hosts", type=INPUT, is_eager=True, help="Names, groups and locations.")
     files = click.argument("files", nargs=-1, required=required, type=INPUT, is_eager=True)
     return files(hosts(flags_of(ReadOptions)(command)))
 
@@ -231,7 +231,9 @@ def predict(
 
     if options["ask"] and out:
         raise click.UsageError("--ask gives a list of pairs, so use --pairs in place of --out.")
-    if options["ask"] or (options["model"] and files and not (out or save_model)):
+    if options["ask"] or (
+        options["model"] and (files or options["hosts"]) and not (out or save_model)
+    ):
         pairs = pairs or Path("-")
     if not (out or pairs or save_model):
         raise click.UsageError("Say what to write: --out, --pairs or --save-model.")

@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from netsuit.report.answers import unbuilt
 from netsuit.report.answers.placed import Placed
+from netsuit.report.document.naming import Naming
 from netsuit.report.document.words import count, percent
 from netsuit.report.exports.changes import Changes, NamedEvent
 from netsuit.report.pages import display
@@ -127,6 +129,8 @@ def describe_prediction(prediction: Prediction, all_pairs: bool) -> str:
         lines.append(f"Placed {name}.{advice}")
     if len(placed) > MOST_ADVICE:
         lines.append(f"Placed {len(placed) - MOST_ADVICE:,} more.")
+    if prediction.unbuilt:
+        lines += map(Naming(prediction.names).text, unbuilt.account(prediction.unbuilt))
     return "\n".join(lines)
 
 

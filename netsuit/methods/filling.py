@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
-from netsuit.methods import METHODS
+from netsuit.methods import METHODS, predictor
 from netsuit.methods.landmarks import random_landmarks
 from netsuit.methods.lat import with_lat
 from netsuit.methods.method import Method, Settings
@@ -55,6 +56,12 @@ def estimates_by(model: Model, joins: Callable[[Ints, Ints], Bools]) -> Estimate
         return Intervals(*answers)
 
     return answer
+
+
+def when_needed(links: Links, seed: int) -> Estimates:
+    """The predictor's, which is fitted at the first question."""
+    fitted = cache(lambda: estimates_by(predictor.predict(links, seed), links.joins))
+    return lambda first, second: fitted()(first, second)
 
 
 def fill(

@@ -17,6 +17,7 @@ from netsuit.network.files import File, read_arrays, write_arrays
 from netsuit.network.hosts import Host, Hosts
 from netsuit.network.limits import MAX_HOSTS, MAX_JSON_BYTES, MAX_UNPACKED_BYTES
 from netsuit.network.links import LinkList, LinkMatrix, Links
+from netsuit.network.locations import is_location
 
 Arrays = dict[str, np.ndarray]
 
@@ -25,7 +26,7 @@ _BAD_HOSTS = "The model is damaged: its hosts are missing or wrong."
 _BAD_LINKS = "The model is damaged: its measurements are missing or wrong."
 
 
-def write(file: File, hosts: Hosts, links: Links, arrays: Arrays) -> None:
+def write(file: File, hosts: Hosts, links: Links, arrays: Arrays, absent: Hosts) -> None:
     """The RTTs are those of all pairs in order, or if few were measured, have their pairs' keys."""
     if links.share > 1 / 2:
         measured = {"measured": pairs_of(links.matrix)}
@@ -33,15 +34,17 @@ def write(file: File, hosts: Hosts, links: Links, arrays: Arrays) -> None:
         listed = links.listed()
         keys = pair_keys(listed.first, listed.second, len(hosts))
         measured = {"measured": listed.rtt, "measured_pairs": keys}
-    write_arrays(file, {"hosts": _as_json(hosts.to_columns()), **measured, **arrays})
+    tables = {"hosts": _as_json(hosts.to_columns()), "absent": _as_json(absent.to_columns())}
+    write_arrays(file, {**tables, **measured, **arrays})
 
 
-def read(file: File) -> tuple[Hosts, Links, Arrays]:
+def read(file: File) -> tuple[Hosts, Links, Arrays, Hosts]:
     """Of any version so far. Raises InputError."""
     arrays = upgraded(read_arrays(file, _FOREIGN, MAX_UNPACKED_BYTES))
     hosts = _checked_hosts(arrays.pop("hosts", None))
     measured = arrays.pop("measured", None), arrays.pop("measured_pairs", None)
-    return hosts, _checked_links(len(hosts), *measured), arrays
+    absent = _checked_hosts(arrays.pop("absent", _as_json({})))
+    return hosts, _checked_links(len(hosts), *measured), arrays, absent
 
 
 def upgraded(stored: Mapping[str, np.ndarray]) -> Arrays:
@@ -88,7 +91,7 @@ def _checked_hosts(text: np.ndarray | None) -> Hosts:
     except ValueError, TypeError:
         raise InputError(_BAD_HOSTS) from None
     for place in (host.location for host in hosts if host.location is not None):
-        if not (len(place) == 2 and abs(place[0]) <= 90 and abs(place[1]) <= 180):
+        if not (len(place) == 2 and is_location(*place)):
             raise InputError(_BAD_HOSTS)
     return hosts
 

@@ -24,6 +24,47 @@ class Intervals(NamedTuple):
 Estimates = Callable[[Ints, Ints], Intervals]
 
 
+class LeaveOneOut(NamedTuple):
+    """The relative errors for so many `hosts`, each estimated from its location alone.
+
+    Beside them are those of a straight line through RTT by distance. The test speaks for sites
+    that have a located host within `reach_km`.
+    """
+
+    hosts: int
+    median_error: float
+    p90_error: float
+    line_median_error: float
+    line_p90_error: float
+    reach_km: float
+
+
+class Unbuilt(NamedTuple):
+    """The `sites` that have a location and no RTT, each with its `nearest` located host or -1.
+
+    There is no `test` if those hosts are too few, or their locations not `credible`.
+    """
+
+    sites: Ints
+    nearest: Ints
+    km: Floats
+    test: LeaveOneOut | None
+    credible: bool
+
+    @property
+    def told(self) -> Ints:
+        """The sites whose RTTs can be estimated."""
+        return self.sites[self.km <= (self.test.reach_km if self.test else -1)]
+
+    @property
+    def untold(self) -> Ints:
+        return np.setdiff1d(self.sites, self.told)
+
+    def among(self, hosts: Ints) -> Unbuilt:
+        own = np.isin(self.sites, hosts)
+        return self._replace(sites=self.sites[own], nearest=self.nearest[own], km=self.km[own])
+
+
 def no_estimates(first: Ints, second: Ints) -> Intervals:
     return Intervals(*np.full((3, len(first)), np.nan))
 

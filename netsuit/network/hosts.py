@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from netsuit.network.arrays import Ints
+from netsuit.network.arrays import Floats, Ints
 from netsuit.network.errors import UnknownHostError
 from netsuit.network.limits import MAX_NAME_LENGTH
 
@@ -86,6 +86,16 @@ class Hosts:
         """Of each host, or -1."""
         numbers = {name: number for number, name in enumerate(self.group_names)}
         return np.array([numbers.get(host.group, -1) for host in self], int)
+
+    @cached_property
+    def locations(self) -> Floats:
+        """(hosts, 2): latitude and longitude, or NaN."""
+        nowhere = np.nan, np.nan
+        return np.array([host.location or nowhere for host in self], float).reshape(-1, 2)
+
+    @property
+    def located(self) -> Ints:
+        return np.flatnonzero(~np.isnan(self.locations[:, 0]))
 
     def among(self, numbers: Iterable[int]) -> Hosts:
         return Hosts(tuple(self.rows[number] for number in numbers))

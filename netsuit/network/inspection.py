@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple
@@ -60,7 +60,8 @@ class Input:
     """What the readers found. `excluded` marks the hosts that the user left out.
 
     `facts` are the fields of `Inspection` that only they know. `began` is the time of the first
-    or only snapshot, in seconds since 1970, if the input tells.
+    or only snapshot, in seconds since 1970, if the input tells. The `listed` hosts have a location
+    in a file of hosts, and are in no file of RTTs.
     """
 
     hosts: Hosts
@@ -70,6 +71,7 @@ class Input:
     notes: list[Note]
     facts: dict[str, Any]
     began: float | None = None
+    listed: Hosts = field(default_factory=Hosts)
 
 
 class Inspection(BaseModel):
@@ -88,6 +90,7 @@ class Inspection(BaseModel):
     # Median of |there - back| / their mean; None where no pair was measured both ways.
     asymmetry: float | None
     snapshots: int = 1
+    located_hosts: int = 0
     # Of the latest measurement, if the input tells.
     measured_at: datetime | None = None
     notes: tuple[Note, ...] = ()

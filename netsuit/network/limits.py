@@ -8,6 +8,8 @@ MAX_HOSTS = 100_000
 MAX_MATRIX_HOSTS = 10_000
 # Over eleven years of hourly ones.
 MAX_SNAPSHOTS = 100_000
+# A file of hosts with more located ones that have no RTT is a directory, such as RIPE's probes.
+MAX_UNBUILT = 2000
 # Clients times candidates, in a question of placement.
 MAX_PLACEMENT_PAIRS = 10_000_000
 

@@ -7,7 +7,7 @@ links, and for a matrix all pairs, measured or not. Treat every array as read-on
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -86,6 +86,14 @@ class Links(ABC):
     def joins(self, first: Ints | int, second: Ints | int) -> Bools:
         """Whether a chain of links leads from one to the other. If not, nothing is known."""
         return self.components[first] == self.components[second]
+
+    def padded(self, hosts: int) -> Links:
+        """With further hosts that have no link, up to so many."""
+        if hosts == self.hosts:
+            return self
+        if isinstance(self, LinkMatrix) and hosts <= MAX_MATRIX_HOSTS:
+            return LinkMatrix(np.pad(self.square, (0, hosts - self.hosts), constant_values=np.nan))
+        return replace(self.listed(), hosts=hosts)
 
     def best_relay(self, source: int, target: int) -> Route:
         """The fastest two measured legs. Where no host measured both ends, its RTT is infinite."""

@@ -1,7 +1,7 @@
 """A question of where to put things: as the user asks it, and in terms of a network's hosts."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import IO, Annotated, Any, Literal, Self
 
@@ -11,8 +11,10 @@ from pydantic_core import PydanticCustomError
 
 from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.network.errors import InputError
+from netsuit.network.hosts import Hosts
 from netsuit.network.limits import MAX_PLACEMENT_PAIRS
 from netsuit.network.links import Links
+from netsuit.network.locations import nearest, unit_vectors
 from netsuit.network.network import Network
 from netsuit.network.selection import Selector
 
@@ -97,6 +99,7 @@ class Request:
     """Hosts by number, in rising order. `weights` sum to one, and `candidates` include the `kept`.
 
     `by_sides` says that the sides of a rectangle stand in for clients or candidates not named.
+    `components` has that of each host, and for an unbuilt site that of the nearest located host.
     """
 
     question: Question
@@ -106,6 +109,7 @@ class Request:
     kept: Ints
     current: Ints
     by_sides: bool
+    components: Ints
 
     @property
     def places(self) -> Ints:
@@ -121,26 +125,43 @@ def check_question(file: IO[bytes], network: Network) -> None:
     resolve(read_question(file), network)
 
 
-def resolve(question: Question, network: Network) -> Request:
-    """Raises InputError, which names the constraint, for a question that has no answer."""
-    select, links = Selector(network.hosts), network.links
+def resolve(question: Question, network: Network, untold: Sequence[int] = ()) -> Request:
+    """Raises InputError, which names the constraint, for a question that has no answer.
+
+    Unbuilt sites are candidates like any host, except the `untold`, whose RTTs have no estimate.
+    In the other lists they count only under their own names, and not as part of a group.
+    """
+    hosts, measured = network.with_unbuilt, len(network)
+    ungrouped = (site._replace(group="") for site in hosts.rows[measured:])
+    select = Selector(Hosts((*network.hosts, *ungrouped)) if network.unbuilt else hosts)
     weights = select.weights(question.clients, "clients")
-    offered, kept, current = (select.hosts(getattr(question, name), name) for name in LISTS[1:])
-    servers = None if question.clients and question.candidates else _servers(links)
+    offered = Selector(hosts).hosts(question.candidates, "candidates")
+    kept, current = select.hosts(question.keep, "keep"), select.hosts(question.current, "current")
+    servers = None if question.clients and question.candidates else _servers(network.links)
     if servers is not None:
         # Whatever is named tells which side is which.
-        sites = np.r_[offered, kept, current]
-        if (len(sites) and not servers[sites].any()) or (weights.any() and weights @ ~servers == 0):
+        sites, own = np.r_[offered, kept, current], weights[:measured]
+        sites = sites[sites < measured]
+        if (len(sites) and not servers[sites].any()) or (own.any() and own @ ~servers == 0):
             servers = ~servers
     if not question.clients:
-        weights = np.ones(len(network)) if servers is None else 1.0 * ~servers
+        weights = np.ones(measured) if servers is None else 1.0 * ~servers
     if not question.candidates:
-        offered = np.arange(len(network)) if servers is None else np.flatnonzero(servers)
-    clients = np.flatnonzero(weights)
+        offered = np.arange(measured) if servers is None else np.flatnonzero(servers)
+        offered = np.r_[offered, network.unbuilt_sites]
+    clients, components = np.flatnonzero(weights), _components(network)
+    for name, named in ("clients", clients), ("keep", kept), ("current", current):
+        if len(lost := np.intersect1d(named, untold)):
+            raise InputError(
+                f"{name}: “{hosts.names[lost[0]]}” has no RTT, and netsuit cannot tell them from "
+                "its location. The Geography analysis says why."
+            )
     # Nothing is known of a pair that no chain of measurements joins.
-    offered = offered[np.isin(links.components[offered], links.components[clients])]
+    offered = offered[np.isin(components[offered], components[clients]) & ~np.isin(offered, untold)]
     weights, candidates = weights[clients] / weights.sum(), np.union1d(offered, kept)
-    request = Request(question, clients, weights, candidates, kept, current, servers is not None)
+    request = Request(
+        question, clients, weights, candidates, kept, current, servers is not None, components
+    )
     for check in (_check_size, _check_components, _check_counts, _check_spread):
         check(request, network)
     return request
@@ -149,8 +170,19 @@ def resolve(question: Question, network: Network) -> Request:
 def spread_groups(network: Network, hosts: Ints) -> Ints:
     """A number for the group of each of `hosts`. A host in no group has one to itself."""
     numbers: dict[str | int, int] = {}
-    groups = (network.groups[host] or host for host in hosts.tolist())
+    groups = (network.with_unbuilt[host].group or host for host in hosts.tolist())
     return np.array([numbers.setdefault(group, len(numbers)) for group in groups], int)
+
+
+def _components(network: Network) -> Ints:
+    components = network.links.components
+    if not network.unbuilt:
+        return components
+    places, located = unit_vectors(network.with_unbuilt.locations), network.hosts.located
+    if not len(located):
+        return np.pad(components, (0, network.unbuilt), mode="edge")
+    neighbours, _ = nearest(places[network.unbuilt_sites], places[located], 1)
+    return np.r_[components, components[located[neighbours[:, 0]]]]
 
 
 def _servers(links: Links) -> Bools | None:
@@ -176,14 +208,15 @@ def _check_size(request: Request, network: Network) -> None:
 
 
 def _check_components(request: Request, network: Network) -> None:
-    components, question = network.links.components, request.question
+    components, question = request.components, request.question
     needed = np.unique(components[request.clients])
     for name, sites in (("candidates", request.candidates), ("current", request.current)):
         lost = request.clients[~np.isin(components[request.clients], components[sites])]
         if len(lost) and getattr(question, name):
             raise InputError(
                 f"{name}: No chain of measurements joins any of them to the client "
-                f"“{network.names[lost[0]]}”. Measure such a pair, or leave that client out."
+                f"“{network.everyone.names[lost[0]]}”. Measure such a pair, or leave that client "
+                "out."
             )
     parts = len(np.union1d(needed, components[request.kept]))
     if question.replicas and len(np.union1d(needed, components[request.places])) > 1:
@@ -219,9 +252,9 @@ def _check_spread(request: Request, network: Network) -> None:
     question = request.question
     if not question.spread:
         return
-    if not network.groups:
+    if not network.with_unbuilt.groups:
         raise InputError("spread: The hosts have no groups. Add a file of hosts that gives them.")
-    for group, kept in Counter(network.groups[host] for host in request.kept).items():
+    for group, kept in Counter(network.with_unbuilt[host].group for host in request.kept).items():
         if group and kept > 1:
             raise InputError(f"spread: It allows one in “{group}”, but keep has {kept} there.")
     if (groups := spread_groups(network, request.candidates).max() + 1) < question.count:

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from numpy.typing import ArrayLike
 
 from netsuit.network.errors import AmbiguousInputError, InputError, NoRttsError
+from netsuit.network.hosts import Hosts
 from netsuit.network.inspection import Input, counted
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.cleaning import clean
@@ -23,7 +24,7 @@ from netsuit.readers.quantities import settle_quantity
 from netsuit.readers.tools.mtr import confirm_last_hops
 from netsuit.readers.tools.ripe_atlas import keep_one_ip_version
 
-__all__ = ["Source", "read", "read_array"]
+__all__ = ["Source", "read", "read_array", "read_hosts"]
 
 
 def read(
@@ -81,6 +82,16 @@ def read(
             mesh=mesh,
             outage=outage,
         )
+
+
+def read_hosts(source: Source) -> Hosts:
+    """A file of hosts by itself. Of a workbook, it is the sheet with most locations."""
+    sheets = []
+    with closing(Unpacker()) as unpacker:
+        for document in unpacker.unpack([source]):
+            with blaming(document.name):
+                sheets += [sheet.alone() for sheet in read_host_lists(document)]
+    return max(sheets, key=lambda hosts: len(hosts.located), default=Hosts())
 
 
 @contextmanager

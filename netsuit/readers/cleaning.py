@@ -44,7 +44,8 @@ def clean(
     check_resolution(parts)
     if not outage:
         _check_mesh(parts, several_ends=mesh and len(hosts) >= MIN_HOSTS)
-    excluded = _exclude(parts, hosts, options.exclude, may_be_absent=outage)
+    sites, unwanted = _without_excluded(identified.listed, hosts, options.exclude)
+    excluded = _exclude(parts, hosts, unwanted, may_be_absent=outage)
     notes += to_milliseconds(parts, options)
     check_one_kind(parts, options.select)
     notes += date_by_name(parts)
@@ -62,7 +63,7 @@ def clean(
     if identified.group_column:
         parts[0].offer("group_column", identified.group_columns, identified.group_column)
     facts = _facts(parts) | {"sha256": sha256, "measured_at": timing.latest}
-    return Input(hosts, excluded, samples, timing.snapshots, notes, facts, timing.began)
+    return Input(hosts, excluded, samples, timing.snapshots, notes, facts, timing.began, sites)
 
 
 def _no_samples() -> Samples:
@@ -132,6 +133,19 @@ def _check_mesh(parts: Sequence[Measurements], several_ends: bool) -> None:
             if role == "source" and parts[0].layout.startswith("JSON map"):
                 advice += " If the keys name pairs, join their hosts by an arrow: 'eu-1->us-1'."
             raise InputError(f"All RTTs have the same {role}, so they do not form a mesh. {advice}")
+
+
+def _without_excluded(
+    sites: Hosts, measured: Hosts, unwanted: Sequence[str]
+) -> tuple[Hosts, list[str]]:
+    """The sites that stay, and the unwanted names that are of no site."""
+    found = {
+        name: sites.number(tidy(name), "short")
+        for name in unwanted
+        if not measured.matches(tidy(name), "short")
+    }
+    staying = (site for site in range(len(sites)) if site not in found.values())
+    return sites.among(staying), [name for name in unwanted if found.get(name) is None]
 
 
 def _exclude(

@@ -1,7 +1,7 @@
 """A table of hosts, and the names, groups and locations that it gives to those of the RTT files."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -13,6 +13,7 @@ from netsuit.network.arrays import Ints
 from netsuit.network.errors import AmbiguousInputError, InputError
 from netsuit.network.hosts import Host, Hosts, as_in_dns
 from netsuit.network.inspection import Note, counted, note
+from netsuit.network.locations import is_location
 from netsuit.network.names import fold, listed, tidy
 from netsuit.network.read_options import ReadOptions
 from netsuit.readers.layouts.host_columns import (
@@ -26,7 +27,6 @@ from netsuit.readers.names import as_address, column_titles, find_column, made_u
 
 # For each host, its row of the table.
 Rows = list[int | None]
-_MOST_DEGREES = 90, 180
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,14 @@ class Identified:
     # The columns that could give the groups, and the one that did.
     group_columns: Sequence[str] = ()
     group_column: str = ""
+    # The rows that are none of those hosts.
+    others: Hosts = field(default_factory=Hosts)
+
+    @property
+    def listed(self) -> Hosts:
+        """The other rows that have a location. A second row of a host is none."""
+        located = (host for host in self.others if host.location)
+        return Hosts(tuple(host for host in located if not self.hosts.matches(host.name, "short")))
 
     @classmethod
     def as_they_are(cls, hosts: Hosts) -> Self:
@@ -92,7 +100,26 @@ class HostList:
         merged = Hosts(tuple(host._replace(name=unique) for host, unique in named))
         if group is not None and merged.groups:
             known = replace(known, group_columns=self._titles, group_column=self._titles[group])
-        return replace(known, hosts=merged, numbers=numbers, notes=known.notes + notes)
+        others = known.others
+        if key is not None:
+            unused = (row for row in range(len(self.rows)) if row not in hosts)
+            others = others.with_those_of(self._named(described, key, unused))[0]
+        notes = known.notes + notes
+        return replace(known, hosts=merged, numbers=numbers, notes=notes, others=others)
+
+    def alone(self) -> Hosts:
+        """Its hosts, where no RTTs show which column identifies them."""
+        key = next(iter(self._ranked(name_rank)), 0)
+        described, _ = self._hosts(key, key, self._group_column(key, key))
+        return self._named(described, key, range(len(self.rows)))
+
+    def _named(self, described: list[Host], key: int, rows: Iterable[int]) -> Hosts:
+        """Those with no name go by their key. Of several with one name, the first counts."""
+        hosts: dict[str, Host] = {}
+        for row in rows:
+            if name := described[row].name or self._columns[key][row]:
+                hosts.setdefault(as_in_dns(name), described[row]._replace(name=name))
+        return Hosts(tuple(hosts.values()))
 
     def _hosts(
         self, key: int | None, name: int | None, group: int | None
@@ -121,16 +148,23 @@ class HostList:
         self, columns: list[int | None]
     ) -> tuple[list[Sequence[float] | None], list[Note]]:
         found: list[Sequence[float] | None] = [None] * len(self.rows)
-        wrong = []
+        wrong, reversible = [], 0
         given = [self._columns[column] for column in columns if column is not None]
         for row, cells in enumerate(zip(*given, strict=True) if len(given) == 2 else ()):
             degrees = tuple(map(_degrees, cells))
-            if all(abs(each) <= most for each, most in zip(degrees, _MOST_DEGREES, strict=True)):
+            if is_location(*degrees):
                 found[row] = degrees
             elif any(cells):
                 wrong.append(", ".join(cells))
+                reversible += is_location(*reversed(degrees))
         what = "Locations that are no latitude and longitude in degrees, ignored"
-        return found, counted(what, wrong, suspicious=True)
+        notes = counted(what, wrong, suspicious=True)
+        if reversible > 1 and all(is_location(*reversed(place)) for place in found if place):
+            text = (
+                "Latitude and longitude seem to be swapped, so the other locations are wrong too."
+            )
+            notes.append(note(text, suspicious=True))
+        return found, notes
 
     @cached_property
     def _identifiers(self) -> list[int]:

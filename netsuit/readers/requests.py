@@ -1,4 +1,4 @@
-"""Reads what users ask of a model: the pairs that they want, and the pings of a new host."""
+"""Reads what users ask of a model: the pairs that they want, and a new host's pings or location."""
 
 import re
 from collections import defaultdict
@@ -18,6 +18,8 @@ from netsuit.readers.tables.text_table import TextTable
 from netsuit.readers.text import unix_lines
 
 _PING = re.compile(r"(.*[^\s,;:=])[\s,;:=]+(\d+\.?\d*|\.\d+) ?(?:ms)?")
+_DEGREES = r"([-+]?\d{1,3}(?:\.\d+)?) ?°? ?"
+_LOCATION = re.compile(rf"\(?{_DEGREES}([NS]?)[ ,;]+{_DEGREES}([EW]?)\)?")
 _MAX_PING_LINE, _MAX_PINGED = 300, 100
 
 
@@ -59,3 +61,17 @@ def parse_pings(text: str) -> dict[str, float]:
             "together with the other measurements."
         )
     return {name: median(times) for name, times in samples.items()}
+
+
+def parse_location(text: str, hosts: Hosts) -> tuple[float, float]:
+    """Latitude and longitude in degrees, as maps write them, or the name of a located host."""
+    if found := _LOCATION.fullmatch(tidy(text).replace("−", "-").upper()):
+        north, east = float(found[1]), float(found[3])
+        return -abs(north) if found[2] == "S" else north, -abs(east) if found[4] == "W" else east
+    # A part of a name would not do: "York" must not become New York in silence.
+    if (host := hosts.number(text, "short")) is not None and (place := hosts[host].location):
+        return place[0], place[1]
+    raise InputError(
+        f"“{tidy(text)}” is not a latitude and a longitude, such as 38.72, -9.14, nor the whole "
+        "name of a host with a location."
+    )

@@ -34,7 +34,7 @@ class Analysis:
     """It `gives` arrays, whose names may end in *, and sees those that its `needs` give.
 
     On a server, the rest wait for those that are FIRST. The verdict rests on those that are
-    `graded`. Those `over_time` run on a series alone.
+    `graded`. Those `over_time` run on a series alone, and those `of_locations` need located hosts.
     """
 
     key: str
@@ -46,6 +46,7 @@ class Analysis:
     takes: OwnInput | None = None
     graded: bool = False
     over_time: bool = False
+    of_locations: bool = False
 
     @property
     def module(self) -> str:
@@ -84,6 +85,8 @@ _ALL = (
              needs=("suitability", "embedding")),
     Analysis(GAPS, "answer", "Gaps", "What was not measured, and what next?",
              needs=("clustering",), gives=("estimates", "below", "above", "refitted", "model-*")),
+    Analysis("geography", "answer", "Geography", "How do RTTs follow the map?",
+             needs=("clustering",), of_locations=True),
     Analysis("positions", "answer", "Coordinates", "How do I take them with me?",
              needs=("embedding",)),
     Analysis("staleness", "answer", "Staleness", "How often should I measure?", over_time=True),
@@ -103,6 +106,10 @@ ANALYSES = {analysis.key: analysis for analysis in _ALL}
 CORE = tuple(analysis.key for analysis in _ALL if analysis.group == "core")
 FIRST = (CHANGES, *(analysis.key for analysis in _ALL if analysis.group in ("verdict", "core")))
 OVER_TIME = tuple(analysis.key for analysis in _ALL if analysis.over_time)
+OF_LOCATIONS = tuple(analysis.key for analysis in _ALL if analysis.of_locations)
+NO_LOCATIONS = (
+    "No measured host has a location. Add a file of hosts with the columns latitude and longitude."
+)
 NO_SERIES = (
     "This is one snapshot of a network, so nothing can be told of its changes. Give pairs with "
     "their times, or several files that measure the same hosts."
@@ -119,13 +126,19 @@ def in_menu_order(keys: Collection[str]) -> list[Analysis]:
 
 
 def plan(
-    wanted: Collection[str] | None = None, inputs: Collection[str] = (), *, series: bool = False
+    wanted: Collection[str] | None = None,
+    inputs: Collection[str] = (),
+    *,
+    series: bool = False,
+    located: bool = False,
 ) -> list[Analysis]:
     """The `wanted` analyses and those that they need, in running order.
 
     `inputs` are the keys of the analyses whose own input was given.
     """
-    lacking = (OWN_INPUTS.keys() - inputs).union(() if series else OVER_TIME)
+    lacking = (OWN_INPUTS.keys() - inputs).union(
+        () if series else OVER_TIME, () if located else OF_LOCATIONS
+    )
     keys = ANALYSES.keys() - lacking if wanted is None else set(wanted)
     if unknown := sorted(keys - ANALYSES.keys()):
         raise InputError(
@@ -134,6 +147,8 @@ def plan(
     for key in keys & lacking:
         if key in OVER_TIME:
             raise InputError(NO_SERIES)
+        if key in OF_LOCATIONS:
+            raise InputError(NO_LOCATIONS)
         raise InputError(f"The {key} analysis needs a {OWN_INPUTS[key].description}.")
     for analysis in reversed(_ALL):
         if analysis.key in keys:

@@ -58,7 +58,8 @@ class Blocks:
 
 
 def input_summary(inspection: Inspection) -> dict[str, Any]:
-    return inspection.model_dump(include={"hosts", "measured_pairs", "median_rtt_ms"})
+    located = {"located_hosts"} if inspection.located_hosts else set()
+    return inspection.model_dump(include={"hosts", "measured_pairs", "median_rtt_ms", *located})
 
 
 @dataclass(frozen=True, repr=False)

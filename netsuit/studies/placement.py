@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netsuit.methods import predictor, vivaldi
+from netsuit.methods import from_location, vivaldi
+from netsuit.methods.filling import when_needed
 from netsuit.network.arrays import Bools, Floats, Ints, pair_keys
 from netsuit.network.errors import InputError
+from netsuit.network.estimates import Estimates, Intervals, Unbuilt
 from netsuit.network.placement import Request, resolve, spread_groups
-from netsuit.numerics.models import HasIntervals, Intervals
 from netsuit.numerics.placement.search import (
     BARRED,
     CHOSEN,
@@ -73,15 +74,23 @@ class Doubt:
 
 @dataclass(frozen=True, eq=False)
 class Map:
-    """`points` is (hosts, 2), and `shown` has the positions of the clients to draw."""
+    """`points` is (hosts, 2), and `shown` has the positions of the clients to draw.
+
+    On the `world`, they are longitude and latitude, and `unlocated` clients have none.
+    """
 
     points: Floats
     shown: Ints
+    world: bool = False
+    unlocated: int = 0
 
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """`move` is `current` after its best single move, if one helps."""
+    """`move` is `current` after its best single move, if one helps.
+
+    `unbuilt` tells of the sites with only a location that the question took in.
+    """
 
     request: Request
     best: Option
@@ -94,6 +103,7 @@ class Placement:
     by_coordinates: Option
     doubt: Doubt | None
     map: Map
+    unbuilt: Unbuilt | None
 
 
 class Planner(ABC):
@@ -101,10 +111,11 @@ class Planner(ABC):
 
     def __init__(self, context: Context) -> None:
         self.context = context
-        self.request = resolve(context.own_input, context.network)
-        self.places = self.request.places
+        self.hosts = len(context.network.with_unbuilt)
         context.progress(0, "Gathering RTTs")
-        self.rtts, self.estimated, self.unknown = _table(context, self.places, self.columns)
+        self.request, estimates, self.unbuilt = _resolved(context)
+        self.places = self.request.places
+        self.rtts, self.estimated, self.unknown = self._table(estimates)
         # A pair of which nothing is known costs more than any choice that avoids such pairs.
         self.forbidding = 2 * np.nanmax(self.rtts.high, initial=1) / self.request.weights.min()
         for rtt in self.rtts:
@@ -130,6 +141,26 @@ class Planner(ABC):
         spread = request.question.spread
         groups = spread_groups(self.context.network, places) if spread else np.arange(len(places))
         return Rules(request.question.count, states, groups)
+
+    def _table(self, estimates: Estimates) -> tuple[Intervals, Bools, Bools]:
+        """The RTTs, which of them are estimated, and of which nothing is known."""
+        rows, columns, components = self.places, self.columns, self.request.components
+        distinct, positions = np.unique(columns, return_inverse=True)
+        rtt = self.context.links.padded(self.hosts).table(rows, distinct).take(positions, axis=1)
+        rtt[rows[:, None] == columns] = 0
+        unknown = components[rows, None] != components[columns]
+        estimated = np.isnan(rtt) & ~unknown
+        if not estimated.any():
+            return Intervals(rtt, rtt, rtt), estimated, unknown
+        self.context.progress(0.05, "Estimating the gaps")
+        rtts, (row, column) = Intervals(rtt, rtt.copy(), rtt.copy()), np.nonzero(estimated)
+        # Where clients are candidates too, a pair stands in the table twice.
+        keys = pair_keys(rows[row], columns[column], self.hosts)
+        pairs, cells = np.unique(keys, return_inverse=True)
+        for table, values in zip(rtts, estimates(*np.divmod(pairs, self.hosts)), strict=True):
+            table[estimated] = values[cells]
+        unknown |= np.isnan(rtt)
+        return rtts, estimated & ~unknown, unknown
 
     def side_budget(self, searches: int = 1) -> Budget:
         return Budget(time.monotonic() + LATEST_SECONDS / searches, SIDE_WORK / searches)
@@ -181,7 +212,8 @@ class Planner(ABC):
             move=None if move is None else self.option(move),
             by_coordinates=self.option(by_coordinates),
             doubt=doubt,
-            map=self._map(coordinates.points),
+            map=self._map(coordinates.points, best.hosts),
+            unbuilt=self.unbuilt,
         )
 
     def _without_each(self, sites: Ints) -> list[Ints]:
@@ -195,7 +227,9 @@ class Planner(ABC):
 
     def _by(self, coordinates: vivaldi.SerfCoordinates, fallback: Ints) -> Ints:
         first, second = np.broadcast_arrays(self.places[:, None], self.columns)
-        rtt = coordinates.pairs(first.ravel(), second.ravel()).reshape(first.shape)
+        # An unbuilt site has no coordinates, so it keeps its estimates.
+        rtt, built = self.rtts.estimate.copy(), np.maximum(first, second) < self.context.hosts
+        rtt[built] = coordinates.pairs(first[built], second[built])
         rtt[first == second], rtt[self.unknown] = 0, self.forbidding
         sites = self.objective_on(rtt).solve(self.rules, self.side_budget()).sites
         return sites if self.serves_all(sites) else fallback
@@ -223,7 +257,7 @@ class Planner(ABC):
         rows, columns = np.nonzero(shares * self.estimated)
         stakes = np.abs(shares[rows, columns]) * (rtts.high - rtts.low)[rows, columns]
         order = np.argsort(-stakes, kind="stable")
-        pairs = pair_keys(self.places[rows], self.columns[columns], self.context.hosts)
+        pairs = pair_keys(self.places[rows], self.columns[columns], self.hosts)
         pings = order[np.sort(np.unique(pairs[order], return_index=True)[1])[:MOST_PINGS]]
         rows, columns = rows[pings], columns[pings]
         return Doubt(
@@ -238,13 +272,21 @@ class Planner(ABC):
             expected=Intervals(*(rtt[rows, columns] for rtt in rtts)),
         )
 
-    def _map(self, points: Floats) -> Map:
-        clients = self.request.clients
+    def _map(self, points: Floats, chosen: Ints) -> Map:
+        """The world, if the chosen and most clients have a location, and else the coordinates."""
+        clients, hosts = self.request.clients, self.context.network.with_unbuilt
+        located, rng = np.flatnonzero(np.isin(clients, hosts.located)), self.context.rng("map")
+        if np.isin(chosen, hosts.located).all() and 2 * len(located) > len(clients):
+            shown = located[sample_hosts(len(located), MAP_CLIENTS, rng)]
+            return Map(hosts.locations[:, ::-1], shown, True, len(clients) - len(located))
+        stand_ins = np.arange(self.hosts).clip(max=len(points) - 1)
+        if self.unbuilt:
+            stand_ins[self.unbuilt.sites] = self.unbuilt.nearest
+        points = points[stand_ins]
         centred = points - points[clients].mean(axis=0)
         drawn = centred[np.union1d(clients, self.places)]
         axes = np.linalg.eigh(drawn.T @ drawn).eigenvectors[:, ::-1]
-        shown = sample_hosts(len(clients), MAP_CLIENTS, self.context.rng("map"))
-        return Map(centred @ axes[:, :2], shown)
+        return Map(centred @ axes[:, :2], sample_hosts(len(clients), MAP_CLIENTS, rng))
 
 
 def _rank(cost: Cost) -> Cost:
@@ -252,23 +294,17 @@ def _rank(cost: Cost) -> Cost:
     return float(f"{cost[0]:.11g}"), float(f"{cost[1]:.11g}")
 
 
-def _table(context: Context, rows: Ints, columns: Ints) -> tuple[Intervals, Bools, Bools]:
-    """The RTTs, which of them are estimated, and of which nothing is known."""
-    links = context.links
-    distinct, positions = np.unique(columns, return_inverse=True)
-    rtt = links.table(rows, distinct).take(positions, axis=1)
-    rtt[rows[:, None] == columns] = 0
-    unknown = ~links.joins(rows[:, None], columns)
-    estimated = np.isnan(rtt) & ~unknown
-    if not estimated.any():
-        return Intervals(rtt, rtt, rtt), estimated, unknown
-    context.progress(0.05, "Estimating the gaps")
-    model: HasIntervals = predictor.predict(links, context.options.seed)
-    rtts, (row, column) = Intervals(rtt, rtt.copy(), rtt.copy()), np.nonzero(estimated)
-    # Where clients are candidates too, a pair stands in the table twice.
-    pairs, cells = np.unique(
-        pair_keys(rows[row], columns[column], links.hosts), return_inverse=True
+def _resolved(context: Context) -> tuple[Request, Estimates, Unbuilt | None]:
+    """Locations are looked at only if the question takes in a site that is not built yet."""
+    network, gaps = context.network, when_needed(context.links, context.options.seed)
+    request, hosts = resolve(context.own_input, network), network.with_unbuilt
+    sites = np.intersect1d(network.unbuilt_sites, np.r_[request.clients, request.places])
+    if not len(sites):
+        return request, gaps, None
+    model = from_location.fit(hosts.locations, context.links, gaps, sites)
+    estimates = from_location.with_sites(gaps, np.arange(len(hosts)) >= len(network), lambda: model)
+    return (
+        resolve(context.own_input, network, model.unbuilt.untold.tolist()),
+        estimates,
+        model.unbuilt,
     )
-    for table, values in zip(rtts, model.intervals(*np.divmod(pairs, links.hosts)), strict=True):
-        table[estimated] = values[cells]
-    return rtts, estimated, unknown

@@ -70,7 +70,7 @@ def compute(context: Context) -> Replicas:
     reckless = replace(planner.objective_on(planner.rtts.estimate), reckless=True)
     to_clients, among = np.hsplit(planner.estimated[sites], [len(weights)])
     together = quorum.rtt <= SAME_SITE_MS
-    if context.network.groups:
+    if context.network.with_unbuilt.groups:
         groups = spread_groups(context.network, hosts)
         together |= groups[:, None] == groups
     return Replicas(

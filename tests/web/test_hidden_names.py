@@ -14,6 +14,11 @@ from tests.events.worlds import add
 from tests.networks import consul_dump, internet, with_gaps
 
 MARK = "zqxjk"
+# The decimals of every latitude and longitude.
+PLACE = "7319"
+WHEREABOUTS = re.compile(
+    rf"\b(4[0-4]|1[0-4])\.{PLACE}\b|\d\skm\b|\(km\)|Latitude|Natural Earth|stretch_over_light"
+)
 
 
 @pytest.fixture
@@ -29,8 +34,10 @@ def planted(owner, work):
     lines = [f"{t},{MARK}{a},{MARK}{b},{stack[t, a, b]}" for t, a, b in np.argwhere(stack > 0)]
     header = f"when{MARK},from{MARK},to{MARK},ms{MARK}"
     pairs = "\n".join([header, *lines, f"0,{MARK}lonely,{MARK}0,"])
-    hosts = f"id,name,region{MARK}\n" + "".join(
-        f"{MARK}{i},n{MARK}{i},r{MARK}{i % 3}\n" for i in range(24)
+    # The last is not built yet.
+    hosts = f"id,name,region{MARK},lat,lon\n" + "".join(
+        f"{MARK}{i},n{MARK}{i},r{MARK}{i % 3},{40 + i % 5}.{PLACE},{10 + i // 5}.{PLACE}\n"
+        for i in range(25)
     )
     dump = consul_dump([f"n{MARK}{i}" for i in (1, 2, 3, 4, 99)], np.eye(5))
     options = ReadOptions(
@@ -72,6 +79,11 @@ def crawl(link):
         f"{base}lookup/?a=23&b=0",
         f"{base}model.npz",
         f"{base}add-host/",
+        f"{base}lookup/?a=23",
+        f"{base}analysis/geography/",
+        f"{base}geography/world-map.csv",
+        f"{base}geography/longest-routes.csv",
+        f"{base}sites/sites-map.csv",
     ]
     served = {}
     while waiting:
@@ -84,9 +96,18 @@ def crawl(link):
     return served
 
 
-def test_no_byte_served_through_a_hidden_names_link_holds_a_name(planted, owner):
+def tells_places(text):
+    """Plotly's own script, which the offline file holds, has words of any kind."""
+    return bool(WHEREABOUTS.search(re.sub(r"<script>.*?</script>", "", text, flags=re.S)))
+
+
+def test_no_byte_served_through_a_hidden_names_link_holds_a_name_or_a_place(planted, owner):
     named, hidden = (crawl(reports.share(owner, planted, 1, hide_names=h)) for h in (False, True))
-    assert len(hidden) == len(named) > 50
+    assert (
+        len(hidden)
+        == sum(not re.search("geography|(sites|replicas)-map.csv", url) for url in named)
+        > 50
+    )
     assert sum(MARK in text for text in named.values()) > 50
     # The groups reach the pages, the offline page and the JSON.
     with_groups = {url.rpartition("/")[2] for url, text in named.items() if f"r{MARK}2" in text}
@@ -99,6 +120,9 @@ def test_no_byte_served_through_a_hidden_names_link_holds_a_name(planted, owner)
     assert [url for url, text in hidden.items() if MARK in text.lower()] == []
     [lost] = [text for url, text in hidden.items() if url.endswith("?a=22")]
     assert "Host 23 was lost" in lost
+    located = {url.rpartition("/")[2] for url, text in named.items() if tells_places(text)}
+    assert {"report.json", "report.html", "world-map.csv", "sites-map.csv"} <= located
+    assert [url for url, text in hidden.items() if tells_places(text) or "geography" in url] == []
     digest = Results(planted).inspection.sha256
     assert not any(digest in text for text in hidden.values())
 

@@ -1,11 +1,12 @@
-"""What a few pings say of a host that the report does not have."""
+"""What a few pings, or a location, say of a host that the report does not have."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from netsuit.network.arrays import Floats, Ints
-from netsuit.network.estimates import Intervals
+from netsuit.network.estimates import Intervals, LeaveOneOut
+from netsuit.report.answers import unbuilt
 from netsuit.report.answers.lookup import TIMES
 from netsuit.report.document.schema import Columns, Section, Table, rounded
 from netsuit.report.document.words import count, duration, host, percent
@@ -15,11 +16,15 @@ SHOWN_HOSTS = 200
 
 @dataclass(frozen=True, eq=False)
 class NewHost:
-    """Each array has an entry for each host of the report. `pings` is NaN where there is none."""
+    """Each array has an entry for each host of the report. `pings` is NaN where there is none.
+
+    With a `test`, the estimates rest on a location alone.
+    """
 
     pings: Floats
     found: Intervals
     next_ping: int | None
+    test: LeaveOneOut | None = None
 
     def rows(self) -> dict[str, Ints | Floats]:
         """Nearest first, and without the hosts of which nothing is known."""
@@ -37,22 +42,25 @@ class NewHost:
             cells = tuple(ms if ms >= 0 else None for ms in rows[name][:most].tolist())
             columns.append((label, "ms", cells))
         nearest, measured = rows["host"][0], rows["measured_ms"][0]
+        basis = (
+            unbuilt.METHOD
+            if self.test
+            else "From the hosts that would have measured much the same."
+        )
         return Table.of(
             "new-host",
             "RTTs from the new host",
             f"The nearest seems to be {host(nearest)}, "
             + (f"at {duration(measured)}." if measured > 0 else "but that is an estimate."),
             columns,
-            "From the hosts that would have measured much the same. The true RTT lies between low "
-            "and high for about 80% of pairs.",
+            f"{basis} The true RTT lies between low and high for about 80% of pairs.",
         )
 
     def section(self) -> Section:
         rows, pings = self.rows(), int(np.count_nonzero(self.pings > 0))
         estimated = rows["estimate_ms"] > 0
-        sentences = [
-            f"From {count(pings, 'ping')}, netsuit estimated {count(int(estimated.sum()), 'RTT')}."
-        ]
+        basis = "its location alone" if self.test else count(pings, "ping")
+        sentences = [f"From {basis}, netsuit estimated {count(int(estimated.sum()), 'RTT')}."]
         if estimated.any():
             low, high = (
                 np.median((rows[end] / rows["estimate_ms"])[estimated])
@@ -61,6 +69,8 @@ class NewHost:
             sentences.append(
                 f"A typical interval runs from −{percent(1 - low)} to +{percent(high - 1)}."
             )
+        if self.test:
+            sentences.append(unbuilt.tested(self.test))
         if self.next_ping is not None:
             sentences.append(f"To narrow them, ping {host(self.next_ping)} next.")
         if len(estimated) > SHOWN_HOSTS:

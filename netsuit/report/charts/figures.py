@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import Any
 
+from netsuit.report.charts import world
 from netsuit.report.document.naming import Naming
 from netsuit.report.document.schema import Axis, Heatmap, Plot, PlotSeries, Tile
 
@@ -22,6 +23,11 @@ GREY = "#8b93a1"
 RTT_COLOURS = ("#0b2f63", "#2568b8", "#5fa4dc", "#b5dcdc", "#f3edbe")
 ERROR_COLOURS = ("#fbf5e9", "#f7cf8d", "#ec8f4c", "#c9452f", "#6e1423")
 CHANGE_COLOURS = ("rgba(37,104,184,1)", "rgba(139,147,161,0.2)", "rgba(214,62,38,1)")
+MARKERS: dict[str, Json] = {
+    "speck": {"size": 3.5, "opacity": 0.6},
+    "ring": {"symbol": "circle-open", "size": 9, "opacity": 1, "line": {"width": 2}},
+    "cross": {"symbol": "x", "size": 11, "opacity": 1, "color": "#d63e26"},
+}
 FORMATS = {"share": ".3~p", "ms": ",.4~r", "number": ".3~r", "count": ",d"}
 MAX_NAMED_TICKS = 40
 TICK_CHARACTERS = 18
@@ -49,7 +55,15 @@ def figure(chart: Plot | Heatmap, naming: Naming) -> Json:
         layout["yaxis"] |= {"scaleanchor": "x", "zeroline": False}
     elif not chart.y.log:
         layout["yaxis"] |= {"rangemode": "tozero", "zeroline": True}
-    return {"data": [_trace(chart, series, naming) for series in chart.series], "layout": layout}
+    drawn = {"data": [_trace(chart, series, naming) for series in chart.series], "layout": layout}
+    return _on_the_world(drawn) if chart.mark == "world" else drawn
+
+
+def _on_the_world(drawn: Json) -> Json:
+    east, north = ([each for trace in drawn["data"] for each in trace[axis]] for axis in "xy")
+    edge = world.western_edge(east)
+    data = [trace | {"x": world.eastwards(trace["x"], edge)} for trace in drawn["data"]]
+    return {"data": data, "layout": drawn["layout"] | world.layout(east, north, edge)}
 
 
 def standalone(chart: Plot | Heatmap, naming: Naming) -> Json:
@@ -108,7 +122,7 @@ def _trace(chart: Plot, series: PlotSeries, naming: Naming) -> Json:
         "hovertemplate": f"{chart.x.title}: %{{x}}<br>{chart.y.title}: %{{y}}",
     }
     if series.hosts:
-        trace["text"] = [inert(naming.hosts[host]) for host in series.hosts]
+        trace["text"] = [inert(naming.everyone[host]) for host in series.hosts]
         trace |= {"customdata": list(series.hosts), "hovertemplate": "%{text}"}
     if series.low and series.low != series.high:
         spans = list(zip(series.low, series.y, series.high, strict=True))
@@ -125,10 +139,13 @@ def _trace(chart: Plot, series: PlotSeries, naming: Naming) -> Json:
         star = {"symbol": "star", "size": 16, "line": {"color": "#fff", "width": 1}}
         trace |= {"marker": trace["marker"] | star, "legendrank": series.colour + 1}
         return trace | {"type": "scatter", "mode": "markers"}
-    modes = {"curve": "lines", "line": "lines+markers", "map": "markers", "points": "markers"}
-    trace["marker"] |= {"size": 6, "opacity": 0.8 if chart.mark == "map" else 1}
+    modes = {"curve": "lines", "line": "lines+markers"}
+    trace["marker"] |= {"size": 6, "opacity": 0.8 if chart.mark in ("map", "world") else 1}
+    if series.style in MARKERS:
+        marker = trace["marker"] | MARKERS[series.style]
+        return trace | {"type": "scatter", "mode": "markers", "marker": marker}
     line = {"color": colour, "width": 2, "dash": series.style}
-    mode = "lines" if series.style == "dot" else modes[chart.mark]
+    mode = "lines" if series.style == "dot" else modes.get(chart.mark, "markers")
     return trace | {"type": "scatter", "mode": mode, "line": line}
 
 

@@ -20,7 +20,7 @@ SCREE_BARS, SCREE_POINTS = 20, 10
 
 # "name" is the one kind that holds the user's text: a name that belongs to no host.
 Kind = Literal["text", "host", "group", "name", "time", "count", "ms", "share", "number"]
-Style = Literal["solid", "dash", "dot", "star"]
+Style = Literal["solid", "dash", "dot", "star", "ring", "cross", "speck"]
 # A table's heading, kind and values for each column.
 Columns = list[tuple[str, Kind, Any]]
 
@@ -145,10 +145,13 @@ class PlotSeries(Data):
 
 
 class Plot(Item):
-    """With the mark "cells", each series is one host's row of a heatmap."""
+    """With the mark "cells", each series is one host's row of a heatmap.
+
+    With "world", x is the longitude and y the latitude.
+    """
 
     type: Literal["plot"] = "plot"
-    mark: Literal["curve", "line", "bar", "map", "points", "cells"]
+    mark: Literal["curve", "line", "bar", "map", "world", "points", "cells"]
     x: Axis
     y: Axis
     series: tuple[PlotSeries, ...]
@@ -289,6 +292,17 @@ class Section(Data):
             block.preview() if isinstance(block, Table | Events) else block for block in self.blocks
         ]
         return self.model_copy(update={"blocks": tuple(blocks)})
+
+    def without_world_maps(self) -> Section:
+        """For those who may not see names, as a place names a host just as well."""
+        hidden = "The map is left out, as it shows where the hosts are."
+        blocks = tuple(
+            Remark(key=block.key, title=block.title, finding=hidden)
+            if isinstance(block, Plot) and block.mark == "world"
+            else block
+            for block in self.blocks
+        )
+        return self.model_copy(update={"blocks": blocks})
 
     def block(self, key: str) -> Block:
         return {block.key: block for block in self.blocks}[key]

@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable, Iterable
 from typing import SupportsInt
 
-from netsuit.network.arrays import Real
+from netsuit.network.arrays import Ints, Real
 
 NONE = "–"
 # An error or a stress below this is the rounding of an exact fit.
 EXACT = 5e-5
+MOST_NAMED = 5
 
 
 def host(index: SupportsInt) -> str:
@@ -68,6 +69,12 @@ def count(amount: SupportsInt, noun: str) -> str:
 def listing(parts: Iterable[str]) -> str:
     *others, last = parts
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def hosts_named(hosts: Ints) -> str:
+    if len(hosts) <= MOST_NAMED:
+        return listing(map(host, hosts))
+    return listing([*map(host, hosts[: MOST_NAMED - 1]), f"{len(hosts) - MOST_NAMED + 1} more"])
 
 
 def falls(before: float, after: float) -> bool:

@@ -9,7 +9,7 @@ lazy import polars as pl
 
 from netsuit.network.arrays import Floats, Ints, row_blocks
 from netsuit.network.errors import InputError
-from netsuit.network.estimates import Estimates, Intervals
+from netsuit.network.estimates import Estimates, Intervals, Unbuilt
 from netsuit.network.limits import MAX_MATRIX_HOSTS
 from netsuit.network.links import Links
 from netsuit.report.document.schema import rounded
@@ -20,6 +20,7 @@ from netsuit.report.exports.formats import summary_html
 DIGITS = 4
 CORNER = 6
 PAIR_HEADINGS = ("source", "target", "rtt_ms", "kind", "low_ms", "high_ms")
+KINDS = ("measured", "unknown", "estimated from location", "estimated")
 PAIRS_AT_A_TIME = 500_000
 TOO_MANY_PAIRS = (
     f"Above {MAX_MATRIX_HOSTS:,} hosts there are too many pairs to write out. List those that you "
@@ -29,12 +30,16 @@ TOO_MANY_PAIRS = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Completed:
-    """All times are in ms. `pairs_csv` lists the `asked` pairs, or else all that are known."""
+    """All times are in ms. `pairs_csv` lists the `asked` pairs, or else all that are known.
+
+    `unbuilt` tells of the sites that have only a location, if there are any.
+    """
 
     names: Sequence[str]
     links: Links
     estimates: Estimates
     asked: tuple[Ints, Ints] | None = None
+    unbuilt: Unbuilt | None = None
 
     @property
     def measured(self) -> Floats:
@@ -100,11 +105,14 @@ class Completed:
     def _lines(self, batches: Iterator[tuple[Ints, Ints]]) -> Iterator[str]:
         yield formats.csv_text([PAIR_HEADINGS])
         names = pl.Series([formats.spreadsheet_text(name) for name in self.names])
+        is_unbuilt = np.isin(np.arange(len(names)), self.unbuilt.sites if self.unbuilt else [])
         for first, second in batches:
             measured = self.links.between(first, second)
             rtt, low, high = self._answers(first, second, measured)
-            kind = np.isnan(measured).astype(int) + np.isnan(rtt)
-            kinds = pl.Series(["measured", "estimated", "unknown"])[kind]
+            by_location = is_unbuilt[first] | is_unbuilt[second]
+            kinds = pl.Series(KINDS)[
+                np.select([measured > 0, np.isnan(rtt), by_location], [0, 1, 2], 3)
+            ]
             columns = names[first], names[second], rtt, kinds, low, high
             frame = pl.DataFrame(dict(zip(PAIR_HEADINGS, columns, strict=True)), nan_to_null=True)
             shown = frame.drop_nulls("rtt_ms") if self.asked is None else frame

@@ -120,13 +120,13 @@ def card(block: Block, naming: Naming) -> Card:
         block.key, block.type, block.title, naming.text(block.finding), block.method, False
     )
     match block:
-        case Table():
+        case Table() if block.rows:
             table = _shown_table(block, naming)
             return replace(plain, table=table, wide=table.characters > NARROW_CHARACTERS)
         case Events():
             entries = tuple(_entry(event, naming) for event in block.events)
             return replace(plain, events=entries, total_events=block.total, wide=True)
-        case Plot(mark="cells"):
+        case Plot(mark="cells" | "world"):
             return replace(plain, figure=figures.figure(block, naming), wide=True)
         case Plot():
             return replace(plain, figure=figures.figure(block, naming))

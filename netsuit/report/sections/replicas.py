@@ -4,9 +4,9 @@ import numpy as np
 
 from netsuit.network.arrays import Ints
 from netsuit.report.document.schema import Block, Columns, KeyFigure, Section, Table
-from netsuit.report.document.words import duration, host
+from netsuit.report.document.words import duration, host, hosts_named
 from netsuit.report.sections.shared import placement
-from netsuit.report.sections.shared.placement import Costs, named
+from netsuit.report.sections.shared.placement import Costs
 from netsuit.studies.replicas import SAME_SITE_MS, Replicas
 
 COSTS = Costs("the write after the worst loss", ("After the worst loss", "Normally"))
@@ -18,8 +18,9 @@ def present(study: Replicas) -> Section:
     order = study.rtt_ms[hosts.searchsorted(leader)].argsort(kind="stable")
     clients = [(found.request.clients[found.map.shown], -1)]
     return Section(
-        finding=f"With the leader at {host(leader)} and followers at {named(hosts[order[1:]])}, a "
-        f"write takes {duration(normal)}, and {duration(after_loss)} after the worst loss of one. "
+        finding=f"With the leader at {host(leader)} and followers at "
+        f"{hosts_named(hosts[order[1:]])}, a write takes {duration(normal)}, and "
+        f"{duration(after_loss)} after the worst loss of one. "
         f"{placement.caveats(found)}{_warning(study)}",
         figures=(
             KeyFigure(label="Write", value=duration(normal), hint="in normal running"),
@@ -54,7 +55,7 @@ def _warning(study: Replicas) -> str:
     if not len(close := _close(study)):
         return ""
     return (
-        f" Beware: {named(close)} lie so close that they probably share a site, and may fail "
+        f" Beware: {hosts_named(close)} lie so close that they probably share a site, and may fail "
         "together. To part them, give them one group and use spread."
     )
 
@@ -64,7 +65,7 @@ def _chosen(study: Replicas, order: Ints) -> Table:
     hosts = found.best.hosts[order]
     majority = len(hosts) // 2 + 1
     roles = ["leader"] + ["in the majority"] * (majority - 1) + ["spare"] * (len(hosts) - majority)
-    basis = np.where(study.estimated[leader, order[1:]], "estimated", "measured").tolist()
+    basis = placement.bases(found, hosts[0], hosts[1:], study.estimated[leader, order[1:]]).tolist()
     bases: Columns = [
         ("Basis from the leader", "text", (None, *basis)),
         ("Clients estimated", "share", study.reach_estimated[order]),

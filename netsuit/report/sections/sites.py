@@ -4,9 +4,9 @@ import numpy as np
 
 from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.report.document.schema import Axis, Block, KeyFigure, Plot, Remark, Section, Table
-from netsuit.report.document.words import count, duration, host, percent
+from netsuit.report.document.words import count, duration, host, hosts_named, percent
 from netsuit.report.sections.shared import charts, placement
-from netsuit.report.sections.shared.placement import Costs, named
+from netsuit.report.sections.shared.placement import Costs
 from netsuit.studies.sites import Curve, Sites
 
 COSTS = {
@@ -25,7 +25,7 @@ def present(study: Sites) -> Section:
         (request.clients[shown[study.site[shown] == s]], n) for n, s in enumerate(busiest_first)
     ]
     legend = "Stars are the sites, and each client has the colour of its own."
-    sites = f"{'a site' if len(hosts) == 1 else 'sites'} at {named(hosts[busiest_first])}"
+    sites = f"{'a site' if len(hosts) == 1 else 'sites'} at {hosts_named(hosts[busiest_first])}"
     return Section(
         finding=f"With {sites}, {costs.noun} is {duration(found.best.cost[0])}. "
         + placement.caveats(found),
@@ -145,7 +145,7 @@ def _clients(study: Sites) -> Table:
         None if np.isnan(study.next_ms[client]) else int(hosts[study.next_site[client]])
         for client in order
     )
-    basis = np.select([study.estimated, study.rtt_ms > 0], ["estimated", "measured"], "itself")
+    basis = placement.bases(study.placement, hosts[study.site], request.clients, study.estimated)
     finding = (
         f"The farthest is {host(request.clients[order[0]])}, at {duration(study.rtt_ms.max())}."
     )

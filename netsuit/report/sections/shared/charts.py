@@ -104,6 +104,19 @@ def screes(
     )
 
 
+def world_map(key: str, finding: str, places: Sequence[PlotSeries]) -> Plot:
+    return Plot(
+        key=key,
+        title="Map",
+        finding=finding,
+        method="Locations come from the file of hosts. The outline is Natural Earth's.",
+        mark="world",
+        x=Axis(title="Longitude"),
+        y=Axis(title="Latitude"),
+        series=tuple(places),
+    )
+
+
 def heatmap(
     key: str,
     title: str,

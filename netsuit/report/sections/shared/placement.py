@@ -5,13 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netsuit.network.arrays import Ints
+from netsuit.network.arrays import Bools, Ints
+from netsuit.report.answers import unbuilt
 from netsuit.report.document.schema import Axis, Block, Columns, Plot, PlotSeries, Remark, Table
-from netsuit.report.document.words import count, duration, host, listing, percent
+from netsuit.report.document.words import count, duration, host, hosts_named, listing, percent
 from netsuit.report.sections.shared import charts
 from netsuit.studies.placement import Option, Placement
-
-MOST_NAMED = 5
 
 
 class Costs(NamedTuple):
@@ -21,18 +20,43 @@ class Costs(NamedTuple):
     headings: tuple[str, ...]
 
 
-def named(hosts: Ints) -> str:
-    if len(hosts) <= MOST_NAMED:
-        return listing(map(host, hosts))
-    return listing([*map(host, hosts[: MOST_NAMED - 1]), f"{len(hosts) - MOST_NAMED + 1} more"])
-
-
 def gap(study: Placement) -> float:
     return 1 - study.bound_ms / study.best.cost[0] if study.best.cost[0] else 0
 
 
 def caveats(study: Placement) -> str:
     """The sentences that follow the answer."""
+    return " ".join([_proof(study), *_of_unbuilt_sites(study)])
+
+
+def _of_unbuilt_sites(study: Placement) -> Iterator[str]:
+    """They give no distance, as a link with hidden names shows them."""
+    if not (found := study.unbuilt):
+        return
+    request = study.request
+    used = np.intersect1d(found.told, np.r_[study.best.hosts, request.clients, request.current])
+    if found.test and len(used):
+        yield unbuilt.estimated(used, found.test)
+    elif len(found.told):
+        yield f"It passes over {count(len(found.told), 'unbuilt site')}."
+    if len(found.untold):
+        yield (
+            f"It leaves out {hosts_named(found.untold)}, whose RTTs netsuit cannot tell. "
+            + unbuilt.why_untold(found, with_distance=False)
+        )
+
+
+def bases(study: Placement, first: Ints, second: Ints, estimated: Bools) -> np.ndarray:
+    """What the RTT of each pair rests on."""
+    sites = study.unbuilt.sites if study.unbuilt else ()
+    return np.select(
+        [first == second, np.isin(first, sites) | np.isin(second, sites), estimated],
+        ["itself", "estimated from location", "estimated"],
+        "measured",
+    )
+
+
+def _proof(study: Placement) -> str:
     proof = "No other choice does better"
     if not study.optimal:
         proof = f"The search ended unproved: the best may be up to {percent(gap(study))} lower"
@@ -81,20 +105,31 @@ def chart(study: Placement, finding: str, clients: Sequence[tuple[Ints, int]], h
         x, y = study.map.points[members].T
         return charts.series(name, x, y, colour, hosts=members, **style)
 
-    stars = [dots(host(each), hosts[n : n + 1], n, style="star") for n, each in enumerate(hosts)]
-    sample = len(study.map.shown) < len(study.request.clients)
+    def star(place: int) -> PlotSeries:
+        is_unbuilt = study.unbuilt is not None and hosts[place] in study.unbuilt.sites
+        name = host(hosts[place]) + " (not built)" * is_unbuilt
+        return dots(name, hosts[place : place + 1], place, style="star")
+
+    key, drawn = f"{study.request.question.key}-map", study.map
+    series = (
+        *(dots("", members, colour) for members, colour in clients if len(members)),
+        *map(star, reversed(range(len(hosts)))),  # So that the first is on top.
+    )
+    if drawn.unlocated:
+        finding += f" It leaves out {count(drawn.unlocated, 'client')} with no location."
+    if len(drawn.shown) + drawn.unlocated < len(study.request.clients):
+        finding += f" A random {len(drawn.shown):,} clients are shown."
+    if drawn.world:
+        return charts.world_map(key, finding, series)
     return Plot(
-        key=f"{study.request.question.key}-map",
+        key=key,
         title="Map",
-        finding=finding + f" A random {len(study.map.shown):,} clients are shown." * sample,
+        finding=finding,
         method="Vivaldi's coordinates, flattened. The choice rests on the RTTs, not on this map.",
         mark="map",
         x=Axis(title="x (ms)", kind="ms"),
         y=Axis(title="y (ms)", kind="ms"),
-        series=(
-            *(dots("", members, colour) for members, colour in clients if len(members)),
-            *reversed(stars),  # So that the first is on top.
-        ),
+        series=series,
     )
 
 
@@ -214,7 +249,7 @@ def _pings(study: Placement) -> Block:
         key,
         title,
         f"{share} If they all err against the answer, a choice with "
-        f"{named(np.setdiff1d(doubt.rival, study.best.hosts))} wins by "
+        f"{hosts_named(np.setdiff1d(doubt.rival, study.best.hosts))} wins by "
         f"{duration(doubt.rival_gain_ms)}. Measure these first.",
         [
             ("From", "host", doubt.first),
@@ -223,7 +258,8 @@ def _pings(study: Placement) -> Block:
             ("Low", "ms", doubt.expected.low),
             ("High", "ms", doubt.expected.high),
         ],
-        "Estimates and their 80% intervals come from netsuit's predictor. The answer's pairs are "
-        "set to the high end and all others to the low end. The pairs on which the answer and the "
-        "winner then differ are ranked by weight times width.",
+        "Estimates and their 80% intervals come from netsuit's predictor, or for an unbuilt site "
+        "from its location. The answer's pairs are set to the high end and all others to the low "
+        "end. The pairs on which the answer and the winner then differ are ranked by weight times "
+        "width.",
     )
