@@ -7,12 +7,15 @@ weight. Its interval grows with their spread, and is scaled by leaving located h
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from netsuit.methods import heights
 from netsuit.methods.distances import Distances, survey
+from netsuit.methods.filling import estimates_by
+from netsuit.methods.method import Landmarks, Settings
 from netsuit.network.arrays import Bools, Floats, Ints, row_blocks
 from netsuit.network.estimates import Estimates, Intervals, LeaveOneOut, Unbuilt
 from netsuit.network.links import Links
@@ -34,7 +37,10 @@ INTERVAL_ENDS = 0.1, 0.9
 MIN_SPREAD, MIN_MARGIN, MAX_MARGIN = 0.02, 0.01, np.log(100)
 # The way to the nearest neighbour is unknown ground. This share of its RTT adds to the spread.
 UNKNOWN_GROUND = 0.25
-PAIRS_AT_A_TIME = 50_000
+# Each pair needs all its neighbours' RTTs. In larger networks, coordinates fill the gaps among
+# those: the estimates are about a tenth worse than with the predictor, and far faster.
+MAX_PREDICTED_HOSTS, DIMENSION = 2000, 7
+PAIRS_AT_A_TIME = 20_000
 
 
 class StandIns(NamedTuple):
@@ -119,6 +125,8 @@ class LocationModel:
         answered = is_told[0] & (is_told[1] == is_site[1]) & (first != second)
         for both_sites in False, True:
             pairs = np.flatnonzero(answered & (is_site[1] == both_sites))
+            # Sites share neighbours, so those with one target share RTTs.
+            pairs = pairs[ends[1, pairs].argsort(kind="stable")]
             for block in (pairs[rows] for rows in row_blocks(len(pairs), PAIRS_AT_A_TIME)):
                 sites, targets = ends[:, block]
                 stand_ins = self._stand_ins(sites, targets, both_sites)
@@ -162,11 +170,13 @@ class LocationModel:
 
     def _rtts(self, first: Ints, second: Ints) -> Floats:
         """A target that is itself a neighbour is as near as the line says of no distance."""
-        rtt = self.links.between(first.ravel(), second.ravel()).reshape(first.shape)
+        keys, cells = np.unique(second * np.int64(self.links.hosts) + first, return_inverse=True)
+        second, first = np.divmod(keys, self.links.hosts)
+        rtt = self.links.between(first, second)
         rtt[first == second] = self.distances.line.base_ms
         if (gaps := np.isnan(rtt)).any():
             rtt[gaps] = self.gaps(first[gaps], second[gaps]).estimate
-        return rtt
+        return rtt[cells]
 
 
 def interquartile_mean(values: Floats, weights: Floats) -> Floats:
@@ -184,8 +194,17 @@ def fit(locations: Floats, links: Links, gaps: Estimates, sites: Ints) -> Locati
     Its samples have one seed, so a report and its saved model agree.
     """
     rng = np.random.default_rng(0)
+    if np.count_nonzero(links.degrees) > MAX_PREDICTED_HOSTS:
+        gaps = _by_coordinates(links)
     untested = LocationModel(survey(locations, links, rng), links, gaps, sites, np.ones((2, 2)))
     return _tested(untested, rng) if untested.distances.are_credible else untested
+
+
+def _by_coordinates(links: Links) -> Estimates:
+    """They are fitted at the first question."""
+    settings = Settings(DIMENSION, Landmarks(np.arange(0)), seed=0)
+    fitted = cache(lambda: estimates_by(heights.fit(links, settings), links.joins))
+    return lambda first, second: fitted()(first, second)
 
 
 def _tested(model: LocationModel, rng: np.random.Generator) -> LocationModel:

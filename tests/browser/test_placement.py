@@ -20,6 +20,7 @@ def test_world_maps_are_drawn_on_the_server_and_offline(page, tmp_path):
     network = world(13)
     upload(page, network.rtt_csv(12).encode())
     hosts = {"name": "hosts.csv", "mimeType": "text/csv", "buffer": network.hosts_csv().encode()}
+    page.get_by_text("Correct the reading").click()
     page.set_input_files("input[name=hosts]", hosts)
     page.get_by_role("button", name="Analyse", exact=True).click()
     wait_until_drawn(page)

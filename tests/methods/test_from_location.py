@@ -7,7 +7,7 @@ from netsuit.methods.distances import find_misplaced, fit_line
 from netsuit.network.estimates import no_estimates
 from netsuit.network.links import LinkMatrix
 from netsuit.network.locations import kilometres, nearest, unit_vectors
-from tests.networks import each_form, only
+from tests.networks import each_form, only, with_gaps
 from tests.places import haversine, world
 
 
@@ -132,3 +132,12 @@ def test_a_misplaced_host_is_no_neighbour():
     assert model.unbuilt.nearest[0] != 1
     found = model.intervals(*grid([60], np.arange(60))).estimate
     assert np.median(np.abs(np.log(found / rtt[60, :60]))) < 0.1
+
+
+def test_a_large_sparse_network_fills_its_gaps_with_coordinates(monkeypatch):
+    monkeypatch.setattr(from_location, "MAX_PREDICTED_HOSTS", 100)
+    locations, rtt = world(160)
+    model = fit(locations, with_gaps(rtt, 0.8), 150)
+    first, second = grid(model.unbuilt.told, np.arange(150))
+    errors = np.abs(np.log(model.intervals(first, second).estimate / rtt[first, second]))
+    assert np.median(errors) < model.test.line_median_error / 2

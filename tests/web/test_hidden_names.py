@@ -76,10 +76,10 @@ def crawl(link):
         f"{base}lookup/?host=n{MARK[:3]}",
         f"{base}lookup/?a=0&b=1",
         f"{base}lookup/?a=22",
-        f"{base}lookup/?a=23&b=0",
+        f"{base}lookup/?a=23",
+        f"{base}lookup/?a=24&b=0",
         f"{base}model.npz",
         f"{base}add-host/",
-        f"{base}lookup/?a=23",
         f"{base}analysis/geography/",
         f"{base}geography/world-map.csv",
         f"{base}geography/longest-routes.csv",
@@ -118,8 +118,9 @@ def test_no_byte_served_through_a_hidden_names_link_holds_a_name_or_a_place(plan
         [page] = [text for url, text in hidden.items() if url.endswith(f"placement/{key}/")]
         assert "Host 5" in page
     assert [url for url, text in hidden.items() if MARK in text.lower()] == []
-    [lost] = [text for url, text in hidden.items() if url.endswith("?a=22")]
-    assert "Host 23 was lost" in lost
+    unbuilt, lost = (text for url, text in sorted(hidden.items()) if re.search("a=2[23]$", url))
+    assert "Host 23 is not built yet" in unbuilt
+    assert "Host 24 was lost" in lost
     located = {url.rpartition("/")[2] for url, text in named.items() if tells_places(text)}
     assert {"report.json", "report.html", "world-map.csv", "sites-map.csv"} <= located
     assert [url for url, text in hidden.items() if tells_places(text) or "geography" in url] == []
