@@ -122,8 +122,17 @@ class Question(BaseModel):
 
     @property
     def count(self) -> int:
-        """Zero if the fewest are asked for."""
-        return self.sites or self.replicas or 0
+        """If the fewest sites are asked for, the most that there may be."""
+        return self.sites or self.replicas or MAX_SITES
+
+    @property
+    def seeks_fewest(self) -> bool:
+        return not (self.sites or self.replicas)
+
+    @property
+    def per_group(self) -> int | None:
+        """The most in one group, if that is limited. A majority must be able to do without them."""
+        return 1 if self.spread else (self.count - 1) // 2 if self.survive == "group" else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,7 +203,7 @@ def resolve(question: Question, network: Network, untold: Sequence[int] = ()) ->
     request = Request(
         question, clients, weights, candidates, kept, current, servers is not None, components
     )
-    for check in (_check_size, _check_components, _check_counts, _check_spread):
+    for check in (_check_size, _check_components, _check_counts, _check_groups):
         check(request, network)
     return request
 
@@ -268,7 +277,7 @@ def _check_counts(request: Request, network: Network) -> None:
     count, key = request.question.count, request.question.key
     if len(request.kept) > count:
         raise InputError(f"keep: That is {len(request.kept):,} hosts, but {key} is {count}.")
-    if len(request.candidates) < count:
+    if len(request.candidates) < (1 if request.question.seeks_fewest else count):
         raise InputError(
             f"candidates: {count} {key} need as many candidates with a known RTT to the clients, "
             f"and there are {len(request.candidates):,}."
@@ -280,17 +289,27 @@ def _check_counts(request: Request, network: Network) -> None:
         raise InputError(f"current: Give {fewest} to {most} {key}, not {len(request.current):,}.")
 
 
-def _check_spread(request: Request, network: Network) -> None:
-    question = request.question
-    if not question.spread:
+def _check_groups(request: Request, network: Network) -> None:
+    question, hosts = request.question, network.with_unbuilt
+    if not (most := question.per_group):
         return
-    if not network.with_unbuilt.groups:
-        raise InputError("spread: The hosts have no groups. Add a file of hosts that gives them.")
-    for group, kept in Counter(network.with_unbuilt[host].group for host in request.kept).items():
-        if group and kept > 1:
-            raise InputError(f"spread: It allows one in “{group}”, but keep has {kept} there.")
-    if (groups := spread_groups(network, request.candidates).max() + 1) < question.count:
+    field = "spread" if question.spread else "survive"
+    if not hosts.groups:
+        raise InputError(f"{field}: The hosts have no groups. Add a file of hosts that gives them.")
+    allows = "It allows one" if question.spread else f"A majority can spare {most}"
+    for group, kept in Counter(hosts[host].group for host in request.kept).items():
+        if group and kept > most:
+            raise InputError(f"{field}: {allows} in “{group}”, but keep has {kept} there.")
+    sizes = np.bincount(spread_groups(network, request.candidates))
+    if question.seeks_fewest or (room := np.minimum(sizes, most).sum()) >= question.count:
+        return
+    if question.spread:
+        advice = " To outlast the loss of a group, use survive." * (question.key == "replicas")
         raise InputError(
             f"spread: {question.count} {question.key} need as many groups, and the candidates "
-            f"are in {groups}."
+            f"are in {len(sizes)}.{advice}"
         )
+    raise InputError(
+        f"survive: No choice can. A majority of {question.count} can spare {most} in a group, and "
+        f"the candidates' {len(sizes)} groups then hold only {room}. Add another group."
+    )

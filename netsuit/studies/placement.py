@@ -33,16 +33,19 @@ from netsuit.studies.context import Context
 
 # For the answer, unless there is a time limit, and for each thing that is shown beside it.
 BRIEF_WORK, SIDE_WORK = 1e9, 5e8
-# HiGHS cannot be stopped by its work.
-LATEST_SECONDS = 60
+# The part of a time limit that the answer may take.
+ANSWER_PART = 0.75
 # Without a tolerance from the user, costs within this share count as equally good.
 NOISE = 0.02
 MOST_RUNNERS_UP, MOST_PINGS, MAP_CLIENTS = 5, 10, 1500
 
 
 class Option(NamedTuple):
+    """`estimated` says whether its cost rests on any estimate."""
+
     hosts: Ints
     cost: Cost
+    estimated: bool
 
 
 class Reliance(NamedTuple):
@@ -57,16 +60,16 @@ class Reliance(NamedTuple):
 class Doubt:
     """What follows from the `estimated` pairs, of all the `pairs` that were needed.
 
-    The `rival` would win by `rival_gain_ms` if every estimate erred against the answer. The pings
+    The `rival` would win by `rival_gain` if every estimate erred against the answer. The pings
     from `first` to `second` would tell most about that, and `expected` is what is known of them.
     """
 
     estimated: int
     pairs: int
-    low_ms: float
-    high_ms: float
+    low: float
+    high: float
     rival: Ints
-    rival_gain_ms: float
+    rival_gain: float
     first: Ints
     second: Ints
     expected: Intervals
@@ -87,17 +90,17 @@ class Map:
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """`move` is `current` after its best single move, if one helps.
+    """`move` is `current` after its best single move, if one helps. Costs are in ms, or shares.
 
     `unbuilt` tells of the sites with only a location that the question took in.
     """
 
     request: Request
     best: Option
-    bound_ms: float
+    bound: float
     optimal: bool
     runners_up: list[Option]
-    noise_ms: float
+    noise: float
     current: Option | None
     move: Option | None
     by_coordinates: Option
@@ -121,6 +124,7 @@ class Planner(ABC):
         for rtt in self.rtts:
             rtt[self.unknown] = self.forbidding
         self.objective = self.objective_on(self.rtts.estimate)
+        self.deadline = time.monotonic() + (self.request.question.time_limit or np.inf)
 
     @property
     @abstractmethod
@@ -133,14 +137,26 @@ class Planner(ABC):
     @abstractmethod
     def reliance(self, rtt: Floats, sites: Ints) -> Reliance: ...
 
+    @abstractmethod
+    def rests_on_estimates(self, sites: Ints) -> bool: ...
+
+    def search(self, budget: Budget) -> Solution:
+        return self.objective.solve(self.rules, budget)
+
+    def noise(self, cost: float) -> float:
+        """Costs within this of each other are equally good."""
+        return self.context.options.tolerance_ms or NOISE * cost
+
     @cached_property
     def rules(self) -> Rules:
         request, places = self.request, self.places
         states = np.where(np.isin(places, request.candidates), FREE, BARRED).astype(np.int8)
         states[np.isin(places, request.kept)] = CHOSEN
-        spread = request.question.spread
-        groups = spread_groups(self.context.network, places) if spread else np.arange(len(places))
-        return Rules(request.question.count, states, groups)
+        if not (most := request.question.per_group):
+            return Rules(request.question.count, states, np.arange(len(places)))
+        return Rules(
+            request.question.count, states, spread_groups(self.context.network, places), most
+        )
 
     def _table(self, estimates: Estimates) -> tuple[Intervals, Bools, Bools]:
         """The RTTs, which of them are estimated, and of which nothing is known."""
@@ -163,13 +179,16 @@ class Planner(ABC):
         return rtts, estimated & ~unknown, unknown
 
     def side_budget(self, searches: int = 1) -> Budget:
-        return Budget(time.monotonic() + LATEST_SECONDS / searches, SIDE_WORK / searches)
+        return Budget(self.deadline, SIDE_WORK / searches)
 
     def sites_of(self, hosts: Ints) -> Ints:
         return self.places.searchsorted(hosts)
 
     def option(self, sites: Ints) -> Option:
-        return Option(self.places[np.sort(sites)], self.objective.cost(np.sort(sites)))
+        sites = np.sort(sites)
+        return Option(
+            self.places[sites], self.objective.cost(sites), self.rests_on_estimates(sites)
+        )
 
     def serves_all(self, sites: Ints) -> bool:
         return not self.unknown[sites].all(axis=0).any()
@@ -177,16 +196,18 @@ class Planner(ABC):
     def place(self) -> Placement:
         progress, request = self.context.progress, self.request
         progress(0.2, "Searching")
-        limit = request.question.time_limit
-        budget = Budget(
-            time.monotonic() + (limit or LATEST_SECONDS), np.inf if limit else BRIEF_WORK
-        )
+        budget = Budget(work=BRIEF_WORK)
+        if limit := request.question.time_limit:
+            budget = Budget(self.deadline - (1 - ANSWER_PART) * limit)
         with ThreadPoolExecutor(1) as meanwhile:
             links, seed = self.context.links, self.context.options.seed
             simulation = meanwhile.submit(vivaldi.simulate, links, seed, [vivaldi.ROUNDS])
-            found = self.objective.solve(self.rules, budget)
+            found = self.search(budget)
         if not self.serves_all(found.sites):
-            raise InputError("spread: No choice was found with a site in each part of the network.")
+            raise InputError(
+                "No choice was found with a site in each of the parts that no measurement joins. "
+                "Name the clients of one part."
+            )
         progress(0.5, "Looking for runners-up")
         others = self._without_each(found.sites)
         progress(0.6, "Choosing by coordinates")
@@ -200,14 +221,14 @@ class Planner(ABC):
         best, *runners_up = sorted(pool.values(), key=lambda option: _rank(option.cost))
         progress(0.7, "Weighing the gaps")
         doubt = self._doubt(self.sites_of(best.hosts)) if self.estimated.any() else None
-        noise_ms = self.context.options.tolerance_ms or NOISE * best.cost[0]
+        noise = self.noise(best.cost[0])
         return Placement(
             request=request,
             best=best,
-            bound_ms=min(found.bound, best.cost[0]),
+            bound=min(found.bound, best.cost[0]),
             optimal=found.optimal,
             runners_up=runners_up[:MOST_RUNNERS_UP],
-            noise_ms=max(noise_ms, (doubt.high_ms - doubt.low_ms) / 2) if doubt else noise_ms,
+            noise=max(noise, (doubt.high - doubt.low) / 2) if doubt else noise,
             current=None if current is None else self.option(current),
             move=None if move is None else self.option(move),
             by_coordinates=self.option(by_coordinates),
@@ -220,8 +241,8 @@ class Planner(ABC):
         """The best choice without each site. One of them is the second best of all."""
         found: list[Solution] = []
         for site in (movable := np.setdiff1d(sites, self.rules.kept)):
-            if start := best_move(self.objective, self.rules, sites, site):
-                budget = self.side_budget(len(movable))
+            budget = self.side_budget(len(movable))
+            if not budget.is_late and (start := best_move(self.objective, self.rules, sites, site)):
                 found.append(self.objective.solve(self.rules.without(site), budget, start.sites))
         return [each.sites for each in found if self.serves_all(each.sites)]
 
@@ -263,10 +284,10 @@ class Planner(ABC):
         return Doubt(
             estimated=int(self.estimated.sum()),
             pairs=int(np.count_nonzero(~self.unknown & (rtts.estimate > 0))),
-            low_ms=low,
-            high_ms=high,
+            low=low,
+            high=high,
             rival=self.places[rival.sites],
-            rival_gain_ms=gain,
+            rival_gain=gain,
             first=self.places[rows],
             second=self.columns[columns],
             expected=Intervals(*(rtt[rows, columns] for rtt in rtts)),

@@ -1,4 +1,4 @@
-"""The replicas that write fastest after the worst loss of one, and what each loss costs."""
+"""The replicas that write fastest after the worst loss, of one or of a group, and each loss."""
 
 from dataclasses import dataclass, replace
 
@@ -19,11 +19,15 @@ class Replicas:
     """Writes name hosts, and arrays follow the order of the best hosts.
 
     `rtt_ms`, `estimated` and `together` are (replicas, replicas). Those are together that are
-    close, or in one group. `reckless` is the best choice for normal running alone.
+    close, or in one group. `reckless` is the best choice for normal running alone. `worst_led` is
+    the normal write under the worst leader. Those of one of the `domains` are lost together.
     """
 
     placement: Placement
     normal: Write
+    worst_led: Write
+    domains: Ints
+    groups: Ints
     after_losses: list[Write]
     reach_ms: Floats
     reach_estimated: Floats
@@ -40,7 +44,16 @@ class _ReplicaPlanner(Planner):
 
     def objective_on(self, rtt: Floats, rows: Ints | slice = slice(None)) -> Quorum:
         to_clients, among = np.hsplit(rtt[rows], [len(self.request.clients)])
-        return Quorum(np.ascontiguousarray(among[:, rows]), to_clients @ self.request.weights)
+        reach, by_group = (
+            to_clients @ self.request.weights,
+            self.request.question.survive == "group",
+        )
+        domains = self.rules.groups[rows] if by_group else None
+        return Quorum(np.ascontiguousarray(among[:, rows]), reach, domains=domains)
+
+    def rests_on_estimates(self, sites: Ints) -> bool:
+        clients = len(self.request.clients)
+        return bool(self.estimated[np.ix_(sites, np.r_[:clients, clients + sites])].any())
 
     def reliance(self, rtt: Floats, sites: Ints) -> Reliance:
         """Each loss counts alike, as any may turn out to be the worst."""
@@ -69,13 +82,16 @@ def compute(context: Context) -> Replicas:
     context.progress(0.9, "Ignoring failures")
     reckless = replace(planner.objective_on(planner.rtts.estimate), reckless=True)
     to_clients, among = np.hsplit(planner.estimated[sites], [len(weights)])
-    together = quorum.rtt <= SAME_SITE_MS
+    together, led = quorum.rtt <= SAME_SITE_MS, quorum.writes(seats)
     if context.network.with_unbuilt.groups:
         groups = spread_groups(context.network, hosts)
         together |= groups[:, None] == groups
     return Replicas(
         placement=placement,
         normal=write(NOBODY),
+        worst_led=Write(float(led.max()), int(hosts[led.argmax()]), NOBODY),
+        domains=seats if quorum.domains is None else quorum.domains,
+        groups=context.network.with_unbuilt.group_numbers[hosts],
         after_losses=[write(int(lost)) for lost in seats],
         reach_ms=quorum.reach,
         reach_estimated=to_clients @ weights,

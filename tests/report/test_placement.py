@@ -1,5 +1,6 @@
 import json
-from itertools import combinations
+from functools import partial
+from itertools import combinations, count
 
 import numpy as np
 import pandas as pd
@@ -47,6 +48,76 @@ def test_the_answer_its_runner_up_the_curve_and_each_loss_are_those_of_brute_for
     assert table("sites-curve")["Mean RTT (ms)"][:5] == pytest.approx(curve, 1e-5)
     left = [mean(numbers({*placed.sites} - {lost})) for lost in table("sites-losses")["Lost"]]
     assert table("sites-losses")["Mean RTT of all (ms)"] == pytest.approx(left, 1e-5)
+
+
+@pytest.mark.parametrize("within", [25, 60, 90])
+def test_a_target_is_met_as_by_brute_force(within):
+    def share(sites):
+        return (FULL[list(sites)].min(axis=0) <= within).mean()
+
+    best = {count: max(map(share, combinations(range(14), count))) for count in range(1, 15)}
+    placed = place(within=within, share=0.85)
+    assert len(placed.sites) == min(count for count in best if best[count] >= 0.85)
+    assert placed.summary["share_within"] == pytest.approx(share(numbers(placed.sites)))
+    assert placed.summary["optimal"]
+    assert (
+        "fewest sites that bring 85% of the clients" in placed.report.block("sites-chosen").finding
+    )
+    placed = place(within=within, sites=2, current="h0")
+    assert placed.summary["share_within"] == pytest.approx(best[2])
+    assert placed.summary["share_current"] == pytest.approx(share([0]))
+    beyond = np.flatnonzero(FULL[numbers(placed.sites)].min(axis=0) > within).tolist()
+    assert numbers(placed.report.table("sites-left-out")["Client"]) == beyond
+    assert placed.report.block("sites-curve").series[0].y[:3] == pytest.approx(
+        [best[1], best[2], best[3]], 1e-5
+    )
+
+
+def test_a_target_that_no_choice_meets_is_refused():
+    with pytest.raises(netsuit.InputError, match="Even with a site at every candidate"):
+        place(within=1, candidates=NAMES[:3])
+
+
+def test_replicas_outlast_the_loss_of_a_group_as_by_brute_force(files):
+    def write(leader, alive):
+        return FULL[leader].mean() + sorted(FULL[leader, alive])[2]
+
+    def after_loss(sites):
+        rests = [[s for s in sites if s % 4 != lost % 4] for lost in sites]
+        return max(min(write(s, rest) for s in rest) if rest[2:] else np.inf for rest in rests)
+
+    placed = netsuit.place(**files, replicas=5, survive="group", current="h0,h4,h8")
+    sites = numbers(placed.sites)
+    assert placed.summary["after_loss_ms"] == pytest.approx(
+        min(map(after_loss, combinations(range(14), 5))), 1e-4
+    )
+    assert placed.summary["worst_leader_ms"] == pytest.approx(
+        max(write(s, sites) for s in sites), 1e-4
+    )
+    assert "move the leader there" in placed.finding
+    assert sorted(placed.report.table("replicas-losses")["Lost"]) == sorted(
+        {f"g{s % 4}" for s in sites}
+    )
+    assert "no majority outlasts" in placed.report.block("replicas-current").finding
+    with pytest.raises(
+        netsuit.InputError, match=r"can spare 2 in a group.*2 groups then hold only 4"
+    ):
+        netsuit.place(**files, replicas=5, survive="group", candidates="g0,g1")
+
+
+@pytest.mark.parametrize("question", [{"sites": 3}, {"replicas": 3}, {"within": 60, "share": 0.7}])
+def test_every_table_marks_its_estimates(question):
+    placed = place(with_gaps(RTT, 0.4), current=NAMES[:3], **question)
+    for block in placed.report.sections[placed.key].blocks:
+        if block.type == "table" and not block.key.endswith("pings"):
+            assert any(column.label.startswith("Basis") for column in block.columns), block.key
+
+
+def test_without_a_time_limit_no_search_looks_at_the_clock(monkeypatch):
+    questions = {"sites": 4, "objective": "worst"}, {"within": 40}, {"replicas": 5}
+    calm = [place(**question).to_json() for question in questions]
+    monkeypatch.setattr("time.monotonic", partial(next, count(step=1000.0)))
+    assert [place(**question).to_json() for question in questions] == calm
 
 
 def test_todays_sites_are_scored_and_need_not_be_candidates():

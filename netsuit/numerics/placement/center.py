@@ -1,8 +1,8 @@
 """Sites for the lowest RTT of the worst client: the p-center problem.
 
-Bisection asks whether some choice has every client within a radius. That is a covering problem for a
-few hard clients, and those whom its choice leaves out join them (Chen and Chen, 2009). A radius that
-fails a few clients fails them all, which proves the bound.
+Bisection asks whether some choice has every client within a radius. That is a covering problem for
+a few hard clients, and those whom its choice leaves out join them (Chen and Chen, 2009). A radius
+that fails a few clients fails them all, which proves the bound.
 """
 
 from dataclasses import dataclass

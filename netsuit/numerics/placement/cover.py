@@ -144,7 +144,7 @@ class Cover:
         """
         (sites, clients), weights = self.mean.rtt.shape, _SCALE * self.mean.weights
         opened, left_out = np.r_[np.ones(sites), np.zeros(clients)], np.r_[np.zeros(sites), weights]
-        reaches = sparse.csr_array(self.mean.rtt.T <= self.within)
+        reaches = sparse.csr_array(self.within >= self.mean.rtt.T)
         in_group = np.ones(sites), (rules.groups, np.arange(sites))
         limits = [
             LinearConstraint(

@@ -104,7 +104,7 @@ class Median:
         """With a `goal`, any choice that costs no more will do."""
         first = self.improved(self.greedy(rules) if start is None else start, rules, budget)
         is_brief = budget.work < FEWEST_VISITS * STEPS_A_VISIT * self._pass_work(rules)
-        if is_brief or budget.is_late or first.cost[0] <= (goal or 0):
+        if is_brief or first.cost[0] <= (goal or 0):
             return Solution(first.cost, np.sort(first.sites), 0)
 
         def visit(node: _Node, best: Cost) -> Visit[_Node]:

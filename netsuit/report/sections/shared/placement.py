@@ -6,8 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netsuit.network.arrays import Bools, Ints
+from netsuit.network.placement import Question
 from netsuit.report.answers import unbuilt
-from netsuit.report.document.schema import Axis, Block, Columns, Plot, PlotSeries, Remark, Table
+from netsuit.report.document.schema import (
+    Axis,
+    Block,
+    Columns,
+    Kind,
+    Plot,
+    PlotSeries,
+    Remark,
+    Table,
+)
 from netsuit.report.document.words import count, duration, host, hosts_named, listing, percent
 from netsuit.report.sections.shared import charts
 from netsuit.studies.placement import Option, Placement
@@ -18,15 +28,28 @@ class Costs(NamedTuple):
 
     noun: str
     headings: tuple[str, ...]
+    is_share: bool = False
+
+    def show(self, cost: float) -> str:
+        return percent(cost) if self.is_share else duration(cost)
+
+    def kind(self, number: int) -> Kind:
+        return "share" if self.is_share and not number else "ms"
 
 
 def gap(study: Placement) -> float:
-    return 1 - study.bound_ms / study.best.cost[0] if study.best.cost[0] else 0
+    return 1 - study.bound / study.best.cost[0] if study.best.cost[0] else 0
 
 
-def caveats(study: Placement) -> str:
-    """The sentences that follow the answer."""
-    return " ".join([_proof(study), *_of_unbuilt_sites(study)])
+def caveats(study: Placement, costs: Costs, proof: str = "") -> str:
+    """The sentences that follow the answer. A question may have a `proof` of its own."""
+    return " ".join([_proof(study, costs, proof), *_of_unbuilt_sites(study)])
+
+
+def basis(study: Placement, estimated: Sequence[bool] | Bools) -> Columns:
+    """A column that marks the rows that rest on estimates, if any RTT is one."""
+    marks = np.where(estimated, "partly estimated", "measured")
+    return [("Basis", "text", marks)] if study.doubt else []
 
 
 def _of_unbuilt_sites(study: Placement) -> Iterator[str]:
@@ -56,46 +79,82 @@ def bases(study: Placement, first: Ints, second: Ints, estimated: Bools) -> np.n
     )
 
 
-def _proof(study: Placement) -> str:
-    proof = "No other choice does better"
-    if not study.optimal:
-        proof = f"The search ended unproved: the best may be up to {percent(gap(study))} lower"
+def _proof(study: Placement, costs: Costs, proof: str) -> str:
+    if not proof:
+        lower = f"{percent(gap(study))} lower"
+        best = (
+            f"leave out as little as {percent(study.bound)}"
+            if costs.is_share
+            else f"be up to {lower}"
+        )
+        proof = (
+            "No other choice does better"
+            if study.optimal
+            else f"The search ended unproved: the best may {best}"
+        )
     if not (doubt := study.doubt):
         return f"{proof}."
-    if duration(doubt.low_ms) == duration(doubt.high_ms):
-        return f"{proof}, going by estimates for the pairs not measured."
-    return (
-        f"{proof}, going by estimates for the pairs not measured. They leave a range of "
-        f"{duration(doubt.low_ms)} to {duration(doubt.high_ms)}."
-    )
+    low, high = costs.show(doubt.low), costs.show(doubt.high)
+    left_out = " left out" * costs.is_share
+    extent = f" They leave a range of {low} to {high}{left_out}." * (low != high)
+    return f"{proof}, going by estimates for the pairs not measured.{extent}"
 
 
 def asked(study: Placement) -> str:
-    request = study.request
-    weighted = "weighted " * bool(np.ptp(request.weights))
-    rules = [f"{len(request.kept)} kept"] * bool(len(request.kept))
-    rules += ["at most one in a group"] * request.question.spread
+    """The question, with all of its constraints."""
+    request, question = study.request, study.request.question
+
+    def some(hosts: Ints, noun: str, is_named: bool) -> str:
+        return count(len(hosts), noun) + f" ({hosts_named(hosts)})" * is_named
+
+    clients = "weighted client" if np.ptp(request.weights) else "client"
+    rules = [f"{hosts_named(request.kept)} kept"] if len(request.kept) else []
+    rules += ["at most one in a group"] * question.spread
+    rules += [f"{question.time_limit:g} s to search"] if question.time_limit else []
     return (
-        f"Chosen from {count(len(request.candidates), 'candidate')} for "
-        f"{count(len(request.clients), f'{weighted}client')}"
+        f"Asked for {_goal(question)}, from "
+        f"{some(request.candidates, 'candidate', bool(question.candidates))} and for "
+        f"{some(request.clients, clients, bool(question.clients))}"
         + (f", with {listing(rules)}." if rules else ".")
         + " The measurements form a rectangle, so one side is taken for the clients and the other "
         "for the candidates." * request.by_sides
     )
 
 
+def _goal(question: Question) -> str:
+    if question.replicas:
+        return f"{question.replicas} replicas that outlast the loss of any one {question.survive}"
+    if question.seeks_fewest:
+        share = f"{100 * (question.share or 1):g}%"
+        return (
+            f"the fewest sites that bring {share} of the clients within {duration(question.within)}"
+        )
+    best = (
+        f"most clients within {duration(question.within)}"
+        if question.within
+        else f"the lowest {question.objective} RTT"
+    )
+    return f"{count(question.count, 'site')} with {best}"
+
+
 def summary(study: Placement, **figures: Any) -> dict[str, Any]:
-    doubt, best = study.doubt, study.best.cost[0]
-    figures |= {
-        "lower_bound_ms": study.bound_ms,
-        "gap": gap(study),
-        "optimal": study.optimal,
-        "low_ms": doubt.low_ms if doubt else best,
-        "high_ms": doubt.high_ms if doubt else best,
-        "coordinates_loss_ms": _loss(study, study.by_coordinates),
-        "current_ms": study.current.cost[0] if study.current else None,
-    }
-    return {f"{study.request.question.key}_{name}": value for name, value in figures.items()}
+    doubt, best, question = study.doubt, study.best.cost[0], study.request.question
+    low, high = (doubt.low, doubt.high) if doubt else (best, best)
+    current, loss = study.current and study.current.cost[0], _loss(study, study.by_coordinates)
+    common: dict[str, Any] = {"gap": gap(study), "optimal": study.optimal}
+    if question.within:
+        shares = {
+            "within": best,
+            "bound": study.bound,
+            "low": high,
+            "high": low,
+            "current": current,
+        }
+        common |= {f"share_{k}": None if out is None else 1 - out for k, out in shares.items()}
+    else:
+        times = {"lower_bound": study.bound, "low": low, "high": high, "current": current}
+        common |= {f"{k}_ms": ms for k, ms in (times | {"coordinates_loss": loss}).items()}
+    return {f"{question.key}_{name}": value for name, value in (common | figures).items()}
 
 
 def chart(study: Placement, finding: str, clients: Sequence[tuple[Ints, int]], hosts: Ints) -> Plot:
@@ -139,7 +198,7 @@ def comparisons(study: Placement, costs: Costs) -> Iterator[Block]:
     yield _runners_up(study, costs)
     yield _coordinates(study, costs)
     if study.doubt:
-        yield _pings(study)
+        yield _pings(study, costs)
 
 
 def options(
@@ -161,7 +220,11 @@ def options(
 
     columns: Columns = [
         ("Choice", "text", tuple(rows)),
-        *((h, "ms", [row.cost[n] for row in rows.values()]) for n, h in enumerate(costs.headings)),
+        *(
+            (h, costs.kind(n), [row.cost[n] for row in rows.values()])
+            for n, h in enumerate(costs.headings)
+        ),
+        *basis(study, [row.estimated for row in rows.values()]),
         (
             "Drops from the answer",
             "text",
@@ -183,9 +246,11 @@ def _loss(study: Placement, option: Option) -> float:
 def _own(study: Placement, current: Option, costs: Costs) -> Block:
     rows = {"The answer": study.best, "Today": current}
     finding = (
-        f"Today {costs.noun} is {duration(current.cost[0])}, against "
-        f"{duration(study.best.cost[0])} for the answer. "
+        f"Today {costs.noun} is {costs.show(current.cost[0])}, against "
+        f"{costs.show(study.best.cost[0])} for the answer. "
     )
+    if np.isinf(current.cost[0]):
+        finding = "Today, no majority outlasts the loss of every group. "
     if move := study.move:
         (old,), (new,) = (
             np.setdiff1d(current.hosts, move.hosts),
@@ -194,7 +259,7 @@ def _own(study: Placement, current: Option, costs: Costs) -> Block:
         rows["After one move"] = move
         finding += (
             f"The best single move is from {host(old)} to {host(new)}, which makes it "
-            f"{duration(move.cost[0])}."
+            f"{costs.show(move.cost[0])}."
         )
     else:
         finding += "No single move helps."
@@ -202,11 +267,11 @@ def _own(study: Placement, current: Option, costs: Costs) -> Block:
 
 
 def _runners_up(study: Placement, costs: Costs) -> Block:
-    noise = duration(study.noise_ms)
+    noise = costs.show(study.noise)
     if not (others := study.runners_up):
         return options(study, "runners-up", "Runners-up", "No other choice was found.", {}, costs)
-    ties = sum(_loss(study, other) <= study.noise_ms for other in others)
-    added = duration(_loss(study, others[0]))
+    ties = sum(_loss(study, other) <= study.noise for other in others)
+    added = costs.show(_loss(study, others[0]))
     finding = f"The next best found adds {added}, which is more than the noise of {noise}."
     if ties:
         which = "The first is" if ties == 1 else f"The first {ties} are"
@@ -214,15 +279,15 @@ def _runners_up(study: Placement, costs: Costs) -> Block:
     rows = {"The answer": study.best} | {f"Runner-up {n}": o for n, o in enumerate(others, 1)}
     method = (
         "For each member of the answer, a brief search finds the best choice without it. The noise "
-        "is your tolerance, or else 2% of the cost, and at least half of the range that estimates "
-        "leave."
+        "is your tolerance, or else 2% of the cost, or half a point of a share. It is at least half "
+        "of the range that estimates leave."
     )
     return options(study, "runners-up", "Runners-up", finding, rows, costs, method)
 
 
 def _coordinates(study: Placement, costs: Costs) -> Block:
     loss = _loss(study, study.by_coordinates)
-    effect = f"add {duration(loss)}" if loss else "add nothing"
+    effect = f"add {costs.show(loss)}" if loss else "add nothing"
     return options(
         study,
         "coordinates",
@@ -235,14 +300,14 @@ def _coordinates(study: Placement, costs: Costs) -> Block:
     )
 
 
-def _pings(study: Placement) -> Block:
+def _pings(study: Placement, costs: Costs) -> Block:
     doubt, key = study.doubt, f"{study.request.question.key}-pings"
     assert doubt
     title = "Pings that could change the answer"
     share = f"Of the RTTs needed, {percent(doubt.estimated / doubt.pairs)} are estimated."
     if not len(doubt.first):
         finding = f"{share} No other choice was found to win, even if they all err in its favour."
-        if doubt.rival_gain_ms > 0:
+        if doubt.rival_gain > 0:
             finding = f"{share} Another choice could win, but no single ping stands out."
         return Remark(key=key, title=title, finding=finding)
     return Table.of(
@@ -250,7 +315,7 @@ def _pings(study: Placement) -> Block:
         title,
         f"{share} If they all err against the answer, a choice with "
         f"{hosts_named(np.setdiff1d(doubt.rival, study.best.hosts))} wins by "
-        f"{duration(doubt.rival_gain_ms)}. Measure these first.",
+        f"{costs.show(doubt.rival_gain)}. Measure these first.",
         [
             ("From", "host", doubt.first),
             ("To", "host", doubt.second),
