@@ -5,11 +5,13 @@ from functools import partial
 import numpy as np
 import polars as pl
 from scipy import sparse
+from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.optimize import Bounds, LinearConstraint, milp
+from scipy.spatial.distance import squareform
 from threadpoolctl import threadpool_limits
 
 import netsuit
-from benchmarks.bench import Bench, process, row, seconds
+from benchmarks.bench import REGIONS, Bench, process, row, seconds
 from benchmarks.numerics import ANALYZE_CORE
 from netsuit.network.links import LinkMatrix
 from netsuit.numerics.placement.median import Median
@@ -77,7 +79,20 @@ def beside_the_core(bench: Bench) -> None:
     table = pl.DataFrame(rtt, schema=[f"server-{n}" for n in range(CANDIDATES)])
     table.insert_column(0, pl.Series("client", [f"client-{n}" for n in range(CLIENTS)]))
     table.write_csv(rectangle := bench.folder / "rectangle.csv", float_precision=3)
+    # The regions of the matrix, as a file of hosts would name them.
+    square = np.loadtxt(matrix := bench.matrix(HOSTS), delimiter=",")
+    regions = fcluster(linkage(squareform(square, checks=False), "ward"), REGIONS, "maxclust")
+    listed = pl.DataFrame({"host": np.arange(1, HOSTS + 1), "region": regions})
+    listed.write_csv(groups := bench.folder / "regions.csv")
     questions = {
+        "5 replicas that outlast a region": (
+            matrix,
+            "--replicas=5",
+            "--survive=group",
+            "--hosts",
+            groups,
+        ),
+        "The fewest sites for 95% within 50 ms": (matrix, "--within=50", "--share=0.95"),
         f"5 replicas among {HOSTS} hosts": (bench.matrix(HOSTS), "--replicas", 5),
         f"20 sites for {CLIENTS:,} clients among {CANDIDATES}": (rectangle, "--sites", 20),
     }

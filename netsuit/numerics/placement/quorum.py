@@ -1,11 +1,13 @@
 """Replicas for the lowest write latency after the worst loss of one, or of one group.
 
 A write goes to the leader, which waits for a majority. For the bound, each loss may fill the empty
-seats in its own best way. The search branches on a candidate that the worst loss would seat.
+seats in its own best way. The search branches on a candidate that the worst loss would seat: first
+on whether its group has a further seat, and then on whether the candidate takes that.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -28,9 +30,7 @@ from netsuit.numerics.placement.search import (
 )
 
 NOBODY = -1
-# The state of candidates whose group has a seat, for which none of them is chosen yet.
-RESERVED = 2
-STEP_WORK = 15
+STEP_WORK = 8
 
 
 class Write(NamedTuple):
@@ -39,6 +39,14 @@ class Write(NamedTuple):
     ms: float
     leader: int
     follower: int
+
+
+class _Node(NamedTuple):
+    """For each group, `reserved` seats await a candidate of it, and it has `room` for so many."""
+
+    states: Ints
+    reserved: Ints
+    room: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,28 +111,27 @@ class Quorum:
             sites = rules.filled(members, self.reach)
             return Choice(self.cost(sites), sites)
 
-        def visit(states: Ints, best: Cost) -> Visit[Ints]:
-            chosen = np.bincount(rules.groups[states == CHOSEN], minlength=len(states))
-            seats = rules.count - chosen.sum() - len(np.unique(rules.groups[states == RESERVED]))
-            room = rules.per_group - chosen
-            writes, majorities, steps = _hopes(table, states, room, seats, rules.count // 2 + 1)
+        def visit(node: _Node, best: Cost) -> Visit[_Node]:
+            members = np.flatnonzero(node.states == CHOSEN)
+            seats = rules.count - len(members) - int(node.reserved.sum())
+            writes, majorities, steps = _hopes(table, node, seats, rules.count // 2 + 1)
             budget.spent += STEP_WORK * steps
             usual, worst = float(writes[0]), float(writes.max())
             bound = (usual, worst) if self.reckless else (worst, usual)
             if bound >= best:
                 return Visit(bound)
             urgency = np.argsort(-writes, kind="stable")
-            wanted = majorities[np.r_[0, urgency] if self.reckless else urgency].ravel()
-            members = np.flatnonzero(states == CHOSEN)
-            # Where a group holds several, the bound is weak, and good choices must be sought.
-            for hope in dict.fromkeys(wanted.tolist()) if rules.per_group > 1 else ():
+            wanted = majorities[np.r_[0, urgency] if self.reckless else urgency]
+            # Where a group holds several, good choices are rare, and must be sought.
+            for hope in dict.fromkeys(wanted.flat) if rules.per_group > 1 else ():
                 if len(members) < rules.count and hope in rules.may_join(members):
                     members = np.append(members, hope)
-            found = choice(members)
-            return Visit(bound, found, _branches(states, rules, wanted))
+            return Visit(bound, choice(members), _branches(node, rules.groups, wanted))
 
-        root: Ints = np.where(rules.states == CHOSEN, CHOSEN, BARRED).astype(np.int8)
-        root[rules.may_join(rules.kept)] = FREE
+        room = rules.per_group - np.bincount(rules.groups[rules.kept], minlength=len(rules.groups))
+        root = _Node(
+            rules.states.astype(np.int8), np.zeros(len(room), np.int8), room.astype(np.int8)
+        )
         first = choice(rules.kept if start is None else start)
         solution = branch_and_bound(root, visit, first, budget)
         best = Choice(solution.cost, solution.sites)
@@ -140,22 +147,27 @@ class Quorum:
         return Solution(best.cost, np.sort(best.sites), min(solution.bound, best.cost[0]))
 
 
-def _branches(states: Ints, rules: Rules, wanted: Ints) -> list[Ints]:
-    """Without and with the first of the `wanted` that is in doubt. Groups go before their hosts."""
-    doubtful = np.r_[wanted[states[wanted] == FREE], wanted[states[wanted] == RESERVED]]
-    if not len(doubtful):
+def _branches(node: _Node, groups: Ints, majorities: Ints) -> list[_Node]:
+    """Without and with the first hope of the `majorities` that is in doubt."""
+    states, reserved, room = node
+    hopes = [[each for each in row if states[each] == FREE] for row in majorities.tolist()]
+    for row in hopes:
+        for place, candidate in enumerate(row):
+            group = groups[candidate]
+            if np.count_nonzero(groups[row[: place + 1]] == group) > reserved[group]:
+                full = node._replace(room=with_state(room, group, reserved[group]))
+                return [
+                    full,
+                    node._replace(reserved=with_state(reserved, group, reserved[group] + 1)),
+                ]
+    if (candidate := next(chain(*hopes), None)) is None:
         return []
-    candidate, groups = doubtful[0], rules.groups
-    if rules.per_group > 1:
-        return [with_state(states, candidate, state) for state in (BARRED, CHOSEN)]
-    group = np.flatnonzero((groups == groups[candidate]) & (states != BARRED))
-    closed = with_state(states, group, BARRED)
-    if states[candidate] == FREE and len(group) > 1:
-        return [closed, with_state(states, group, RESERVED)]
-    seated = with_state(closed, candidate, CHOSEN)
-    if states[candidate] == RESERVED and len(group) == 1:
+    group = groups[candidate]
+    fewer = (with_state(each, group, each[group] - 1) for each in (reserved, room))
+    seated = _Node(with_state(states, candidate, CHOSEN), *fewer)
+    if np.count_nonzero(states[groups == group] == FREE) <= reserved[group]:
         return [seated]
-    return [with_state(states, candidate, BARRED), seated]
+    return [node._replace(states=with_state(states, candidate, BARRED)), seated]
 
 
 class _Table(NamedTuple):
@@ -167,59 +179,48 @@ class _Table(NamedTuple):
 
 
 @kernel
-def _hopes(
-    table: _Table, states: Ints, room: Ints, seats: int, size: int
-) -> tuple[Floats, Ints, int]:
+def _hopes(table: _Table, node: _Node, seats: int, size: int) -> tuple[Floats, Ints, int]:
     """The fastest write and its majority: normally, and then without each of that majority.
 
     No other loss slows it. All of a group counts as lost: it has one seat, or it fails as one.
-    `room` is how many more each group may have. Also returns the steps that it took.
+    Also returns the steps that this took.
     """
-    writes, majorities = np.empty(size + 1), np.zeros((size + 1, size), np.int64)
-    steps = 0
+    writes, majorities, steps = np.empty(size + 1), np.zeros((size + 1, size), np.int64), 0
     for case in range(size + 1):
         lost_group = table.groups[majorities[0, case - 1]] if case else NOBODY
-        writes[case], taken = _best_majority(
-            table, states, room, seats, lost_group, majorities[case]
-        )
+        writes[case], taken = _best_majority(table, node, seats, lost_group, majorities[case])
         steps += taken
     return writes, majorities, steps
 
 
 @kernel
 def _best_majority(
-    table: _Table, states: Ints, room: Ints, seats: int, lost_group: int, best: Ints
+    table: _Table, node: _Node, seats: int, lost_group: int, best: Ints
 ) -> tuple[float, int]:
-    """The fastest write with at most `seats` FREE candidates. Its majority goes into `best`."""
+    """The fastest write that takes at most so many unreserved `seats`. It fills in its majority."""
+    rtt, reach, by_distance, by_reach, groups = table
+    states, reserved, room = node
     fastest, trial, steps = np.inf, best.copy(), 0
-    for leader in table.by_reach:
-        if table.reach[leader] >= fastest:
+    for leader in by_reach:
+        if reach[leader] >= fastest:
             break
-        left = seats - (states[leader] == FREE)
-        if left < 0 or not _fits(table.groups, states, room, leader, trial[:0], lost_group):
-            continue
-        trial[0], found = leader, 1
-        for other in table.by_distance[leader]:
-            ms, steps = table.reach[leader] + table.rtt[leader, other], steps + 1
-            if ms >= fastest:
+        found, left = 0, seats
+        for rank in range(-1, len(groups)):
+            other = by_distance[leader, rank] if found else leader
+            ms, group, steps = reach[leader] + rtt[leader, other], groups[other], steps + 1
+            if ms >= fastest or (rank >= 0 and not found):
                 break
-            seatable = other != leader and (states[other] != FREE or left > 0)
-            if seatable and _fits(table.groups, states, room, other, trial[:found], lost_group):
-                trial[found], found, left = other, found + 1, left - (states[other] == FREE)
-                if found == len(best):
-                    fastest, best[:] = ms, trial
-                    break
+            if states[other] == BARRED or group == lost_group or (found and other == leader):
+                continue
+            if states[other] == FREE:
+                taken = 0
+                for seat in range(found):
+                    taken += groups[trial[seat]] == group and states[trial[seat]] == FREE
+                if taken >= room[group] or (taken >= reserved[group] and not left):
+                    continue
+                left -= taken >= reserved[group]
+            trial[found], found = other, found + 1
+            if found == len(best):
+                fastest, best[:] = ms, trial
+                break
     return fastest, steps
-
-
-@kernel
-def _fits(
-    groups: Ints, states: Ints, room: Ints, candidate: int, seated: Ints, lost_group: int
-) -> bool:
-    group = groups[candidate]
-    if states[candidate] == BARRED or group == lost_group:
-        return False
-    left = room[group]
-    for other in seated:
-        left -= groups[other] == group and states[other] != CHOSEN
-    return states[candidate] == CHOSEN or left > 0

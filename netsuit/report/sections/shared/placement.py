@@ -279,8 +279,8 @@ def _runners_up(study: Placement, costs: Costs) -> Block:
     rows = {"The answer": study.best} | {f"Runner-up {n}": o for n, o in enumerate(others, 1)}
     method = (
         "For each member of the answer, a brief search finds the best choice without it. The noise "
-        "is your tolerance, or else 2% of the cost, or half a point of a share. It is at least half "
-        "of the range that estimates leave."
+        "is your tolerance, or else 2% of the cost, or half a point of a share. It is at least "
+        "half of the range that estimates leave."
     )
     return options(study, "runners-up", "Runners-up", finding, rows, costs, method)
 
