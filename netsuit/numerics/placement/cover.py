@@ -119,7 +119,7 @@ class Cover:
 
     def _suits_highs(self, budget: Budget) -> bool:
         pairs = np.count_nonzero(self.mean.rtt <= self.within)
-        return pairs * PAIR_WORK <= budget.work and not budget.is_late
+        return bool(pairs * PAIR_WORK <= budget.work) and not budget.is_late
 
     def _first_part(self, budget: Budget) -> Budget:
         is_shared = self._suits_highs(budget)

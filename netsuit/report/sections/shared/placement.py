@@ -46,7 +46,7 @@ def caveats(study: Placement, costs: Costs, proof: str = "") -> str:
     return " ".join([_proof(study, costs, proof), *_of_unbuilt_sites(study)])
 
 
-def basis(study: Placement, estimated: Sequence[bool] | Bools) -> Columns:
+def basis(study: Placement, estimated: Sequence[bool | np.bool] | Bools) -> Columns:
     """A column that marks the rows that rest on estimates, if any RTT is one."""
     marks = np.where(estimated, "partly estimated", "measured")
     return [("Basis", "text", marks)] if study.doubt else []
