@@ -84,8 +84,8 @@ def _candidates(links: Links, model: HasIntervals, rng: np.random.Generator) -> 
     rtt, apart = np.zeros(len(first)), first != second
     rtt[apart] = model.intervals(first[apart], second[apart]).estimate
     # A host's mean is mostly its access link, which says nothing of where it lies.
-    rtt = rtt.reshape(hosts, -1)
-    places = rtt - rtt.mean(axis=1, keepdims=True)
+    rows = rtt.reshape(hosts, -1)
+    places = rows - rows.mean(axis=1, keepdims=True)
     places -= places.mean(axis=0)
     places = places @ np.linalg.eigh(places.T @ places).eigenvectors[:, -_AXES:]
     _, alike = KDTree(places).query(places, min(hosts, LOOK_ALIKES + 1))
