@@ -156,7 +156,7 @@ def test_a_foreign_or_broken_file_is_no_model(folder, file):
 def test_every_array_is_checked_before_it_is_used(folder, file):
     netsuit.load_model(folder / "model").with_host("new", {"asia-01": 9}).save(path := file(""))
     arrays = dict(np.load(path))
-    assert arrays.keys() == {"hosts", "measured", *LAYOUT}
+    assert arrays.keys() == {"hosts", "absent", "measured", *LAYOUT}
     with pytest.raises(netsuit.InputError, match=f"has format {VERSION + 1}"):
         netsuit.load_model(file(as_npz({"version": np.array(VERSION + 1)})))
     for name, array in arrays.items():

@@ -118,7 +118,7 @@ def test_placement_weighs_unbuilt_sites_and_marks_them(tmp_path):
     europe = [f"h{host}" for host in range(0, 30, 3)]
     placed = netsuit.place(**files, sites=1, clients=europe, candidates=["h1", "hub", "pole"])
     assert placed.sites == ["hub"]
-    for words in "hub is not built yet", "typical error of", "leaves out pole":
+    for words in "hub is not built yet", "typical error of", "left out pole":
         assert words in placed.finding
     assert placed.summary["low_ms"] < placed.summary["mean_ms"] < placed.summary["high_ms"]
     assert set(placed.report.table("sites-clients")["Basis"]) == {"estimated from location"}

@@ -38,10 +38,10 @@ def _of_unbuilt_sites(study: Placement) -> Iterator[str]:
     if found.test and len(used):
         yield unbuilt.estimated(used, found.test)
     elif len(found.told):
-        yield f"It passes over {count(len(found.told), 'unbuilt site')}."
+        yield f"The choice passes over {count(len(found.told), 'unbuilt site')}."
     if len(found.untold):
         yield (
-            f"It leaves out {hosts_named(found.untold)}, whose RTTs netsuit cannot tell. "
+            f"The search left out {hosts_named(found.untold)}, whose RTTs netsuit cannot tell. "
             + unbuilt.why_untold(found, with_distance=False)
         )
 
