@@ -15,6 +15,7 @@ from benchmarks import (
     networks,
     numerics,
     placement,
+    plans,
     reading,
     release,
 )
@@ -27,6 +28,7 @@ PARTS = {
     "kernels": numerics.kernels,
     "reading": reading.reading,
     "changes": changes.changes,
+    "plans": plans.plans,
     "placement-peers": placement.beside_peers,
     "placement": placement.beside_the_core,
     "unbuilt": locations.unbuilt,

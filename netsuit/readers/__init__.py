@@ -24,7 +24,7 @@ from netsuit.readers.quantities import settle_quantity
 from netsuit.readers.tools.mtr import confirm_last_hops
 from netsuit.readers.tools.ripe_atlas import keep_one_ip_version
 
-__all__ = ["Source", "read", "read_array", "read_hosts"]
+__all__ = ["Source", "read", "read_array", "read_hosts", "read_names"]
 
 
 def read(
@@ -92,6 +92,15 @@ def read_hosts(source: Source) -> Hosts:
             with blaming(document.name):
                 sheets += [sheet.alone() for sheet in read_host_lists(document)]
     return max(sheets, key=lambda hosts: len(hosts.located), default=Hosts())
+
+
+def read_names(source: Source) -> list[str]:
+    """Those that a file of hosts lists."""
+    with closing(Unpacker()) as unpacker:
+        for document in unpacker.unpack([source]):
+            with blaming(document.name):
+                return read_host_lists(document)[0].names
+    return []
 
 
 @contextmanager

@@ -61,6 +61,10 @@ class HostList:
     header: list[str]
     rows: list[list[str]]
 
+    @property
+    def names(self) -> list[str]:
+        return [*filter(None, self._columns[self._name_column(None, ()) or 0])]
+
     def covers(self, hosts: Hosts, labelled: bool) -> bool:
         by_position = not labelled and len(self.rows) == len(hosts)
         return by_position or 2 * self.matches(hosts) >= len(hosts)
@@ -109,7 +113,7 @@ class HostList:
 
     def alone(self) -> Hosts:
         """Its hosts, where no RTTs show which column identifies them."""
-        key = next(iter(self._ranked(name_rank)), 0)
+        key = self._name_column(None, ()) or 0
         described, _ = self._hosts(key, key, self._group_column(key, key))
         return self._named(described, key, range(len(self.rows)))
 
