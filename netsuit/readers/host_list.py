@@ -109,7 +109,7 @@ class HostList:
 
     def alone(self) -> Hosts:
         """Its hosts, where no RTTs show which column identifies them."""
-        key = next(iter(self._ranked(name_rank)), 0)
+        key = self._name_column(None, ()) or 0
         described, _ = self._hosts(key, key, self._group_column(key, key))
         return self._named(described, key, range(len(self.rows)))
 
