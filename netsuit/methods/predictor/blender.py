@@ -19,7 +19,7 @@ HIDDEN_UNITS = (64, 32)
 SHIFT, MARGINS, SCORES = 0, slice(1, 3), slice(3, None)
 SHIFT_SCALE, MAX_MARGIN = 0.1, math.log(100)
 # The loss is log(1 + |error| / OUTLIER), rounded below SMOOTHING, plus a quantile loss.
-OUTLIER, SMOOTHING, QUANTILE_WEIGHT = 0.25, 0.01, 0.02
+OUTLIER, SMOOTHING, QUANTILE_WEIGHT = 0.15, 0.01, 0.02
 # Errors and spreads are taken to be at least this, as exact data would make them zero.
 FINEST = 1e-3
 # Added to features that may be zero, ahead of the logarithm.
@@ -28,7 +28,7 @@ LOG_FLOOR = 0.003
 PRIOR_POWER = 4
 SCALING_SAMPLE = 1000
 EPOCHS, BATCH, MIN_STEPS, MAX_STEPS = 8, 384, 40, 1000
-RATE, WARM_UP_STEPS, WEIGHT_DECAY = 0.007, 20, 0.2
+RATE, WARM_UP_STEPS, WEIGHT_DECAY = 0.012, 20, 0.2
 # With too few examples, the estimate is the baseline, and the interval half of it to double.
 MIN_EXAMPLES, BLIND_MARGIN = 8, math.log(2)
 

@@ -21,9 +21,9 @@ from netsuit.network.links import LinkList
 from netsuit.numerics.parallel import in_parallel
 
 # Steps of gradient descent for each host, in the final fit and in a fold.
-FINAL_UPDATES, FOLD_UPDATES = 1800, 1200
+FINAL_UPDATES, FOLD_UPDATES = 1800, 500
 # Each fold hides this share of the links. There are folds enough for WANTED_EXAMPLES.
-HIDDEN_SHARE, WANTED_EXAMPLES, MIN_FOLDS, MAX_FOLDS = 0.2, 16_000, 2, 4
+HIDDEN_SHARE, WANTED_EXAMPLES, MIN_FOLDS, MAX_FOLDS = 0.125, 16_000, 2, 8
 # With this many links, the final fit holds out the examples, and so serves as the only fold.
 AMPLE_LINKS, HELD_OUT_LINKS = 100_000, 10_000
 # With this many links in random folds, the blender overfits too little to need cross-fitting.

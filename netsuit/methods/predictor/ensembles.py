@@ -40,6 +40,8 @@ MIN_EPOCHS, MAX_EPOCHS = 12, 400
 # They no longer do below half of the updates.
 LARGE_HOSTS, UPDATES_POWER, MIN_UPDATES_SHARE = 2500, 0.3, 0.5
 START_SPREAD, START_HEIGHT = 0.03, 0.02
+# Delays to hubs start this much too long, so that a hub serves only the pairs that need it.
+HUB_START_STRETCH = 1.2
 SHORTEST_DELAY = 1e-5
 # With more hosts than the cache holds, positions are fetched this many links ahead.
 CACHED_HOSTS, LOOK_AHEAD = 2000, 4
@@ -62,7 +64,7 @@ class Hyperparameters(NamedTuple):
 HYPERPARAMETERS = (
     Hyperparameters(EUCLIDEAN, axes=5, rate=0.1, height_rate=0.5, emphasis=0.35, smoothing=0.03),
     Hyperparameters(MANHATTAN, axes=8, rate=0.011, height_rate=3.0, emphasis=0.5, smoothing=0.03),
-    Hyperparameters(HUBS, axes=24, rate=0.06, height_rate=0.2, emphasis=0.7, smoothing=0.015),
+    Hyperparameters(HUBS, axes=16, rate=0.05, height_rate=0.1, emphasis=0.8, smoothing=0.015),
 )
 
 
@@ -134,7 +136,8 @@ def _start_at_random_hubs(ensembles: Ensembles, rng: np.random.Generator) -> Non
     hubs = HYPERPARAMETERS[HUBS].axes
     for hub, sites in enumerate(rng.integers(len(points), size=(hubs, LANES))):
         gaps = points - points[sites, :, np.arange(LANES)].T.copy()
-        ensembles.hubs[:, hub] = np.sqrt(np.einsum("hal,hal->hl", gaps, gaps)) + heights / 2
+        distances = np.sqrt(np.einsum("hal,hal->hl", gaps, gaps))
+        ensembles.hubs[:, hub] = HUB_START_STRETCH * distances + heights / 2
 
 
 def _fit(tuning: Hyperparameters, positions: Floats, rounds: list[Round], decay: Floats) -> None:

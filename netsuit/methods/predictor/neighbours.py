@@ -18,8 +18,8 @@ from netsuit.numerics.parallel import in_parallel
 PROFILE_TARGETS, PROFILE_AXES, PROFILE_POWER = 96, 16, 0.6
 MAX_CELLS, NEIGHBOURS = 1000, 24
 # A neighbour's weight falls to a quarter at this distance, where two random hosts are about 1
-# apart. Cells that hosts share have more links, and so need less from their neighbours.
-OWN_CELL_RADIUS, SHARED_CELL_RADIUS = 0.1, 0.05
+# apart.
+RADIUS = 0.04
 HOSTS_PER_TASK = 1024
 
 
@@ -32,14 +32,14 @@ class Neighbours(NamedTuple):
 def find_neighbours(ensembles: Ensembles, rng: np.random.Generator) -> Neighbours:
     profiles = _profiles(ensembles, rng)
     hosts = len(profiles)
-    centres, cells, radius = profiles, np.arange(hosts), OWN_CELL_RADIUS
+    centres, cells = profiles, np.arange(hosts)
     if hosts > MAX_CELLS:
-        centres, radius = rng.permutation(profiles)[:MAX_CELLS], SHARED_CELL_RADIUS
+        centres = rng.permutation(profiles)[:MAX_CELLS]
         for rows in row_blocks(hosts, HOSTS_PER_TASK):
             cells[rows] = _squared_distances(profiles[rows], centres).argmin(axis=1)
     squares, count = _squared_distances(centres, centres), min(NEIGHBOURS, hosts)
     nearest = squares.argpartition(count - 1)[:, :count]
-    weights = (1 + np.take_along_axis(squares, nearest, 1) / radius**2) ** -2
+    weights = (1 + np.take_along_axis(squares, nearest, 1) / RADIUS**2) ** -2
     by_row = weights.ravel(), nearest.ravel(), count * np.arange(len(centres) + 1)
     return Neighbours(profiles, cells, csr_array(by_row, shape=squares.shape))
 

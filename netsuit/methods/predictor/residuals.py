@@ -18,7 +18,9 @@ from netsuit.numerics.parallel import in_parallel, kernel
 
 BASES = 2
 # Where two neighbourhoods have next to no links between them, their mean residual shrinks to zero.
-PRIOR_WEIGHT = 1e-4
+PRIOR_WEIGHT = 3e-4
+# A link counts half if its residual is this many times the median one.
+HALF_WEIGHT_RESIDUAL = 2
 NEAREST, REASSIGNMENTS = 3, 2
 # Of a narrow and a wide smoothing kernel, over distances between profiles.
 SQUARED_BANDWIDTHS = (0.003, 0.08)
@@ -77,15 +79,24 @@ def between_cells(residuals: Residuals, neighbours: Neighbours) -> BetweenCells:
     # The place of each entry in a flattened (cells, cells).
     places = cells.repeat(np.diff(residuals.starts)) * count + cells[residuals.partners]
 
-    def weighted_sums(values: Floats | None) -> Floats:
-        sums = np.bincount(places, values, count**2).reshape(count, count).astype(np.float32)
-        return weights @ (weights @ sums).T
-
     consensus, euclidean = residuals.values
-    total = weighted_sums(None) + PRIOR_WEIGHT
+    trust = link_weights(consensus)
+
+    def weighted_sums(values: Floats | int) -> Floats:
+        sums = np.bincount(places, trust * values, count**2).astype(np.float32)
+        return weights @ (weights @ sums.reshape(count, count)).T
+
+    total = weighted_sums(1) + PRIOR_WEIGHT
     mean = np.array([weighted_sums(consensus), weighted_sums(euclidean)]) / total
     variance = weighted_sums(euclidean**2) / total - mean[1] ** 2
     return BetweenCells(mean, total, np.sqrt(np.maximum(variance, 0)))
+
+
+def link_weights(residuals: Floats) -> Floats:
+    """Low for outliers, whose cause is seldom shared by the neighbours."""
+    sizes = np.abs(residuals)
+    typical = np.median(sizes) if len(sizes) else 0
+    return 1 / (1 + sizes / np.float32(HALF_WEIGHT_RESIDUAL * typical + 1e-6))
 
 
 def with_better_cells(residuals: Residuals, neighbours: Neighbours) -> Neighbours:
