@@ -110,6 +110,7 @@ def test_residuals_between_cells_are_weighted_means_over_their_links(embedding, 
 
     for one, other in product(range(0, 40, 7), repeat=2):
         own = weights[one, sources] * weights[other, found.cells[links.partners]]
+        own *= residuals.link_weights(links.values[0])
         expected = own @ links.values[0] / (own.sum() + residuals.PRIOR_WEIGHT)
         assert means[one, other] == pytest.approx(expected, abs=1e-5)
 

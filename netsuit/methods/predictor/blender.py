@@ -27,8 +27,8 @@ LOG_FLOOR = 0.003
 # At the start, a candidate's weight is its mean error to the minus this.
 PRIOR_POWER = 4
 SCALING_SAMPLE = 1000
-EPOCHS, BATCH, MIN_STEPS, MAX_STEPS = 8, 384, 40, 1000
-RATE, WARM_UP_STEPS, WEIGHT_DECAY = 0.012, 20, 0.2
+EPOCHS, BATCH, MIN_STEPS, MAX_STEPS = 6, 384, 40, 1000
+RATE, WARM_UP_STEPS, WEIGHT_DECAY = 0.012, 20, 0.6
 # With too few examples, the estimate is the baseline, and the interval half of it to double.
 MIN_EXAMPLES, BLIND_MARGIN = 8, math.log(2)
 

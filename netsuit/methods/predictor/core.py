@@ -21,13 +21,16 @@ from netsuit.network.links import LinkList
 from netsuit.numerics.parallel import in_parallel
 
 # Steps of gradient descent for each host, in the final fit and in a fold.
-FINAL_UPDATES, FOLD_UPDATES = 1800, 500
+FINAL_UPDATES, FOLD_UPDATES = 1800, 550
 # Each fold hides this share of the links. There are folds enough for WANTED_EXAMPLES.
 HIDDEN_SHARE, WANTED_EXAMPLES, MIN_FOLDS, MAX_FOLDS = 0.125, 16_000, 2, 8
 # With this many links, the final fit holds out the examples, and so serves as the only fold.
 AMPLE_LINKS, HELD_OUT_LINKS = 100_000, 10_000
 # With this many links in random folds, the blender overfits too little to need cross-fitting.
 CROSS_FIT_LINKS = 3000
+# The final fit lies closer to its links than the folds do, and so seems surer than it is. Without
+# cross-fitting to make up for some of that, the margins are stretched.
+FOLD_STRETCH = 1.06
 # Under landmark rows, the folds use this many of the other hosts, and hide this share at random.
 LANDMARK_FOLDS, LANDMARK_FOLD_HOSTS, LANDMARK_HIDDEN_SHARE = 8, 1000, 0.03
 
@@ -62,7 +65,8 @@ def fit_core(links: LinkList, calibrate: bool, rng: np.random.Generator) -> Core
     ]
     # A large fit needs all cores to itself.
     run = in_parallel if len(links) < AMPLE_LINKS else map
-    return Core(*run(operator.call, jobs))
+    embedding, (blender, stretches) = run(operator.call, jobs)
+    return Core(embedding, Calibrated(blender, stretches * (1 if cross_fit else FOLD_STRETCH)))
 
 
 def _held_out(links: LinkList) -> Fold:

@@ -32,7 +32,8 @@ OUTER_RANKS, HUB_RANKS = [1, 14], [0, 2, 5, 8, 10, 13, 15]
 MIN_ROOT_SHARE = 0.3
 # In a host's mean |log error|, no link counts for more than this.
 MAX_LOG_ERROR = 0.3
-HOST_FEATURES = 6
+# How many rows `host_features` has, and which hold the mean and the shortest of a host's links.
+HOST_FEATURES, MEAN_RTT, SHORTEST_RTT = 6, 2, 3
 # How many rows `Embedding.features` gives the blender: candidates, and all inputs.
 CANDIDATES, INPUTS = 42, 73
 # A kind of pair is the class of its lesser degree, and whether the other is twice that or more.

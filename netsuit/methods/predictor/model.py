@@ -10,6 +10,7 @@ from netsuit.methods.predictor.core import Core, fit_core
 from netsuit.methods.predictor.look_alikes import MIN_SHARE, Newcomers
 from netsuit.methods.predictor.placing import REFERENCES, Placer, batches_alike
 from netsuit.methods.predictor.residuals import MAX_PARTNERS
+from netsuit.methods.predictor.sites import Ends, within_sites
 from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.network.errors import NotApplicableError
 from netsuit.network.estimates import Intervals
@@ -86,11 +87,19 @@ class Predictor:
         blend = np.empty((len(Blend._fields), len(lower)))
 
         def answer(pairs: Ints) -> None:
-            blend[:, pairs] = by_newcomers[newcomers_in_pair[pairs[0]]](lower[pairs], higher[pairs])
+            ends = lower[pairs], higher[pairs]
+            learnt = by_newcomers[newcomers_in_pair[pairs[0]]](*ends)
+            blend[:, pairs] = within_sites(learnt, self.core.embedding, *map(self._ends, ends))
 
         order = np.lexsort((lower, newcomers_in_pair))
         in_parallel(answer, batches_alike(order, newcomers_in_pair, PAIRS_PER_TASK))
         return Blend(*blend)
+
+    def _ends(self, numbers: Ints) -> Ends:
+        """`numbers` are all of core hosts, or all of newcomers."""
+        if numbers[0] < self.core_size:
+            return Ends.in_core(numbers, self.core.embedding)
+        return Ends.of_newcomers(self.newcomers.only(numbers - self.core_size))
 
     def _to_newcomer(self, core_hosts: Ints, newcomers: Ints) -> Blend:
         own = self.newcomers.only(newcomers - self.core_size)

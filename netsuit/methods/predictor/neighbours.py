@@ -15,7 +15,7 @@ from netsuit.methods.predictor.ensembles import Ensembles
 from netsuit.network.arrays import Floats, Ints, row_blocks
 from netsuit.numerics.parallel import in_parallel
 
-PROFILE_TARGETS, PROFILE_AXES, PROFILE_POWER = 96, 16, 0.6
+PROFILE_TARGETS, PROFILE_AXES, PROFILE_POWER = 96, 16, 0.5
 MAX_CELLS, NEIGHBOURS = 1000, 24
 # A neighbour's weight falls to a quarter at this distance, where two random hosts are about 1
 # apart.

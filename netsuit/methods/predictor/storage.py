@@ -14,7 +14,7 @@ from netsuit.methods.predictor import features, look_alikes
 from netsuit.methods.predictor.blender import HIDDEN_UNITS, SCORES, Blender, Layers
 from netsuit.methods.predictor.calibration import BANDS, KINDS, Calibrated
 from netsuit.methods.predictor.core import Core
-from netsuit.methods.predictor.ensembles import Ensembles
+from netsuit.methods.predictor.ensembles import HYPERPARAMETERS, Ensembles
 from netsuit.methods.predictor.features import HOST_FEATURES, Embedding
 from netsuit.methods.predictor.look_alikes import MAX_PROBES, Newcomers
 from netsuit.methods.predictor.model import UNPLACED, Predictor
@@ -55,8 +55,8 @@ LAYOUT = {
     "islands": Spec("i8", ("hosts",)),
     "sides": Spec("i1", ("hosts",)),
     **{
-        f"ensembles-{name}": Spec("f4", ("core", f"{name} axes + 1", LANES))
-        for name in Ensembles._fields
+        f"ensembles-{name}": Spec("f4", ("core", tuning.axes + 1, LANES))
+        for name, tuning in zip(Ensembles._fields, HYPERPARAMETERS, strict=True)
     },
     "profiles": Spec("f4", ("core", PROFILE_AXES)),
     "between-mean": Spec("f4", (BASES, "cells", "cells")),
@@ -180,8 +180,6 @@ def _checked(stored: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         0 < sizes["look-alikes"] == min(sizes["references"], look_alikes.LOOK_ALIKES), "references"
     )
     require((arrays["newcomers-rtt"][:, 0] > 0).all(), "newcomers-rtt")
-    for name in Ensembles._fields:
-        require(sizes[f"{name} axes + 1"] > 1, f"ensembles-{name}")
     for name in "unit_ms", "unjoined", "residuals-rtt", "core-scales", "placer-scales":
         require((arrays[name] > 0).all(), name)
     return arrays
