@@ -19,7 +19,7 @@ HIDDEN_UNITS = (64, 32)
 SHIFT, MARGINS, SCORES = 0, slice(1, 3), slice(3, None)
 SHIFT_SCALE, MAX_MARGIN = 0.1, math.log(100)
 # The loss is log(1 + |error| / OUTLIER), rounded below SMOOTHING, plus a quantile loss.
-OUTLIER, SMOOTHING, QUANTILE_WEIGHT = 0.15, 0.01, 0.02
+OUTLIER, SMOOTHING, QUANTILE_WEIGHT = 0.25, 0.01, 0.02
 # Errors and spreads are taken to be at least this, as exact data would make them zero.
 FINEST = 1e-3
 # Added to features that may be zero, ahead of the logarithm.

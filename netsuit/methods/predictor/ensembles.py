@@ -62,9 +62,9 @@ class Hyperparameters(NamedTuple):
 
 
 HYPERPARAMETERS = (
-    Hyperparameters(EUCLIDEAN, axes=5, rate=0.1, height_rate=0.5, emphasis=0.35, smoothing=0.03),
+    Hyperparameters(EUCLIDEAN, axes=5, rate=0.2, height_rate=0.5, emphasis=0.35, smoothing=0.03),
     Hyperparameters(MANHATTAN, axes=8, rate=0.009, height_rate=3.0, emphasis=0.4, smoothing=0.03),
-    Hyperparameters(HUBS, axes=24, rate=0.05, height_rate=0.1, emphasis=0.8, smoothing=0.015),
+    Hyperparameters(HUBS, axes=24, rate=0.05, height_rate=0.1, emphasis=0.8, smoothing=0.025),
 )
 
 
