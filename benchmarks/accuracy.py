@@ -125,17 +125,21 @@ def measure(
     first, second = np.triu_indices(len(rtt), 1)
     start = time.process_time()
     prediction = predictor.predict(given, seed)
-    _, low, high = prediction.intervals(first, second)
+    estimate, low, high = prediction.intervals(first, second)
     seconds = time.process_time() - start
     unseen = only(rtt, ~probed)[first, second]
-    coverage = np.sum((low <= unseen) & (unseen <= high)) / np.sum(unseen > 0)
+    inside = ((low <= unseen) & (unseen <= high))[unseen > 0]
+    nearest = [each[unseen > 0].argsort()[: len(inside) // 10] for each in (estimate, unseen)]
     ours = errors(rtt, probed, prediction)
     random, planned = plan_against_random(rtt, probed, prediction, seed)
     return (
         column
         | {
             "**netsuit**": f"**{shown(ours)}**",
-            "Inside the 80% interval": f"{coverage:.1%}",
+            "Inside the 80% interval": f"{inside.mean():.1%}",
+            "Of the nearest tenth, by estimate / by RTT": shown(
+                (inside[pairs].mean() for pairs in nearest), "{:.0%}"
+            ),
             "Fit and all pairs, CPU time": f"{seconds:.1f} s",
             f"{PLANNED_PER_HOST} more probes a host, random": shown(random),
             f"{PLANNED_PER_HOST} more probes a host, planned": shown(planned),

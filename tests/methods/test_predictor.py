@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy.sparse.csgraph import shortest_path
 from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
 
@@ -21,6 +22,7 @@ from netsuit.methods.predictor import (
     predict,
     residuals,
     schedule,
+    sites,
 )
 from netsuit.network.errors import NotApplicableError
 from netsuit.network.links import LinkList, LinkMatrix
@@ -342,6 +344,72 @@ def test_a_small_island_is_not_estimated_from_the_hosts_of_another():
     assert not grown.was_placed(62)  # It probed a host that has no link.
 
 
+WAN, LAN = 80, 12
+
+
+def with_lan(uplinks, share=0.6):
+    """All RTTs and the probed ones. A LAN lies 50 ms behind host 0, and so many hosts probe out."""
+    rng, rtt = np.random.default_rng(0), np.pad(internet(WAN), (0, LAN))
+    rtt[WAN:, :WAN] = (np.nan_to_num(rtt[0, :WAN]) + 50) * rng.lognormal(0, 0.01, (LAN, WAN))
+    rtt[WAN:, WAN:] = rng.uniform(0.25, 0.35, (LAN, LAN))
+    rtt = as_rtt(np.tril(rtt) + np.tril(rtt).T)
+    probed = rng.random(rtt.shape) < 0.4
+    probed[WAN + uplinks :] = False
+    probed[WAN:, WAN:] = rng.random((LAN, LAN)) < share
+    return rtt, only(rtt, np.tril(probed) | np.tril(probed).T)
+
+
+@pytest.mark.parametrize("uplinks", [0, 1, LAN])
+def test_a_lan_in_a_wide_area_network_keeps_its_own_scale(uplinks):
+    rtt, probed = with_lan(uplinks)
+    new = WAN + LAN - 2  # Two hosts join later, with one ping each.
+    model = predict(LinkMatrix(probed[:new, :new]), 0)
+    pings = np.array([WAN, WAN + 1]), np.array([new, new + 1])
+    model = model.place(LinkList(len(rtt), *pings, rtt[pings]))
+
+    pairs = tuple(WAN + ends for ends in np.triu_indices(LAN, 1))
+    (estimate, low, high), truth = model.intervals(*pairs), rtt[pairs]
+
+    assert np.abs(np.log2(estimate / truth)).max() < 2
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.8
+    assert (high / low).max() < 10
+
+
+def test_hosts_behind_a_gateway_are_as_far_from_the_rest_as_it_is():
+    rtt, probed = with_lan(uplinks=1)
+    estimates = predict(LinkMatrix(probed), 0).rows(slice(WAN + 1, None))[:, :WAN]
+    assert np.median(estimates / rtt[WAN + 1 :, :WAN]) == pytest.approx(1, abs=0.15)
+
+
+def test_the_interval_reaches_down_where_nothing_was_measured_within_a_site():
+    _, probed = with_lan(uplinks=LAN, share=0)
+    _, low, high = predict(LinkMatrix(probed), 0).intervals(*np.add(np.triu_indices(LAN, 1), WAN))
+    assert np.median(low) < 1
+    assert np.median(high) > 50  # Each host might as well have a slow uplink of its own.
+
+
+def test_no_route_leads_through_an_anycast_address():
+    rtt = internet(HOSTS)
+    rtt[0, 1:] = rtt[1:, 0] = 1
+    estimates = everything(predict(LinkMatrix(with_gaps(rtt, 0.6)), 0), HOSTS)
+    assert np.mean(estimates < rtt / 3) < 0.01
+
+
+def test_routes_are_the_shortest_ones_below_their_limit(network, embedding):
+    _, probed, prediction = network
+    first, second = np.triu_indices(HOSTS, 1)
+    expected = shortest_path(np.nan_to_num(probed / prediction.unit_ms))[first, second]
+    limits, anyone = np.full(len(first), 0.4), np.zeros(len(first), np.float32)
+
+    route, shortest, longest = sites._routes(
+        embedding.residuals, first, second, limits, np.ones(HOSTS, np.float32), anyone
+    )
+
+    found = expected < limits
+    np.testing.assert_allclose(route, np.where(found, expected, np.inf), rtol=1e-5)
+    assert ((shortest <= longest) & (longest <= route))[found].all()
+
+
 def test_the_latest_ping_counts_however_many_came_before(mesh):
     rtt, model = mesh
     for probed in np.arange(32), np.array([50]):
@@ -396,8 +464,8 @@ def test_it_beats_the_peers_on_real_networks(real):
     serf = np.array([peers["serf"] for peers, *_ in real])
     best = np.array([np.min(list(peers.values()), axis=0) for peers, *_ in real])
 
-    assert np.all(gmean(serf / ours) >= [2.3, 3])
-    assert np.all(gmean(best / ours) >= [1.35, 1.6])
+    assert np.all(gmean(serf / ours) >= [2.45, 3.05])
+    assert np.all(gmean(best / ours) >= [1.48, 1.63])
 
 
 def test_the_interval_is_honest_on_real_networks(real):

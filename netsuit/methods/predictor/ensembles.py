@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from netsuit.methods.predictor import layout
 from netsuit.methods.predictor.schedule import Batch, Round, schedule_links
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import LinkList
@@ -120,6 +121,11 @@ def fit_ensembles(links: LinkList, updates_per_host: int, rng: np.random.Generat
     _fit(HYPERPARAMETERS[MANHATTAN], ensembles.manhattan, rounds, decay)
     _start_at_random_hubs(ensembles, rng)
     _fit(HYPERPARAMETERS[HUBS], ensembles.hubs, rounds, decay)
+    # Links within a LAN are too short to pull its hosts to where their gateway lies.
+    gateways = layout.gateways(links)
+    behind = np.flatnonzero(gateways != np.arange(links.hosts))
+    for positions in ensembles:
+        positions[behind] = positions[gateways[behind]]
     return ensembles
 
 

@@ -19,6 +19,8 @@ MIN_COMPONENT_HOSTS, MIN_COMPONENT_SHARE = 32, 0.05
 LANDMARK_RATIO, LANDMARK_SHARE = 1.5, 0.95
 # Landmarks that have fewer links than this to each other count as the servers of a rectangle.
 MIN_MESH_DEGREE = 3
+# In units of the median RTT: the geometric models cannot resolve links that are shorter than this.
+RESOLUTION = 0.02
 
 
 def core_hosts(links: LinkList) -> Bools:
@@ -57,6 +59,23 @@ def sides(links: LinkList) -> Ints:
     if servers.any() and np.median(_links_into(servers, links)[servers]) < MIN_MESH_DEGREE:
         return np.where(servers, 1, -1).astype(np.int8)
     return links.sides()
+
+
+def gateways(links: LinkList) -> Ints:
+    """For each host on a LAN that has no link out of it, a host of that LAN that has. Else itself.
+
+    RTTs are in units of the median one.
+    """
+    found = np.arange(links.hosts)
+    inner = links.only(links.rtt >= RESOLUTION).degrees == 0
+    # An anycast address is near everyone too, but its partners have distant ones.
+    waiting = inner & (3 * _links_into(inner, links) >= links.degrees)
+    ends = np.array([links.first, links.second])[:, links.pairwise(np.logical_or, waiting)]
+    hosts, partners = np.hstack([ends, ends[::-1]])
+    while (step := waiting[hosts] & ~inner[partners]).any():
+        found[hosts[step]] = found[partners[step]]
+        waiting[hosts[step]] = inner[hosts[step]] = False
+    return found
 
 
 def _links_into(chosen: Bools, links: LinkList) -> Ints:

@@ -8,6 +8,7 @@ import numpy as np
 from netsuit.methods.predictor.blender import Blend, Examples
 from netsuit.methods.predictor.calibration import Calibrated, train_calibrated
 from netsuit.methods.predictor.features import Embedding
+from netsuit.methods.predictor.layout import RESOLUTION
 from netsuit.methods.predictor.look_alikes import (
     MAX_PROBES,
     NOISE_FLOOR,
@@ -70,8 +71,13 @@ class Placer:
         def place_together(rows: Ints, count: int) -> Newcomers:
             used = np.reshape([list(probes[row].items())[-count:] for row in rows], (-1, count, 2))
             probed, rtt = used[..., 0].astype(np.int32), used[..., 1].astype(np.float32)
-            references = self.references[None]
-            return match(probed, rtt, references, self.rtts(probed[..., None], references))
+            # A host on the newcomer's own LAN is its best look-alike, whatever that host's height.
+            on_lan, references = rtt < RESOLUTION, np.tile(self.references, (len(rows), 1))
+            lacking = np.nonzero(on_lan & ~np.isin(probed, self.references))
+            references[lacking[0], -1] = probed[lacking]
+            ends = probed[..., None], references[:, None]
+            theirs = np.where(on_lan[..., None] & np.equal(*ends), rtt[..., None], self.rtts(*ends))
+            return match(probed, rtt, references, theirs)
 
         if not probes:
             return place_together(np.arange(0), 1)

@@ -13,6 +13,7 @@ import numpy as np
 
 from netsuit.methods.predictor.blender import Blend
 from netsuit.methods.predictor.features import MEAN_RTT, SHORTEST_RTT, Embedding
+from netsuit.methods.predictor.layout import RESOLUTION
 from netsuit.methods.predictor.look_alikes import Newcomers
 from netsuit.methods.predictor.residuals import Residuals
 from netsuit.network.arrays import Floats, Ints
@@ -21,8 +22,8 @@ from netsuit.numerics.parallel import kernel
 # Hosts whose profiles are farther apart than this are not at one site.
 SITE_DISTANCE = 0.3
 # A route overrules an estimate that is this many times as long, which routing seldom explains. So
-# does any route below the models' RESOLUTION, in units of the median RTT.
-MAX_DETOUR, RESOLUTION = 3, 0.02
+# does any route below the models' RESOLUTION.
+MAX_DETOUR = 3
 # The interval then reaches this factor beyond the route's shortest and longest legs, or to its sum.
 LEG_SPREAD = 1.5
 # A host that is this many times nearer to its partners than both ends are, as an anycast address
@@ -30,7 +31,7 @@ LEG_SPREAD = 1.5
 ANYCAST_RATIO = 3
 # A bound on the work for one pair.
 MAX_REACHED = 64
-# An estimate is nearly all heights if this share of it exceeds the squared distance of the profiles.
+# An estimate is nearly all heights if this share of it exceeds the profiles' squared distance.
 # It is untested if the links between the two neighbourhoods weigh less than TESTED_WEIGHT.
 HEIGHTS_SHARE, TESTED_WEIGHT = 0.02, 4
 # Its interval then reaches down to LAN_RTT plus this share of that squared distance.
@@ -75,8 +76,12 @@ def within_sites(blend: Blend, embedding: Embedding, first: Ends, second: Ends) 
     floor = np.maximum(LAN_RTT + DISTANCE_SHARE * squares, access.max(axis=0))
     low = np.where((squares < HEIGHTS_SHARE * estimate) & ~tested, np.minimum(low, floor), low)
 
-    limits = np.maximum((squares < SITE_DISTANCE**2) * estimate / MAX_DETOUR, RESOLUTION) - access.sum(axis=0)
-    route, shortest, longest = _routes(embedding.residuals, *hosts, limits, means, least_mean[alike])
+    limits = np.maximum(
+        (squares < SITE_DISTANCE**2) * estimate / MAX_DETOUR, RESOLUTION
+    ) - access.sum(axis=0)
+    route, shortest, longest = _routes(
+        embedding.residuals, hosts[0], hosts[1], limits, means, least_mean[alike]
+    )
     route += access.sum(axis=0)
     shortest = np.minimum(shortest, access.min(axis=0, where=access > 0, initial=np.inf))
     longest = np.maximum(longest, access.max(axis=0))
