@@ -3,13 +3,39 @@
 
 const pause = (ms) => new Promise((resume) => setTimeout(resume, ms));
 
+const identity = (node) =>
+  node.tagName && [node.tagName, ...["id", "href", "action", "value"].map((name) => node.getAttribute(name))].join();
+
+// Elements that both have stay in the page, and so keep the focus and stay open.
+function patch(shown, fresh) {
+  if (shown.isEqualNode(fresh)) return;
+  for (const name of shown.getAttributeNames()) {
+    if (name !== "open" && !fresh.hasAttribute(name)) shown.removeAttribute(name);
+  }
+  for (const { name, value } of fresh.attributes) shown.setAttribute(name, value);
+  const old = [...shown.childNodes];
+  for (const node of [...fresh.childNodes]) {
+    const at = node.tagName ? old.findIndex((each) => identity(each) === identity(node)) : -1;
+    if (at < 0) {
+      shown.insertBefore(node, old[0] ?? null);
+    } else {
+      for (const gone of old.splice(0, at)) gone.remove();
+      patch(old.shift(), node);
+    }
+  }
+  for (const gone of old) gone.remove();
+}
+
 async function swapChangedParts() {
   const response = await fetch(location.href, { headers: { "X-Background": "1" } });
   if (!response.ok || response.redirected) return location.reload();
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const part of fresh.querySelectorAll("[data-part]")) {
     const shown = document.getElementById(part.id);
-    if (shown?.dataset.part !== part.dataset.part) shown?.replaceWith(part);
+    if (!shown || shown.dataset.part === part.dataset.part) continue;
+    // A chart is drawn once for each element.
+    if (shown.querySelector(".chart")) shown.replaceWith(part);
+    else patch(shown, part);
   }
   document.dispatchEvent(new Event("netsuit:changed"));
 }
