@@ -1,10 +1,12 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
 from pydantic import BaseModel, ValidationError
 
+from analyses.kept_files import KeptFileField
 from analyses.models import TITLE_LENGTH, NamedNetwork, Report, Role, Team
 from analyses.models.networks import (
     KEEP_HELP,
@@ -14,7 +16,10 @@ from analyses.models.networks import (
     NETWORK_NAME,
 )
 from analyses.reports import DEFAULT_LINK_DAYS
+from netsuit.network.errors import InputError
+from netsuit.network.names import caseless
 from netsuit.network.options import OptionField, option_fields
+from netsuit.network.read_options import ReadOptions
 from netsuit.network.synthetic import Recipe
 
 # The web process generates these itself.
@@ -33,7 +38,21 @@ CHOICE_LABELS = {
     "per-cluster": "one per cluster",
     "proportional": "by cluster size",
     "weighted": "one per cluster, weighted",
+    "replica": "any one replica",
+    "group": "any one group",
 }
+
+
+@contextmanager
+def refusing(form: forms.BaseForm, field: str | None = None) -> Iterator[None]:
+    """Shows an `InputError` at `field`, or each problem at the field that it begins with."""
+    try:
+        yield
+    except InputError as error:
+        for problem in error.problems:
+            name, _, rest = problem.partition(": ")
+            is_named = not field and name in form.fields
+            form.add_error(*((name, rest) if is_named else (field, problem)))
 
 
 class LinesField(forms.CharField):
@@ -104,17 +123,45 @@ class OptionsForm[Model: BaseModel](forms.Form):
 
     def blame(self, name: str, problem: str) -> None:
         """Show an error that came to light after the form was accepted."""
-        self.errors[name] = self.error_class([problem], field_id=f"id_{name}")
+        self.errors[name] = self.error_class([problem], field_id=self[name].auto_id)
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The options that were filled in, and have not been refused."""
+        options = self.cleaned_data.keys() & self.model.model_fields
+        return {n: value for n in options if (value := self.cleaned_data[n]) not in ("", None)}
 
     def clean(self) -> None:
-        given = {
-            name: value for name, value in self.cleaned_data.items() if value not in ("", None)
-        }
         try:
-            self.value = self.model(**given)
+            self.value = self.model(**self.given)
         except ValidationError as invalid:
             for problem in invalid.errors():
-                self.add_error(str(problem["loc"][0]), f"{problem['msg']}.")
+                message = problem["msg"].replace("Input should", "This must")
+                if problem["loc"]:
+                    self.add_error(str(problem["loc"][0]), f"{message}.")
+                elif not self.errors:  # Otherwise it may only follow from a refused field.
+                    self.add_error(None, f"{message}.")
+
+
+class ReadingForm(OptionsForm[ReadOptions]):
+    def __init__(
+        self,
+        data: Mapping[str, Any] | None,
+        files: Any,
+        report: Report,
+        offers: Mapping[str, Sequence[str]],
+        chosen: Mapping[str, str],
+    ) -> None:
+        super().__init__(ReadOptions, data, report.read_options, offers, chosen)
+        self.files = files
+        self.fields["hosts"] = KeptFileField(
+            label="Host names and groups",
+            help_text="A table with each host's id, its name, and its region or site.",
+            required=False,
+        )
+        if report.hosts_file:
+            label = f"Stop using {report.hosts_file.name}"
+            self.fields["drop_hosts"] = forms.BooleanField(label=label, required=False)
 
 
 class RecipeForm(OptionsForm[Recipe]):
@@ -240,6 +287,14 @@ class TeamForm(forms.ModelForm):
     class Meta:
         model = Team
         fields = ["name"]
+
+    def clean_name(self) -> str:
+        """Not a constraint in the database, where two such teams may exist already."""
+        name = self.cleaned_data["name"]
+        for other in Team.objects.values_list("name", flat=True):
+            if caseless(other) == caseless(name):
+                raise forms.ValidationError(f"A team called “{other}” already exists.")
+        return name
 
 
 class RoleForm(forms.Form):

@@ -13,6 +13,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from analyses import deleting, files, networks, quotas, uploads
+from analyses.jobs import attempts
 from analyses.jobs.scheduling import changing, lock_network, offer_snapshots, restart
 from analyses.models import READ, TITLE_LENGTH, Dataset, Job, Report, ShareLink, State, Team, Upload
 from analyses.models.jobs import STOPPED
@@ -26,6 +27,10 @@ from netsuit.report.document.words import count
 from netsuit.report.registry import ANALYSES, GRADES, OWN_INPUTS, plan
 
 DEFAULT_LINK_DAYS = 30
+# A search that may take longer is treated as work on a large data set.
+BRIEF_SEARCH_SECONDS = 10
+ALREADY_STARTED = "This report has already started. Use “Analyse again” to change it."
+NO_NETWORK = "Name the network that this is a snapshot of."
 
 
 @dataclass(frozen=True)
@@ -106,14 +111,14 @@ def configure(user: User, report: Report, setup: Setup) -> None:
         hosts = new_hosts or (None if setup.drop_hosts_file else report.hosts_file)
         is_analysed = report.started and not report.snapshot_only
         if is_analysed and jobs.filter(key=READ, state=State.DONE).exists():
-            raise InputError("This report has already started. Use “Analyse again” to change it.")
+            raise InputError(ALREADY_STARTED)
         reading, _ = Job.objects.get_or_create(report=report, key=READ)
         as_read = ReadOptions(**report.read_options), report.hosts_file
         if reading.stopped or as_read != (setup.read_options, hosts):
             restart(jobs.filter(key=READ))
         jobs.exclude(key=READ).delete()
         if setup.snapshot_only and not report.network_id:
-            raise InputError("Name the network that this is a snapshot of.")
+            raise InputError(NO_NETWORK)
         if setup.start and not setup.snapshot_only:
             analyses = plan(inputs=[upload.analysis for upload in report.own_inputs.all()])
             Job.objects.bulk_create(Job(report=report, key=analysis.key) for analysis in analyses)
@@ -132,8 +137,8 @@ def retry(user: User, report: Report) -> None:
         restart(jobs.filter(state__in=STOPPED, other=None))
 
 
-def add_own_input(user: User, report: Report, key: str, file: File) -> None:
-    """Run the analysis `key` on this file, in place of any earlier one."""
+def add_own_input(user: User, report: Report, key: str, file: File, *, slow: bool = False) -> int:
+    """Run the analysis `key` on this file, in place of any earlier one. Gives the file's id."""
     results, own = Results(report), OWN_INPUTS[key]
     if results.is_draft:
         raise InputError("Start the analysis first, and wait until the input has been read.")
@@ -152,11 +157,15 @@ def add_own_input(user: User, report: Report, key: str, file: File) -> None:
         uploads.attached(user, report, None, {key: file}),
         quotas.adding_jobs(user, report) as jobs,
     ):
+        saved = report.own_inputs.get(analysis=key)
+        Upload.objects.filter(pk=saved.pk).update(slow=slow)
+        _note_dropped(report, key, "")
         Job.objects.get_or_create(report=report, key=key)
         restart(jobs.filter(key=key))
         # The verdict may rest on the earlier file. One of format 1 stays until grades replace it.
         if ANALYSES[key].graded and GRADES in results.finished:
             Report.objects.filter(pk=report.pk).update(verdict=None)
+    return saved.pk
 
 
 def remove_own_input(report: Report, key: str) -> None:
@@ -165,17 +174,36 @@ def remove_own_input(report: Report, key: str) -> None:
         for job in jobs.filter(key=key):
             # Its worker could write into the folder of a later job of this key.
             if job.state == State.RUNNING:
-                raise InputError("That file is being analysed. Wait for that, or cancel it.")
+                raise InputError("That is being analysed. Wait for that, or cancel it.")
             transaction.on_commit(partial(files.delete_folder, job.attempts_folder), robust=True)
             job.delete()
         report.own_inputs.remove(*report.own_inputs.filter(analysis=key))
         uploads.discard_unused(report.dataset)
+        _note_dropped(report, key, "")
 
 
-def place(user: User, report: Report, question: Question) -> None:
-    """Answer a question of placement, in place of any earlier one of its kind."""
+def place(user: User, report: Report, question: Question) -> int:
+    """Answer a question of placement, in place of any earlier one of its kind. Gives its id."""
     file = ContentFile(question.model_dump_json().encode(), f"{question.key}.json")
-    add_own_input(user, report, question.key, file)
+    slow = (question.time_limit or 0) > BRIEF_SEARCH_SECONDS
+    return add_own_input(user, report, question.key, file, slow=slow)
+
+
+def drop_question(job: Job, reason: str) -> None:
+    """For the worker that finds that a question from an earlier report does not fit this one."""
+    assert job.report
+    with changing(job.report.pk):
+        if attempts.held(job).update(state=State.FAILED):
+            remove_own_input(job.report, job.key)
+            _note_dropped(job.report, job.key, reason)
+
+
+def _note_dropped(report: Report, key: str, reason: str) -> None:
+    """Call with the report locked. With no reason, it is forgotten."""
+    report.refresh_from_db(fields=["dropped_questions"])
+    reasons = report.dropped_questions | {key: reason}
+    report.dropped_questions = {key: reason for key, reason in reasons.items() if reason}
+    report.save(update_fields=["dropped_questions"])
 
 
 def comparison_key(earlier: Report) -> str:

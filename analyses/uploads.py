@@ -53,6 +53,8 @@ def attached(
         upload.analysis = analysis
     try:
         with transaction.atomic():
+            # Of two people who add a file at once, the later must see the other's to replace it.
+            Report.objects.select_for_update().filter(pk=report.pk).first()
             Upload.objects.bulk_create(uploads)
             report.own_inputs.remove(*report.own_inputs.filter(analysis__in=own_inputs))
             report.own_inputs.add(*(upload for upload in uploads if upload.analysis))

@@ -156,7 +156,8 @@ def _listed(given: Any, network: Network) -> Any:
     entries = []
     for entry in given:
         if isinstance(entry, os.PathLike) or (isinstance(entry, str) and _is_file(entry, network)):
-            entries += read_entries(Path(entry).name, _source(entry).path.read_bytes())
+            content = _source(entry).path.read_bytes()
+            entries += read_entries(Path(entry).name, content, Selector(network.hosts))
         else:
             entries.append(entry)
     return entries

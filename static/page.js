@@ -39,6 +39,8 @@ document.addEventListener("submit", (event) => {
 });
 
 document.addEventListener("DOMContentLoaded", () => {
+  // Back and Reload then ask for the page, where the browser would offer to send the form again.
+  if ("posted" in document.body.dataset) history.replaceState(null, "", location.href);
   const mistaken = document.querySelector("[aria-invalid=true]");
   mistaken?.focus();
   mistaken?.scrollIntoView({ block: "center" });

@@ -16,7 +16,7 @@ function refuse(message) {
 // Without a session, an upload may be redirected, refused or cut off.
 async function fail(message) {
   const request = { method: "HEAD", redirect: "manual", headers: { "X-Background": "1" } };
-  const home = await fetch(location.href, request).catch(() => null);
+  const home = await fetch(document.querySelector(".brand").href, request).catch(() => null);
   const signedOut = home?.type === "opaqueredirect";
   refuse(signedOut ? "Your session has ended. Reload the page to sign in, then upload again." : message);
 }

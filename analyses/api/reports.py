@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
+from ninja.errors import HttpError
 
 from analyses import access, reports
 from analyses.access import Grant, Level, SignedInRequest
@@ -62,6 +63,13 @@ class ReportOut(Schema):
     jobs: list[JobOut]
     summary: dict[str, Any]
     verdict: Verdict | None
+    dropped_questions: dict[str, str] = Field(
+        description="Why a question of placement from an earlier report does not fit this one."
+    )
+
+
+class AskedOut(ReportOut):
+    question_id: int = Field(description="Send it when you fetch the answer.")
 
 
 class PairOut(Schema):
@@ -124,6 +132,7 @@ def describe(request: HttpRequest, report: Report) -> dict[str, Any]:
         "jobs": [asdict(JobStatus.of(key, results.jobs)) for key in results.jobs],
         "summary": results.summary,
         "verdict": results.verdict,
+        "dropped_questions": report.dropped_questions,
     }
 
 
@@ -239,22 +248,36 @@ def get_changes(request: SignedInRequest, report_id: UUID) -> Changes:
     return Changes.of(results.section(CHANGES), results.naming)
 
 
-@router.post("/{report_id}/placement", response={202: ReportOut})
+@router.post("/{report_id}/placement", response={202: AskedOut})
 def ask_placement(
     request: SignedInRequest, report_id: UUID, question: Question
 ) -> Status[dict[str, Any]]:
     """Start choosing sites or replicas. The answer replaces any earlier one of its kind."""
-    reports.place(request.user, report := _report(request, report_id, Level.EDIT), question)
-    return Status(202, describe(request, report))
+    report = _report(request, report_id, Level.EDIT)
+    asked = reports.place(request.user, report, question)
+    return Status(202, describe(request, report) | {"question_id": asked})
 
 
 @router.get("/{report_id}/placement/{key}", response=dict[str, Any])
-def get_placement(request: SignedInRequest, report_id: UUID, key: Key) -> dict[str, Any]:
-    """The answer, as `netsuit place --json` writes it."""
+def get_placement(
+    request: SignedInRequest, report_id: UUID, key: Key, question_id: int | None = None
+) -> dict[str, Any]:
+    """The answer, as `netsuit place --json` writes it. 409 if `question_id` has been replaced."""
     results = _read_results(request, report_id)
+    saved = results.report.own_inputs.filter(analysis=key).first()
+    if question_id is not None and not (saved and saved.pk == question_id):
+        fate = f"replaced by one from {saved.owner}" if saved else "removed"
+        raise HttpError(409, f"Your question was {fate}. Ask again.")
     if key not in results.finished:
         raise InputError(f"No {key} have been chosen. Ask, then poll the report for its state.")
     return Placed(key, results.whole(only=[key])).to_dict()
+
+
+@router.delete("/{report_id}/placement/{key}", response=ReportOut)
+def remove_placement(request: SignedInRequest, report_id: UUID, key: Key) -> dict[str, Any]:
+    """Remove the question of that kind, with its answer."""
+    reports.remove_own_input(report := _report(request, report_id, Level.EDIT), key)
+    return describe(request, report)
 
 
 @router.get("/{report_id}/pair", response=PairOut)

@@ -11,14 +11,16 @@ from django.conf import settings
 from django.db import DatabaseError, close_old_connections, connection
 
 import netsuit
-from analyses import disk
+from analyses import disk, reports
 from analyses.jobs import attempts, reading
 from analyses.jobs.scheduling import offer_snapshots
 from analyses.models import READ, Job
+from analyses.question_form import in_form_words
 from analyses.results import Results, Written, write_reading, write_result
 from netsuit import pipeline
+from netsuit.network.errors import MistakesError
 from netsuit.network.options import Options
-from netsuit.report.registry import ANALYSES
+from netsuit.report.registry import ANALYSES, PLACEMENTS
 from netsuit.studies.context import Context, Progress
 
 logger = logging.getLogger(__name__)
@@ -55,12 +57,19 @@ def run(job_id: int, abandon: Callable[[], object]) -> None:
     except DatabaseError:
         raise  # Not the job's fault. Its lease will run out, and it will run again.
     except Exception as error:
-        # Deleting a job may delete files under it, which is no fault to log.
-        attempts.fail(job, _reason(job, error) if attempts.held(job).exists() else "")
+        _give_up(job, error)
     else:
         attempts.publish(job, written)
     if job.key == READ and job.report_id:
         offer_snapshots(job.report_id)
+
+
+def _give_up(job: Job, error: Exception) -> None:
+    if isinstance(error, MistakesError) and job.key in PLACEMENTS:
+        reports.drop_question(job, in_form_words(error))
+    else:
+        # Deleting a job may delete files under it, which is no fault to log.
+        attempts.fail(job, _reason(job, error) if attempts.held(job).exists() else "")
 
 
 def _reason(job: Job, error: Exception) -> str:

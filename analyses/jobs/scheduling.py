@@ -15,7 +15,7 @@ from analyses.models import READ, Job, NamedNetwork, Report, State, Upload
 from analyses.models.jobs import STOPPED, UNFINISHED
 from netsuit.network.series import Series
 from netsuit.report.document.schema import Section
-from netsuit.report.registry import ANALYSES, FIRST, OVER_TIME
+from netsuit.report.registry import ANALYSES, FIRST, OVER_TIME, PLACEMENTS
 from netsuit.report.verdict.verdict import verdict
 
 SMALL_HOSTS = 1000
@@ -164,6 +164,9 @@ def _queue(job: Job, jobs: Mapping[str, Job]) -> str:
         uploads = Upload.objects.filter(dataset__reports=job.report_id)
         uploaded = uploads.aggregate(bytes=Sum("size", default=0))["bytes"]
         return "small" if uploaded <= SMALL_UPLOAD_BYTES else "large"
+    asked = job.report.own_inputs if job.key in PLACEMENTS and job.report else None
+    if asked and asked.filter(analysis=job.key, slow=True).exists():
+        return "large"
     return "small" if jobs[READ].summary["hosts"] <= SMALL_HOSTS else "large"
 
 

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from analyses.models.networks import NamedNetwork
 from analyses.models.people import WRITERS, Team, new_token
+from netsuit.report.registry import OWN_FILES
 
 TITLE_LENGTH = 200
 # Of the reports in a network's series.
@@ -37,6 +38,8 @@ class Upload(models.Model):
     holds_rtts = models.BooleanField(default=True)
     # The analysis whose own input this is, if any.
     analysis = models.CharField(max_length=64, blank=True)
+    # It asks that analysis for a long search.
+    slow = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["id"]
@@ -56,6 +59,8 @@ class Report(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="reports")
     hosts_file = models.ForeignKey(Upload, models.RESTRICT, null=True, related_name="+")
     own_inputs = models.ManyToManyField(Upload, related_name="+")
+    # Why a question of placement from an earlier report does not fit this one, by its key.
+    dropped_questions = models.JSONField(default=dict)
     title = models.CharField(max_length=TITLE_LENGTH)
     network = models.ForeignKey(NamedNetwork, models.PROTECT, null=True, related_name="reports")
     # It gets no analyses, and goes once its network has its snapshots.
@@ -97,8 +102,9 @@ class Report(models.Model):
 
     @property
     def uploads(self) -> models.QuerySet[Upload]:
-        """Not the files that were added to the data set's other reports, which may be private."""
-        added = models.Q(pk=self.hosts_file_id) | models.Q(pk__in=self.own_inputs.all())
+        """What people uploaded, but not to the data set's other reports, which may be private."""
+        own_files = self.own_inputs.filter(analysis__in=OWN_FILES)
+        added = models.Q(pk=self.hosts_file_id) | models.Q(pk__in=own_files)
         return self.dataset.uploads.filter(models.Q(holds_rtts=True) | added)
 
 

@@ -97,15 +97,19 @@ def join(request: HttpRequest, token: str = "") -> HttpResponse:
 
 @require_safe
 def account(request: SignedInRequest) -> HttpResponse:
+    return _account_page(request, TokenForm())
+
+
+def _account_page(request: SignedInRequest, form: TokenForm) -> HttpResponse:
     user = request.user
     context = {
-        "form": TokenForm(),
+        "form": form,
         "tokens": user.api_tokens.all(),
         "links": user.links.select_related("report__team"),
         "stored": quotas.stored_bytes(user),
         "allowed": settings.USER_MAX_BYTES,
     }
-    return render(request, "accounts/account.html", context)
+    return render(request, "accounts/account.html", context, status=400 if form.errors else 200)
 
 
 @sensitive_post_parameters()
@@ -124,10 +128,9 @@ def password(request: SignedInRequest) -> HttpResponse:
 @action("account")
 def create_token(request: SignedInRequest) -> HttpResponse:
     form = TokenForm(request.POST)
-    if form.is_valid():
-        show_once(request, ApiToken.issue(user=request.user, **form.cleaned_data))
-    else:
-        messages.error(request, "Give the token a short name.")
+    if not form.is_valid():
+        return _account_page(request, form)
+    show_once(request, ApiToken.issue(user=request.user, **form.cleaned_data))
     return redirect("account")
 
 

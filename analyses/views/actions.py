@@ -148,4 +148,6 @@ def share(request: SignedInRequest, grant: Grant) -> HttpResponse:
 def revoke(request: HttpRequest, grant: Grant, link_id: int) -> HttpResponse:
     grant.report.links.filter(pk=link_id).delete()
     messages.success(request, "The link no longer works.")
+    if "from_account" in request.POST:
+        return redirect("account")
     return redirect("share", report_id=grant.report.pk)

@@ -6,6 +6,7 @@ from uuid import UUID
 from django.db.models import Prefetch
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_safe
 
 from analyses import access, reports
@@ -40,6 +41,7 @@ def choose(request: SignedInRequest, grant: Grant) -> HttpResponse:
     # Each with whether it is the earlier of the two.
     choices = [(each, at < own) for at, each in enumerate(dated) if at != own]
     context = {"grant": grant, "query": query, "others": choices[::-1]}
+    context["ticked"] = request.GET.getlist("with")
     return render(request, "compare_choose.html", context)
 
 
@@ -126,4 +128,4 @@ def side_by_side(request: SignedInRequest, grant: Grant, block: str = "") -> Htt
             "tables_query": f"?{request.GET.urlencode()}",
         }
         return render(request, "side_by_side.html", context)
-    return redirect("compare", report_id=grant.report.pk)
+    return redirect(reverse("compare", args=[grant.report.pk], query=request.GET))

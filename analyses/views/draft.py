@@ -6,14 +6,14 @@ from django.shortcuts import redirect, render
 
 from analyses import reports
 from analyses.access import Grant, Level, SignedInRequest, needs
-from analyses.forms import NetworkForm, OptionsForm
+from analyses.forms import NetworkForm, OptionsForm, ReadingForm, refusing
 from analyses.models import READ, Job, Report, State
-from analyses.views.posting import action, refusals, submitted
+from analyses.views.posting import action, submitted
 from analyses.views.status import status_context
 from netsuit.network.options import Options
 from netsuit.network.read_options import ReadOptions
 
-Forms = tuple[OptionsForm[ReadOptions], OptionsForm[Options], NetworkForm]
+Forms = tuple[ReadingForm, OptionsForm[Options], NetworkForm]
 # These only scale or combine values, whatever the file.
 HARMLESS = {"unit", "samples", "directions"}
 
@@ -29,7 +29,7 @@ def _forms(request: HttpRequest, grant: Grant) -> Forms:
     elif question := results.jobs[READ].question:
         offers = {question["option"]: question["choices"]}
     return (
-        OptionsForm(ReadOptions, data, report.read_options, offers, chosen),
+        ReadingForm(data, request.FILES, report, offers, chosen),
         OptionsForm(Options, data, report.options),
         NetworkForm(data, initial={"network": report.network_name}),
     )
@@ -66,35 +66,29 @@ def draft_page(request: HttpRequest, grant: Grant, forms: Forms | None = None) -
     return render(request, "draft.html", context, status=400 if forms else 200)
 
 
-def _keep_hosts_file(request: SignedInRequest, report: Report) -> None:
-    """A browser forgets the chosen file when the form comes back with an error."""
-    if file := request.FILES.get("hosts"):
-        stored = ReadOptions(**report.read_options), Options(**report.options)
-        with refusals(request):
-            reports.configure(request.user, report, reports.Setup(*stored, hosts_file=file))
-            messages.success(request, f"{file.name} is kept, so you need not choose it again.")
-
-
 @needs(Level.EDIT)
 @action("report")
 def configure(request: SignedInRequest, grant: Grant) -> HttpResponse:
     reading, options, network = forms = _forms(request, grant)
-    if not (reading.is_valid() and options.is_valid() and network.is_valid()):
-        _keep_hosts_file(request, grant.report)
-        return draft_page(request, grant, forms)
     snapshot_only, report = "snapshot" in request.POST, grant.report
-    setup = reports.Setup(
-        reading.value,
-        options.value,
-        start="start" in request.POST or snapshot_only,
-        snapshot_only=snapshot_only,
-        hosts_file=request.FILES.get("hosts"),
-        drop_hosts_file="drop_hosts" in request.POST,
-    )
-    with refusals(request):
-        if network.has_changed():
-            reports.name_network(report, network.cleaned_data["network"])
-        reports.configure(request.user, report, setup)
-        if snapshot_only:
-            return redirect(report.network or grant.url)
-    return redirect(grant.url)
+    if not grant.results.is_draft:
+        messages.error(request, reports.ALREADY_STARTED)
+        return redirect(grant.url)
+    name = network["network"].data if network.has_changed() else report.network_name
+    if snapshot_only and not name:
+        network.add_error("network", reports.NO_NETWORK)
+    if all(form.is_valid() for form in forms):
+        setup = reports.Setup(
+            reading.value,
+            options.value,
+            start="start" in request.POST or snapshot_only,
+            snapshot_only=snapshot_only,
+            hosts_file=reading.cleaned_data["hosts"],
+            drop_hosts_file=reading.cleaned_data.get("drop_hosts", False),
+        )
+        with refusing(network):
+            if network.has_changed():
+                reports.name_network(report, network.cleaned_data["network"])
+            reports.configure(request.user, report, setup)
+            return redirect((snapshot_only and report.network) or grant.url)
+    return draft_page(request, grant, forms)

@@ -3,21 +3,18 @@
 from django.contrib.auth.models import User
 from django.core.files import File
 from django.core.files.base import ContentFile
-from django.core.paginator import Paginator
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
 from analyses import access, reports
 from analyses.access import SignedInRequest
-from analyses.forms import RecipeForm
+from analyses.forms import RecipeForm, refusing
 from analyses.models import Report
-from analyses.results import for_listing
-from analyses.standing import Standing
-from analyses.views.listing import PAGE_SIZE, Listed, query_of, search
-from analyses.views.posting import action, refusals, submitted
+from analyses.views.listing import listing_context
+from analyses.views.posting import action, submitted
 from netsuit.network import limits, synthetic
+from netsuit.network.errors import InputError
 from netsuit.report.exports.formats import matrix_csv
 
 
@@ -26,31 +23,18 @@ def home(request: SignedInRequest) -> HttpResponse:
     """A POST asks for a synthetic network."""
     recipe = RecipeForm(submitted(request))
     if recipe.is_valid():
-        with refusals(request):
+        with refusing(recipe):
             return redirect(_generate(request.user, recipe.value))
-    query = query_of(request)
-    networks = search(access.visible_networks(request.user), "name", query)
-    found = search(access.visible_reports(request.user), "title", query)
-    # A network's row stands for the reports in its series.
-    found = found if query else found.filter(moment=None)
-    # The networks come first.
-    first = networks.count()
-    page = Paginator(range(first + found.count()), PAGE_SIZE).get_page(request.GET.get("page"))
-    start, stop = max(0, page.start_index() - 1), page.end_index()
-    standings = [Standing(network) for network in networks[start:stop]]
-    reports_shown = for_listing(found[max(0, start - first) : max(0, stop - first)])
-    listed = [Listed.of(report) for report in reports_shown]
-    context = {
-        "query": query,
-        "page": page,
-        "standings": standings,
-        "listed": listed,
-        "running": "running"
-        in [each.state for each in standings] + [each.state for each in listed],
-        "limits": limits,
-        "recipe": recipe,
-    }
-    return render(request, "home.html", context, status=400 if recipe.errors else 200)
+    return _home_page(request, recipe, refused=recipe.is_bound)
+
+
+def _home_page(
+    request: SignedInRequest, recipe: RecipeForm, *, refused: bool, problem: str = ""
+) -> HttpResponse:
+    user = request.user
+    context = listing_context(request, access.visible_networks(user), access.visible_reports(user))
+    context |= {"limits": limits, "recipe": recipe, "problem": problem}
+    return render(request, "home.html", context, status=400 if refused else 200)
 
 
 @action("home")
@@ -58,11 +42,14 @@ def upload(request: SignedInRequest) -> HttpResponse:
     uploaded: list[File] = list(request.FILES.getlist("files"))
     if pasted := request.POST.get("pasted", ""):
         uploaded.append(ContentFile(pasted.encode(), "Pasted table"))
-    next_page = reverse("home")
-    with refusals(request):
-        next_page = reports.create(request.user, uploaded, reports.Setup()).get_absolute_url()
-    # A script that followed a redirect would use up the message meant for the next page.
-    return redirect(next_page) if request.accepts("text/html") else JsonResponse({"url": next_page})
+    is_script = not request.accepts("text/html")
+    try:
+        url = reports.create(request.user, uploaded, reports.Setup()).get_absolute_url()
+    except InputError as error:
+        if is_script:
+            return JsonResponse({"detail": str(error)}, status=400)
+        return _home_page(request, RecipeForm(None), refused=True, problem=str(error))
+    return JsonResponse({"url": url}) if is_script else redirect(url)
 
 
 def _generate(user: User, recipe: synthetic.Recipe) -> Report:

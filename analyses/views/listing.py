@@ -1,15 +1,17 @@
-"""Lists of reports and networks, for the home page, a network's page and Compare."""
+"""Lists of reports and networks, for the home page, a team's, a network's page and Compare."""
 
-import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
+from django.core.paginator import Paginator
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
-from analyses.models import READ, Report
+from analyses.models import READ, NamedNetwork, Report
 from analyses.progress import report_state
-from analyses.results import Results
+from analyses.results import Results, for_listing
+from analyses.standing import Standing
+from netsuit.network.names import caseless
 from netsuit.report.verdict.verdict import Verdict
 
 PAGE_SIZE = 25
@@ -40,9 +42,29 @@ def search[Row: Model](rows: QuerySet[Row], field: str, query: str) -> QuerySet[
     if not query:
         return rows
     # Not in SQL, where SQLite knows the case of ASCII letters only.
-    wanted, texts = _folded(query), rows.values_list("pk", field)
-    return rows.filter(pk__in=[pk for pk, text in texts if wanted in _folded(text)])
+    wanted, texts = caseless(query), rows.values_list("pk", field)
+    return rows.filter(pk__in=[pk for pk, text in texts if wanted in caseless(text)])
 
 
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
+def listing_context(
+    request: HttpRequest, networks: QuerySet[NamedNetwork], reports: QuerySet[Report]
+) -> dict[str, Any]:
+    """For partials/listing.html: one page of those that fit the search, the networks first."""
+    query = query_of(request)
+    networks, found = search(networks, "name", query), search(reports, "title", query)
+    # A network's row stands for the reports in its series.
+    found = found if query else found.filter(moment=None)
+    first = networks.count()
+    page = Paginator(range(first + found.count()), PAGE_SIZE).get_page(request.GET.get("page"))
+    start, stop = max(0, page.start_index() - 1), page.end_index()
+    standings = [Standing(network) for network in networks[start:stop]]
+    shown = for_listing(found[max(0, start - first) : max(0, stop - first)])
+    listed = [Listed.of(report) for report in shown]
+    states = [each.state for each in standings] + [each.state for each in listed]
+    return {
+        "query": query,
+        "page": page,
+        "standings": standings,
+        "listed": listed,
+        "running": "running" in states,
+    }

@@ -10,7 +10,8 @@ from django.views.decorators.http import require_http_methods
 
 from analyses import access, networks
 from analyses.access import Level, NetworkGrant, SignedInRequest, network_needs
-from analyses.forms import ManageNetworkForm, PruneForm
+from analyses.forms import ManageNetworkForm, PruneForm, refusing
+from analyses.models import NamedNetwork
 from analyses.views.posting import action, confirmation, refusals, submitted
 from netsuit.report.document.words import count
 
@@ -33,7 +34,7 @@ def manage(request: SignedInRequest, grant: NetworkGrant) -> HttpResponse:
         losses = networks.change_losses(user, network, form.changes)
         if page := confirmation(request, f"Change {network}?", losses, "Change it", request.path):
             return page
-        with refusals(request):
+        with refusing(form, "name"):
             networks.change(user, network, form.changes)
             advice = " Uploads and scrapes must use its new name and team."
             messages.success(
@@ -41,23 +42,30 @@ def manage(request: SignedInRequest, grant: NetworkGrant) -> HttpResponse:
             )
             return redirect(network)
         network.refresh_from_db()
-    context = {"network": network, "form": form, "prune_form": PruneForm()}
-    return render(request, "network/manage.html", context)
+    return _manage_page(request, network, form, PruneForm())
+
+
+def _manage_page(
+    request: HttpRequest, network: NamedNetwork, form: ManageNetworkForm, prune_form: PruneForm
+) -> HttpResponse:
+    context = {"network": network, "form": form, "prune_form": prune_form}
+    status = 400 if form.errors or prune_form.errors else 200
+    return render(request, "network/manage.html", context, status=status)
 
 
 @network_needs(Level.OWN)
 @action("manage-network")
 def prune(request: HttpRequest, grant: NetworkGrant) -> HttpResponse:
     network, form, back = grant.network, PruneForm(request.POST), f"{grant.url}manage/"
-    if not form.is_valid():
-        messages.error(request, "Choose a date.")
-        return redirect(back)
-    day, with_snapshots = form.cleaned_data["before"], form.cleaned_data["snapshots"]
-    moment = datetime.combine(day, time(), UTC)
-    losses = networks.pruning_losses(network, moment, snapshots=with_snapshots)
+    losses = []
+    if form.is_valid():
+        day, with_snapshots = form.cleaned_data["before"], form.cleaned_data["snapshots"]
+        moment = datetime.combine(day, time(), UTC)
+        if not (losses := networks.pruning_losses(network, moment, snapshots=with_snapshots)):
+            form.add_error("before", "There is nothing to delete before that date.")
     if not losses:
-        messages.error(request, "There is nothing to delete before that date.")
-        return redirect(back)
+        untouched = ManageNetworkForm(None, network, access.writable_teams(grant.user))
+        return _manage_page(request, network, untouched, form)
     question = f"Delete from before {day.day} {day:%b %Y}?"
     if page := confirmation(request, question, losses, "Delete them", back):
         return page

@@ -53,7 +53,10 @@ def confirmation(
 
 @contextmanager
 def refusals(request: HttpRequest) -> Iterator[None]:
-    """Shows an `InputError` as a message, and carries on after the block."""
+    """Shows an `InputError` as a message, and carries on after the block.
+
+    A form with something to fill in needs `forms.refusing`, and to be shown again.
+    """
     try:
         yield
     except InputError as error:

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_safe
 from pydantic import ValidationError
 
 from analyses.access import Grant, Level, needs
+from analyses.models import Report
 from analyses.views.downloads import find_block
 from analyses.views.draft import draft_page
 from analyses.views.status import status_context
@@ -39,8 +40,15 @@ def frame_context(grant: Grant, page: str) -> dict[str, Any]:
         "network": grant.report.network if grant.is_member else None,
         "has_all_pairs": results.inspection.hosts <= MAX_MATRIX_HOSTS,
         "has_model": results.has_model,
+        "dropped": _dropped(grant) if page in ("", "placement") else None,
         "base": grant.url,
     }
+
+
+def _dropped(grant: Grant) -> dict[str, str]:
+    # Read after the jobs, as a page that no longer shows a job will not be drawn again.
+    stored = Report.objects.filter(pk=grant.report.pk).values_list("dropped_questions", flat=True)
+    return (grant.is_member and stored.first()) or {}
 
 
 @needs(Level.LINK)

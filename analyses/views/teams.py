@@ -9,10 +9,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from analyses import accounts, teams
+from analyses import access, accounts, teams
 from analyses.access import SignedInRequest
 from analyses.forms import RoleForm, TeamForm
 from analyses.models import Invitation, Membership, Role, Team
+from analyses.views.listing import listing_context
 from analyses.views.posting import action, confirmation, public_url, refusals, show_once
 
 
@@ -28,12 +29,16 @@ def _invite(request: SignedInRequest, team: Team | None = None, role: str = Role
 
 @require_safe
 def overview(request: SignedInRequest) -> HttpResponse:
+    return _overview_page(request, TeamForm())
+
+
+def _overview_page(request: SignedInRequest, form: TeamForm) -> HttpResponse:
     user = request.user
-    context: dict[str, object] = {"memberships": user.memberships.select_related("team")}
+    context = {"form": form, "memberships": user.memberships.select_related("team")}
     if user.is_superuser:
         context["people"] = User.objects.order_by("username")
         context["invitations"] = teams.open_invitations().filter(team=None)
-    return render(request, "teams/overview.html", context)
+    return render(request, "teams/overview.html", context, status=400 if form.errors else 200)
 
 
 @action("teams")
@@ -43,8 +48,7 @@ def create(request: SignedInRequest) -> HttpResponse:
     _as_administrator(request)
     form = TeamForm(request.POST)
     if not form.is_valid():
-        messages.error(request, str(form.errors["name"][0]))
-        return redirect("teams")
+        return _overview_page(request, form)
     team = form.save()
     team.memberships.create(user=request.user, role=Role.OWNER)
     messages.success(request, f"Created {team}. You are its owner.")
@@ -54,7 +58,9 @@ def create(request: SignedInRequest) -> HttpResponse:
 @require_safe
 def team(request: SignedInRequest, team_id: int) -> HttpResponse:
     found = teams.find_team(request.user, team_id)
-    context = {
+    networks, reports = access.visible_networks(request.user), access.visible_reports(request.user)
+    context = listing_context(request, networks.filter(team=found), reports.filter(team=found))
+    context |= {
         "team": found,
         "owns": teams.owns(request.user, found),
         "roles": Role.choices,

@@ -37,9 +37,13 @@ def tidy(name: str) -> str:
     return f"{name[: half - 1]}…{name[-half:]}"
 
 
+def caseless(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 def fold(name: str) -> str:
     """What is left of a name without its letter case and punctuation."""
-    plain = _PUNCTUATION.sub(" ", unicodedata.normalize("NFKC", name).casefold())
+    plain = _PUNCTUATION.sub(" ", caseless(name))
     return _IDLE_GAP.sub("", plain)
 
 

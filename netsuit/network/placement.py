@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from pydantic_core import PydanticCustomError
 
 from netsuit.network.arrays import Bools, Floats, Ints
-from netsuit.network.errors import InputError
+from netsuit.network.errors import InputError, attempt_all
 from netsuit.network.limits import MAX_PLACEMENT_PAIRS
 from netsuit.network.links import Links
 from netsuit.network.network import Network
@@ -154,10 +154,10 @@ def check_question(file: IO[bytes], network: Network) -> None:
 
 
 def resolve(question: Question, network: Network) -> Request:
-    """Raises InputError, which names the constraint, for a question that has no answer."""
+    """Raises MistakesError, which names each constraint, for a question that has no answer."""
     select, links = Selector(network.hosts), network.links
-    weights = select.weights(question.clients, "clients")
-    offered, kept, current = (select.hosts(getattr(question, name), name) for name in LISTS[1:])
+    weights, *named = attempt_all(lambda name: select.weights(getattr(question, name), name), LISTS)
+    offered, kept, current = map(np.flatnonzero, named)
     servers = None if question.clients and question.candidates else _servers(links)
     if servers is not None:
         # Whatever is named tells which side is which.
@@ -173,8 +173,8 @@ def resolve(question: Question, network: Network) -> Request:
     offered = offered[np.isin(links.components[offered], links.components[clients])]
     weights, candidates = weights[clients] / weights.sum(), np.union1d(offered, kept)
     request = Request(question, clients, weights, candidates, kept, current, servers is not None)
-    for check in (_check_size, _check_components, _check_counts, _check_spread):
-        check(request, network)
+    checks = _check_size, _check_components, _check_counts, _check_spread
+    attempt_all(lambda check: check(request, network), checks)
     return request
 
 
@@ -256,7 +256,7 @@ def _check_spread(request: Request, network: Network) -> None:
     for group, kept in Counter(network.groups[host] for host in request.kept).items():
         if group and kept > 1:
             raise InputError(f"spread: It allows one in “{group}”, but keep has {kept} there.")
-    if (groups := spread_groups(network, request.candidates).max() + 1) < question.count:
+    if (groups := spread_groups(network, request.candidates).max(initial=-1) + 1) < question.count:
         raise InputError(
             f"spread: {question.count} {question.key} need as many groups, and the candidates "
             f"are in {groups}."

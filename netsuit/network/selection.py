@@ -3,13 +3,14 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from difflib import get_close_matches
+from itertools import chain
 
 import numpy as np
 
-from netsuit.network.arrays import Floats, Ints
-from netsuit.network.errors import InputError, UnknownHostError
+from netsuit.network.arrays import Floats
+from netsuit.network.errors import InputError, UnknownHostError, attempt_all
 from netsuit.network.hosts import Host, Hosts, as_in_dns
 from netsuit.network.limits import MAX_NAME_LENGTH
 
@@ -29,14 +30,11 @@ class Selector:
         for host, group in enumerate(hosts.groups):
             self._members[group].append(host)
 
-    def hosts(self, entries: Iterable[str], field: str) -> Ints:
-        return np.flatnonzero(self.weights(entries, field))
-
     def weights(self, entries: Iterable[str], field: str) -> Floats:
         """For each host. A group's weight is shared among its hosts; with none, each counts one."""
         size, entries = len(self._hosts), [*entries]
         weights, counted = np.zeros(size), np.zeros(size, bool)
-        for hosts, weight in (found for entry in entries for found in self._parts(entry, field)):
+        for hosts, weight in chain(*attempt_all(lambda entry: self.parts(entry, field), entries)):
             if weight is None:
                 counted[hosts] = True
             else:
@@ -55,14 +53,17 @@ class Selector:
             return self._members[self._groups.names[group]]
         return [] if host is None else [host]
 
-    def _parts(self, entry: str, field: str) -> Iterator[tuple[list[int], float | None]]:
-        whole = self.named(entry) or self.named(entry.rpartition("=")[0])
-        for part in filter(str.strip, [entry] if whole else entry.split(",")):
+    def parts(self, entry: str, field: str) -> list[tuple[list[int], float | None]]:
+        """The hosts and the weight of each name in it. Errors begin with the `field`."""
+
+        def read(part: str) -> tuple[list[int], float | None]:
             name, equals, weight = part.rpartition("=")
             if not equals or self.named(part):
-                yield self._find(part, field), None
-            else:
-                yield self._find(name, field), _weight(weight, name, field)
+                return self._find(part, field), None
+            return self._find(name, field), _weight(weight, name, field)
+
+        whole = self.named(entry) or self.named(entry.rpartition("=")[0])
+        return attempt_all(read, filter(str.strip, [entry] if whole else entry.split(",")))
 
     def _find(self, name: str, field: str) -> list[int]:
         try:

@@ -1,7 +1,7 @@
 """Reads a file of host names and groups: text, a workbook, or records in JSON."""
 
 from collections.abc import Iterable
-from itertools import islice
+from itertools import accumulate, islice, pairwise
 
 from netsuit.network.errors import InputError
 from netsuit.network.limits import MAX_HOSTS
@@ -55,12 +55,15 @@ def _json_table(start: object, rest: Iterable[object]) -> TextTable:
 
 def _host_list(file: str, sheet: str, table: TextTable) -> HostList:
     filled = (row for row in table.rows() if row.filled_width and not row.is_comment)
-    rows = [[tidy(cell) for cell in row.cells] for row in islice(filled, _MAX_ROWS + 1)]
+    found = [*islice(filled, _MAX_ROWS + 1)]
+    rows = [[tidy(cell) for cell in row.cells] for row in found]
+    spans = pairwise([0, *(row.offset for row in found)])
+    numbers = [*accumulate((table.text.count("\n", *span) for span in spans), initial=1)][1:]
     if len(rows) > _MAX_ROWS:
         raise InputError(f"The file of host names has more than {_MAX_ROWS:,} rows.")
     # Titles may stand above the header.
     widest = max((sum(map(bool, row)) for row in rows), default=0)
     start = next((n for n, row in enumerate(rows) if sum(map(bool, row)) >= min(2, widest)), 0)
     if rows and any(map(describes_host, rows[start])):
-        return HostList(file, sheet, rows[start], rows[start + 1 :])
-    return HostList(file, sheet, [], rows)
+        return HostList(file, sheet, rows[start], rows[start + 1 :], numbers[start + 1 :])
+    return HostList(file, sheet, [], rows, numbers)

@@ -52,6 +52,8 @@ class HostList:
     # Empty if the table has no header.
     header: list[str]
     rows: list[list[str]]
+    # Where each row stands in the file, from 1.
+    row_numbers: Sequence[int] = ()
 
     @property
     def names(self) -> list[str]:

@@ -11,7 +11,7 @@ class Workers:
     spare: int = 0
 
 
-# Large data sets have a queue of their own, so that they never hold up small ones.
+# Large data sets and long searches have a queue of their own, so that they hold up nothing brief.
 QUEUES = {"small": Workers(shared=2, spare=1), "large": Workers(shared=1)}
 
 

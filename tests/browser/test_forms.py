@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from analyses.disk import FULL
-from tests.browser.steps import upload
+from tests.browser.steps import upload, wait_until_drawn
 from tests.networks import csv_bytes
 
 
@@ -55,7 +55,7 @@ def test_an_invalid_option_comes_into_view_and_the_file_is_kept(page):
     upload(page, csv_bytes())
     page.get_by_text("Correct the reading").click()
     names = {"name": "names.csv", "mimeType": "text/csv", "buffer": b"id,name\nus-east-01,Oslo\n"}
-    page.set_input_files("#hosts", names)
+    page.set_input_files("#id_hosts", names)
     page.get_by_text("Analysis options").click()
     page.locator("#id_dimension").fill("99")
     page.get_by_role("button", name="Read again").click()
@@ -87,3 +87,40 @@ def test_a_refused_upload_gives_the_servers_reason(page):
     file = {"name": "rtt.csv", "mimeType": "text/csv", "buffer": csv_bytes()}
     page.set_input_files("input[name=files]", file)
     expect(page.get_by_role("alert")).to_have_text(FULL)
+
+
+def test_a_refused_table_stays_where_it_was_pasted(page):
+    page.get_by_text("Paste a table instead").click()
+    page.get_by_label("Table of RTTs").fill("a,b,1")
+    page.route("**/upload/", lambda route: route.fulfill(status=400, json={"detail": "Too much."}))
+    page.get_by_role("button", name="Read the table").click()
+    expect(page.get_by_role("alert")).to_have_text("Too much.")
+    expect(page.get_by_label("Table of RTTs")).to_have_value("a,b,1")
+
+
+def test_the_preview_shows_long_names_whole(page):
+    upload(page, csv_bytes(6, names=[f"Asia Pacific (Hong Kong) ap-east-{n}" for n in range(6)]))
+    cut = "all => all.filter(each => each.scrollWidth > each.clientWidth).length"
+    assert page.locator("th").evaluate_all(cut) == 0
+
+
+def test_a_running_reports_menu_stays_open_and_its_focus_stays_put(page):
+    upload(page, csv_bytes(12))
+    # Until the routes end, the page learns of no progress but what this test makes up.
+    page.route("**/status.json", lambda route: route.fulfill(body="not yet"))
+    page.get_by_role("button", name="Analyse", exact=True).click()
+    page.wait_for_selector(".sections")
+    page.wait_for_load_state()
+    later = page.content().replace('data-part="', 'data-part="later ')
+    page.get_by_text("Further studies").click()
+    page.get_by_text("Download", exact=True).click()
+    page.get_by_role("button", name="Cancel").focus()
+    page.route(page.url, lambda route: route.fulfill(body=later))
+    page.route("**/status.json", lambda route: route.fulfill(json={"stamp": "later"}))
+    page.wait_for_selector("#heading[data-part^=later]")
+    expect(page.get_by_role("button", name="Cancel")).to_be_focused()
+    page.unroute_all(behavior="wait")
+    wait_until_drawn(page)
+    expect(page.get_by_role("button", name="Cancel")).to_have_count(0)
+    expect(page.get_by_role("link", name="Coordinates, with heights")).to_be_visible()
+    expect(page.get_by_role("link", name="Landmarks", exact=True)).to_be_visible()

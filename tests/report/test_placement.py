@@ -73,6 +73,9 @@ def test_groups_weights_keep_and_spread_reach_the_search(files):
         "\ufeffClient;Weight\r\nh1;0.75\r\nh2;0.25\r\nh3;0\r\n",
         "h1\t3\nh2\t1",
         "weight,host,note\n3,h1,a\n1,h2,b\n",
+        "region,host,weight\nh5,h1,3\nh6,h2,1\n",
+        "site,name,client,weight\nh5,h7,h1,3\nh6,h8,h2,1\n",
+        "requests,host\n3,h1\n1,h2\n",
         '{"h1": 1.5, "h2": 0.5}',
     ],
 )
@@ -80,6 +83,21 @@ def test_a_file_of_clients_as_people_save_it(tmp_path, text):
     (tmp_path / "clients.csv").write_text(text)
     placed = place(sites=1, clients=tmp_path / "clients.csv")
     assert placed.summary["mean_ms"] == pytest.approx((FULL[:, [1, 2]] @ [0.75, 0.25]).min())
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("host,weight\nh1,3\n\nh99,1\n,2\n", "clients.csv, row 4: No host.* row 5: It names no"),
+        ("from,to,weight\nh1,h2,3\n", "clients.csv: List one host"),
+        ("host,hits,misses\nh1,2,3\n", "clients.csv: List one host"),
+        ("weight\n", "clients.csv: List one host"),
+    ],
+)
+def test_a_file_of_clients_is_refused_by_its_name_and_row(tmp_path, text, message):
+    (tmp_path / "clients.csv").write_text(text)
+    with pytest.raises(netsuit.InputError, match=message):
+        place(sites=1, clients=tmp_path / "clients.csv")
 
 
 @pytest.mark.parametrize(

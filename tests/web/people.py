@@ -23,10 +23,12 @@ def id_of(name):
     return User.objects.get(username=name).pk
 
 
-def form_data(response):
-    """What the first form of a page's content would send, untouched."""
-    form = BeautifulSoup(response.text, "html.parser").select_one("main form")
-    data = {field["name"]: field.get("value", "") for field in form.select("input[name]")}
+def form_data(response, selector="main form"):
+    """What the first such form would send, untouched."""
+    form = BeautifulSoup(response.text, "html.parser").select_one(selector)
+    sent = form.select("input[name]:not([type=file], [type=checkbox]:not([checked]))")
+    data = {field["name"]: field.get("value", "on" * field.has_attr("checked")) for field in sent}
+    data |= {field["name"]: field.text.strip() for field in form.select("textarea")}
     return data | {each.parent["name"]: each["value"] for each in form.select("option[selected]")}
 
 

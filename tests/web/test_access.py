@@ -136,9 +136,12 @@ SITE = {
     "GET /api/v1/reports/{report}/model": MEMBERS,
     "POST /api/v1/reports/{report}/placement": EDITORS,
     "GET /api/v1/reports/{report}/placement/sites": MEMBERS,
+    "DELETE /api/v1/reports/{report}/placement/sites": EDITORS,
     "POST /api/v1/reports/{report}/links": EDITORS,
     "DELETE /api/v1/reports/{report}/links/{link}": EDITORS,
 }
+# What every form accepts.
+FILLED_IN = {"hosts": 3, "sites": 1, "name": "new", "pasted": "a,b,1", "before": "2999-01-01"}
 
 
 def under(address, table, query=""):
@@ -221,7 +224,7 @@ def gets_in(world, who, line):
         if not path.startswith("/api/"):
             if who in world.users:
                 client.force_login(world.users[who])
-            request["data"] = {"hosts": 3, "sites": 1} if method == "POST" else None
+            request["data"] = FILLED_IN if method == "POST" else None
         elif path.partition("?")[0].endswith(("/reports", "/snapshots")) and method == "POST":
             request["data"] = {"files": SimpleUploadedFile("rtt.csv", csv_bytes())}
         elif method in ("POST", "PATCH"):

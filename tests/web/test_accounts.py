@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.db.models import F
 from django.test import Client
 
-from analyses import accounts
+from analyses import accounts, reports
 from tests.web.people import PASSWORD, confirm, id_of, secret, sign_up
 
 NEW_PASSWORD = "quite another phrase"
@@ -138,3 +138,11 @@ def test_a_form_sent_without_a_session_says_so_and_leads_back(start, path):
     data = {"username": "owner", "password": "correct horse battery", "next": asked.context["next"]}
     page = visitor.post("/sign-in/", data, follow=True)
     assert (page.status_code, page.request["PATH_INFO"]) == (200, path.rsplit("/", 2)[0] + "/")
+
+
+def test_revoking_a_link_under_account_stays_there(client, owner, start):
+    link = reports.share(owner, report := start(), 1, hide_names=False)
+    assert 'name="from_account"' in client.get("/account/").text
+    url = f"{report.get_absolute_url()}share/{link.pk}/revoke/"
+    assert client.post(url, {"from_account": ""}).url == "/account/"
+    assert not report.links.exists()

@@ -132,7 +132,7 @@ def test_the_home_page_has_a_networks_faults_and_its_latest_verdict(client, fini
 
 
 def test_the_home_page_turns_from_networks_to_reports(client, upload, monkeypatch):
-    monkeypatch.setattr("analyses.views.home.PAGE_SIZE", 2)
+    monkeypatch.setattr("analyses.views.listing.PAGE_SIZE", 2)
     for day, network in enumerate(["a", "b", "c", "", ""]):
         upload(day, network=network)
     pages = [client.get(f"/?page={number}").text for number in (1, 2, 3)]

@@ -92,17 +92,6 @@ def test_an_option_out_of_range_is_refused_at_its_field(client, work):
     assert "less than or equal to 32" in response.text
 
 
-def test_an_invalid_option_keeps_the_chosen_file(client, work):
-    url = upload(client, work, csv_bytes())
-    names = SimpleUploadedFile("names.csv", b"id,name\nus-east-01,Oslo\n")
-    page = client.post(f"{url}configure/", {"dimension": "99", "hosts": names}).text
-    assert "names.csv is kept" in page
-    assert "less than or equal to 32" in client.post(f"{url}configure/", {"dimension": "99"}).text
-    client.post(f"{url}configure/", {"dimension": "3"})
-    work()
-    assert "Oslo" in client.get(url).text
-
-
 @pytest.mark.parametrize(
     "mistake",
     [{"exclude": "nobody"}, {"max_rtt": "0.001"}, {"hosts": SimpleUploadedFile("h.csv", b"a\n")}],

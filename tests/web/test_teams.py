@@ -180,3 +180,10 @@ def test_each_change_to_teams_and_tokens_says_that_it_was_made(client, owner, in
     ):
         page = client.post(path, {"name": "Core"}, follow=True)
         assert [message.level_tag for message in page.context["messages"]] == ["success"], path
+
+
+def test_a_teams_page_lists_its_reports_and_no_others(client, team, owner, start):
+    shared, _ = start(name="shared.csv"), start(name="private.csv")
+    reports.move(owner, shared, team)
+    page = client.get(team.get_absolute_url()).text
+    assert ("shared.csv" in page, "private.csv" in page) == (True, False)
