@@ -155,8 +155,9 @@ class ReadingForm(OptionsForm[ReadOptions]):
         super().__init__(ReadOptions, data, report.read_options, offers, chosen)
         self.files = files
         self.fields["hosts"] = KeptFileField(
-            label="Host names and groups",
-            help_text="A table with each host's id, its name, and its region or site.",
+            label="Host names, groups and locations",
+            help_text="A table with each host's id, its name, its region or site, and optionally "
+            "its latitude and longitude.",
             required=False,
         )
         if report.hosts_file:

@@ -9,7 +9,7 @@ from analyses.forms import OptionsForm, refusing
 from analyses.kept_files import MAX_FILE_BYTES, KeptFileField
 from analyses.results import Results
 from netsuit.network.errors import InputError
-from netsuit.network.placement import LISTS, Question, resolve
+from netsuit.network.placement import LISTS, Question, resolve, selectors
 from netsuit.network.selection import Selector
 
 FIRST_COUNT = 3
@@ -48,13 +48,13 @@ class QuestionForm(OptionsForm[Question]):
 
     def clean(self) -> None:
         network, given = self.results.network, self.cleaned_data
-        select = Selector(network.hosts)
+        select = selectors(network)
         for name in LISTS:
             with refusing(self):
-                select.weights(given.get(name, ()), name)
+                select[name].weights(given.get(name, ()), name)
         if file := given.get("clients_file"):
             with refusing(self, "clients_file"):
-                self._add_clients(file, select)
+                self._add_clients(file, select["clients"])
         if "sites" in self.fields:
             self._check_goal()
         super().clean()

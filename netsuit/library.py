@@ -17,9 +17,8 @@ from netsuit.network.arrays import Floats
 from netsuit.network.errors import InputError, NoRttsError
 from netsuit.network.inspection import Input, Reading
 from netsuit.network.limits import MAX_HOSTS
-from netsuit.network.network import Network
 from netsuit.network.options import Options
-from netsuit.network.placement import LISTS, Question
+from netsuit.network.placement import LISTS, Question, selectors
 from netsuit.network.plans import FIRST_PROBES, FURTHER_PROBES, Goal, PlanOptions
 from netsuit.network.read_options import ReadOptions
 from netsuit.network.selection import Selector
@@ -54,7 +53,7 @@ def read(
 ) -> Reading:
     """Read and clean a file, a list of files, an array or a data frame.
 
-    `hosts` is a file of host names and groups, and `names` names the rows of an array. The other
+    `hosts` is a file of names, groups and locations, and `names` names the rows of an array. Other
     keywords are the fields of `ReadOptions`. Raises `InputError` for input that cannot be used.
     """
     return _read(data, hosts, names, _validated(ReadOptions, options))
@@ -114,7 +113,9 @@ def analyze(
     """
     wanted = [key.strip() for key in only.split(",")] if isinstance(only, str) else only
     paths = {key: path for key in OWN_FILES if (path := options.pop(key, None))}
-    registry.plan(wanted, paths, series=True)  # A mistake shows before a long reading.
+    registry.plan(
+        wanted, paths, series=True, located=True
+    )  # A mistake shows before a long reading.
     own_inputs = {key: OWN_FILES[key].read_path(_source(path).path) for key, path in paths.items()}
     if methods:
         own_inputs["methods"] = methods
@@ -143,29 +144,29 @@ def place(
     key = _validated(Question, asked).key  # A mistake shows before a long reading.
     cleaning, settings = _split(options)
     reading = _read(data, hosts, names, cleaning)
-    asked |= {name: _listed(given, reading.network) for name, given in lists.items()}
+    select = selectors(reading.network)
+    asked |= {name: _listed(given, select[name]) for name, given in lists.items()}
     own_inputs: dict[str, Any] = {key: _validated(Question, asked)}
     return Placed(key, _report(reading, cleaning, settings, [key], own_inputs, progress))
 
 
-def _listed(given: Any, network: Network) -> Any:
+def _listed(given: Any, select: Selector) -> Any:
     """With the entries of each file in place of its path."""
     given = [given] if isinstance(given, str | os.PathLike) else given
     if not isinstance(given, list | tuple):
         return () if given is None else given
     entries = []
     for entry in given:
-        if isinstance(entry, os.PathLike) or (isinstance(entry, str) and _is_file(entry, network)):
-            content = _source(entry).path.read_bytes()
-            entries += read_entries(Path(entry).name, content, Selector(network.hosts))
+        if isinstance(entry, os.PathLike) or (isinstance(entry, str) and _is_file(entry, select)):
+            entries += read_entries(Path(entry).name, _source(entry).path.read_bytes(), select)
         else:
             entries.append(entry)
     return entries
 
 
-def _is_file(entry: str, network: Network) -> bool:
+def _is_file(entry: str, select: Selector) -> bool:
     # Unlike Path.is_file, this takes a list that is too long for the name of a file.
-    return os.path.isfile(entry) and not Selector(network.hosts).named(entry)  # noqa: PTH113
+    return os.path.isfile(entry) and not select.named(entry)  # noqa: PTH113
 
 
 def _report(
@@ -176,7 +177,8 @@ def _report(
     own_inputs: dict[str, Any],
     progress: Progress,
 ) -> Report:
-    analyses = registry.plan(wanted, own_inputs, series=bool(reading.network.series))
+    series, located = bool(reading.network.series), bool(reading.inspection.located_hosts)
+    analyses = registry.plan(wanted, own_inputs, series=series, located=located)
     sections = dict(pipeline.run_all(reading.network, settings, analyses, own_inputs, progress))
     return Report(
         reading.inspection,
@@ -253,7 +255,8 @@ def predict(
     """Estimate the pairs that were not measured, in anything that `read` takes.
 
     With a `model` nothing is fitted, and `data`, if any, holds the pings of new hosts. `ask` names
-    the pairs to list: a file of sources and targets, or pairs of names.
+    the pairs to list: a file of sources and targets, or pairs of names. Those `hosts` that have a
+    location and no RTT are estimated from their locations.
     """
     from netsuit import predicting
 
@@ -268,7 +271,8 @@ def predict(
         raise InputError("A model has its own method, so leave out one of the two.")
     model = load_model(model) if isinstance(model, str | os.PathLike) else model
     pings = None if data is None else _read(data, hosts, names, cleaning, mesh=False).network
-    return predicting.by_placing(model, pings, wanted)
+    listed = readers.read_hosts(_source(hosts)) if hosts and data is None else None
+    return predicting.by_placing(model, pings, wanted, listed)
 
 
 def plan(
@@ -289,10 +293,8 @@ def plan(
     from netsuit import predicting
     from netsuit.methods.planning import balanced
 
-    asked, cleaning = (
-        _validated(PlanOptions, {"goal": goal, "probes": probes, "seed": seed}),
-        _validated(ReadOptions, options),
-    )
+    asked = _validated(PlanOptions, {"goal": goal, "probes": probes, "seed": seed})
+    cleaning = _validated(ReadOptions, options)
     try:
         network = None if data is None else _read(data, hosts, names, cleaning).network
     except NoRttsError:
@@ -305,7 +307,7 @@ def plan(
     elif goal == "nearest":
         raise InputError("That goal needs measurements. Plan and make the first ones without it.")
     else:
-        names = [*dict.fromkeys(readers.read_names(_source(hosts)) if hosts else names or ())]
+        names = [*dict.fromkeys(readers.read_hosts(_source(hosts)).names if hosts else names or ())]
         if not 2 <= len(names) <= MAX_HOSTS:
             raise InputError(f"Give measurements, or a list of 2 to {MAX_HOSTS:,} hosts.")
         found = balanced(len(names), asked.probes or FIRST_PROBES, np.random.default_rng(seed))

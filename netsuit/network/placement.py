@@ -1,7 +1,7 @@
 """A question of where to put things: as the user asks it, and in terms of a network's hosts."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import IO, Annotated, Any, Literal, Self
 
@@ -10,9 +10,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from pydantic_core import PydanticCustomError
 
 from netsuit.network.arrays import Bools, Floats, Ints
-from netsuit.network.errors import InputError, attempt_all
+from netsuit.network.errors import InputError, MistakesError, attempt_all
+from netsuit.network.hosts import Hosts
 from netsuit.network.limits import MAX_PLACEMENT_PAIRS
 from netsuit.network.links import Links
+from netsuit.network.locations import nearest, unit_vectors
 from netsuit.network.network import Network
 from netsuit.network.selection import Selector
 
@@ -129,6 +131,7 @@ class Request:
     """Hosts by number, in rising order. `weights` sum to one, and `candidates` include the `kept`.
 
     `by_sides` says that the sides of a rectangle stand in for clients or candidates not named.
+    `components` has that of each host, and for an unbuilt site that of the nearest located host.
     """
 
     question: Question
@@ -138,6 +141,7 @@ class Request:
     kept: Ints
     current: Ints
     by_sides: bool
+    components: Ints
 
     @property
     def places(self) -> Ints:
@@ -153,26 +157,47 @@ def check_question(file: IO[bytes], network: Network) -> None:
     resolve(read_question(file), network)
 
 
-def resolve(question: Question, network: Network) -> Request:
-    """Raises MistakesError, which names each constraint, for a question that has no answer."""
-    select, links = Selector(network.hosts), network.links
-    weights, *named = attempt_all(lambda name: select.weights(getattr(question, name), name), LISTS)
-    offered, kept, current = map(np.flatnonzero, named)
-    servers = None if question.clients and question.candidates else _servers(links)
+def selectors(network: Network) -> dict[str, Selector]:
+    """For each of the LISTS. Only among the candidates is an unbuilt site part of its group."""
+    hosts = network.with_unbuilt
+    ungrouped = (site._replace(group="") for site in hosts.rows[len(network) :])
+    select = Selector(Hosts((*network.hosts, *ungrouped)) if network.unbuilt else hosts)
+    return dict.fromkeys(LISTS, select) | {"candidates": Selector(hosts)}
+
+
+def resolve(question: Question, network: Network, untold: Sequence[int] = ()) -> Request:
+    """Raises MistakesError, which names each constraint, for a question that has no answer.
+
+    Unbuilt sites are candidates like any host, except the `untold`, whose RTTs have no estimate.
+    """
+    hosts, measured, select = network.with_unbuilt, len(network), selectors(network)
+    weights, *listed = attempt_all(lambda n: select[n].weights(getattr(question, n), n), LISTS)
+    offered, kept, current = map(np.flatnonzero, listed)
+    servers = None if question.clients and question.candidates else _servers(network.links)
     if servers is not None:
         # Whatever is named tells which side is which.
-        sites = np.r_[offered, kept, current]
-        if (len(sites) and not servers[sites].any()) or (weights.any() and weights @ ~servers == 0):
+        sites, own = np.r_[offered, kept, current], weights[:measured]
+        sites = sites[sites < measured]
+        if (len(sites) and not servers[sites].any()) or (own.any() and own @ ~servers == 0):
             servers = ~servers
     if not question.clients:
-        weights = np.ones(len(network)) if servers is None else 1.0 * ~servers
+        weights = np.ones(measured) if servers is None else 1.0 * ~servers
     if not question.candidates:
-        offered = np.arange(len(network)) if servers is None else np.flatnonzero(servers)
-    clients = np.flatnonzero(weights)
+        offered = np.arange(measured) if servers is None else np.flatnonzero(servers)
+        offered = np.r_[offered, network.unbuilt_sites]
+    clients, components = np.flatnonzero(weights), _components(network)
+    for name, named in ("clients", clients), ("keep", kept), ("current", current):
+        if len(lost := np.intersect1d(named, untold)):
+            raise MistakesError(
+                f"{name}: “{hosts.names[lost[0]]}” has no RTT, and netsuit cannot tell them from "
+                "its location. The Geography analysis says why."
+            )
     # Nothing is known of a pair that no chain of measurements joins.
-    offered = offered[np.isin(links.components[offered], links.components[clients])]
+    offered = offered[np.isin(components[offered], components[clients]) & ~np.isin(offered, untold)]
     weights, candidates = weights[clients] / weights.sum(), np.union1d(offered, kept)
-    request = Request(question, clients, weights, candidates, kept, current, servers is not None)
+    request = Request(
+        question, clients, weights, candidates, kept, current, servers is not None, components
+    )
     checks = _check_size, _check_components, _check_counts, _check_spread
     attempt_all(lambda check: check(request, network), checks)
     return request
@@ -181,8 +206,19 @@ def resolve(question: Question, network: Network) -> Request:
 def spread_groups(network: Network, hosts: Ints) -> Ints:
     """A number for the group of each of `hosts`. A host in no group has one to itself."""
     numbers: dict[str | int, int] = {}
-    groups = (network.groups[host] or host for host in hosts.tolist())
+    groups = (network.with_unbuilt[host].group or host for host in hosts.tolist())
     return np.array([numbers.setdefault(group, len(numbers)) for group in groups], int)
+
+
+def _components(network: Network) -> Ints:
+    components = network.links.components
+    if not network.unbuilt:
+        return components
+    places, located = unit_vectors(network.with_unbuilt.locations), network.hosts.located
+    if not len(located):
+        return np.pad(components, (0, network.unbuilt), mode="edge")
+    neighbours, _ = nearest(places[network.unbuilt_sites], places[located], 1)
+    return np.r_[components, components[located[neighbours[:, 0]]]]
 
 
 def _servers(links: Links) -> Bools | None:
@@ -208,14 +244,15 @@ def _check_size(request: Request, network: Network) -> None:
 
 
 def _check_components(request: Request, network: Network) -> None:
-    components, question = network.links.components, request.question
+    components, question = request.components, request.question
     needed = np.unique(components[request.clients])
     for name, sites in (("candidates", request.candidates), ("current", request.current)):
         lost = request.clients[~np.isin(components[request.clients], components[sites])]
         if len(lost) and getattr(question, name):
             raise InputError(
                 f"{name}: No chain of measurements joins any of them to the client "
-                f"“{network.names[lost[0]]}”. Measure such a pair, or leave that client out."
+                f"“{network.everyone.names[lost[0]]}”. Measure such a pair, or leave that client "
+                "out."
             )
     parts = len(np.union1d(needed, components[request.kept]))
     if question.replicas and len(np.union1d(needed, components[request.places])) > 1:
@@ -251,9 +288,9 @@ def _check_spread(request: Request, network: Network) -> None:
     question = request.question
     if not question.spread:
         return
-    if not network.groups:
+    if not network.with_unbuilt.groups:
         raise InputError("spread: The hosts have no groups. Add a file of hosts that gives them.")
-    for group, kept in Counter(network.groups[host] for host in request.kept).items():
+    for group, kept in Counter(network.with_unbuilt[host].group for host in request.kept).items():
         if group and kept > 1:
             raise InputError(f"spread: It allows one in “{group}”, but keep has {kept} there.")
     if (groups := spread_groups(network, request.candidates).max(initial=-1) + 1) < question.count:
