@@ -4,6 +4,7 @@ from analyses import api, health
 from analyses.views import (
     accounts,
     actions,
+    add_host,
     compare,
     downloads,
     draft,
@@ -43,7 +44,7 @@ members_only = [
     re_path(r"^full-(?P<form>matrix|pairs)\.csv$", downloads.completed, name="completed"),
     re_path(r"^plan-(?P<goal>accuracy|nearest)\.csv$", downloads.plan, name="plan"),
     path("model.npz", downloads.model, name="model"),
-    path("add-host/", lookup.add_host, name="add-host"),
+    path("add-host/", add_host.add_host, name="add-host"),
     path("files/<int:upload_id>/", downloads.original, name="original"),
     path("compare/", compare.choose, name="compare"),
     path("compare/<uuid:other_id>/", compare.comparison, name="comparison"),

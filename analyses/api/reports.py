@@ -108,6 +108,7 @@ class NewHostOut(Schema):
         description="If the estimates rest on the location: the errors of a leave-one-out test."
     )
     rtts: list[RttOut] = Field(description="Nearest first.")
+    unreached: list[str] = Field(description="Hosts that no chain of measurements leads to.")
 
 
 class NewLink(Schema):
@@ -340,6 +341,7 @@ def place_host(request: SignedInRequest, report_id: UUID, new: NewHostIn) -> dic
     columns = named_columns(found.table(), naming).values()
     return {
         "next_ping": naming.value("host", found.next_ping),
+        "unreached": [naming.value("host", host) for host in found.unreached.tolist()],
         "location_test": found.test and found.test._asdict(),
         "rtts": [
             dict(zip(RttOut.model_fields, row, strict=True)) for row in zip(*columns, strict=True)

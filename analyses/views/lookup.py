@@ -1,17 +1,15 @@
-"""Asking a report about hosts: its own, or a new one."""
+"""Asking a report about its hosts."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_safe
 
 from analyses.access import Grant, Level, needs
-from analyses.results import NO_MODEL
-from analyses.views.downloads import table_attachment
 from analyses.views.report import frame_context
-from netsuit.network.errors import AmbiguousInputError, InputError, UnknownHostError
+from netsuit.network.errors import AmbiguousInputError, UnknownHostError
 from netsuit.network.hosts import Hosts
 from netsuit.report.answers.lookup import history_plots
 from netsuit.report.document.schema import Section
@@ -66,31 +64,3 @@ def lookup(request: HttpRequest, grant: Grant) -> HttpResponse:
         section = known.pair_section(*hosts) if hosts[1:] else known.host_section(*hosts)
         context["shown"] = display.show(section, results.naming)
     return render(request, "lookup.html", frame_context(grant, "lookup") | context)
-
-
-@needs(Level.VIEW)
-@require_http_methods(["GET", "HEAD", "POST"])
-def add_host(request: HttpRequest, grant: Grant) -> HttpResponseBase:
-    """Answers from the stored model, and stores nothing."""
-    results = grant.results
-    if results.is_draft:
-        raise Http404
-    naming, typed = results.naming, request.POST.get("pings", "")
-    context = frame_context(grant, "add-host")
-    context |= {"typed": typed, "examples": naming.hosts[:2], "no_model": NO_MODEL}
-    context["location"] = location = request.POST.get("location", "").strip()
-    if request.method == "POST":
-        from netsuit.readers.requests import parse_location, parse_pings
-
-        try:
-            if location and not typed.strip():
-                new = results.new_site(*parse_location(location, results.hosts))
-            else:
-                new = results.new_host(parse_pings(typed))
-        except InputError as error:
-            context["problem"] = error
-        else:
-            if "download" in request.POST:
-                return table_attachment(grant.title, new.table(), naming)
-            context["shown"] = display.show(new.section(), naming)
-    return render(request, "add_host.html", context)

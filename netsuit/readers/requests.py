@@ -1,11 +1,9 @@
-"""Reads what users ask of a model: the pairs that they want, and a new host's pings or location."""
+"""Reads what users ask of a model: the pairs that they want, and a new host's location."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from functools import cache
-from statistics import median
 
 import numpy as np
 
@@ -17,10 +15,8 @@ from netsuit.readers.documents import Source, Unpacker, blaming
 from netsuit.readers.tables.text_table import TextTable
 from netsuit.readers.text import unix_lines
 
-_PING = re.compile(r"(.*[^\s,;:=])[\s,;:=]+(\d+\.?\d*|\.\d+) ?(?:ms)?")
 _DEGREES = r"([-+]?\d{1,3}(?:\.\d+)?) ?°? ?"
 _LOCATION = re.compile(rf"\(?{_DEGREES}([NS]?)[ ,;]+{_DEGREES}([EW]?)\)?")
-_MAX_PING_LINE, _MAX_PINGED = 300, 100
 
 
 def read_pairs(source: Source, hosts: Hosts) -> tuple[Ints, Ints]:
@@ -46,21 +42,6 @@ def find_pairs(pairs: Iterable[Sequence[str]], hosts: Hosts) -> tuple[Ints, Ints
         raise InputError("Give the wanted pairs one to a row, each as a source and a target.")
     first, second = np.array(found).T.copy()
     return first, second
-
-
-def parse_pings(text: str) -> dict[str, float]:
-    """Lines of a host and its RTT in ms. A host on several lines gets their median."""
-    samples = defaultdict(list)
-    for line in filter(None, map(str.strip, text.splitlines())):
-        if len(line) > _MAX_PING_LINE or not (ping := _PING.fullmatch(line)):
-            raise InputError(f"“{tidy(line)}” is not a host followed by its RTT in ms.")
-        samples[tidy(ping[1].strip('"'))].append(float(ping[2]))
-    if len(samples) > _MAX_PINGED:
-        raise InputError(
-            f"Paste pings to at most {_MAX_PINGED} hosts. With more, upload them as a file "
-            "together with the other measurements."
-        )
-    return {name: median(times) for name, times in samples.items()}
 
 
 def parse_location(text: str, hosts: Hosts) -> tuple[float, float]:

@@ -104,7 +104,7 @@ def test_the_preview_shows_long_names_whole(page):
     assert page.locator("th").evaluate_all(cut) == 0
 
 
-def test_a_running_reports_menu_stays_open_and_its_focus_stays_put(page):
+def test_a_report_keeps_its_menu_and_focus_while_it_runs_and_its_answers_after_back(page):
     upload(page, csv_bytes(12))
     # Until the routes end, the page learns of no progress but what this test makes up.
     page.route("**/status.json", lambda route: route.fulfill(body="not yet"))
@@ -124,3 +124,13 @@ def test_a_running_reports_menu_stays_open_and_its_focus_stays_put(page):
     expect(page.get_by_role("button", name="Cancel")).to_have_count(0)
     expect(page.get_by_role("link", name="Coordinates, with heights")).to_be_visible()
     expect(page.get_by_role("link", name="Landmarks", exact=True)).to_be_visible()
+
+    # Back leads to the answer of Add a host.
+    page.get_by_role("link", name="Add a host").click()
+    page.get_by_label("Its pings").fill("asia-01 12,5")
+    page.get_by_role("button", name="Estimate").click()
+    page.get_by_text("From 1 ping").wait_for()
+    page.get_by_role("link", name="What was read").click()
+    page.go_back()
+    page.get_by_text("From 1 ping").wait_for()
+    expect(page.get_by_label("Its pings")).to_have_value("asia-01 12,5")

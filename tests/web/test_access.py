@@ -142,6 +142,7 @@ SITE = {
 }
 # What every form accepts.
 FILLED_IN = {"hosts": 3, "sites": 1, "name": "new", "pasted": "a,b,1", "before": "2999-01-01"}
+FILLED_IN |= {"pings": "asia-01 9"}
 
 
 def under(address, table, query=""):

@@ -124,11 +124,28 @@ def test_a_new_host_gets_the_same_answer_from_page_api_and_downloaded_model(
             assert found == pytest.approx(model.estimate("new", row["host"]), rel=1e-3)
 
     typed = {"pings": "ASIA-01, 12 ms\r\n\r\nus-east-02\t180.5\r\n"}
-    assert f"ping {answer['next_ping']} next" in client.post(f"{url}add-host/", typed).text
+    assert (
+        f"ping {answer['next_ping']} next"
+        in client.post(f"{url}add-host/", typed, follow=True).text
+    )
     table = client.post(f"{url}add-host/", typed | {"download": ""}).getvalue().decode()
     assert [line.split(",")[0] for line in table.splitlines()[1:]] == [
         row["host"] for row in answer["rtts"]
     ]
+
+
+def test_hosts_that_a_new_one_cannot_reach_are_named(client, api, start, work, monkeypatch):
+    monkeypatch.setattr("analyses.reports.plan", lambda inputs: plan(["gaps"]))
+    pairs = (
+        f"{side}{a},{side}{b},{10 + a + b}\n" for side in "xy" for a in range(4) for b in range(a)
+    )
+    url = start(("source,target,rtt_ms\n" + "".join(pairs)).encode()).get_absolute_url()
+    work()
+    page = client.post(f"{url}add-host/", {"pings": "x1 : 9.0 9.2\nx2 : - -"}, follow=True).text
+    assert "the table leaves out 4 hosts" in page
+    assert "The pings to x2 gave no RTT" in page
+    answer = api.post(f"/api/v1{url}new-host", {"pings": {"x1": 9}}, "application/json").json()
+    assert sorted(answer["unreached"]) == ["y0", "y1", "y2", "y3"]
 
 
 def test_pings_that_cannot_be_used_are_refused_with_the_cause(client, api, finished):

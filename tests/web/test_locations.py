@@ -28,9 +28,10 @@ def test_a_located_report_answers_for_unbuilt_sites(located, client, api, tmp_pa
         "100, 0": "Give a latitude from",
         "<b>Paris": "“&lt;b&gt;Paris” is not a latitude",
     }.items():
-        assert answer in client.post(f"{base}add-host/", {"location": typed}).text
+        assert answer in client.post(f"{base}add-host/", {"location": typed}, follow=True).text
     assert (
-        "From 1 ping" in client.post(f"{base}add-host/", {"location": "h18", "pings": "h1 9"}).text
+        "From 1 ping"
+        in client.post(f"{base}add-host/", {"location": "h18", "pings": "h1 9"}, follow=True).text
     )
 
     def ask(**body):

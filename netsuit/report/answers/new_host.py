@@ -9,7 +9,7 @@ from netsuit.network.estimates import Intervals, LeaveOneOut
 from netsuit.report.answers import unbuilt
 from netsuit.report.answers.lookup import TIMES
 from netsuit.report.document.schema import Columns, Section, Table, rounded
-from netsuit.report.document.words import count, duration, host, percent
+from netsuit.report.document.words import count, duration, host, hosts_named, percent
 
 SHOWN_HOSTS = 200
 
@@ -26,8 +26,13 @@ class NewHost:
     next_ping: int | None
     test: LeaveOneOut | None = None
 
+    @property
+    def unreached(self) -> Ints:
+        """The hosts of which nothing is known."""
+        return np.setdiff1d(np.arange(len(self.pings)), self.rows()["host"])
+
     def rows(self) -> dict[str, Ints | Floats]:
-        """Nearest first, and without the hosts of which nothing is known."""
+        """Nearest first, and without the `unreached`."""
         pinged = self.pings > 0
         estimate, low, high = np.where(pinged, np.nan, rounded(np.array(self.found), 4))
         rtt = np.fmax(self.pings, estimate)
@@ -68,6 +73,11 @@ class NewHost:
             )
             sentences.append(
                 f"A typical interval runs from −{percent(1 - low)} to +{percent(high - 1)}."
+            )
+        if len(unreached := self.unreached):
+            sentences.append(
+                f"No chain of measurements leads to {hosts_named(unreached)}, so the table leaves "
+                f"out {count(len(unreached), 'host')}."
             )
         if self.test:
             sentences.append(unbuilt.tested(self.test))
