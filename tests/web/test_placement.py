@@ -131,11 +131,14 @@ def test_all_mistakes_show_at_once_each_at_its_field(client, page, data, file, e
         assert all(part in error for part, error in zip(parts, errors[field], strict=True))
 
 
-def test_each_question_has_its_own_goals(client, page, finished):
-    ask(client, page, {"within": 50, "share": 0.9, "survive": "group"})
+def test_each_question_has_its_own_goals(client, page, finished, work):
+    own = ask(client, page, {"within": 50, "share": 0.9, "survive": "group"}).url
+    work()
     assert saved(finished) == Question(within=50, share=0.9)
-    fields = client.get(f"{page}replicas/").context["form"].fields
-    assert fields.keys() & {"survive", "within", "share", "sites"} == {"survive"}
+    assert client.get(own).context["shown"]
+    form = client.post(f"{page}replicas/", {"replicas": 3, "survive": "group"}).context["form"]
+    assert form.fields.keys() & {"survive", "within", "share", "sites"} == {"survive"}
+    assert "no groups" in form.errors["survive"][0]
 
 
 def test_a_question_that_no_longer_fits_is_dropped_and_hides_its_names(
