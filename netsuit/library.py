@@ -17,9 +17,8 @@ from netsuit.network.arrays import Floats
 from netsuit.network.errors import InputError, NoRttsError
 from netsuit.network.inspection import Input, Reading
 from netsuit.network.limits import MAX_HOSTS
-from netsuit.network.network import Network
 from netsuit.network.options import Options
-from netsuit.network.placement import LISTS, Question
+from netsuit.network.placement import LISTS, Question, selectors
 from netsuit.network.plans import FIRST_PROBES, FURTHER_PROBES, Goal, PlanOptions
 from netsuit.network.read_options import ReadOptions
 from netsuit.network.selection import Selector
@@ -145,28 +144,29 @@ def place(
     key = _validated(Question, asked).key  # A mistake shows before a long reading.
     cleaning, settings = _split(options)
     reading = _read(data, hosts, names, cleaning)
-    asked |= {name: _listed(given, reading.network) for name, given in lists.items()}
+    select = selectors(reading.network)
+    asked |= {name: _listed(given, select[name]) for name, given in lists.items()}
     own_inputs: dict[str, Any] = {key: _validated(Question, asked)}
     return Placed(key, _report(reading, cleaning, settings, [key], own_inputs, progress))
 
 
-def _listed(given: Any, network: Network) -> Any:
+def _listed(given: Any, select: Selector) -> Any:
     """With the entries of each file in place of its path."""
     given = [given] if isinstance(given, str | os.PathLike) else given
     if not isinstance(given, list | tuple):
         return () if given is None else given
     entries = []
     for entry in given:
-        if isinstance(entry, os.PathLike) or (isinstance(entry, str) and _is_file(entry, network)):
-            entries += read_entries(Path(entry).name, _source(entry).path.read_bytes())
+        if isinstance(entry, os.PathLike) or (isinstance(entry, str) and _is_file(entry, select)):
+            entries += read_entries(Path(entry).name, _source(entry).path.read_bytes(), select)
         else:
             entries.append(entry)
     return entries
 
 
-def _is_file(entry: str, network: Network) -> bool:
+def _is_file(entry: str, select: Selector) -> bool:
     # Unlike Path.is_file, this takes a list that is too long for the name of a file.
-    return os.path.isfile(entry) and not Selector(network.with_unbuilt).named(entry)  # noqa: PTH113
+    return os.path.isfile(entry) and not select.named(entry)  # noqa: PTH113
 
 
 def _report(

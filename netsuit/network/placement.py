@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from pydantic_core import PydanticCustomError
 
 from netsuit.network.arrays import Bools, Floats, Ints
-from netsuit.network.errors import InputError
+from netsuit.network.errors import InputError, MistakesError, attempt_all
 from netsuit.network.hosts import Hosts
 from netsuit.network.limits import MAX_PLACEMENT_PAIRS
 from netsuit.network.links import Links
@@ -166,18 +166,22 @@ def check_question(file: IO[bytes], network: Network) -> None:
     resolve(read_question(file), network)
 
 
+def selectors(network: Network) -> dict[str, Selector]:
+    """For each of the LISTS. Only among the candidates is an unbuilt site part of its group."""
+    hosts = network.with_unbuilt
+    ungrouped = (site._replace(group="") for site in hosts.rows[len(network) :])
+    select = Selector(Hosts((*network.hosts, *ungrouped)) if network.unbuilt else hosts)
+    return dict.fromkeys(LISTS, select) | {"candidates": Selector(hosts)}
+
+
 def resolve(question: Question, network: Network, untold: Sequence[int] = ()) -> Request:
-    """Raises InputError, which names the constraint, for a question that has no answer.
+    """Raises MistakesError, which names each constraint, for a question that has no answer.
 
     Unbuilt sites are candidates like any host, except the `untold`, whose RTTs have no estimate.
-    In the other lists they count only under their own names, and not as part of a group.
     """
-    hosts, measured = network.with_unbuilt, len(network)
-    ungrouped = (site._replace(group="") for site in hosts.rows[measured:])
-    select = Selector(Hosts((*network.hosts, *ungrouped)) if network.unbuilt else hosts)
-    weights = select.weights(question.clients, "clients")
-    offered = Selector(hosts).hosts(question.candidates, "candidates")
-    kept, current = select.hosts(question.keep, "keep"), select.hosts(question.current, "current")
+    hosts, measured, select = network.with_unbuilt, len(network), selectors(network)
+    weights, *listed = attempt_all(lambda n: select[n].weights(getattr(question, n), n), LISTS)
+    offered, kept, current = map(np.flatnonzero, listed)
     servers = None if question.clients and question.candidates else _servers(network.links)
     if servers is not None:
         # Whatever is named tells which side is which.
@@ -193,7 +197,7 @@ def resolve(question: Question, network: Network, untold: Sequence[int] = ()) ->
     clients, components = np.flatnonzero(weights), _components(network)
     for name, named in ("clients", clients), ("keep", kept), ("current", current):
         if len(lost := np.intersect1d(named, untold)):
-            raise InputError(
+            raise MistakesError(
                 f"{name}: “{hosts.names[lost[0]]}” has no RTT, and netsuit cannot tell them from "
                 "its location. The Geography analysis says why."
             )
@@ -203,8 +207,8 @@ def resolve(question: Question, network: Network, untold: Sequence[int] = ()) ->
     request = Request(
         question, clients, weights, candidates, kept, current, servers is not None, components
     )
-    for check in (_check_size, _check_components, _check_counts, _check_groups):
-        check(request, network)
+    checks = _check_size, _check_components, _check_counts, _check_groups
+    attempt_all(lambda check: check(request, network), checks)
     return request
 
 
@@ -276,7 +280,7 @@ def _check_components(request: Request, network: Network) -> None:
 def _check_counts(request: Request, network: Network) -> None:
     count, key = request.question.count, request.question.key
     if len(request.kept) > count:
-        raise InputError(f"keep: That is {len(request.kept):,} hosts, but {key} is {count}.")
+        raise InputError(f"keep: That is {len(request.kept):,} hosts, for a choice of {count}.")
     if len(request.candidates) < (1 if request.question.seeks_fewest else count):
         raise InputError(
             f"candidates: {count} {key} need as many candidates with a known RTT to the clients, "
@@ -299,7 +303,7 @@ def _check_groups(request: Request, network: Network) -> None:
     allows = "It allows one" if question.spread else f"A majority can spare {most}"
     for group, kept in Counter(hosts[host].group for host in request.kept).items():
         if group and kept > most:
-            raise InputError(f"{field}: {allows} in “{group}”, but keep has {kept} there.")
+            raise InputError(f"{field}: {allows} in “{group}”, but you keep {kept} there.")
     sizes = np.bincount(spread_groups(network, request.candidates))
     if question.seeks_fewest or (room := np.minimum(sizes, most).sum()) >= question.count:
         return

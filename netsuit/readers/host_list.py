@@ -60,6 +60,8 @@ class HostList:
     # Empty if the table has no header.
     header: list[str]
     rows: list[list[str]]
+    # Where each row stands in the file, from 1.
+    row_numbers: Sequence[int] = ()
 
     def covers(self, hosts: Hosts, labelled: bool) -> bool:
         by_position = not labelled and len(self.rows) == len(hosts)
