@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -214,9 +215,12 @@ def test_the_recipe_of_the_manual_keeps_slow_replies(tmp_path):
     isolated = [need_program("unshare"), "--map-root-user", "--net"]
     if subprocess.run([*isolated, "ip", "tuntap", "add", "mode", "tun"]).returncode:
         missing("a network namespace with a TUN device")
-    recipe = re.search(r"```sh\n(.*?)netsuit", (ROOT / "docs/measuring.md").read_text(), re.S)[1]
+    manual = (ROOT / "docs/measuring.md").read_text()
+    recipe = re.search(r"```sh\n(.*?)netsuit analyze", manual, re.S)[1]
     (tmp_path / "hosts.txt").write_text("\n".join(ADDRESSES))
-    script = f'ssh() {{ sh -c "$2"; }}\n{recipe}'
+    (tmp_path / "ssh").write_text('#!/bin/sh\nshift\nexec "$@"\n')
+    (tmp_path / "ssh").chmod(0o755)
+    script = f'PATH="{tmp_path}:{Path(sys.executable).parent}:$PATH"\n{recipe}'
     network = ROOT / "tests/readers/slow_network.py"
     subprocess.run([*isolated, sys.executable, network, script], cwd=tmp_path, check=True)
     inspection = netsuit.read(sorted(tmp_path.glob("rtt/*.txt"))).inspection

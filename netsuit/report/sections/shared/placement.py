@@ -48,7 +48,7 @@ def caveats(study: Placement, costs: Costs, proof: str = "") -> str:
 
 def basis(study: Placement, estimated: Sequence[bool | np.bool] | Bools) -> Columns:
     """A column that marks the rows that rest on estimates, if any RTT is one."""
-    marks = np.where(estimated, "partly estimated", "measured")
+    marks = np.where(np.asarray(estimated), "partly estimated", "measured")
     return [("Basis", "text", marks)] if study.doubt else []
 
 
