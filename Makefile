@@ -10,8 +10,9 @@ run: setup
 
 setup: $(VENV)/.installed
 
+# Tests of servers spend much of their time waiting, so even two cores serve three processes.
 test: $(VENV)/.installed-test
-	$(VENV)/bin/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(VENV)/bin/python -m pytest --numprocesses 3 --dist loadfile
 
 lint: $(VENV)/.installed-lint
 	$(VENV)/bin/ruff check .

@@ -94,7 +94,7 @@ def test_replicas_outlast_the_loss_of_a_group_as_by_brute_force(files):
     assert placed.summary["worst_leader_ms"] == pytest.approx(
         max(write(s, sites) for s in sites), 1e-4
     )
-    assert "move the leader there" in placed.finding
+    assert f"move the leader to {placed.leader}:" in placed.finding
     assert sorted(placed.report.table("replicas-losses")["Lost"]) == sorted(
         {f"g{s % 4}" for s in sites}
     )

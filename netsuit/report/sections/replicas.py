@@ -54,8 +54,8 @@ def _election(study: Replicas) -> str:
     if duration(worst.ms) == duration(study.normal.ms):
         return "Any of them may lead."
     return (
-        f"Raft may elect any of them, so move the leader there: under {host(worst.leader)}, a "
-        f"write takes {duration(worst.ms)}."
+        f"Raft may elect any of them, so move the leader to {host(study.normal.leader)}: under "
+        f"{host(worst.leader)}, a write takes {duration(worst.ms)}."
     )
 
 
