@@ -15,7 +15,6 @@ ROUNDS = 30
 RIDGE = 4.0
 # A reference whose error is this many times the median error is ignored.
 OUTLIER_RATIO = 10
-MAX_SWEEPS, TOLERANCE = 200, 1e-4
 
 
 def fit(links: Links, settings: Settings) -> Factors:
@@ -63,18 +62,29 @@ def _refit(vector: Floats, others: Floats, references: Ints, rtt: Floats) -> Non
 
 @kernel
 def solve_non_negative(gram: Floats, moments: Floats, vector: Floats) -> None:
-    """Ridge regression with `vector` ≥ 0, by coordinate descent from its present value."""
-    for _ in range(MAX_SWEEPS):
-        moved = 0.0
+    """Ridge regression with `vector` ≥ 0, by Murty's pivoting from the axes that it now uses."""
+    free, system = vector > 0, np.empty((RANK, RANK + 1))
+    for _ in range(2**RANK):
         for axis in range(RANK):
-            slope = RIDGE * vector[axis] - moments[axis]
             for across in range(RANK):
-                slope += gram[axis, across] * vector[across]
-            step = min(vector[axis], slope / (gram[axis, axis] + RIDGE))
-            vector[axis] -= step
-            moved += abs(step)
-        if moved < TOLERANCE:
+                system[axis, across] = gram[axis, across] * free[across]
+            system[axis, axis] += RIDGE if free[axis] else -1
+            system[axis, RANK] = moments[axis]
+        # The unknowns are the free values, and the loss's slopes along the axes held at zero.
+        for axis in range(RANK):
+            inverse = 1 / system[axis, axis]
+            for row in range(RANK if free[axis] else 0):
+                factor = system[row, axis] * inverse * (row != axis)
+                for across in range(RANK + 1):
+                    system[row, across] -= factor * system[axis, across]
+        wrong = -1
+        for axis in range(RANK):
+            value = system[axis, RANK] / system[axis, axis]
+            vector[axis] = max(value, 0) * free[axis]
+            wrong = axis if value < 0 else wrong
+        if wrong < 0:
             break
+        free[wrong] = not free[wrong]
 
 
 METHOD = Method("phoenix", "Phoenix", fit)

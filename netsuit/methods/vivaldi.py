@@ -165,15 +165,21 @@ def observe(agents: Agents, others: Ints, samples: Floats, draws: Floats) -> Non
         errors[host] = min(MAX_ERROR, gain * abs(miss) / floored + (1 - gain) * errors[host])
         push(host, other, distance, MOVE_GAIN * weight * miss)
 
-        if use_adjustment:
+    # Each step of an update waits for the one before. In loops of their own, the hosts overlap.
+    for host in range(len(others) if use_adjustment else 0):
+        other, rtt = others[host], samples[host]
+        if other >= 0 and rtt <= MAX_RTT_S:
             slot = counts[host] % ADJUSTMENT_WINDOW
             counts[host] += 1
             residual = rtt - (gap(host, other) + heights[host] + heights[other])
             adjustments[host] += (residual - residuals[host, slot]) / (2 * ADJUSTMENT_WINDOW)
             residuals[host, slot] = residual
 
-        distance = gap(host, origin)
-        push(host, origin, distance, -((estimate(host, origin, distance) / GRAVITY_RHO_S) ** 2))
+    for host in range(len(others)):
+        if others[host] >= 0 and samples[host] <= MAX_RTT_S:
+            distance = gap(host, origin)
+            pull = estimate(host, origin, distance) * (1 / GRAVITY_RHO_S)
+            push(host, origin, distance, -pull * pull)
 
 
 @kernel

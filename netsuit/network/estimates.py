@@ -71,9 +71,13 @@ def no_estimates(first: Ints, second: Ints) -> Intervals:
 
 def of_gaps(estimates: Estimates, links: Links) -> Estimates:
     """The same, but with none for a measured pair."""
-    return lambda first, second: Intervals(
-        *np.where(links.between(first, second) > 0, np.nan, estimates(first, second))
-    )
+
+    def answer(first: Ints, second: Ints) -> Intervals:
+        gaps, answers = ~(links.between(first, second) > 0), np.full((3, len(first)), np.nan)
+        answers[:, gaps] = estimates(first[gaps], second[gaps])
+        return Intervals(*answers)
+
+    return answer
 
 
 def from_matrices(arrays: Mapping[str, np.ndarray]) -> Estimates:

@@ -12,7 +12,7 @@ import numpy as np
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import LinkList
 from netsuit.numerics import lanes
-from netsuit.numerics.lanes import LANES, load, store
+from netsuit.numerics.lanes import LANES, Lanes, load, store
 from netsuit.numerics.parallel import kernel
 
 MEMORY, MAX_STEPS, MAX_HALVINGS = 6, 1000, 20
@@ -20,6 +20,7 @@ MEMORY, MAX_STEPS, MAX_HALVINGS = 6, 1000, 20
 TOLERANCE, EXACT = 2e-4, 1e-11
 # Rounds off the corner at zero that norms with p ≤ 1 have, in units of the typical RTT.
 SMOOTHING = 1e-3
+LINKS_AT_A_TIME = 64
 
 
 class Descent(NamedTuple):
@@ -60,7 +61,7 @@ def descend(
     rows = math.ceil(dimension / LANES)
     weights = np.ones(len(links)) if weights is None else weights
     unit, weight = math.sqrt(links.rtt @ links.rtt / len(links)), weights.sum() / len(links)
-    ends = (np.ascontiguousarray(end, np.intp) for end in (links.first, links.second))
+    ends = (np.ascontiguousarray(end, np.uint32) for end in (links.first, links.second))
     values = (each.astype(np.float32) for each in (links.rtt / unit, weights / weight))
     problem = _Problem(*ends, *values, hosts, rows, float(p))  # type: ignore[call-arg, arg-type]
     # Divided by the total weight of a host's links, the gradient is about the step of SMACOF.
@@ -86,35 +87,56 @@ def _loss(problem: _Problem, variables: Floats, gradient: Floats) -> float:
     rows, p, loss = problem.rows, np.float32(problem.p), 0.0
     roots = variables[problem.hosts * rows * LANES :]
     root_gradient = gradient[problem.hosts * rows * LANES :]
-    slopes = np.empty(rows * LANES, np.float32)
+    slopes = np.empty((LINKS_AT_A_TIME * rows, LANES), np.float32)
+    work = np.empty((3, LINKS_AT_A_TIME), np.float32)
+    powers, forces, distances = work[0], work[1], work[2]
     for index in range(len(gradient)):
         gradient[index] = 0
-    for link in range(len(problem.rtt)):
-        one, other = np.uint32(problem.first[link]), np.uint32(problem.second[link])
-        powers = np.float32(1e-20)
-        for row in range(rows):
-            offset = load(variables, one * rows + row) - load(variables, other * rows + row)
-            power, slope = offset * offset, offset
-            if p != 2:  # x² s^(p/2 - 1) stands for |x|^p, where s is x² and a little more.
-                smooth = power + SMOOTHING**2
-                factor, root = 1 / smooth, lanes.sqrt(lanes.sqrt(smooth))
-                slope *= (2 + (p - 2) * power * factor) * (1 / p)
-                for _ in range(int(2 * p)):
-                    factor *= root
-                power, slope = power * factor, slope * factor
-            powers += lanes.total(power)
-            store(slopes, row, slope)
-        distance = np.sqrt(powers) if p == 2 else powers ** (np.float32(1) / p)
-        error = distance + roots[one] * roots[one] + roots[other] * roots[other] - problem.rtt[link]
-        force = problem.weights[link] * error
-        loss += force * error
-        root_gradient[one] += (force + force) * roots[one]
-        root_gradient[other] += (force + force) * roots[other]
-        for row in range(rows):
-            push = load(slopes, row) * (force * distance / powers)
-            store(gradient, one * rows + row, load(gradient, one * rows + row) + push)
-            store(gradient, other * rows + row, load(gradient, other * rows + row) - push)
+    # In three loops, a link need not wait for its root and quotient, and those are vectorised.
+    for start in range(0, len(problem.rtt), LINKS_AT_A_TIME):
+        part = slice(start, start + LINKS_AT_A_TIME)
+        first, second = problem.first[part], problem.second[part]
+        rtt, weights = problem.rtt[part], problem.weights[part]
+        for link in range(len(rtt)):
+            one, other, sums = first[link], second[link], lanes.filled(1e-21)
+            for row in range(rows):
+                offset = load(variables, one * rows + row) - load(variables, other * rows + row)
+                power, slope = (offset * offset, offset) if p == 2 else _power(offset, p)
+                sums += power
+                store(slopes, link * rows + row, slope)
+            powers[link] = lanes.total(sums)
+            forces[link] = roots[one] * roots[one] + roots[other] * roots[other]
+        for link in range(len(rtt) if p != 2 else 0):
+            distances[link] = powers[link] ** (np.float32(1) / p)
+        squares = np.float32(0)
+        for link in range(len(rtt)):
+            distance = np.sqrt(powers[link]) if p == 2 else distances[link]
+            error = distance + forces[link] - rtt[link]
+            forces[link] = weights[link] * error
+            squares += forces[link] * error
+            powers[link] = forces[link] * distance / powers[link]
+        loss += float(squares)
+        for link in range(len(rtt)):
+            one, other, force = first[link], second[link], forces[link] + forces[link]
+            root_gradient[one] += force * roots[one]
+            root_gradient[other] += force * roots[other]
+            for row in range(rows):
+                push = load(slopes, link * rows + row) * powers[link]
+                store(gradient, one * rows + row, load(gradient, one * rows + row) + push)
+                store(gradient, other * rows + row, load(gradient, other * rows + row) - push)
     return loss
+
+
+@kernel
+def _power(offset: Lanes, p: float) -> tuple[Lanes, Lanes]:
+    """|x|^p, and its slope over p. x² s^(p/2 - 1) stands in, where s is x² and a little more."""
+    square = offset * offset
+    smooth = square + SMOOTHING**2
+    factor, root = 1 / smooth, lanes.sqrt(lanes.sqrt(smooth))
+    slope = offset * (2 + (p - 2) * square * factor) * (1 / p)
+    for _ in range(int(2 * p)):
+        factor *= root
+    return square * factor, slope * factor
 
 
 @kernel

@@ -19,7 +19,7 @@ from numba.extending import intrinsic, models, overload, register_model
 from netsuit.network.arrays import Floats
 
 LANES = 16
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_VECTOR, _INTEGERS = (ir.VectorType(kind, LANES) for kind in (ir.FloatType(), ir.IntType(32)))
 
 Lanes = Any
 Emit = Callable[..., ir.Value]
@@ -51,6 +51,10 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, row: Any) 
     return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [row])
 
 
+def _load(context: Any, builder: Any, array_type: Any, array: Any, row: Any) -> ir.Value:
+    return builder.load(_address(context, builder, array_type, array, row), align=4)
+
+
 def _holds_lanes(array: Any) -> bool:
     return array.dtype == types.float32 and array.layout == "C"
 
@@ -60,7 +64,7 @@ def load(_: Any, array: Any, row: Any) -> Any:
     """Row `row` of `array`, as if it were reshaped to (-1, LANES)."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> ir.Value:
-        return builder.load(_address(context, builder, array, *values), align=4)
+        return _load(context, builder, array, *values)
 
     return (_lanes(array, types.intp), generate) if _holds_lanes(array) else None
 
@@ -71,6 +75,29 @@ def store(_: Any, array: Any, row: Any, value: Any) -> Any:
         builder.store(values[2], _address(context, builder, array, *values[:2]), align=4)
 
     return (types.void(array, types.intp, _lanes), generate) if _holds_lanes(array) else None
+
+
+@intrinsic
+def transpose(_: Any, source: Any, rows: Any, target: Any) -> Any:
+    """Lane i of the LANES rows of `target` gets row `rows[i]` of `source`."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        numbers = context.make_array(rows)(context, builder, values[1]).data
+        steps = [context.get_constant(types.intp, lane) for lane in range(LANES)]
+        chosen = (builder.load(builder.gep(numbers, [step])) for step in steps)
+        square = [_load(context, builder, source, values[0], row) for row in chosen]
+        for size in 8, 4, 2, 1:  # Swaps the blocks of this size that lie off the diagonal.
+            upper = [i + (LANES - size) * bool(i & size) for i in range(LANES)]
+            for row in (i for i in range(LANES) if not i & size):
+                square[row], square[row + size] = (
+                    builder.shuffle_vector(square[row], square[row + size], _INTEGERS(picks))
+                    for picks in (upper, [i + size for i in upper])
+                )
+        for step, row in zip(steps, square, strict=True):
+            builder.store(row, _address(context, builder, target, values[2], step), align=4)
+
+    fits = _holds_lanes(source) and _holds_lanes(target) and rows == types.intp[::1]
+    return (types.void(source, rows, target), generate) if fits else None
 
 
 @intrinsic
@@ -105,7 +132,7 @@ def _as_vector(context: Any, builder: Any, value: Any, numba_type: Any) -> ir.Va
         return value
     number = context.cast(builder, value, numba_type, types.float32)
     single = builder.insert_element(_VECTOR(None), number, ir.IntType(32)(0))
-    return builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), LANES)(None))
+    return builder.shuffle_vector(single, single, _INTEGERS(None))
 
 
 def _elementwise(emit: Emit, *operands: Any) -> Any:
@@ -126,14 +153,25 @@ def _binary(emit: Emit) -> Any:
     return intrinsic(lambda _, left, right: _elementwise(emit, left, right))
 
 
-def _llvm(name: str) -> Emit:
+def _llvm(name: str, element: str = "f32") -> Emit:
     def emit(builder: Any, *values: Any) -> ir.Value:
-        signature = ir.FunctionType(_VECTOR, [_VECTOR] * len(values))
-        full_name = f"llvm.{name}.v{LANES}f32"
+        signature = ir.FunctionType(values[0].type, [each.type for each in values])
+        full_name = f"llvm.{name}.v{LANES}{element}"
         function = cgutils.get_or_insert_function(builder.module, signature, full_name)
         return builder.call(function, values)
 
     return emit
+
+
+def _sort(builder: Any, values: Any) -> ir.Value:
+    """By Batcher's bitonic network. Floats that are not negative sort as their bits do."""
+    bits = builder.bitcast(values, _INTEGERS)
+    for flip in 1, 3, 1, 7, 2, 1, 15, 4, 2, 1:  # Lane i is compared with lane i ^ flip.
+        others = builder.shuffle_vector(bits, bits, _INTEGERS([i ^ flip for i in range(LANES)]))
+        lower, higher = (_llvm(name, "i32")(builder, bits, others) for name in ("smin", "smax"))
+        picks = [i + LANES * (i > i ^ flip) for i in range(LANES)]
+        bits = builder.shuffle_vector(lower, higher, _INTEGERS(picks))
+    return builder.bitcast(bits, _VECTOR)
 
 
 def _overload(operation: Any, compiled: Any) -> None:
@@ -149,6 +187,7 @@ filled = _unary(lambda _, value: value)
 sqrt = _unary(_llvm("sqrt"))
 copysign = _binary(_llvm("copysign"))
 maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+ascending = _unary(_sort)
 
 
 @intrinsic

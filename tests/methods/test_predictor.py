@@ -132,7 +132,8 @@ def test_the_blenders_gradients_match_finite_differences(monkeypatch):
     monkeypatch.setattr(blender, "QUANTILE_WEIGHT", 0)
     rng = np.random.default_rng(0)
     layers = blender.Layers(*(rng.normal(size=shape) for shape in [(5, 5), (4, 6), (6, 5)]))
-    features, candidates, targets = (rng.normal(size=shape) for shape in [(4, 9), (3, 9), 9])
+    features, candidates, targets = (rng.normal(size=shape) for shape in [(5, 9), (3, 9), 9])
+    features[-1] = 1
 
     def loss():
         estimates = blender._mix(blender._forward(layers, features)[-1], candidates).estimate

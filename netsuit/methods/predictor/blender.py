@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.numerics.parallel import kernel
 
 COVERAGE = 0.8
 HIDDEN_UNITS = (64, 32)
@@ -118,11 +119,29 @@ class Blender(NamedTuple):
         return Blend(estimate, *_margins(np.mean(log_margins, axis=0)))
 
     def scaled(self, features: Features) -> Floats:
-        """(views, inputs, pairs), standardised and with outliers drawn in."""
-        inputs = features.inputs()
-        inputs -= self.centres
-        inputs /= self.scales
-        return np.arcsinh(inputs, out=inputs)
+        """(views, inputs + 1, pairs): arcsinh of the standard scores, then ones for the biases."""
+        views, _, pairs = features.context.shape
+        scaled = np.empty((views, len(self.centres) + 1, pairs), np.float32)
+        scaled[:, -1] = np.e
+        given = np.ascontiguousarray(features.candidates), np.ascontiguousarray(features.context)
+        _exp_arcsinh(*given, self.centres, self.scales, scaled)
+        return np.log(scaled, out=scaled)
+
+
+@kernel
+def _exp_arcsinh(
+    candidates: Floats, context: Floats, centres: Floats, scales: Floats, out: Floats
+) -> None:
+    """Without AVX-512, NumPy's arcsinh takes twenty times as long as this and a logarithm."""
+    one, count = np.float32(1), candidates.shape[1]
+    for view in range(len(out)):
+        for row in range(len(centres)):
+            values = candidates[view, row] if row < count else context[view, row - count]
+            centre, factor, result = centres[row, 0], one / scales[row, 0], out[view, row]
+            for pair in range(len(values)):
+                score = (values[pair] - centre) * factor
+                size = abs(score) + np.sqrt(score * score + one)
+                result[pair] = size if score >= 0 else one / size
 
 
 def train_blender(examples: Examples, rng: np.random.Generator) -> Blender:
@@ -164,13 +183,14 @@ def _new_layers(inputs: int, scores: Floats, margin: float, rng: np.random.Gener
 
 
 def _forward(layers: Layers, inputs: Floats) -> list[Floats]:
-    """The input of each layer, then the outputs."""
+    """The input of each layer, which ends in a row of ones, then the outputs."""
     values = [inputs]
-    for layer in layers:
-        sums = layer[:, :-1] @ values[-1]
-        sums += layer[:, -1:]
-        values.append(sums if layer is layers.output else np.maximum(sums, 0, out=sums))
-    return values
+    for layer in layers[:-1]:
+        units = np.empty((len(layer) + 1, inputs.shape[1]), inputs.dtype)
+        np.matmul(layer, values[-1], out=units[:-1])
+        units[-1] = 1
+        values.append(np.maximum(units, 0, out=units))
+    return [*values, layers.output @ values[-1]]
 
 
 class _Mix(NamedTuple):
@@ -180,8 +200,9 @@ class _Mix(NamedTuple):
 
 
 def _mix(outputs: Floats, candidates: Floats) -> _Mix:
-    weights = np.exp(outputs[SCORES] - outputs[SCORES].max(axis=0))
-    weights /= weights.sum(axis=0)
+    weights = outputs[SCORES] - outputs[SCORES].max(axis=0)
+    np.exp(weights, out=weights)
+    weights *= 1 / weights.sum(axis=0)
     mean = np.einsum("cp,cp->p", weights, candidates)
     return _Mix(weights, mean, mean + SHIFT_SCALE * outputs[SHIFT])
 
@@ -205,10 +226,18 @@ def _gradients(layers: Layers, inputs: Floats, candidates: Floats, targets: Floa
     slopes[SCORES] = loss_slope * mix.weights * (candidates - mix.mean)
     gradients = []
     for layer, values in zip(layers[::-1], activations[::-1], strict=True):
-        gradients.append(np.column_stack([slopes @ values.T, slopes.sum(axis=1)]))
+        gradients.append(slopes @ values.T)
         if values is not inputs:
-            slopes = (layer[:, :-1].T @ slopes) * (values > 0)
+            slopes = layer[:, :-1].T @ slopes
+            _through_rectifier(slopes, values)
     return gradients[::-1]
+
+
+@kernel
+def _through_rectifier(slopes: Floats, values: Floats) -> None:
+    for unit in range(len(slopes)):
+        for pair in range(slopes.shape[1]):
+            slopes[unit, pair] *= np.float32(values[unit, pair] > 0)
 
 
 def _train(
@@ -224,8 +253,21 @@ def _train(
     for step in range(1, steps + 1):
         gradients = _gradients(layers, *batches[step % len(batches)])
         rate = RATE * min(1, step / WARM_UP_STEPS) * (1 - step / steps)
-        for layer, gradient, mean, square in zip(layers, gradients, means, squares, strict=True):
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient**2 - square)
-            layer[:, :-1] *= 1 - rate * WEIGHT_DECAY
-            layer -= rate * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-6)
+        for arrays in zip(layers, gradients, means, squares, strict=True):
+            _adam_step(*arrays, rate, step)
+
+
+@kernel
+def _adam_step(
+    layer: Floats, gradient: Floats, mean: Floats, square: Floats, rate: float, step: int
+) -> None:
+    single = np.float32
+    unbiased, decay = single(1 / (1 - 0.99**step)), single(1 - rate * WEIGHT_DECAY)
+    for unit in range(len(layer)):
+        for cell in range(layer.shape[1] - 1):
+            layer[unit, cell] *= decay
+        for cell in range(layer.shape[1]):
+            at = unit, cell
+            mean[at] += single(0.1) * (gradient[at] - mean[at])
+            square[at] += single(0.01) * (gradient[at] * gradient[at] - square[at])
+            layer[at] -= single(rate) * mean[at] / (np.sqrt(square[at] * unbiased) + single(1e-6))

@@ -11,7 +11,7 @@ median RTT, is both heights plus:
 The sixteen members of an ensemble lie side by side in the lanes of a vector register.
 """
 
-from functools import partial, reduce
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ from netsuit.numerics.lanes import (
     LANES,
     Lanes,
     aligned_zeros,
+    ascending,
     copysign,
     filled,
     load,
@@ -83,7 +84,6 @@ class Ensembles(NamedTuple):
         _estimate(
             geometry, self[geometry], first.astype(int), second.astype(int), estimates, slopes
         )
-        estimates.sort()
         return estimates.T
 
     def estimate(self, geometry: int, first: Ints, second: Ints) -> Floats:
@@ -94,7 +94,7 @@ class Ensembles(NamedTuple):
 
 
 def interquartile_mean(members: Floats) -> Floats:
-    return reduce(np.add, members[LANES // 4 : -LANES // 4]) / (LANES // 2)
+    return np.einsum("lp->p", members[LANES // 4 : -LANES // 4]) / (LANES // 2)
 
 
 def consensus_of(manhattan: Floats, hubs: Floats) -> Floats:
@@ -210,6 +210,8 @@ def _estimate(
     for pair in range(len(out)):
         estimate, _ = _rtt(geometry, positions, first[pair] * width, second[pair] * width, slopes)
         store(out, pair, estimate)
+    for pair in range(len(out)):
+        store(out, pair, ascending(load(out, pair)))
 
 
 @bare_kernel

@@ -11,7 +11,7 @@ from netsuit.methods.predictor.look_alikes import MIN_SHARE, Newcomers
 from netsuit.methods.predictor.placing import REFERENCES, Placer, batches_alike
 from netsuit.methods.predictor.residuals import MAX_PARTNERS
 from netsuit.methods.predictor.sites import Ends, within_sites
-from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.network.arrays import Bools, Floats, Ints, pair_keys
 from netsuit.network.errors import NotApplicableError
 from netsuit.network.estimates import Intervals
 from netsuit.network.links import Links
@@ -79,7 +79,9 @@ class Predictor:
 
     def _blend(self, first: Ints, second: Ints) -> Blend:
         # One order for the ends makes the answers symmetric. Pairs that share one share some work.
-        lower, higher = np.minimum(first, second), np.maximum(first, second)
+        count = self.core_size + len(self.newcomers.rtt)
+        keys, places = np.unique(pair_keys(first, second, count), return_inverse=True)
+        lower, higher = np.divmod(keys, count)
         newcomers_in_pair = (lower >= self.core_size).astype(int) + (higher >= self.core_size)
         if newcomers_in_pair.any():
             _ = self.placer.blender  # Train it once, ahead of the threads that share it.
@@ -91,9 +93,9 @@ class Predictor:
             learnt = by_newcomers[newcomers_in_pair[pairs[0]]](*ends)
             blend[:, pairs] = within_sites(learnt, self.core.embedding, *map(self._ends, ends))
 
-        order = np.lexsort((lower, newcomers_in_pair))
+        order = newcomers_in_pair.argsort(kind="stable")
         in_parallel(answer, batches_alike(order, newcomers_in_pair, PAIRS_PER_TASK))
-        return Blend(*blend)
+        return Blend(*blend[:, places])
 
     def _ends(self, numbers: Ints) -> Ends:
         """`numbers` are all of core hosts, or all of newcomers."""

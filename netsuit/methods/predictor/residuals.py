@@ -74,22 +74,28 @@ def find_residuals(links: LinkList, ensembles: Ensembles) -> Residuals:
 
 
 def between_cells(residuals: Residuals, neighbours: Neighbours) -> BetweenCells:
+    consensus, euclidean = residuals.values
+    total, means = _cell_means(residuals, neighbours, consensus, euclidean, euclidean**2)
+    variance = means[2] - means[1] ** 2
+    return BetweenCells(means[:BASES].copy(), total, np.sqrt(np.maximum(variance, 0)))
+
+
+def _cell_means(
+    residuals: Residuals, neighbours: Neighbours, *values: Floats
+) -> tuple[Floats, Floats]:
+    """The total weight as (cells, cells), and the weighted mean of each of `values` likewise."""
     cells, weights = neighbours.cells, neighbours.weights
-    count = weights.shape[0]
+    count, trust = weights.shape[0], link_weights(residuals.values[0])
     # The place of each entry in a flattened (cells, cells).
     places = cells.repeat(np.diff(residuals.starts)) * count + cells[residuals.partners]
 
-    consensus, euclidean = residuals.values
-    trust = link_weights(consensus)
-
-    def weighted_sums(values: Floats | int) -> Floats:
-        sums = np.bincount(places, trust * values, count**2).astype(np.float32)
+    def weighted_sums(of_entries: Floats | int) -> Floats:
+        sums = np.bincount(places, trust * of_entries, count**2).astype(np.float32)
         return weights @ (weights @ sums.reshape(count, count)).T
 
-    total = weighted_sums(1) + PRIOR_WEIGHT
-    mean = np.array([weighted_sums(consensus), weighted_sums(euclidean)]) / total
-    variance = weighted_sums(euclidean**2) / total - mean[1] ** 2
-    return BetweenCells(mean, total, np.sqrt(np.maximum(variance, 0)))
+    total, *sums = in_parallel(weighted_sums, [1, *values])
+    total += PRIOR_WEIGHT
+    return total, np.array(sums) / total
 
 
 def link_weights(residuals: Floats) -> Floats:
@@ -107,7 +113,7 @@ def with_better_cells(residuals: Residuals, neighbours: Neighbours) -> Neighbour
     hosts, count = len(neighbours.cells), neighbours.weights.shape[0]
     choices = neighbours.weights.indices.reshape(count, -1)[neighbours.cells]
     for _ in range(REASSIGNMENTS if hosts > count else 0):
-        _, euclidean = between_cells(residuals, neighbours).mean
+        _, (euclidean,) = _cell_means(residuals, neighbours, residuals.values[1])
         cells = _best_cells(residuals, neighbours.cells, choices, euclidean)
         neighbours = neighbours._replace(cells=cells)
     return neighbours
