@@ -1,7 +1,7 @@
 """Methods on the same held-out pairs, draw by draw."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -69,6 +69,10 @@ class Standings(NamedTuple):
     absent: dict[str, list[str]]
 
 
+# A method's fit to one split, and the outcome of each of its candidates.
+_Played = tuple[Model, dict[Candidate, Outcome]]
+
+
 @dataclass(frozen=True, eq=False)
 class Benchmark:
     """Pairs of up to `near_ms` count as near."""
@@ -95,39 +99,47 @@ class Benchmark:
         return Scorer(split.unseen, self.near_ms, split.tested, MIN_CANDIDATES).outcome(model)
 
     def run(self, candidates: Sequence[Candidate], splits: Sequence[Split]) -> Standings:
-        """A method is fitted once to each split, for its entries with and without LAT."""
-        methods = list(dict.fromkeys(each.method for each in candidates))
-        models: dict[tuple[Method[Model], Split], Model] = {}
+        return self.run_each(candidates, [splits])[0]
 
-        def play(task: tuple[Method[Model], Split]) -> dict[Candidate, Outcome] | str:
+    def run_each(
+        self, candidates: Sequence[Candidate], groups: Sequence[Sequence[Split]]
+    ) -> list[Standings]:
+        """A method is fitted once to each split, for its entries with and without LAT."""
+
+        def play(task: tuple[Method[Model], Split]) -> _Played | str:
             method, split = task
             try:
                 given = split.given_to(method)
                 plain = method.fit_unless_quadratic(given, split.settings)
             except NotApplicableError as reason:
                 return str(reason)
-            models[method, split] = plain
             own = (each for each in candidates if each.method is method)
-            return {c: self.score(split, with_lat(given, plain) if c.lat else plain) for c in own}
+            return plain, {
+                c: self.score(split, with_lat(given, plain) if c.lat else plain) for c in own
+            }
 
-        tasks = [(method, split) for method in methods for split in splits]
-        runs: dict[Candidate, list[Outcome]] = {each: [] for each in candidates}
-        reasons = {}
-        for (method, _), result in zip(tasks, in_parallel(play, tasks), strict=True):
-            if isinstance(result, str):
-                reasons[method] = result
-            else:
-                for candidate, found in result.items():
-                    runs[candidate].append(found)
-        absent = defaultdict(list)
-        for method, reason in reasons.items():
-            absent[reason].append(method.label)
-        entries = [
-            Entry(c, Outcome.of_draws(r), [models[c.method, split] for split in splits])
-            for c, r in runs.items()
-            if c.method not in reasons
+        methods = dict.fromkeys(each.method for each in candidates)
+        tasks = [(method, split) for method in methods for splits in groups for split in splits]
+        played = dict(zip(tasks, in_parallel(play, tasks), strict=True))
+        return [
+            _standings(candidates, {m: [played[m, split] for split in splits] for m in methods})
+            for splits in groups
         ]
-        return Standings([entry for entry in entries if not np.isnan(entry.error)], dict(absent))
+
+
+def _standings(
+    candidates: Sequence[Candidate], played: Mapping[Method[Model], list[_Played | str]]
+) -> Standings:
+    entries, absent = [], defaultdict(list)
+    for method, draws in played.items():
+        if reasons := [each for each in draws if isinstance(each, str)]:
+            absent[reasons[-1]].append(method.label)
+            continue
+        models, outcomes = zip(*draws, strict=True)
+        for candidate in (each for each in candidates if each.method is method):
+            runs = Outcome.of_draws([each[candidate] for each in outcomes])
+            entries.append(Entry(candidate, runs, models))
+    return Standings([entry for entry in entries if not np.isnan(entry.error)], dict(absent))
 
 
 def with_and_without_lat(methods: Iterable[Method[Model]]) -> list[Candidate]:

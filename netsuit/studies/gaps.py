@@ -21,7 +21,7 @@ PLANNED_FOR_EACH_HOST = 2
 # Above this, the plan for the nearest hosts is too long for a report.
 NEAREST_PLAN_HOSTS = 2000
 # The widths of the intervals are judged on at most this many pairs, from the largest components.
-SAMPLED_GAPS, SAMPLED_COMPONENTS = 50_000, 20
+SAMPLED_GAPS, SAMPLED_COMPONENTS = 10_000, 20
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """Which method to use, and how much to measure: all judged on unseen pairs."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from netsuit.evaluation.uses import USES, Scale
 from netsuit.methods import COORDINATES, METHODS, gnp, phoenix, predictor, vivaldi
 from netsuit.network.arrays import Floats
 from netsuit.network.errors import InputError
+from netsuit.network.options import Options
 from netsuit.numerics import scores
 from netsuit.numerics.parallel import in_parallel
 from netsuit.studies.context import Context
@@ -25,8 +27,11 @@ SERF = Candidate(vivaldi.METHOD)
 PREDICTOR = Candidate(predictor.METHOD)
 SLOW_RIVALS = [m for m in METHODS if m not in (*COORDINATES, predictor.METHOD)]
 PLOTTED = (PREDICTOR, Candidate(phoenix.METHOD), SERF, Candidate(gnp.METHOD))
-# A sparse network may not shrink to this many hosts. It is dear, varies little, and gets one draw.
-LARGE_HOSTS = 2000
+# A sparse network may not shrink to a sample of the usual size. The work may then be this many
+# times the usual, which counts a fit of each method to each host of a draw.
+LEEWAY = 2
+# Of the work of a draw: the slow rivals' part, and that of the curves by probes and by rounds.
+RIVALS_WORK, CURVES_WORK = 0.75, 1
 # Vivaldi needs this many partners to place a host at all, and this many to place it as well as
 # more would. A small network can offer no more than about half of its hosts.
 MIN_PARTNERS, ENOUGH_PARTNERS = 11, 24
@@ -59,9 +64,21 @@ class Design:
             landmarks=len(split.settings.landmarks.hosts),
         )
 
-    @property
-    def is_large(self) -> bool:
-        return self.hosts > LARGE_HOSTS
+
+class Scope(NamedTuple):
+    """What the work allows. One draw of the quicker methods is always made."""
+
+    slow_rivals: bool
+    curves: bool
+    draws: int
+
+    @classmethod
+    def of(cls, hosts: int, options: Options) -> Scope:
+        allowed = LEEWAY * options.draw_hosts * (options.draws + CURVES_WORK) / hosts
+        draws = min(options.draws, int(allowed - CURVES_WORK))
+        # The margin of error of two draws is too wide to be worth the second.
+        draws = draws if draws >= min(options.draws, 3) else 1
+        return cls(allowed >= RIVALS_WORK, allowed >= 1 + CURVES_WORK, draws)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +111,7 @@ class VivaldiRun:
 class Methods:
     """`entries` are ranked, best first. `absent` has the labels of the others, by reason.
 
-    A sparse network too large to sample leaves out the slow rivals, the budgets and the runs.
+    The `Scope` of a large sparse network leaves out the budgets and the runs, and then some rivals.
     """
 
     hosts: int
@@ -118,7 +135,8 @@ class Methods:
 
 def _splits(benchmark: Benchmark) -> list[Split]:
     """The leaderboard's draws, or none where too few pairs can be held out."""
-    draws = 1 if Design.of(first := benchmark.split(0)).is_large else benchmark.options.draws
+    first = benchmark.split(0)
+    draws = Scope.of(first.probed.hosts, benchmark.options).draws
     splits = [first, *benchmark.splits(range(1, draws))]
     return splits if all(len(split.unseen) >= MIN_UNSEEN_PAIRS for split in splits) else []
 
@@ -130,12 +148,16 @@ def compute(context: Context) -> Methods | None:
     if not (splits := _splits(benchmark)):
         return None
     design = Design.of(splits[0])
-    left_out = SLOW_RIVALS if design.is_large else []
+    scope = Scope.of(design.hosts, context.options)
+    left_out = [] if scope.slow_rivals else SLOW_RIVALS
     own = [Candidate(own_method(label, fit)) for label, fit in own_fits.items()]
     if taken := own_fits.keys() & {each.label for each in with_and_without_lat(METHODS)}:
         raise InputError(f"netsuit has a method called {taken.pop()!r}. Give yours another name.")
     context.progress(0, "Trying each method")
-    rivals = with_and_without_lat(m for m in METHODS if m not in (predictor.METHOD, *left_out))
+    # The slowest are listed last. Started first, they leave no core idle at the end.
+    rivals = with_and_without_lat(
+        m for m in METHODS[::-1] if m not in (predictor.METHOD, *left_out)
+    )
     entries, absent = benchmark.run([PREDICTOR, *rivals], splits)
     own_entries, failures = benchmark.run(own, splits)
     known = {entry.candidate: entry for entry in (*entries, *own_entries)}
@@ -159,8 +181,8 @@ def compute(context: Context) -> Methods | None:
             known[SERF].models,
             [*map(predictor.with_rough_intervals, known[PREDICTOR].models)],
         ),
-        budgets=None if design.is_large else _budgets(context, benchmark, plotted, splits[0]),
-        vivaldi_runs=[] if design.is_large else _vivaldi_runs(benchmark, splits[0]),
+        budgets=_budgets(context, benchmark, plotted, splits[0]) if scope.curves else None,
+        vivaldi_runs=_vivaldi_runs(benchmark, splits[0]) if scope.curves else [],
     )
 
 
@@ -198,14 +220,14 @@ def _budgets(context: Context, benchmark: Benchmark, entries: list[Entry], first
         _nested_splits(benchmark, first, context.rng("budgets")),
         Design.of(first).probes,
     )
-    candidates = [entry.candidate for entry in entries]
-
-    def play(split: Split) -> list[Entry]:
-        return entries if split is first else benchmark.run(candidates, [split]).entries
-
+    others = {budget: split for budget, split in splits.items() if split is not first}
+    played = benchmark.run_each(
+        [e.candidate for e in entries], [[each] for each in others.values()]
+    )
+    by_budget = dict(zip(others, (each.entries for each in played), strict=True))
     drawn: dict[str, dict[int, Floats]] = {entry.label: {} for entry in entries}
-    for budget, played in zip(splits, in_parallel(play, splits.values()), strict=True):
-        for entry in played:
+    for budget in splits:
+        for entry in by_budget.get(budget, entries):
             drawn[entry.label][budget] = entry.runs.errors[0, [50, 90]] + NEGLIGIBLE
     errors = {}
     for entry in entries:

@@ -15,6 +15,7 @@ In reading order:
 from dataclasses import dataclass
 
 from netsuit.methods.method import Method, Settings
+from netsuit.methods.predictor.core import FULL, QUICK
 from netsuit.methods.predictor.model import Predictor, predict
 from netsuit.methods.predictor.plan import plan_probes
 from netsuit.methods.predictor.storage import from_arrays
@@ -37,7 +38,7 @@ class _WithoutIntervals:
 
 
 def fit(links: Links, settings: Settings) -> Model:
-    predictor = predict(links, settings.seed, calibrate=settings.intervals)
+    predictor = predict(links, settings.seed, FULL if settings.intervals else QUICK)
     return predictor if settings.intervals else _WithoutIntervals(predictor)
 
 

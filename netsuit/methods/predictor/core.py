@@ -20,10 +20,6 @@ from netsuit.network.arrays import Bools, Ints
 from netsuit.network.links import LinkList
 from netsuit.numerics.parallel import in_parallel
 
-# Steps of gradient descent for each host, in the final fit and in a fold.
-FINAL_UPDATES, FOLD_UPDATES = 1800, 550
-# Each fold hides this share of the links. There are folds enough for WANTED_EXAMPLES.
-HIDDEN_SHARE, WANTED_EXAMPLES, MIN_FOLDS, MAX_FOLDS = 0.125, 16_000, 2, 8
 # With this many links, the final fit holds out the examples, and so serves as the only fold.
 AMPLE_LINKS, HELD_OUT_LINKS = 100_000, 10_000
 # With this many links in random folds, the blender overfits too little to need cross-fitting.
@@ -33,6 +29,24 @@ CROSS_FIT_LINKS = 3000
 FOLD_STRETCH = 1.06
 # Under landmark rows, the folds use this many of the other hosts, and hide this share at random.
 LANDMARK_FOLDS, LANDMARK_FOLD_HOSTS, LANDMARK_HIDDEN_SHARE = 8, 1000, 0.03
+
+
+class Effort(NamedTuple):
+    """Each fold hides a share of the links, and there are folds enough for the wanted `examples`.
+
+    Updates are steps of gradient descent for each host. Without `calibrate`, intervals are too narrow.
+    """
+
+    final_updates: int
+    fold_updates: int
+    hidden_share: float
+    examples: int
+    calibrate: bool
+
+
+FULL = Effort(1800, 550, hidden_share=0.125, examples=16_000, calibrate=True)
+# For the many fits of a benchmark. It takes a quarter of the time, and errs about 3% more.
+QUICK = Effort(900, 300, hidden_share=0.25, examples=4000, calibrate=False)
 
 
 class Core(NamedTuple):
@@ -48,19 +62,19 @@ class Fold(NamedTuple):
     groups: Ints  # (links,): see `Examples`
 
 
-def fit_core(links: LinkList, calibrate: bool, rng: np.random.Generator) -> Core:
-    """`links` must be in random order. `calibrate` affects only the intervals."""
+def fit_core(links: LinkList, effort: Effort, rng: np.random.Generator) -> Core:
+    """`links` must be in random order."""
     landmarks, final_rng = layout.landmarks(links), rng.spawn(1)[0]
     if landmarks.any():
-        examples = _cross_validate(*_landmark_folds(links, landmarks, rng), rng)
+        examples = _cross_validate(*_landmark_folds(links, landmarks, rng), effort, rng)
     elif len(links) < AMPLE_LINKS:
-        examples = _cross_validate(links, _random_folds(len(links)), rng)
+        examples = _cross_validate(links, _random_folds(len(links), effort), effort, rng)
     else:
-        embedding, examples = _run_fold(links, _held_out(links), FINAL_UPDATES, final_rng)
-        return Core(embedding, train_calibrated(examples, calibrate, rng))
-    cross_fit = calibrate and (bool(landmarks.any()) or len(links) < CROSS_FIT_LINKS)
+        embedding, examples = _run_fold(links, _held_out(links), effort.final_updates, final_rng)
+        return Core(embedding, train_calibrated(examples, effort.calibrate, rng))
+    cross_fit = effort.calibrate and (bool(landmarks.any()) or len(links) < CROSS_FIT_LINKS)
     jobs: list[Callable[[], Any]] = [
-        partial(embed, links, FINAL_UPDATES, final_rng),
+        partial(embed, links, effort.final_updates, final_rng),
         partial(train_calibrated, examples, cross_fit, rng),
     ]
     # A large fit needs all cores to itself.
@@ -76,9 +90,12 @@ def _held_out(links: LinkList) -> Fold:
     return Fold(drawn & links.only(~drawn).joins(links.first, links.second), numbers)
 
 
-def _random_folds(links: int) -> list[Fold]:
-    numbers, size = np.arange(links), math.ceil(HIDDEN_SHARE * links)
-    folds = int(np.clip(2 * math.ceil(WANTED_EXAMPLES / size / 2), MIN_FOLDS, MAX_FOLDS))
+def _random_folds(links: int, effort: Effort) -> list[Fold]:
+    numbers, size = np.arange(links), math.ceil(effort.hidden_share * links)
+    # Two keep two cores busy, which a benchmark does by itself.
+    at_a_time = 2 if effort.calibrate else 1
+    folds = at_a_time * math.ceil(effort.examples / size / at_a_time)
+    folds = min(folds, round(1 / effort.hidden_share))
     return [Fold((numbers - k * links // folds) % links < size, numbers) for k in range(folds)]
 
 
@@ -101,10 +118,12 @@ def _landmark_folds(
     return links, folds
 
 
-def _cross_validate(links: LinkList, folds: list[Fold], rng: np.random.Generator) -> Examples:
+def _cross_validate(
+    links: LinkList, folds: list[Fold], effort: Effort, rng: np.random.Generator
+) -> Examples:
     def examples_of(job: tuple[Fold, np.random.Generator]) -> Examples:
         fold, own_rng = job
-        _, examples = _run_fold(links, fold, FOLD_UPDATES, own_rng)
+        _, examples = _run_fold(links, fold, effort.fold_updates, own_rng)
         return examples
 
     jobs = zip(folds, rng.spawn(len(folds)), strict=True)
@@ -114,7 +133,7 @@ def _cross_validate(links: LinkList, folds: list[Fold], rng: np.random.Generator
 def _run_fold(
     links: LinkList, fold: Fold, updates: int, rng: np.random.Generator
 ) -> tuple[Embedding, Examples]:
-    shown, hidden = links.only(~fold.hidden), np.flatnonzero(fold.hidden)[:WANTED_EXAMPLES]
+    shown, hidden = links.only(~fold.hidden), np.flatnonzero(fold.hidden)[: FULL.examples]
     hidden = hidden[shown.joins(*links.ends(hidden))]
     embedding = embed(shown, updates, rng)
     features = embedding.features(*links.ends(hidden))

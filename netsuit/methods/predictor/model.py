@@ -6,7 +6,7 @@ import numpy as np
 
 from netsuit.methods.predictor import layout
 from netsuit.methods.predictor.blender import COVERAGE, Blend
-from netsuit.methods.predictor.core import Core, fit_core
+from netsuit.methods.predictor.core import FULL, Core, Effort, fit_core
 from netsuit.methods.predictor.look_alikes import MIN_SHARE, Newcomers
 from netsuit.methods.predictor.placing import REFERENCES, Placer, batches_alike
 from netsuit.methods.predictor.residuals import MAX_PARTNERS
@@ -171,11 +171,8 @@ class Predictor:
         return np.flatnonzero((self.numbers >= 0) & (self.numbers < self.core_size))[chosen]
 
 
-def predict(links: Links, seed: int, *, calibrate: bool = True) -> Predictor:
-    """Fit the core hosts, and place the others among them.
-
-    Without `calibrate` the estimates are the same and come sooner, but intervals are too narrow.
-    """
+def predict(links: Links, seed: int, effort: Effort = FULL) -> Predictor:
+    """Fit the core hosts, and place the others among them."""
     rng, hosts = np.random.default_rng(seed), links.hosts
     kept = links.thinned(np.clip(2 * MAX_LINKS // hosts, MIN_PARTNERS, MAX_PARTNERS), rng)
     if not len(kept):
@@ -184,10 +181,10 @@ def predict(links: Links, seed: int, *, calibrate: bool = True) -> Predictor:
     core_hosts = np.flatnonzero(layout.core_hosts(kept))
     core_links = kept if len(core_hosts) == hosts else kept.among(core_hosts)
     core_links = core_links.with_values((core_links.rtt / unit_ms).astype(np.float32))
-    core = fit_core(core_links, calibrate, rng)
+    core = fit_core(core_links, effort, rng)
 
     references = rng.permutation(np.flatnonzero(core_links.degrees))[:REFERENCES]
-    placer = Placer(core.embedding, core_links.components, references)
+    placer = Placer(core.embedding, core_links.components, references, effort=effort)
     unjoined = np.quantile(core_links.rtt, [0.5, *INTERVAL_ENDS]).astype(float)
     numbers, components = np.full(hosts, UNPLACED), np.full(hosts, UNPLACED)
     sides = np.zeros(hosts, np.int8)

@@ -7,6 +7,7 @@ import numpy as np
 
 from netsuit.methods.predictor.blender import Blend, Examples
 from netsuit.methods.predictor.calibration import Calibrated, train_calibrated
+from netsuit.methods.predictor.core import FULL, Effort
 from netsuit.methods.predictor.features import Embedding
 from netsuit.methods.predictor.layout import RESOLUTION
 from netsuit.methods.predictor.look_alikes import (
@@ -26,7 +27,7 @@ from netsuit.numerics.parallel import in_parallel, kernel
 REFERENCES = 768
 # In units of the median RTT: so far that no host of another component looks alike.
 OTHER_COMPONENT = 30
-NEWCOMERS_PER_TASK, SIMULATION_TASKS = 32, 4
+NEWCOMERS_PER_TASK, SIMULATED_PER_TASK = 32, 96
 # So many core hosts are treated as new, with each number of probes, and asked for TARGETS RTTs.
 SIMULATED_HOSTS, SIMULATED_PROBES, TARGETS = 384, (1, 1, 2, 3, 4, 6, 8, 12, 20), 8
 # Their targets are drawn from this many links beyond the probes.
@@ -48,6 +49,7 @@ class Placer:
     components: Ints  # (core hosts,)
     references: Ints  # (references,): the hosts that may serve as look-alikes, in random order
     saved_blender: Calibrated | None = None
+    effort: Effort = FULL
 
     @cached_property
     def blender(self) -> Calibrated:
@@ -121,12 +123,13 @@ class Placer:
             table = self.rtts(np.arange(hosts)[:, None], np.arange(hosts))
             rtts = lambda first, second: table[first, second]  # noqa: E731
         degrees = np.diff(self.embedding.residuals.starts)
-        simulated = np.resize(rng.permutation(np.flatnonzero(degrees)), SIMULATED_HOSTS)
-        groups = np.array_split(simulated, SIMULATION_TASKS)
+        count = SIMULATED_HOSTS * self.effort.examples // FULL.examples
+        simulated = np.resize(rng.permutation(np.flatnonzero(degrees)), count)
+        groups = np.array_split(simulated, count // SIMULATED_PER_TASK)
         parts = in_parallel(
             lambda job: self._simulate(*job, rtts), zip(groups, rng.spawn(len(groups)), strict=True)
         )
-        cross_fit = hosts < CROSS_FIT_HOSTS
+        cross_fit = self.effort.calibrate and hosts < CROSS_FIT_HOSTS
         blender, stretches = train_calibrated(Examples.joined(parts), cross_fit, rng)
         return Calibrated(blender, stretches if cross_fit else IN_SAMPLE_STRETCH * stretches)
 

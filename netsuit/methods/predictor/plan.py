@@ -12,14 +12,16 @@ from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import LinkList, Links
 from netsuit.numerics.sampling import sample_gaps
 
-# The plan is chosen from a sample of the unmeasured pairs: this many, or a multiple of the budget.
-CANDIDATES, CANDIDATES_PER_PROBE = 150_000, 3
+# The plan is chosen from a sample of the unmeasured pairs, by their priorities. Past MANY_CANDIDATES
+# it may take a larger share of them.
+CANDIDATES_PER_PROBE, FEWEST_PER_PROBE, FEW_CANDIDATES, MANY_CANDIDATES = 16, 3, 20_000, 150_000
 
 
 def plan_probes(links: Links, predictor: Predictor, budget: int, seed: int) -> tuple[Ints, Ints]:
     """Up to `budget` unmeasured pairs, the most useful first."""
     rng = np.random.default_rng(seed)
-    first, second = sample_gaps(links, max(CANDIDATES, CANDIDATES_PER_PROBE * budget), rng)
+    count = min(max(CANDIDATES_PER_PROBE * budget, FEW_CANDIDATES), MANY_CANDIDATES)
+    first, second = sample_gaps(links, max(count, FEWEST_PER_PROBE * budget), rng)
     estimate, low, high = predictor.intervals(first, second)
     width = np.log(high / low)
     odds = width * _reducible_error(predictor, first, second, width) * np.sqrt(estimate)

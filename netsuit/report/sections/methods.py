@@ -48,7 +48,7 @@ def present(study: Methods | None) -> Section:
     is_most = budgets and enough == max(budgets.curves[budgets.leader])
     caveat = f" This uses a random {design.hosts:,} hosts." * (design.hosts < study.hosts)
     rival = next((e for e in study.entries if e.candidate.method != best.candidate.method), None)
-    if rival and not best.is_clearly_ahead_of(rival) and not design.is_large:
+    if rival and not best.is_clearly_ahead_of(rival) and len(best.runs.table) > 1:
         caveat = f" Its lead over {rival.label} could be chance.{caveat}"
     if study.few_probes:
         caveat += " With so few probes, all methods do worse than they could."
