@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from netsuit.methods.factors import RANK, Factors, factorise
+from netsuit.methods.factors import RANK, Factors, References, factorise, gather
 from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import Floats, Ints
-from netsuit.network.links import Links, Partners
+from netsuit.network.links import Links
 from netsuit.numerics import lanes
 from netsuit.numerics.lanes import LANES, Lanes, load, store
 from netsuit.numerics.parallel import bare_kernel
@@ -18,55 +18,34 @@ HALVINGS = 10
 # The line search accepts a step that raises the loss by less than this.
 SLACK_MS = 10.0
 
+# Room for the neighbours' vectors, the signs of their errors, and the direction of descent.
+Work = tuple[Floats, Floats, Floats]
+
 
 def fit(links: Links, settings: Settings) -> Factors:
     return factorise(links, settings.seed, _train)
 
 
-def _train(
-    partners: Partners, outgoing: Floats, incoming: Floats, rng: np.random.Generator
-) -> None:
-    # A host's two vectors fill one row of lanes. Its neighbours are padded to whole rows with an
-    # extra host of zeros, which adds no error.
-    hosts, degrees = len(outgoing), np.diff(partners.starts)
-    vectors, groups = lanes.aligned_zeros(hosts + 1), -(-degrees // LANES)
-    vectors[:-1] = np.hstack([outgoing, incoming])
-    starts = np.concatenate([[0], groups.cumsum()])
-    places = np.arange(degrees.sum()) + (LANES * starts - partners.starts)[:-1].repeat(degrees)
-    neighbours, rtt = np.full((starts[-1], LANES), hosts), lanes.aligned_zeros(starts[-1])
-    neighbours.flat[places], rtt.flat[places] = partners.hosts, partners.rtt
-    work = lanes.aligned_zeros(2 * groups.max(), LANES), np.empty(RANK, np.float32)
+def _train(references: References, vectors: Floats, rng: np.random.Generator) -> None:
+    hosts, axes = len(vectors) - 1, references.room()
+    work = axes, lanes.aligned_zeros(len(axes)), np.zeros(RANK, np.float32)
     for epoch in range(EPOCHS):
         turns = rng.integers(hosts, size=STEPS_PER_EPOCH * hosts)
-        _epoch(starts, neighbours, rtt, vectors, turns, RATE if epoch else FIRST_EPOCH_RATE, *work)
-    outgoing[:], incoming[:] = np.hsplit(vectors[:-1], 2)
+        _epoch(references, vectors, turns, RATE if epoch else FIRST_EPOCH_RATE, work)
 
 
 @bare_kernel
-def _epoch(
-    starts: Ints,
-    neighbours: Ints,
-    rtt: Floats,
-    vectors: Floats,
-    turns: Ints,
-    rate: float,
-    axes: Floats,
-    descent: Floats,
-) -> None:
-    """`axes` gets the vectors of a host's neighbours, a neighbour in each lane."""
+def _epoch(references: References, vectors: Floats, turns: Ints, rate: float, work: Work) -> None:
     for host in turns:
-        for group in range(starts[host], starts[host + 1]):
-            lanes.transpose(vectors, neighbours[group], axes[group - starts[host]])
-        own = rtt[starts[host] : starts[host + 1]]
-        for side in range(0, 2 * RANK, RANK):
-            _step(vectors[host, side : side + RANK], axes, RANK - side, own, rate, descent)
+        rtt = references.rtt[gather(references, vectors, host, work[0])]
+        for side in range(0, LANES, RANK):
+            _step(vectors[host, side : side + RANK], RANK - side, rtt, rate, work)
 
 
 @bare_kernel
-def _step(
-    vector: Floats, axes: Floats, first: int, rtt: Floats, rate: float, descent: Floats
-) -> None:
-    """One step over all neighbours, whose other vectors start at row `first` of `axes`."""
+def _step(vector: Floats, first: int, rtt: Floats, rate: float, work: Work) -> None:
+    """One step over all neighbours, whose other vectors start at the axis `first`."""
+    axes, signs, descent = work
 
     def moved(axis: int, size: np.float32) -> np.float32:
         return max(np.float32(0), vector[axis] + size * descent[axis])
@@ -85,14 +64,13 @@ def _step(
             sums += lanes.copysign(errors(group, size), 1)
         return ridge + lanes.total(sums)
 
-    descent[:] = 0
     limit = loss(np.float32(0)) + np.float32(SLACK_MS)
     for group in range(len(rtt)):
-        store(axes, len(rtt) * LANES + group, lanes.copysign(1, errors(group, np.float32(0))))
+        store(signs, group, lanes.copysign(1, errors(group, np.float32(0))))
     for axis in range(RANK):
         pull = lanes.filled(0)
         for group in range(len(rtt)):
-            pull += load(axes, len(rtt) * LANES + group) * load(axes, group * LANES + first + axis)
+            pull += load(signs, group) * load(axes, group * LANES + first + axis)
         descent[axis] = lanes.total(pull) - np.float32(RIDGE) * vector[axis]
     # The loss is convex, so bisection finds the fewest halvings that the search would accept.
     fewest, most = 0, HALVINGS - 1

@@ -10,7 +10,7 @@ from netsuit.methods.landmarks import landmark_view, trust_in
 from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import Floats
 from netsuit.network.links import LinkList, Links
-from netsuit.numerics.descent import descend
+from netsuit.numerics.descent import ROOMY_DIMENSION, descend
 from netsuit.numerics.models import Coordinates
 from netsuit.numerics.spectrum import classical_points
 from netsuit.numerics.trilateration import locate
@@ -39,8 +39,9 @@ def fit(links: Links, settings: Settings) -> Coordinates:
 
 def _place_landmarks(rtt: Floats, weights: Floats, settings: Settings) -> Floats:
     start = classical_points(rtt, settings.dimension)
-    shakes = np.random.default_rng(settings.seed).normal(size=(len(SHAKES), *start.shape))
-    shakes *= SHAKES[:, None, None] * np.median(rtt)
+    sizes = SHAKES if settings.dimension < ROOMY_DIMENSION else SHAKES[:1]
+    shakes = np.random.default_rng(settings.seed).normal(size=(len(sizes), *start.shape))
+    shakes *= sizes[:, None, None] * np.median(rtt)
     pairs = np.nonzero(np.triu(rtt))
     links = LinkList(len(rtt), pairs[0], pairs[1], rtt[pairs])
     return descend(links, start + shakes, weights=weights[pairs], tolerance=TOLERANCE).points

@@ -11,13 +11,11 @@ from netsuit.methods.lat import Adjusted
 from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import Floats
 from netsuit.network.links import LinkList, Links
-from netsuit.numerics.descent import descend
+from netsuit.numerics.descent import ROOMY_DIMENSION, descend
 from netsuit.numerics.models import Coordinates
 
 # More partners than this cost time and no longer move a host.
 MAX_PARTNERS = 256
-# Hosts get past each other in extra dimensions, which the fit then gives up.
-ROOMY_DIMENSION = 7
 FIRST_SPREAD = 0.25
 # Of the median RTT. A height of zero would never grow again.
 LEAST_HEIGHT = 0.002

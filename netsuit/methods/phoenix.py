@@ -5,10 +5,12 @@ The weights are those of the authors' simulator, NCSim.
 
 import numpy as np
 
-from netsuit.methods.factors import RANK, Factors, factorise
+from netsuit.methods.factors import RANK, Factors, References, factorise, gather
 from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import Floats, Ints
-from netsuit.network.links import Links, Partners
+from netsuit.network.links import Links
+from netsuit.numerics import lanes
+from netsuit.numerics.lanes import LANES, load, store
 from netsuit.numerics.parallel import kernel
 
 ROUNDS = 30
@@ -21,43 +23,59 @@ def fit(links: Links, settings: Settings) -> Factors:
     return factorise(links, settings.seed, _train)
 
 
-def _train(
-    partners: Partners, outgoing: Floats, incoming: Floats, rng: np.random.Generator
-) -> None:
+def _train(references: References, vectors: Floats, rng: np.random.Generator) -> None:
+    axes = references.room()
     for _ in range(ROUNDS):
-        _round(partners, outgoing, incoming, rng.permutation(len(outgoing)))
+        _round(references, vectors, rng.permutation(len(vectors) - 1), axes)
 
 
 @kernel
-def _round(partners: Partners, outgoing: Floats, incoming: Floats, order: Ints) -> None:
+def _round(references: References, vectors: Floats, order: Ints, axes: Floats) -> None:
+    weights, system = np.empty((len(axes), LANES), np.float32), np.empty((RANK, RANK + 1))
     for host in order:
-        own = slice(partners.starts[host], partners.starts[host + 1])
-        references, rtt = partners.hosts[own], partners.rtt[own]
-        if len(references):
-            _refit(outgoing[host], incoming, references, rtt)
-            _refit(incoming[host], outgoing, references, rtt)
+        rtt = references.rtt[gather(references, vectors, host, axes)]
+        for side in range(0, LANES if len(rtt) else 0, RANK):
+            vector, first = vectors[host, side : side + RANK], RANK - side
+            _weigh(vector, axes, first, rtt, weights[: len(rtt)])
+            for axis in range(RANK):
+                for across in range(axis, RANK + 1):
+                    sums = lanes.filled(0)
+                    for row in range(len(rtt)):
+                        at = row * LANES + first
+                        other = load(axes, at + across) if across < RANK else load(rtt, row)
+                        sums += load(weights, row) * load(axes, at + axis) * other
+                    system[axis, across] = lanes.total(sums)
+                for across in range(axis):
+                    system[axis, across] = system[across, axis]
+            solve_non_negative(system[:, :RANK], system[:, RANK], vector)
 
 
 @kernel
-def _refit(vector: Floats, others: Floats, references: Ints, rtt: Floats) -> None:
-    errors = np.empty(len(rtt))
-    for index, other in enumerate(references):
-        estimate = 0.0
+def _weigh(vector: Floats, axes: Floats, first: int, rtt: Floats, weights: Floats) -> None:
+    """Fill in each reference's weight. Their other vectors start at the axis `first`."""
+    for row in range(len(rtt)):
+        error = load(rtt, row)
         for axis in range(RANK):
-            estimate += vector[axis] * others[other, axis]
-        errors[index] = abs(estimate - rtt[index])
-    typical = np.median(errors)
+            error -= vector[axis] * load(axes, row * LANES + first + axis)
+        store(weights, row, lanes.copysign(error, 1))
+    errors = weights.ravel()[: np.count_nonzero(rtt)]
+    typical = _median(errors)
+    for index, error in enumerate(errors):
+        weight = np.float32(1) if error <= typical else typical / error
+        errors[index] = weight * np.float32(error <= np.float32(OUTLIER_RATIO) * typical)
 
-    gram, moments = np.zeros((RANK, RANK)), np.zeros(RANK)
-    for index, other in enumerate(references):
-        if errors[index] <= OUTLIER_RATIO * typical:
-            weight = 1.0 if errors[index] <= typical else typical / errors[index]
-            for axis in range(RANK):
-                weighted = weight * others[other, axis]
-                moments[axis] += weighted * rtt[index]
-                for across in range(RANK):
-                    gram[axis, across] += weighted * others[other, across]
-    solve_non_negative(gram, moments, vector)
+
+@kernel
+def _median(values: Floats) -> np.float32:
+    """By counting, which has no branch to mispredict, and so is quicker for so few."""
+    lower = upper = np.float32(0)
+    for value in values:
+        below = np.int32(0)
+        for index in range(len(values)):
+            below = np.int32(below + np.int32(values[index] < value))
+        lower = max(lower, value * np.float32(below <= (len(values) - 1) // 2))
+        upper = max(upper, value * np.float32(below <= len(values) // 2))
+    return (lower + upper) / np.float32(2)
 
 
 @kernel

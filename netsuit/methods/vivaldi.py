@@ -165,21 +165,15 @@ def observe(agents: Agents, others: Ints, samples: Floats, draws: Floats) -> Non
         errors[host] = min(MAX_ERROR, gain * abs(miss) / floored + (1 - gain) * errors[host])
         push(host, other, distance, MOVE_GAIN * weight * miss)
 
-    # Each step of an update waits for the one before. In loops of their own, the hosts overlap.
-    for host in range(len(others) if use_adjustment else 0):
-        other, rtt = others[host], samples[host]
-        if other >= 0 and rtt <= MAX_RTT_S:
+        if use_adjustment:
             slot = counts[host] % ADJUSTMENT_WINDOW
             counts[host] += 1
             residual = rtt - (gap(host, other) + heights[host] + heights[other])
             adjustments[host] += (residual - residuals[host, slot]) / (2 * ADJUSTMENT_WINDOW)
             residuals[host, slot] = residual
 
-    for host in range(len(others)):
-        if others[host] >= 0 and samples[host] <= MAX_RTT_S:
-            distance = gap(host, origin)
-            pull = estimate(host, origin, distance) * (1 / GRAVITY_RHO_S)
-            push(host, origin, distance, -pull * pull)
+        distance = gap(host, origin)
+        push(host, origin, distance, -((estimate(host, origin, distance) / GRAVITY_RHO_S) ** 2))
 
 
 @kernel

@@ -21,6 +21,8 @@ TOLERANCE, EXACT = 2e-4, 1e-11
 # Rounds off the corner at zero that norms with p ≤ 1 have, in units of the typical RTT.
 SMOOTHING = 1e-3
 LINKS_AT_A_TIME = 64
+# In this many dimensions hosts get past each other, so a fit hardly depends on its start.
+ROOMY_DIMENSION = 7
 
 
 class Descent(NamedTuple):

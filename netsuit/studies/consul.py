@@ -18,7 +18,7 @@ from netsuit.network.links import LinkList
 from netsuit.numerics import scores
 from netsuit.numerics.models import Model
 from netsuit.studies.context import Arrays, Context
-from netsuit.studies.grades import MOST_DRAWS, draws_for, scale_of
+from netsuit.studies.grades import draws_for, scale_of
 
 MAX_PAIRS = 3_200_000
 # Those of ten hosts. A smaller network is judged if half of its pairs can be scored.
@@ -89,7 +89,7 @@ def _scores(context: Context, model: Model, sample: LinkList, estimates: Floats)
     links, estimates = sample.only(estimates >= 0), estimates[estimates >= 0]
     coverage = Coverage.of(context.links.among(np.flatnonzero(links.degrees)))
     scale, errors_ms = scale_of(context), estimates - links.rtt
-    draws = draws_for(context.hosts, MOST_DRAWS) if coverage.gaps == "extrapolated" else 1
+    draws = draws_for(context.hosts) if coverage.gaps == "extrapolated" else 1
     test = AllPairs(context.links, coverage, scale.near_ms, context.options.seed)
     (runs,) = test.run([(lambda *_: [model], draws)], learns=False)
     grader = Grader(

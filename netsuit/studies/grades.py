@@ -26,10 +26,10 @@ LANDMARKS = 40
 MAX_CONSUL_RTT_MS = vivaldi.MAX_RTT_S * vivaldi.MS_PER_S
 # That of two hosts at one point, each at the least height.
 MIN_CONSUL_RTT_MS = 2 * vivaldi.MIN_HEIGHT_S * vivaldi.MS_PER_S
-# Runs differ less the more hosts they have. Consul's hold about this many in all.
-DRAWN_HOSTS = 4000
+# Runs differ less the more hosts they have. Consul's hold about this many in all, and a rival's
+# this many. Where that allows too few for a margin of error, there is one.
+CONSUL_HOSTS, RIVAL_HOSTS = 4000, 1500
 FEW_DRAWS, MOST_DRAWS = 3, 40
-SINGLE_DRAW_HOSTS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +66,8 @@ def scale_of(context: Context) -> Scale:
     return Scale.of(rtt_percentiles(context.links), context.options.tolerance_ms)
 
 
-def draws_for(hosts: int, most: int) -> int:
-    return 1 if hosts > SINGLE_DRAW_HOSTS else min(most, DRAWN_HOSTS // hosts)
+def draws_for(hosts: int, in_all: int = CONSUL_HOSTS, most: int = MOST_DRAWS) -> int:
+    return min(most, in_all // hosts) if in_all >= FEW_DRAWS * hosts else 1
 
 
 def compute(context: Context) -> Grades:
@@ -87,7 +87,7 @@ def compute(context: Context) -> Grades:
         return [_RandomOrder(context.rng(f"guess {draw}").random(links.hosts))]
 
     context.progress(0.1, "Running Consul's method on all pairs")
-    many, few = (draws_for(context.hosts, most) for most in (MOST_DRAWS, FEW_DRAWS))
+    many, few = draws_for(context.hosts), draws_for(context.hosts, RIVAL_HOSTS, FEW_DRAWS)
     fits: list[tuple[Fit, int]] = [(partial(fit, vivaldi.METHOD), many), (guess, many)]
     fits += [(partial(fit, method), few) for method in rivals]
     test = AllPairs(context.links, coverage, scale.near_ms, context.options.seed)

@@ -41,12 +41,13 @@ class Effort(NamedTuple):
     fold_updates: int
     hidden_share: float
     examples: int
+    references: int  # Look-alikes are chosen from at most this many core hosts.
     calibrate: bool
 
 
-FULL = Effort(1800, 550, hidden_share=0.125, examples=16_000, calibrate=True)
+FULL = Effort(1800, 550, hidden_share=0.125, examples=16_000, references=768, calibrate=True)
 # For the many fits of a benchmark. It takes a quarter of the time, and errs about 3% more.
-QUICK = Effort(900, 300, hidden_share=0.25, examples=4000, calibrate=False)
+QUICK = Effort(900, 300, hidden_share=0.25, examples=4000, references=256, calibrate=False)
 
 
 class Core(NamedTuple):

@@ -8,7 +8,7 @@ from netsuit.methods.predictor import layout
 from netsuit.methods.predictor.blender import COVERAGE, Blend
 from netsuit.methods.predictor.core import FULL, Core, Effort, fit_core
 from netsuit.methods.predictor.look_alikes import MIN_SHARE, Newcomers
-from netsuit.methods.predictor.placing import REFERENCES, Placer, batches_alike
+from netsuit.methods.predictor.placing import Placer, batches_alike
 from netsuit.methods.predictor.residuals import MAX_PARTNERS
 from netsuit.methods.predictor.sites import Ends, within_sites
 from netsuit.network.arrays import Bools, Floats, Ints, pair_keys
@@ -183,7 +183,7 @@ def predict(links: Links, seed: int, effort: Effort = FULL) -> Predictor:
     core_links = core_links.with_values((core_links.rtt / unit_ms).astype(np.float32))
     core = fit_core(core_links, effort, rng)
 
-    references = rng.permutation(np.flatnonzero(core_links.degrees))[:REFERENCES]
+    references = rng.permutation(np.flatnonzero(core_links.degrees))[: effort.references]
     placer = Placer(core.embedding, core_links.components, references, effort=effort)
     unjoined = np.quantile(core_links.rtt, [0.5, *INTERVAL_ENDS]).astype(float)
     numbers, components = np.full(hosts, UNPLACED), np.full(hosts, UNPLACED)

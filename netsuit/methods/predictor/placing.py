@@ -23,8 +23,6 @@ from netsuit.methods.predictor.look_alikes import (
 from netsuit.network.arrays import Floats, Ints
 from netsuit.numerics.parallel import in_parallel, kernel
 
-# Look-alikes are chosen from at most this many core hosts.
-REFERENCES = 768
 # In units of the median RTT: so far that no host of another component looks alike.
 OTHER_COMPONENT = 30
 NEWCOMERS_PER_TASK, SIMULATED_PER_TASK = 32, 96
@@ -119,7 +117,7 @@ class Placer:
     def _train(self, rng: np.random.Generator) -> Calibrated:
         hosts = len(self.embedding.profiles)
         rtts: CoreRtts = self.rtts
-        if hosts <= REFERENCES:  # Then the simulation asks for each pair several times.
+        if hosts <= self.effort.references:  # Then the simulation asks for each pair several times.
             table = self.rtts(np.arange(hosts)[:, None], np.arange(hosts))
             rtts = lambda first, second: table[first, second]  # noqa: E731
         degrees = np.diff(self.embedding.residuals.starts)
