@@ -179,7 +179,7 @@ def _report(
 ) -> Report:
     series, located = bool(reading.network.series), bool(reading.inspection.located_hosts)
     analyses = registry.plan(wanted, own_inputs, series=series, located=located)
-    sections = dict(pipeline.run_all(reading.network, settings, analyses, own_inputs, progress))
+    sections = pipeline.run_all(reading.network, settings, analyses, own_inputs, progress)
     return Report(
         reading.inspection,
         cleaning,

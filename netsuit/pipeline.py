@@ -1,10 +1,13 @@
 """Runs analyses. Workers, the command line and the library all come through here."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import partial
 from importlib import import_module
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -18,6 +21,11 @@ from netsuit.report.charts.timeline import Calendar
 from netsuit.report.document.schema import Section
 from netsuit.report.registry import ANALYSES, Analysis
 from netsuit.studies.context import Arrays, Context
+lazy from netsuit.numerics.blas import one_blas_thread
+lazy from netsuit.numerics.parallel import in_parallel
+
+# Above this, one analysis at a time keeps the cores busy, and two would double the memory.
+SIDE_BY_SIDE_HOSTS = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +41,17 @@ def _given_by(analyses: Iterable[Analysis], names: Iterable[str]) -> list[str]:
     return [name for name in names if any(fnmatchcase(name, pattern) for pattern in patterns)]
 
 
+def _steps(analysis: Analysis) -> tuple[Callable[[Context], Any], Callable[[Any], Section]]:
+    """Imported on demand, which keeps SciPy and numba out of the web process."""
+    return (
+        import_module(f"netsuit.studies.{analysis.module}").compute,
+        import_module(f"netsuit.report.sections.{analysis.module}").present,
+    )
+
+
 def run(analysis: Analysis, context: Context) -> Result:
     """The study sees only the arrays that it declared, and may give no others."""
-    # Imported on demand, which keeps SciPy and numba out of the web process.
-    from netsuit.numerics.blas import one_blas_thread
-
-    compute = import_module(f"netsuit.studies.{analysis.module}").compute
-    present = import_module(f"netsuit.report.sections.{analysis.module}").present
+    compute, present = _steps(analysis)
     visible = _given_by((ANALYSES[key] for key in analysis.needs), context.arrays)
     with one_blas_thread():
         study = compute(replace(context, arrays={name: context.arrays[name] for name in visible}))
@@ -55,21 +67,36 @@ def run_all(
     analyses: list[Analysis],
     own_inputs: Mapping[str, Any],
     progress: Callable[[Analysis, float, str], None],
-) -> Iterator[tuple[str, Section]]:
-    """Run a plan in this process."""
-    arrays: dict[str, np.ndarray] = {}
-    for position, analysis in enumerate(analyses, 1):
-        own_input = own_inputs.get(analysis.key)
-        report = partial(progress, analysis)
-        result = run(
-            analysis, Context(network, options, arrays, report, own_input, is_stored=False)
-        )
-        progress(analysis, 1, "Done")
-        arrays, section = {**arrays, **result.arrays}, result.section
-        del result  # Its arrays may be gigabytes.
-        needed = (ANALYSES[key] for later in analyses[position:] for key in later.needs)
-        arrays = {name: arrays[name] for name in _given_by(needed, arrays)}
-        yield analysis.key, section
+) -> dict[str, Section]:
+    """Run a plan in this process. Side by side, the analyses fill each other's serial stretches."""
+    given: dict[str, Future[dict[str, np.ndarray]]] = {each.key: Future() for each in analyses}
+    unfinished, lock = list(analyses), Lock()
+
+    def report(analysis: Analysis, done: float, step: str) -> None:
+        with lock:
+            progress(analysis, done, step)
+
+    def work(analysis: Analysis) -> Section:
+        try:
+            arrays = ChainMap(*(given[key].result() for key in analysis.needs))
+            own = partial(report, analysis), own_inputs.get(analysis.key)
+            result = run(analysis, Context(network, options, arrays, *own, is_stored=False))
+        except BaseException as error:
+            given[analysis.key].set_exception(error)
+            raise
+        with lock:
+            given[analysis.key].set_result(dict(result.arrays))
+            unfinished.remove(analysis)
+            for key in {analysis.key, *analysis.needs}.difference(*(a.needs for a in unfinished)):
+                given[key].result().clear()  # Its arrays may be gigabytes.
+        report(analysis, 1, "Done")
+        return result.section
+
+    for analysis in analyses:  # Two threads that import one library can each find it half made.
+        _steps(analysis)
+    each = in_parallel if len(network) <= SIDE_BY_SIDE_HOSTS else map
+    with one_blas_thread():
+        return dict(zip(given, each(work, analyses), strict=True))
 
 
 def watched(watch: Watch, *, drawn: bool = True) -> Result:

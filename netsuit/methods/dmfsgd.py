@@ -43,7 +43,7 @@ def _epoch(references: References, vectors: Floats, turns: Ints, rate: float, wo
 
 
 @bare_kernel
-def _step(vector: Floats, first: int, rtt: Floats, rate: float, work: Work) -> None:
+def _step(vector: Floats, first: int, rtt: Floats, rate: float, work: Work) -> None:  # noqa: C901
     """One step over all neighbours, whose other vectors start at the axis `first`."""
     axes, signs, descent = work
 

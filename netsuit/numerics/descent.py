@@ -130,7 +130,7 @@ def _loss(problem: _Problem, variables: Floats, gradient: Floats) -> float:
 
 
 @kernel
-def _power(offset: Lanes, p: float) -> tuple[Lanes, Lanes]:
+def _power(offset: Lanes, p: np.float32) -> tuple[Lanes, Lanes]:
     """|x|^p, and its slope over p. x² s^(p/2 - 1) stands in, where s is x² and a little more."""
     square = offset * offset
     smooth = square + SMOOTHING**2

@@ -5,9 +5,9 @@ across forks, and lets a worker renew its lease meanwhile.
 """
 
 import os
-import threading
+from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from typing import cast
 
@@ -18,7 +18,6 @@ from netsuit.network.arrays import row_blocks
 from netsuit.network.links import Links, Rows
 
 CORES: int = numba.config.NUMBA_DEFAULT_NUM_THREADS
-THREAD_NAME = "netsuit-kernels"
 
 
 def kernel[Function: Callable[..., object]](function: Function, **options: bool) -> Function:
@@ -38,18 +37,38 @@ def bare_kernel[Function: Callable[..., object]](function: Function) -> Function
 
 @cache
 def _pool(process_id: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(CORES, thread_name_prefix=f"{THREAD_NAME}-{process_id}")
+    return ThreadPoolExecutor(CORES, thread_name_prefix=f"netsuit-kernels-{process_id}")
 
 
 def in_parallel[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item]
 ) -> list[Result]:
-    """Map on all cores, in order."""
-    items = list(items)
-    # A thread of the pool that waited for the pool would wait for itself.
-    if len(items) == 1 or threading.current_thread().name.startswith(THREAD_NAME):
-        return [work(item) for item in items]
-    return list(_pool(os.getpid()).map(work, items))
+    """Map on all cores, in order. The caller works too, and so do any threads that are idle.
+
+    Nobody waits for a thread to become free, so calls can be nested.
+    """
+    waiting, results = deque(enumerate(items)), {}
+
+    def drain() -> None:
+        try:
+            while True:
+                try:
+                    position, item = waiting.popleft()
+                except IndexError:
+                    return
+                results[position] = work(item)
+        finally:
+            waiting.clear()  # A failure stops the others too.
+
+    helpers = [_pool(os.getpid()).submit(drain) for _ in range(min(CORES, len(waiting)) - 1)]
+    try:
+        drain()
+    finally:
+        started = [helper for helper in helpers if not helper.cancel()]
+        wait(started)
+    for helper in started:
+        helper.result()
+    return [results[position] for position in range(len(results))]
 
 
 def by_rows[Result](

@@ -29,9 +29,9 @@ SLOW_RIVALS = [m for m in METHODS if m not in (*COORDINATES, predictor.METHOD)]
 PLOTTED = (PREDICTOR, Candidate(phoenix.METHOD), SERF, Candidate(gnp.METHOD))
 # A sparse network may not shrink to a sample of the usual size. The work may then be this many
 # times the usual, which counts a fit of each method to each host of a draw.
-LEEWAY = 2
+LEEWAY = 1.5
 # Of the work of a draw: the slow rivals' part, and that of the curves by probes and by rounds.
-RIVALS_WORK, CURVES_WORK = 0.75, 1
+RIVALS_WORK, CURVES_WORK = 0.5, 1
 # Vivaldi needs this many partners to place a host at all, and this many to place it as well as
 # more would. A small network can offer no more than about half of its hosts.
 MIN_PARTNERS, ENOUGH_PARTNERS = 11, 24

@@ -224,7 +224,7 @@ def _gradients(layers: Layers, inputs: Floats, candidates: Floats, targets: Floa
     slopes[SHIFT] = SHIFT_SCALE * loss_slope
     slopes[MARGINS] = QUANTILE_WEIGHT * ((1 - COVERAGE) / 2 - outside)
     slopes[SCORES] = loss_slope * mix.weights * (candidates - mix.mean)
-    gradients = []
+    gradients: list[Floats] = []
     for layer, values in zip(layers[::-1], activations[::-1], strict=True):
         gradients.append(slopes @ values.T)
         if values is not inputs:

@@ -34,7 +34,8 @@ LANDMARK_FOLDS, LANDMARK_FOLD_HOSTS, LANDMARK_HIDDEN_SHARE = 8, 1000, 0.03
 class Effort(NamedTuple):
     """Each fold hides a share of the links, and there are folds enough for the wanted `examples`.
 
-    Updates are steps of gradient descent for each host. Without `calibrate`, intervals are too narrow.
+    Updates are steps of gradient descent for each host. Without `calibrate`, the intervals are too
+    narrow.
     """
 
     final_updates: int

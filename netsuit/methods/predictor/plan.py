@@ -12,8 +12,8 @@ from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import LinkList, Links
 from netsuit.numerics.sampling import sample_gaps
 
-# The plan is chosen from a sample of the unmeasured pairs, by their priorities. Past MANY_CANDIDATES
-# it may take a larger share of them.
+# The plan is drawn from a sample of the unmeasured pairs. Past MANY_CANDIDATES, it may take a
+# larger share of them.
 CANDIDATES_PER_PROBE, FEWEST_PER_PROBE, FEW_CANDIDATES, MANY_CANDIDATES = 16, 3, 20_000, 150_000
 
 

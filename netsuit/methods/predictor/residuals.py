@@ -89,11 +89,11 @@ def _cell_means(
     # The place of each entry in a flattened (cells, cells).
     places = cells.repeat(np.diff(residuals.starts)) * count + cells[residuals.partners]
 
-    def weighted_sums(of_entries: Floats | int) -> Floats:
-        sums = np.bincount(places, trust * of_entries, count**2).astype(np.float32)
+    def weighted_sums(of_entries: Floats) -> Floats:
+        sums = np.bincount(places, of_entries, count**2).astype(np.float32)
         return weights @ (weights @ sums.reshape(count, count)).T
 
-    total, *sums = in_parallel(weighted_sums, [1, *values])
+    total, *sums = in_parallel(weighted_sums, [trust, *(trust * each for each in values)])
     total += PRIOR_WEIGHT
     return total, np.array(sums) / total
 
