@@ -3,6 +3,7 @@
 import secrets
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -23,8 +24,8 @@ from benchmarks.bench import Bench
 
 PARTS = {
     "whole-process": numerics.whole_process,
-    "release": release.complete,
-    "release-sparse": release.sparse,
+    "commit": release.beside_a_commit,
+    "sweep": release.sweep,
     "kernels": numerics.kernels,
     "reading": reading.reading,
     "changes": changes.changes,
@@ -40,7 +41,7 @@ PARTS = {
     "stalled-clients": load.stalled_clients,
     "taking-turns": load.taking_turns,
     "first-run": numerics.first_run,
-    "largest": numerics.largest,
+    "largest": release.largest,
     "drawing": dashboard.drawing,
 }
 FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
@@ -52,13 +53,12 @@ FILE = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path
 @click.option("--repeats", default=3, help="The best of this many runs counts.")
 @click.option("--matrix", "matrices", type=FILE, multiple=True, help="Also time this real file.")
 @click.option("--toolchain", type=FILE, default=Path(__file__).with_name("toolchain.py"))
-def main(
-    parts: tuple[str, ...], seed: int, repeats: int, matrices: tuple[Path, ...], toolchain: Path
-) -> None:
+@click.option("--commit", default="82685f6", help="To compare with. Default: release 0.2.0.")
+def main(parts: tuple[str, ...], seed: int, **settings: Any) -> None:
     print(f"Seed {seed}\n\n| Work | netsuit | Beside | As fast |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for part in parts or PARTS:
-            PARTS[part](Bench(Path(folder), seed, toolchain, repeats, matrices))
+            PARTS[part](Bench(Path(folder), seed, **settings))
 
 
 main()

@@ -22,10 +22,11 @@ class Bench:
     toolchain: Path
     repeats: int
     matrices: tuple[Path, ...]
+    commit: str = ""
 
-    def matrix(self, hosts: int) -> Path:
+    def matrix(self, hosts: int, share: float = 1) -> Path:
         """A bare CSV of six regions in 3-D, with noisy paths and access links: 25% TIVs."""
-        path = self.folder / f"{hosts}.csv"
+        path = self.folder / f"{hosts}-{share}.csv"
         if not path.exists():
             rng = np.random.default_rng([self.seed, hosts])
             centres = rng.choice(250 * rng.random((REGIONS, 3)), hosts)
@@ -34,7 +35,7 @@ class Bench:
             rtt = squareform(paths * rng.lognormal(0.1, 0.2, len(paths))) + np.add.outer(
                 access, access
             )
-            np.fill_diagonal(rtt, 0)
+            rtt *= squareform(rng.random(len(paths)) < share)
             pl.DataFrame(rtt).write_csv(path, include_header=False, float_precision=3)
         return path
 

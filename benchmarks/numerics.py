@@ -10,13 +10,16 @@ from threadpoolctl import threadpool_limits
 import netsuit
 from benchmarks import toolchain
 from benchmarks.bench import Bench, process, row, seconds
+from netsuit import pipeline
 from netsuit.methods.least_squares import refine
 from netsuit.network.links import LinkMatrix
+from netsuit.network.options import Options
 from netsuit.numerics import spectrum
 from netsuit.numerics.models import Coordinates
 from netsuit.numerics.scores import stress
 from netsuit.numerics.triangles import census
-from netsuit.report.registry import CORE, Analysis
+from netsuit.report.registry import CORE, plan
+from netsuit.studies.context import Context
 from tests.services import NETSUIT
 
 ANALYZE_CORE = (NETSUIT, "analyze", "--only", ",".join(CORE))
@@ -77,13 +80,6 @@ def kernels(bench: Bench) -> None:
     print("Stress:", {name: round(stress(links, fit), 6) for name, fit in points.items()})
 
 
-def largest(bench: Bench) -> None:
-    path, peaks = bench.matrix(10_000), []
-    out = bench.folder / "report.json"
-    took = seconds(lambda: peaks.append(process(NETSUIT, "analyze", path, "--json", out)))
-    row(f"Full report, 10,000 hosts, in {peaks[0]:.1f} GB", took)
-
-
 def first_run(bench: Bench) -> None:
     cache, path = str(bench.folder / "numba"), bench.matrix(500)
     for when in ("first after install", "again"):
@@ -92,15 +88,12 @@ def first_run(bench: Bench) -> None:
 
 
 def each_analysis(bench: Bench) -> None:
+    """One at a time, as on a server."""
     netsuit.analyze(bench.matrix(60))
-    for hosts in (250, 2500):
-        ends = {}
-
-        def note(analysis: Analysis, done: float, _: str, ends: dict = ends) -> None:
-            ends.setdefault("", time.perf_counter())
-            ends[analysis.key] = time.perf_counter()
-
-        report = netsuit.analyze(bench.matrix(hosts), progress=note)
-        for key, took in zip(list(ends)[1:], np.diff(list(ends.values())), strict=True):
-            row(f"{key}, {hosts:,} hosts", took)
-        row(f"JSON, {hosts:,} hosts", seconds(report.to_json))
+    for path in bench.matrix(250), bench.matrix(2500), *bench.matrices:
+        network, arrays = netsuit.read(path).network, {}
+        for analysis in plan():
+            start = time.perf_counter()
+            context = Context(network, Options(), arrays, lambda *_: None)
+            arrays |= pipeline.run(analysis, context).arrays
+            row(f"{analysis.title}, {len(network):,} hosts", time.perf_counter() - start)

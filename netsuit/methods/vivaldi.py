@@ -86,8 +86,9 @@ def simulate(
 ) -> list[SerfCoordinates]:
     """The coordinates after each number of `rounds`. In a round, each host probes one partner."""
     rng = np.random.default_rng(seed)
-    links = given.thinned(ROUNDS, rng)
-    partners = links.with_values(links.rtt / MS_PER_S).partners
+    links = given.thinned(ROUNDS, rng) if given.degrees.max() > ROUNDS else given.listed()
+    partners = links.partners  # The probes shuffle their own copy.
+    partners = partners._replace(hosts=partners.hosts.copy(), rtt=partners.rtt / MS_PER_S)
     agents = new_agents(links.hosts, height=height, adjustment=adjustment)
     at_a_time = max(1, BLOCK_CELLS // links.hosts)
     to_ms = np.where(links.degrees > 0, MS_PER_S, np.nan)

@@ -66,7 +66,7 @@ class Options(BaseModel):
         ge=50,
         le=2000,
         title="Hosts in a draw",
-        description="A larger network is sampled anew for each draw. More take longer.",
+        description="A larger network is sampled, or gets fewer draws. More take longer.",
     )
     tolerance_ms: float | None = Field(
         default=None,

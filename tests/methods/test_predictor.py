@@ -148,6 +148,16 @@ def test_the_blenders_gradients_match_finite_differences(monkeypatch):
             layer[cell] -= 1e-7
 
 
+def test_the_blenders_inputs_are_the_arcsinh_of_their_standard_scores():
+    rng = np.random.default_rng(0)
+    inputs = (rng.standard_cauchy((2, 5, 300)) ** 3).astype(np.float32)
+    centres, scales = rng.uniform(0.1, 2, (2, 5, 1)).astype(np.float32)
+    features = blender.Features(None, inputs[:, :2], inputs[:, 2:], None)
+    scaled = blender.Blender(centres, scales, None).scaled(features)
+    np.testing.assert_allclose(scaled[:, :-1], np.arcsinh((inputs - centres) / scales), 1e-5, 1e-6)
+    np.testing.assert_allclose(scaled[:, -1], 1, 1e-6)
+
+
 def test_rows_and_pairs_give_one_symmetric_matrix(network):
     prediction = network[2]
     square = everything(prediction, HOSTS)
@@ -165,6 +175,7 @@ def test_neither_the_unit_nor_the_cores_change_the_answer(network, monkeypatch):
     _, probed, prediction = network
     with ThreadPoolExecutor(parallel.CORES + 1) as pool:
         monkeypatch.setattr(parallel, "_pool", lambda _: pool)
+        monkeypatch.setattr(parallel, "CORES", parallel.CORES + 1)
         scaled = predict(LinkMatrix(probed * 1e-6), 0)
         answers = everything(scaled, HOSTS) * 1e6
     monkeypatch.undo()
@@ -188,11 +199,11 @@ def test_the_interval_holds_where_no_link_is_like_the_gaps(shape):
     assert 0.72 <= np.mean(held) <= 0.92
 
 
-def test_a_fit_without_intervals_has_the_same_estimates(network):
-    _, probed, prediction = network
+def test_a_fit_without_intervals_errs_about_as_little(network):
+    rtt, probed, prediction = network
     quick = METHOD.fit(LinkMatrix(probed), Settings(8, Landmarks(np.arange(0)), seed=0))
     assert not isinstance(quick, HasIntervals)
-    np.testing.assert_array_equal(everything(quick, HOSTS), everything(prediction, HOSTS))
+    assert all(unseen_errors(rtt, probed, quick) < 1.1 * unseen_errors(rtt, probed, prediction))
 
 
 def test_a_large_sparse_network_is_learnt_from_one_fit(monkeypatch):

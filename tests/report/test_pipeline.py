@@ -5,10 +5,13 @@ import numpy as np
 import pytest
 
 import netsuit
+from netsuit import pipeline
+from netsuit.network.options import Options
 from netsuit.report.document.schema import Heatmap, Plot, Section, Table
 from netsuit.report.exports import formats
 from netsuit.report.pages import display
 from netsuit.report.registry import ANALYSES, merged, plan
+from netsuit.studies.methods import Scope
 from tests.networks import as_rtt, from_points, internet, with_gaps
 
 
@@ -127,3 +130,35 @@ def test_bands_follow_the_scale_of_the_network():
 def test_bad_options_are_input_errors(bad):
     with pytest.raises(netsuit.InputError, match=r"nope|dimension|colour|unit"):
         netsuit.analyze(internet(5), **bad)
+
+
+def test_side_by_side_the_analyses_give_what_they_give_in_turn(monkeypatch):
+    rtt = with_gaps(internet(40), 0.2)
+    together = netsuit.analyze(rtt).to_json()
+    monkeypatch.setattr(pipeline, "SIDE_BY_SIDE_HOSTS", 0)
+    assert netsuit.analyze(rtt).to_json() == together
+
+
+def test_a_failure_reaches_the_caller_past_the_analyses_that_wait_for_it():
+    def progress(analysis, *_):
+        if analysis.key == "clustering":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        netsuit.analyze(internet(20), progress=progress)
+
+
+@pytest.mark.parametrize(
+    ("hosts", "options", "expected"),
+    [
+        (300, {}, Scope(slow_rivals=True, curves=True, draws=3)),
+        (300, {"draws": 2}, Scope(slow_rivals=True, curves=True, draws=2)),
+        (600, {}, Scope(slow_rivals=True, curves=True, draws=1)),
+        (600, {"draws": 20}, Scope(slow_rivals=True, curves=True, draws=12)),
+        (2000, {}, Scope(slow_rivals=True, curves=False, draws=1)),
+        (2000, {"draw_hosts": 2000}, Scope(slow_rivals=True, curves=True, draws=3)),
+        (10_000, {}, Scope(slow_rivals=False, curves=False, draws=1)),
+    ],
+)
+def test_draws_too_sparse_to_sample_share_a_budget_of_work(hosts, options, expected):
+    assert Scope.of(hosts, Options(**options)) == expected

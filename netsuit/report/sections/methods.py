@@ -27,6 +27,7 @@ from netsuit.report.verdict.verdict import CLEARLY_BETTER
 from netsuit.studies.methods import AS_GOOD, ROUNDS, Budgets, Methods, VivaldiRun
 
 SETTLED = 0.1
+MORE_WORK = "To allow more work, raise “Hosts in a draw” (--draw-hosts)."
 GRADE_TABLE, PROBING = "predictor-grades", "planned-probes"
 # By (height, adjustment).
 VARIANTS = {
@@ -170,6 +171,8 @@ def _leaderboard(study: Methods) -> Table:
     remarks = [f"{listing(labels)} cannot apply: {why}." for why, labels in study.absent.items()]
     if study.left_out:
         remarks.append(f"{listing(study.left_out)} would take too long on so many hosts.")
+    if draws == 1:
+        remarks.append(f"One draw has no margin of error. {MORE_WORK}")
     instead = f" Landmark methods get {design.landmarks} landmarks." * bool(design.landmarks)
     columns: Columns = [
         ("Method", "text", [entry.label for entry in entries]),
@@ -203,8 +206,9 @@ def _leaderboard(study: Methods) -> Table:
         "further probes. All are scored on measured pairs that none of them saw, and ranked on the "
         "geometric mean of median and p90; LAT must gain 2% to rank above its plain method. "
         f"Figures are means of {count(draws, 'draw')}, and ± is half of their 95% "
-        f"confidence interval. A method clearly beats the next if that interval excludes zero for "
-        f"their difference, draw by draw. {charts.RELATIVE_ERROR}",
+        "confidence interval. A method clearly beats the next if that interval excludes zero for "
+        "their difference, draw by draw. The predictor is fitted in a quarter of its usual time "
+        f"here, which raises its errors a little. {charts.RELATIVE_ERROR}",
     )
 
 
@@ -212,7 +216,7 @@ def _budget_curve(budgets: Budgets | None) -> Block:
     key, title = "probe-budget", "How much measuring is enough"
     if not budgets:
         finding = "Other numbers of probes are not tried on a sparse network of so many hosts."
-        return Remark(key=key, title=title, finding=finding)
+        return Remark(key=key, title=title, finding=f"{finding} {MORE_WORK}")
     errors, enough = budgets.curves[budgets.leader], budgets.enough
     ending = ". That is the most that were tried, and more may help."
     if enough < max(errors):
