@@ -23,6 +23,8 @@ from netsuit.numerics.sampling import sample_network
 LAT_HANDICAP = 1.02
 # Among fewer unseen partners, even a guess is often right, so a choice says nothing of a method.
 MIN_CANDIDATES = 4
+# Only large networks get a single draw, and a lead on those deviates by 0.02 to 0.07.
+ONE_DRAW_LEAD = 0.15
 
 
 class Candidate(NamedTuple):
@@ -59,7 +61,8 @@ class Entry:
     def is_clearly_ahead_of(self, other: Entry) -> bool:
         """By the paired differences of their errors, draw by draw."""
         own, others = (np.sqrt(e.runs.errors[:, 50] * e.runs.errors[:, 90]) for e in (self, other))
-        return len(own) > 1 and bool(np.mean(others - own) > margin_of_error(others - own))
+        margin = margin_of_error(others - own) if len(own) > 1 else ONE_DRAW_LEAD * own[0]
+        return bool(np.mean(others - own) > margin)
 
 
 class Standings(NamedTuple):

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from netsuit.evaluation.benchmark import MIN_CANDIDATES, Entry
+from netsuit.evaluation.benchmark import MIN_CANDIDATES, ONE_DRAW_LEAD, Entry
 from netsuit.evaluation.claims import NEGLIGIBLE
 from netsuit.evaluation.grading import margin_of_error
 from netsuit.evaluation.uses import P90_ERROR
@@ -49,7 +49,7 @@ def present(study: Methods | None) -> Section:
     is_most = budgets and enough == max(budgets.curves[budgets.leader])
     caveat = f" This uses a random {design.hosts:,} hosts." * (design.hosts < study.hosts)
     rival = next((e for e in study.entries if e.candidate.method != best.candidate.method), None)
-    if rival and not best.is_clearly_ahead_of(rival) and len(best.runs.table) > 1:
+    if rival and not best.is_clearly_ahead_of(rival):
         caveat = f" Its lead over {rival.label} could be chance.{caveat}"
     if study.few_probes:
         caveat += " With so few probes, all methods do worse than they could."
@@ -163,16 +163,17 @@ def _leaderboard(study: Methods) -> Table:
     entries, design, scale = study.entries, study.design, study.scale
     means = [entry.runs.mean for entry in entries]
     margins = np.array([margin_of_error(entry.runs.errors) for entry in entries])
-    leads: list[str | None] = [
-        "clearly" if a.is_clearly_ahead_of(b) else "not clearly" for a, b in pairwise(entries)
-    ]
+    leads = ["clearly" if a.is_clearly_ahead_of(b) else "not clearly" for a, b in pairwise(entries)]
     if (draws := len(study.serf.runs.table)) == 1:
-        margins[:], leads = np.nan, [None] * len(leads)
+        margins[:] = np.nan
     remarks = [f"{listing(labels)} cannot apply: {why}." for why, labels in study.absent.items()]
     if study.left_out:
         remarks.append(f"{listing(study.left_out)} would take too long on so many hosts.")
     if draws == 1:
-        remarks.append(f"One draw has no margin of error. {MORE_WORK}")
+        remarks.append(
+            f"So sparse a network gets one draw, in which a lead of {percent(ONE_DRAW_LEAD)} "
+            f"counts as clear. {MORE_WORK}"
+        )
     instead = f" Landmark methods get {design.landmarks} landmarks." * bool(design.landmarks)
     columns: Columns = [
         ("Method", "text", [entry.label for entry in entries]),
