@@ -14,7 +14,7 @@ from tests.services import Service, Visitor, free_port, wait_for
 
 def prometheus(folder, web, token):
     """With the configuration of the manual."""
-    config = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/networks.md").read_text(), re.S)[1]
+    config = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/changes.md").read_text(), re.S)[1]
     config = config.replace("https", "http").replace(
         "netsuit.example.com", f"'127.0.0.1:{web.port}'"
     )
