@@ -7,20 +7,28 @@ weight. Its interval grows with their spread, and is scaled by leaving located h
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
 
 from netsuit.methods import heights
 from netsuit.methods.distances import Distances, survey
-from netsuit.methods.filling import estimates_by
 from netsuit.methods.method import Landmarks, Settings
-from netsuit.network.arrays import Bools, Floats, Ints, row_blocks
+from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.network.estimates import Estimates, Intervals, LeaveOneOut, Unbuilt
 from netsuit.network.links import Links
-from netsuit.network.locations import CITY_KM, LIGHT_MS_PER_KM, count_cities, kilometres, nearest
+from netsuit.network.locations import (
+    CITY_KM,
+    EARTH_RADIUS_KM,
+    LIGHT_MS_PER_KM,
+    count_cities,
+    nearest,
+)
 from netsuit.numerics.blas import one_blas_thread
+from netsuit.numerics.models import Model
+from netsuit.numerics.parallel import in_parallel, kernel
 from netsuit.numerics.sampling import sample_hosts
 
 NEIGHBOURS = 8
@@ -40,24 +48,21 @@ UNKNOWN_GROUND = 0.25
 # Each pair needs all its neighbours' RTTs. In larger networks, coordinates fill the gaps among
 # those: the estimates are about a tenth worse than with the predictor, and far faster.
 MAX_PREDICTED_HOSTS, DIMENSION = 2000, 7
-PAIRS_AT_A_TIME = 20_000
-
-
-class StandIns(NamedTuple):
-    """(pairs, candidates): the hosts whose RTTs stand for each pair's, and their weights.
-
-    `km` is (pairs,), how far the nearest of them lie from the ends that they stand for.
-    """
-
-    first: Ints
-    second: Ints
-    weights: Floats
-    km: Floats
+# arccos(x) / √(1 - x) from 0 to 1, highest power first. It is exact to a tenth of a millimetre.
+_ARCCOS = tuple(
+    Chebyshev.interpolate(lambda x: np.arccos(x) / np.sqrt(1 - x), 12, (0, 1)).convert(
+        kind=Polynomial
+    )
+)[::-1]
 
 
 class Neighbours(NamedTuple):
-    """Both are (places, neighbours), nearest first. One that does not count is infinitely far."""
+    """The `hosts` that stand in for some `places`, nearest first, and how far they lie.
 
+    `hosts` and `km` are (places, neighbours). One that does not count is infinitely far.
+    """
+
+    places: Floats
     hosts: Ints
     km: Floats
 
@@ -68,24 +73,20 @@ class Neighbours(NamedTuple):
         found, km = nearest(places[hosts], places[trusted], NEIGHBOURS + 1, beyond_km)
         km[trusted[found] == hosts[:, None]] = np.inf
         cells = np.arange(len(km))[:, None], km.argsort(axis=1, kind="stable")[:, :NEIGHBOURS]
-        return cls(trusted[found[cells]], km[cells])
+        return cls(places[hosts], trusted[found[cells]], km[cells])
+
+    @classmethod
+    def themselves(cls, places: Floats, hosts: Ints) -> Neighbours:
+        return cls(places, hosts.astype(int).reshape(-1, 1), np.zeros((len(hosts), 1)))
 
     @property
     def weights(self) -> Floats:
         return (self.km + NEAR_KM) ** -DECAY
 
-    def rows(self, wanted: Ints | Bools) -> Neighbours:
-        return Neighbours(self.hosts[wanted], self.km[wanted])
-
-    def to_hosts(self, targets: Ints) -> StandIns:
-        themselves = np.broadcast_to(targets[:, None], self.hosts.shape)
-        return StandIns(self.hosts, themselves, self.weights, self.km[:, 0])
-
-    def to_sites(self, others: Neighbours) -> StandIns:
-        own, other = np.divmod(np.arange(PAIRED_NEIGHBOURS**2), PAIRED_NEIGHBOURS)
-        weights = self.weights[:, own] * others.weights[:, other]
-        km = self.km[:, 0] + others.km[:, 0]
-        return StandIns(self.hosts[:, own], others.hosts[:, other], weights, km)
+    @property
+    def paired(self) -> Neighbours:
+        hosts, km = (each[:, :PAIRED_NEIGHBOURS].copy() for each in (self.hosts, self.km))
+        return Neighbours(self.places, hosts, km)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,83 +109,178 @@ class LocationModel:
         return Neighbours.of(self.distances, self.sites)
 
     @cached_property
+    def _coordinates(self) -> Model:
+        return heights.fit(self.links, Settings(DIMENSION, Landmarks(np.arange(0)), seed=0))
+
+    @cached_property
     def unbuilt(self) -> Unbuilt:
-        hosts, km = self._neighbours
+        _, hosts, km = self._neighbours
         if not hosts.shape[1]:
             hosts, km = np.full((len(hosts), 1), -1), np.full((len(km), 1), np.inf)
         return Unbuilt(self.sites, hosts[:, 0], km[:, 0], self.test, self.distances.are_credible)
 
     def intervals(self, first: Ints, second: Ints) -> Intervals:
         """Of pairs with a site at one end or both. NaN means that it cannot tell."""
-        answers = np.full((3, len(first)), np.nan)
+        answers, places = np.full((3, len(first)), np.nan), self.distances.places
         # One order for the ends makes the answers symmetric: a site comes first.
-        ranks = np.arange(len(self.distances.places))
-        ranks[self.sites] += len(ranks)
-        ends = np.where(ranks[first] > ranks[second], [first, second], [second, first])
-        is_site, is_told = np.isin(ends, self.sites), np.isin(ends, self.unbuilt.told)
-        answered = is_told[0] & (is_told[1] == is_site[1]) & (first != second)
-        for both_sites in False, True:
-            pairs = np.flatnonzero(answered & (is_site[1] == both_sites))
-            # Sites share neighbours, so those with one target share RTTs.
-            pairs = pairs[ends[1, pairs].argsort(kind="stable")]
-            for block in (pairs[rows] for rows in row_blocks(len(pairs), PAIRS_AT_A_TIME)):
-                sites, targets = ends[:, block]
-                stand_ins = self._stand_ins(sites, targets, both_sites)
-                answers[:, block] = self._interval(sites, targets, stand_ins)
+        everyone, ranks = np.arange(len(places)), np.arange(len(places))
+        ranks[self.sites] = len(places) + np.arange(len(self.sites))
+        ranks[self.unbuilt.untold] = -1
+        ends = ranks[first], ranks[second]
+        sites, targets = np.maximum(*ends) - len(places), np.minimum(*ends)
+        answered = (sites >= 0) & (targets >= 0) & (first != second)
+        own, to_site = self._neighbours, targets >= len(places)
+        for wanted, some, others, offset in (
+            (answered & ~to_site, own, Neighbours.themselves(places, everyone), 0),
+            (answered & to_site, own.paired, own.paired, len(places)),
+        ):
+            if len(pairs := np.flatnonzero(wanted)):
+                found = self.blend(some, sites[pairs], others, targets[pairs] - offset)
+                for row, values in zip(answers, found, strict=True):
+                    row[pairs] = values
         return Intervals(*answers)
 
-    def _stand_ins(self, sites: Ints, targets: Ints, both_sites: bool) -> StandIns:
-        own = self._neighbours.rows(self.sites.searchsorted(sites))
-        if both_sites:
-            return own.to_sites(self._neighbours.rows(self.sites.searchsorted(targets)))
-        return own.to_hosts(targets)
+    def blend(self, own: Neighbours, first: Ints, others: Neighbours, second: Ints) -> Intervals:
+        """Of the pairs of the `first` of the `own` places and the `second` of the `others`."""
+        places, (base_ms, slope) = self.distances.places, map(float, self.distances.line)
+        least_ms, answers = float(self.distances.sample.rtt.min()), np.empty((3, len(first)))
+        order = first.argsort(kind="stable")
+        by_site = np.split(order, np.flatnonzero(np.diff(first[order])) + 1)
+        estimates_from = self._estimates(own, first, others, second)
+        own_weights, other_weights = own.weights, others.weights
 
-    def _interval(self, sites: Ints, targets: Ints, stand_ins: StandIns) -> Intervals:
-        km = kilometres(self.distances.places[sites], self.distances.places[targets])
-        estimate, spread = self.blend(km, stand_ins)
-        margins = self.margins[np.isfinite(km).astype(int)].T * spread
-        below, above = np.exp(margins.clip(MIN_MARGIN, MAX_MARGIN))
-        low = np.maximum(estimate / below, LIGHT_MS_PER_KM * np.nan_to_num(km))
-        return Intervals(estimate, low, estimate * above)
+        def answer(pairs: Ints) -> None:
+            site, targets = first[pairs[0]], second[pairs]
+            hosts = own.hosts[site]
+            rtt = estimates_from(hosts)
+            np.copyto(rtt, measured := self.links.to(hosts).T, where=measured > 0)
+            # A target that is itself a neighbour is as near as the line says of no distance.
+            rtt[np.arange(len(hosts)), hosts] = base_ms
+            km = _kilometres(own.places[site], others.places.take(targets, 0).T.copy())
+            stand_ins = (
+                others.hosts.take(targets, 0).T.copy(),
+                other_weights.take(targets, 0).T.copy(),
+            )
+            least = np.fmax(LIGHT_MS_PER_KM * km, least_ms)
+            middle, scatter = middle_and_scatter(
+                *_candidates(rtt, hosts, own_weights[site], *stand_ins, places, km, slope, least)
+            )
+            estimate, unknown_km = np.exp(middle), own.km[site, 0] + others.km[targets, 0]
+            unknown = np.log1p(UNKNOWN_GROUND * slope * unknown_km / estimate)
+            spread = MIN_SPREAD + np.sqrt(scatter**2 + unknown**2)
+            margins = self.margins.T.take(np.isfinite(km), axis=1) * spread
+            below, above = np.exp(margins.clip(MIN_MARGIN, MAX_MARGIN))
+            low = np.maximum(estimate / below, np.fmax(LIGHT_MS_PER_KM * km, 0))
+            for row, values in zip(answers, (estimate, low, estimate * above), strict=True):
+                row[pairs] = values
 
-    def blend(self, km: Floats, stand_ins: StandIns) -> tuple[Floats, Floats]:
-        """Each pair's estimate, and the spread of its log. `km` is NaN if an end has no place."""
-        places, slope = self.distances.places, self.distances.line.ms_per_km
-        rtt = self._rtts(stand_ins.first, stand_ins.second)
-        further_km = km[:, None] - kilometres(places[stand_ins.first], places[stand_ins.second])
-        least = np.fmax(LIGHT_MS_PER_KM * km, self._least_ms)[:, None]
-        logs = np.log(np.maximum(rtt + slope * np.nan_to_num(further_km), least))
-        weights = np.where(np.isnan(rtt), 0, stand_ins.weights)
-        # A site is in the part of the network that its nearest neighbour is in.
-        weights[np.isnan(rtt[:, 0])] = np.nan
-        weights /= weights.sum(axis=1, keepdims=True)
-        logs = np.nan_to_num(logs)
-        middle = interquartile_mean(logs, weights)
-        scatter = np.sum(weights * np.abs(logs - middle[:, None]), axis=1)
-        unknown = np.log1p(UNKNOWN_GROUND * slope * stand_ins.km / np.exp(middle))
-        return np.exp(middle), MIN_SPREAD + np.hypot(scatter, unknown)
+        in_parallel(answer, by_site)
+        return Intervals(*answers)
 
-    @cached_property
-    def _least_ms(self) -> float:
-        return float(self.distances.sample.rtt.min())
+    def _estimates(
+        self, own: Neighbours, first: Ints, others: Neighbours, second: Ints
+    ) -> Callable[[Ints], Floats]:
+        """Gives (hosts, all hosts) for a site's neighbours, with the gaps that these pairs need."""
+        links, everyone = self.links, np.arange(self.links.hosts)
+        built = np.count_nonzero(links.degrees)
+        if len(links) == built * (built - 1) // 2:
+            return lambda hosts: np.full((len(hosts), links.hosts), np.nan)
+        if built > MAX_PREDICTED_HOSTS:
+            coordinates = self._coordinates  # Fitted here, ahead of the threads that share them.
 
-    def _rtts(self, first: Ints, second: Ints) -> Floats:
-        """A target that is itself a neighbour is as near as the line says of no distance."""
-        keys, cells = np.unique(second * np.int64(self.links.hosts) + first, return_inverse=True)
-        second, first = np.divmod(keys, self.links.hosts)
-        rtt = self.links.between(first, second)
-        rtt[first == second] = self.distances.line.base_ms
-        if (gaps := np.isnan(rtt)).any():
-            rtt[gaps] = self.gaps(first[gaps], second[gaps]).estimate
-        return rtt[cells]
+            def by_coordinates(hosts: Ints) -> Floats:
+                rtt = coordinates.rows(hosts)
+                rtt[~links.joins(hosts[:, None], everyone)] = np.nan
+                return rtt
+
+            return by_coordinates
+        # The predictor is slow and sites share neighbours, so it is asked once for them all.
+        neighbours = np.unique(own.hosts[np.unique(first)])
+        wanted = np.zeros((len(neighbours), links.hosts), bool)
+        for rows in neighbours.searchsorted(own.hosts).T:
+            wanted[rows[first, None], others.hosts[second]] = True
+        wanted &= np.isnan(links.to(neighbours).T) & (neighbours[:, None] != everyone)
+        table, (rows, targets) = np.full(wanted.shape, np.nan), np.nonzero(wanted)
+        if len(rows):
+            table[wanted] = self.gaps(neighbours[rows], targets).estimate
+        return lambda hosts: table[neighbours.searchsorted(hosts)]
 
 
-def interquartile_mean(values: Floats, weights: Floats) -> Floats:
-    """Of each row, whose weights sum to one. It ignores outliers like a median, but is smooth."""
-    order = values.argsort(axis=1)
-    values, weights = (np.take_along_axis(each, order, 1) for each in (values, weights))
-    upto = weights.cumsum(axis=1)
-    return 2 * np.sum(values * (upto.clip(0.25, 0.75) - (upto - weights).clip(0.25, 0.75)), axis=1)
+@kernel
+def _kilometres(place: Floats, others: Floats) -> Floats:
+    """To `others`, which is (3, places). A polynomial vectorises, and arccos does not."""
+    km, x, y, z = np.empty(others.shape[1]), place[0], place[1], place[2]
+    for other in range(len(km)):
+        cosine = x * others[0, other] + y * others[1, other] + z * others[2, other]
+        size, series = 1.0 if abs(cosine) > 1 else abs(cosine), 0.0
+        for coefficient in _ARCCOS:
+            series = series * size + coefficient
+        angle = np.sqrt(1 - size) * series
+        km[other] = EARTH_RADIUS_KM * (np.pi - angle if cosine < 0 else angle)
+    return km
+
+
+@kernel
+def _candidates(
+    rtt: Floats,
+    hosts: Ints,
+    own_weights: Floats,
+    others: Ints,
+    other_weights: Floats,
+    places: Floats,
+    km: Floats,
+    slope: float,
+    least: Floats,
+) -> tuple[Floats, Floats]:
+    """(candidates, pairs): the log of each moved RTT, and its weight.
+
+    `rtt` has a row for each of one site's `hosts`. `others` is (stand-ins, pairs), for the targets.
+    """
+    logs = np.empty((len(others) * len(hosts), len(km)))
+    weights, their_places = np.empty_like(logs), np.empty((3, len(km)))
+    for rank, targets in enumerate(others):
+        for pair, target in enumerate(targets):
+            for axis in range(3):
+                their_places[axis, pair] = places[target, axis]
+        for own, host in enumerate(hosts):
+            their_km, row = _kilometres(places[host], their_places), rank * len(hosts) + own
+            for pair, target in enumerate(targets):
+                ms, further_km = rtt[own, target], km[pair] - their_km[pair]
+                moved = ms if np.isnan(further_km) else ms + slope * further_km
+                logs[row, pair] = np.log(moved if moved > least[pair] else least[pair])
+                weight = own_weights[own] * other_weights[rank, pair]
+                # A site is in the part of the network that its nearest neighbour is in.
+                weights[row, pair] = weight if not np.isnan(ms) else 0 if row else np.nan
+    return logs, weights
+
+
+@kernel
+def middle_and_scatter(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Of each column: the mean of its middle half, and its mean distance from that, by weight.
+
+    That mean ignores outliers like a median, but is smooth. Comparing all values with each other
+    vectorises across the columns, which sorting does not.
+    """
+    count, columns = values.shape
+    total, middle, scatter = np.zeros(columns), np.zeros(columns), np.zeros(columns)
+    lower = np.zeros(values.shape)
+    for one in range(count):
+        for other in range(one):
+            for column in range(columns):
+                is_lower = values[other, column] <= values[one, column]
+                lower[one, column] += weights[other, column] * is_lower
+                lower[other, column] += weights[one, column] * (not is_lower)
+        total += weights[one]
+    for one in range(count):
+        for column in range(columns):
+            start, quarter = lower[one, column], total[column] / 4
+            inside = min(start + weights[one, column], 3 * quarter) - max(start, quarter)
+            middle[column] += values[one, column] * max(inside, 0.0)
+    middle /= total / 2
+    for one in range(count):
+        for column in range(columns):
+            scatter[column] += weights[one, column] * abs(values[one, column] - middle[column])
+    return middle, scatter / total
 
 
 @one_blas_thread()
@@ -194,17 +290,8 @@ def fit(locations: Floats, links: Links, gaps: Estimates, sites: Ints) -> Locati
     Its samples have one seed, so a report and its saved model agree.
     """
     rng = np.random.default_rng(0)
-    if np.count_nonzero(links.degrees) > MAX_PREDICTED_HOSTS:
-        gaps = _by_coordinates(links)
     untested = LocationModel(survey(locations, links, rng), links, gaps, sites, np.ones((2, 2)))
     return _tested(untested, rng) if untested.distances.are_credible else untested
-
-
-def _by_coordinates(links: Links) -> Estimates:
-    """They are fitted at the first question."""
-    settings = Settings(DIMENSION, Landmarks(np.arange(0)), seed=0)
-    fitted = cache(lambda: estimates_by(heights.fit(links, settings), links.joins))
-    return lambda first, second: fitted()(first, second)
 
 
 def _tested(model: LocationModel, rng: np.random.Generator) -> LocationModel:
@@ -221,27 +308,30 @@ def _tested(model: LocationModel, rng: np.random.Generator) -> LocationModel:
 
     by_city = count_cities(distances.places[distances.trusted], MIN_CITIES) == MIN_CITIES
     neighbours = Neighbours.of(distances, hosts, CITY_KM * by_city)
-    neighbours = neighbours.rows(np.asarray(hosts.searchsorted(sources)))
+    rows = np.asarray(hosts.searchsorted(sources))
     # Without cities to leave out, a host that is alone in its own is no test of a site there.
-    usable = neighbours.km[:, 0] < (np.inf if by_city else CITY_KM)
-    usable &= model.links.joins(neighbours.hosts[:, 0], targets)
+    usable = neighbours.km[rows, 0] < (np.inf if by_city else CITY_KM)
+    usable &= model.links.joins(neighbours.hosts[rows, 0], targets)
     if usable.sum() < MIN_TESTED_PAIRS:
         return model
-    stand_ins = neighbours.rows(usable).to_hosts(targets[usable])
-    measured, km = measured[usable], km[usable]
+    rows, targets, measured, km = rows[usable], targets[usable], measured[usable], km[usable]
 
-    margins = []
-    for known_km in np.full(len(km), np.nan), km:
-        estimate, spread = model.blend(known_km, stand_ins)
-        scores = np.log(measured / estimate) / spread
-        margins.append(np.nanquantile(scores, INTERVAL_ENDS, method="weibull") * [-1, 1])
+    # Each target counts twice: without its place, and with it.
+    places = distances.places[targets]
+    others = Neighbours.themselves(np.r_[np.nan * places, places], np.tile(targets, 2))
+    found = model.blend(neighbours, np.tile(rows, 2), others, np.arange(2 * len(rows)))
+    estimates, _, high = np.reshape(found, (3, 2, -1))
+    # So far, an interval reaches one spread above its estimate.
+    scores = np.log(measured / estimates) / np.log(high / estimates)
+    margins = np.nanquantile(scores, INTERVAL_ENDS, axis=1, method="weibull").T * [-1, 1]
+    farthest_km = float(neighbours.km[rows, 0].max())
     test = LeaveOneOut(
-        len(np.unique(sources[usable])),
-        *_errors(measured, estimate),
+        len(np.unique(rows)),
+        *_errors(measured, estimates[1]),
         *_errors(measured, np.maximum(distances.line.at(km), measured.min())),
-        reach_km=_reach_km(float(stand_ins.km.max()), float(np.median(km))) if by_city else CITY_KM,
+        reach_km=_reach_km(farthest_km, float(np.median(km))) if by_city else CITY_KM,
     )
-    return replace(model, margins=np.array(margins), test=test)
+    return replace(model, margins=margins, test=test)
 
 
 def _reach_km(tested_km: float, typical_km: float) -> float:
@@ -266,11 +356,13 @@ def with_sites(
 
     @one_blas_thread()
     def answer(first: Ints, second: Ints) -> Intervals:
-        answers, located = np.empty((3, len(first))), is_site[first] | is_site[second]
-        if not located.all():
-            answers[:, ~located] = estimates(first[~located], second[~located])
-        if located.any():
-            answers[:, located] = model().intervals(first[located], second[located])
-        return Intervals(*answers)
+        located = is_site[first] | is_site[second]
+        if not located.any():
+            return estimates(first, second)
+        answers = model().intervals(first, second)
+        if len(others := np.flatnonzero(~located)):
+            for row, values in zip(answers, estimates(first[others], second[others]), strict=True):
+                row[others] = values
+        return answers
 
     return answer if is_site.any() else estimates

@@ -4,7 +4,7 @@ from scipy.optimize import minimize
 
 from netsuit.methods import from_location
 from netsuit.methods.distances import find_misplaced, fit_line
-from netsuit.network.estimates import no_estimates
+from netsuit.network.estimates import Intervals, no_estimates
 from netsuit.network.links import LinkMatrix
 from netsuit.network.locations import kilometres, nearest, unit_vectors
 from tests.networks import each_form, only, with_gaps
@@ -24,6 +24,7 @@ def test_distances_and_neighbours_match_the_haversine_formula():
     locations = np.random.default_rng(0).uniform((-90, -180), (90, 180), (150, 2))
     places, km = unit_vectors(locations), haversine(locations)
     assert kilometres(places[:, None], places) == pytest.approx(km, abs=1e-3)
+    assert from_location._kilometres(places[0], places.T.copy()) == pytest.approx(km[0], abs=1e-3)
     found, apart = nearest(places, places, 3, beyond_km=900)
     beyond = np.where(km > 900, km, np.inf)
     assert (found == beyond.argsort(axis=1)[:, :3]).all()
@@ -32,9 +33,11 @@ def test_distances_and_neighbours_match_the_haversine_formula():
 
 def test_the_interquartile_mean_is_that_of_values_repeated_by_weight():
     rng = np.random.default_rng(0)
-    values, counts = rng.normal(size=(20, 8)), rng.multinomial(40, np.ones(8) / 8, 20)
-    expected = [np.sort(v.repeat(c))[10:30].mean() for v, c in zip(values, counts, strict=True)]
-    assert from_location.interquartile_mean(values, counts / 40) == pytest.approx(expected)
+    values, counts = rng.normal(size=(20, 8)).round(1), rng.multinomial(40, np.ones(8) / 8, 20)
+    repeated = np.sort([v.repeat(c) for v, c in zip(values, counts, strict=True)])
+    middle, scatter = from_location.middle_and_scatter(values.T.copy(), 1.0 * counts.T.copy())
+    assert middle == pytest.approx(repeated[:, 10:30].mean(axis=1))
+    assert scatter == pytest.approx(np.abs(repeated - middle[:, None]).mean(axis=1))
 
 
 def test_the_line_has_about_the_least_relative_error():
@@ -48,12 +51,21 @@ def test_the_line_has_about_the_least_relative_error():
     assert error(fit_line(km, rtt)) < 1.002 * minimize(error, [5, 0.02], method="Nelder-Mead").fun
 
 
-def test_an_estimate_follows_the_recipe():
-    locations, rtt = world(41)
-    model, km, target = fit(locations, rtt, 40), haversine(locations), 0
-    near = km[40, :40].argsort()[:8]
-    moved = rtt[near, target] + model.distances.line.ms_per_km * (km[40, target] - km[near, target])
-    weights = (km[40, near] + 200) ** -1.5
+@pytest.mark.parametrize("gaps", [0, 0.5])
+@pytest.mark.parametrize("target", [0, 41], ids=["host", "site"])
+def test_an_estimate_follows_the_recipe(target, gaps):
+    locations, rtt = world(42)
+    links, km = LinkMatrix(with_gaps(rtt[:40, :40], gaps)), haversine(locations)
+    model = from_location.fit(
+        locations, links, lambda *ends: Intervals(*[rtt[ends]] * 3), np.array([40, 41])
+    )
+    near = km[:, :40].argsort()
+    own, others = grid(near[40, :8], [0]) if target == 0 else grid(near[40, :4], near[41, :4])
+    base_ms, slope = model.distances.line
+    moved = np.nan_to_num(rtt, nan=base_ms)[own, others] + slope * (
+        km[40, target] - km[own, others]
+    )
+    weights = ((km[40, own] + 200) * (km[target, others] + 200)) ** -1.5
     logs = np.sort(np.log(moved).repeat(np.rint(1e5 * weights / weights.sum()).astype(int)))
     found = model.intervals(np.array([40, target]), np.array([target, 40]))
     assert found.estimate == pytest.approx(np.exp(logs[25_000:75_000].mean()), rel=1e-4)
