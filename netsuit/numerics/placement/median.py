@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netsuit.network.arrays import Floats, Ints
-from netsuit.numerics.parallel import kernel
+from netsuit.network.arrays import BLOCK_CELLS, Floats, Ints
+from netsuit.numerics.parallel import by_rows, kernel
 from netsuit.numerics.placement.search import (
     BARRED,
     CHOSEN,
@@ -61,9 +61,15 @@ class Median:
 
     @classmethod
     def of(cls, rtt: Floats, weights: Floats) -> Median:
-        by_client = np.ascontiguousarray(rtt.T)
-        order = by_client.argsort(axis=1).astype(np.uint32)
-        return cls(rtt, weights, Ranking(order, np.take_along_axis(by_client, order, axis=1)))
+        ranking = Ranking(np.empty(rtt.T.shape, np.uint32), np.empty(rtt.T.shape))
+
+        def rank(clients: slice) -> None:
+            own = np.ascontiguousarray(rtt[:, clients].T)
+            ranking.candidates[clients] = order = own.argsort(axis=1)
+            ranking.rtt[clients] = np.take_along_axis(own, order, axis=1)
+
+        by_rows(rank, len(weights), max(1, BLOCK_CELLS // len(rtt)))
+        return cls(rtt, weights, ranking)
 
     def rescaled(self, rising: Callable[[Floats], Floats]) -> Median:
         """With RTTs changed by a function that keeps their order."""
