@@ -40,7 +40,7 @@ def run(analysis: Analysis, context: Context) -> Result:
 
     compute = import_module(f"netsuit.studies.{analysis.module}").compute
     present = import_module(f"netsuit.report.sections.{analysis.module}").present
-    visible = _given_by((ANALYSES[key] for key in analysis.needs), context.arrays)
+    visible = _given_by((ANALYSES[key] for key in analysis.needs + analysis.reuses), context.arrays)
     with one_blas_thread():
         study = compute(replace(context, arrays={name: context.arrays[name] for name in visible}))
         arrays = study.arrays if analysis.gives else {}

@@ -7,17 +7,11 @@ from functools import cache, cached_property
 import numpy as np
 
 from netsuit.methods import from_location, planning, predictor
-from netsuit.methods.filling import estimates_by, fill, find_method, fit
+from netsuit.methods.filling import estimates_by, fill, find_method, fit, stored_predictor
 from netsuit.methods.named_model import NamedModel
 from netsuit.network.arrays import Ints
 from netsuit.network.errors import InputError
-from netsuit.network.estimates import (
-    MODEL_PREFIX,
-    Estimates,
-    Intervals,
-    from_matrices,
-    no_estimates,
-)
+from netsuit.network.estimates import Estimates, Intervals, from_matrices, no_estimates
 from netsuit.network.hosts import Hosts
 from netsuit.network.limits import MAX_MATRIX_HOSTS
 from netsuit.network.links import Links
@@ -159,9 +153,8 @@ def plan(network: Network, goal: Goal, most: int, seed: int) -> planning.Probes:
 
 def stored_model(hosts: Hosts, arrays: Mapping[str, np.ndarray], absent: Hosts) -> NamedModel:
     """From the arrays of a report."""
-    keys = [key for key in arrays if key.startswith(MODEL_PREFIX)]
-    own = {key.removeprefix(MODEL_PREFIX): arrays[key] for key in keys}
-    return NamedModel.from_arrays(hosts, Links.from_arrays(len(hosts), arrays), own, absent)
+    links = Links.from_arrays(len(hosts), arrays)
+    return NamedModel.of(hosts, links, stored_predictor(arrays), absent)
 
 
 def new_host(model: NamedModel, typed: Mapping[str, float]) -> NewHost:

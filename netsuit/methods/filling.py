@@ -1,18 +1,18 @@
 """Running a method over the pairs that were not measured."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from netsuit.methods import METHODS, predictor
+from netsuit.methods import METHODS, model_file, predictor
 from netsuit.methods.landmarks import random_landmarks
 from netsuit.methods.lat import with_lat
 from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import Bools, Floats, Ints, row_blocks
 from netsuit.network.errors import InputError, NotApplicableError
-from netsuit.network.estimates import Estimates, Intervals
+from netsuit.network.estimates import MODEL_PREFIX, Estimates, Intervals, from_matrices
 from netsuit.network.links import Links
 from netsuit.network.options import Options
 from netsuit.numerics.blas import one_blas_thread
@@ -58,10 +58,29 @@ def estimates_by(model: Model, joins: Callable[[Ints, Ints], Bools]) -> Estimate
     return answer
 
 
-def when_needed(links: Links, seed: int) -> Estimates:
-    """The predictor's, which is fitted at the first question."""
-    fitted = cache(lambda: estimates_by(predictor.predict(links, seed), links.joins))
-    return lambda first, second: fitted()(first, second)
+def stored_predictor(arrays: Mapping[str, np.ndarray]) -> predictor.Predictor:
+    """From the arrays of a report, of any version."""
+    keys = [key for key in arrays if key.startswith(MODEL_PREFIX)]
+    own = {key.removeprefix(MODEL_PREFIX): arrays[key] for key in keys}
+    return predictor.from_arrays(model_file.upgraded(own))
+
+
+def when_needed(links: Links, seed: int, stored: Mapping[str, np.ndarray]) -> Estimates:
+    """The predictor's for the gaps: what a report has `stored`, or a fit at the first question.
+
+    They are rounded as for storing, so they are the same either way.
+    """
+    if "estimates" in stored:
+        return from_matrices(stored)
+
+    @cache
+    def model() -> Model:
+        is_stored = f"{MODEL_PREFIX}version" in stored
+        return stored_predictor(stored) if is_stored else predictor.predict(links, seed)
+
+    return lambda first, second: Intervals.of_ratios(
+        *_as_ratios(estimates_by(model(), links.joins)(first, second))
+    )
 
 
 def fill(
@@ -69,19 +88,25 @@ def fill(
 ) -> dict[str, Floats]:
     """The `wanted` pairs as the symmetric matrices that `from_matrices` reads."""
     hosts = len(wanted)
-    middles, below, above = (np.full((hosts, hosts), np.nan, kind) for kind in ("f4", "f2", "f2"))
+    kinds = {"estimates": "f4", "below": "f2", "above": "f2"}
+    matrices = {name: np.full((hosts, hosts), np.nan, kind) for name, kind in kinds.items()}
     for rows in row_blocks(hosts, max(1, PAIRS_AT_A_TIME // hosts)):
         progress(1 - (1 - rows.start / hosts) ** 2)
         first, second = np.nonzero(np.triu(wanted[rows], rows.start + 1))
         first += rows.start
-        middle, low, high = estimates(first, second)
-        middles[first, second] = middles[second, first] = middle
-        for ratios, values in (below, middle / low), (above, high / middle):
-            ratios[first, second] = ratios[second, first] = _rounded_up(values)
-    return {"estimates": middles, "below": below, "above": above}
+        found = _as_ratios(estimates(first, second))
+        for matrix, values in zip(matrices.values(), found, strict=True):
+            matrix[first, second] = matrix[second, first] = values
+    return matrices
+
+
+def _as_ratios(intervals: Intervals) -> tuple[Floats, Floats, Floats]:
+    middle, low, high = intervals
+    return middle.astype(np.float32), _rounded_up(middle / low), _rounded_up(high / middle)
 
 
 def _rounded_up(ratios: Floats) -> Floats:
     """In half precision. Rounding to the nearest would shrink a tight interval to a point."""
     rounded = np.minimum(ratios, MAX_RATIO).astype(np.float16)
-    return np.where(rounded < ratios, np.nextafter(rounded, np.float16(np.inf)), rounded)
+    # Positive floats are in the order of their bits, and `np.nextafter` is slow.
+    return (rounded.view(np.uint16) + (rounded < ratios)).view(np.float16)

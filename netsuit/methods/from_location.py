@@ -85,8 +85,8 @@ class Neighbours(NamedTuple):
 
     @property
     def paired(self) -> Neighbours:
-        hosts, km = (each[:, :PAIRED_NEIGHBOURS].copy() for each in (self.hosts, self.km))
-        return Neighbours(self.places, hosts, km)
+        first = np.s_[:, :PAIRED_NEIGHBOURS]
+        return Neighbours(self.places, self.hosts[first], self.km[first])
 
 
 @dataclass(frozen=True, eq=False)

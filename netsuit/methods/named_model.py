@@ -196,14 +196,13 @@ class NamedModel:
 
     @classmethod
     def load(cls, file: model_file.File) -> NamedModel:
-        return cls.from_arrays(*model_file.read(file))
+        hosts, links, arrays, absent = model_file.read(file)
+        return cls.of(hosts, links, predictor.from_arrays(arrays), absent)
 
     @classmethod
-    def from_arrays(
-        cls, hosts: Hosts, links: Links, arrays: Mapping[str, np.ndarray], absent: Hosts
+    def of(
+        cls, hosts: Hosts, links: Links, fitted: predictor.Predictor, absent: Hosts
     ) -> NamedModel:
-        """The arrays may be of an earlier version."""
-        fitted = predictor.from_arrays(model_file.upgraded(arrays))
         if not len(hosts) == len(set(hosts.names)) == len(fitted.numbers):
             raise InputError("The model is damaged: its names do not fit its hosts.")
         return cls(hosts, fitted, (links,), absent)

@@ -19,6 +19,12 @@ class Intervals(NamedTuple):
     low: Floats
     high: Floats
 
+    @classmethod
+    def of_ratios(cls, estimate: Floats, below: Floats, above: Floats) -> Intervals:
+        """They run from the estimate over `below` to the estimate times `above`."""
+        middle = estimate.astype(float)
+        return cls(middle, middle / below, middle * above)
+
 
 # Answers for the pairs of two arrays of hosts, with NaN for what it does not know.
 Estimates = Callable[[Ints, Ints], Intervals]
@@ -77,15 +83,12 @@ def of_gaps(estimates: Estimates, links: Links) -> Estimates:
 
 
 def from_matrices(arrays: Mapping[str, np.ndarray]) -> Estimates:
-    """The interval runs from the estimate over "below" to the estimate times "above".
-
-    The estimates are in "estimates" for the gaps, and may be in "refitted" for measured pairs.
-    """
+    """The gaps are in "estimates", and measured pairs may be in "refitted"."""
     middles = [arrays[name] for name in ("estimates", "refitted") if name in arrays]
     below, above = arrays["below"], arrays["above"]
 
     def read(first: Ints, second: Ints) -> Intervals:
-        middle = np.fmax.reduce([each[first, second] for each in middles]).astype(float)
-        return Intervals(middle, middle / below[first, second], middle * above[first, second])
+        middle = np.fmax.reduce([each[first, second] for each in middles])
+        return Intervals.of_ratios(middle, below[first, second], above[first, second])
 
     return read

@@ -33,6 +33,7 @@ class OwnInput:
 class Analysis:
     """It `gives` arrays, whose names may end in *, and sees those that its `needs` give.
 
+    It also sees the arrays of those that it `reuses`, if they happen to be stored. They save time.
     On a server, the rest wait for those that are FIRST. The verdict rests on those that are
     `graded`. Those `over_time` run on a series alone, and those `of_locations` need located hosts.
     """
@@ -42,6 +43,7 @@ class Analysis:
     title: str
     question: str
     needs: tuple[str, ...] = ()
+    reuses: tuple[str, ...] = ()
     gives: tuple[str, ...] = ()
     takes: OwnInput | None = None
     graded: bool = False
@@ -86,14 +88,16 @@ _ALL = (
     Analysis(GAPS, "answer", "Gaps", "What was not measured, and what next?",
              needs=("clustering",), gives=("estimates", "below", "above", "refitted", "model-*")),
     Analysis("geography", "answer", "Geography", "How do RTTs follow the map?",
-             needs=("clustering",), of_locations=True),
+             needs=("clustering",), reuses=(GAPS,), of_locations=True),
     Analysis("positions", "answer", "Coordinates", "How do I take them with me?",
              needs=("embedding",)),
     Analysis("staleness", "answer", "Staleness", "How often should I measure?", over_time=True),
     Analysis("consul", "verdict", "Consul", "Are my coordinates right?",
              needs=(GRADES,), gives=("consul-*",), takes=_DUMP, graded=True),
-    Analysis("sites", "placement", "Sites", "Where should I serve from?", takes=_QUESTION),
-    Analysis("replicas", "placement", "Replicas", "Where should the quorum be?", takes=_QUESTION),
+    Analysis("sites", "placement", "Sites", "Where should I serve from?",
+             reuses=(GAPS,), takes=_QUESTION),
+    Analysis("replicas", "placement", "Replicas", "Where should the quorum be?",
+             reuses=(GAPS,), takes=_QUESTION),
     Analysis("tiv-free", "study", "TIV-free sets", "Are violations the cause?",
              needs=("suitability",)),
     Analysis("locality", "study", "Inside clusters", "Are near hosts harder to place?",

@@ -76,7 +76,8 @@ class Geography:
 def compute(context: Context) -> Geography:
     network, links = context.network, context.links
     context.progress(0, "Leaving hosts out in turn")
-    locations, gaps = network.with_unbuilt.locations, when_needed(links, context.options.seed)
+    locations = network.with_unbuilt.locations
+    gaps = when_needed(links, context.options.seed, context.arrays)
     model = from_location.fit(locations, links, gaps, network.unbuilt_sites)
     distances, places, located = model.distances, unit_vectors(locations), network.hosts.located
 

@@ -2,6 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -160,23 +161,19 @@ class Planner(ABC):
 
     def _table(self, estimates: Estimates) -> tuple[Intervals, Bools, Bools]:
         """The RTTs, which of them are estimated, and of which nothing is known."""
-        rows, columns, components = self.places, self.columns, self.request.components
-        distinct, positions = np.unique(columns, return_inverse=True)
-        rtt = self.context.links.padded(self.hosts).table(rows, distinct).take(positions, axis=1)
+        rows, components = self.places, self.request.components
+        columns, positions = np.unique(self.columns, return_inverse=True)
+        rtt = self.context.links.padded(self.hosts).table(rows, columns)
         rtt[rows[:, None] == columns] = 0
-        unknown = components[rows, None] != components[columns]
-        estimated = np.isnan(rtt) & ~unknown
-        if not estimated.any():
-            return Intervals(rtt, rtt, rtt), estimated, unknown
-        self.context.progress(0.05, "Estimating the gaps")
-        rtts, (row, column) = Intervals(rtt, rtt.copy(), rtt.copy()), np.nonzero(estimated)
-        # Where clients are candidates too, a pair stands in the table twice.
-        keys = pair_keys(rows[row], columns[column], self.hosts)
-        pairs, cells = np.unique(keys, return_inverse=True)
-        for table, values in zip(rtts, estimates(*np.divmod(pairs, self.hosts)), strict=True):
-            table[estimated] = values[cells]
-        unknown |= np.isnan(rtt)
-        return rtts, estimated & ~unknown, unknown
+        estimated = np.isnan(rtt) & (components[rows, None] == components[columns])
+        if estimated.any():
+            self.context.progress(0.05, "Estimating the gaps")
+            tables = _filled(rtt, estimated, rows, columns, estimates)
+            rtts = Intervals(*(table.take(positions, axis=1) for table in tables))
+        else:
+            rtts = Intervals(*[rtt.take(positions, axis=1)] * 3)
+        unknown = np.isnan(rtts.estimate)
+        return rtts, estimated.take(positions, axis=1) & ~unknown, unknown
 
     def side_budget(self, searches: int = 1) -> Budget:
         return Budget(self.deadline, SIDE_WORK / searches)
@@ -310,6 +307,25 @@ class Planner(ABC):
         return Map(centred @ axes[:, :2], sample_hosts(len(clients), MAP_CLIENTS, rng))
 
 
+def _filled(
+    rtt: Floats, gaps: Bools, rows: Ints, columns: Ints, estimates: Estimates
+) -> Iterator[Floats]:
+    """The table with each of the three `Intervals` in its gaps. Its hosts are in rising order."""
+    # Where clients are candidates too, a pair stands in the table twice, and is asked for once.
+    twice = np.isin(rows, columns)[:, None] & np.isin(columns, rows)
+    upper, lower = (
+        gaps & twice & (rows[:, None] < columns),
+        gaps & twice & (rows[:, None] > columns),
+    )
+    asked = gaps & ~lower
+    row, column = np.nonzero(asked)
+    for values in estimates(rows[row], columns[column]):
+        table = rtt.copy()
+        table[asked] = values
+        table.T[lower.T] = table[upper]
+        yield table
+
+
 def _rank(cost: Cost) -> Cost:
     """Rounded, so that the order of a sum decides no tie."""
     return float(f"{cost[0]:.11g}"), float(f"{cost[1]:.11g}")
@@ -317,7 +333,8 @@ def _rank(cost: Cost) -> Cost:
 
 def _resolved(context: Context) -> tuple[Request, Estimates, Unbuilt | None]:
     """Locations are looked at only if the question takes in a site that is not built yet."""
-    network, gaps = context.network, when_needed(context.links, context.options.seed)
+    network = context.network
+    gaps = when_needed(context.links, context.options.seed, context.arrays)
     request, hosts = resolve(context.own_input, network), network.with_unbuilt
     sites = np.intersect1d(network.unbuilt_sites, np.r_[request.clients, request.places])
     if not len(sites):

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -6,11 +7,13 @@ from django.test import Client
 import netsuit
 from analyses import kept_files, reports
 from analyses.results import Results
+from netsuit.methods import predictor
 from netsuit.network.options import Options
 from netsuit.network.placement import Question
 from netsuit.network.read_options import ReadOptions
 from netsuit.report.registry import ANALYSES
-from tests.networks import csv_bytes
+from netsuit.studies import gaps
+from tests.networks import csv_bytes, internet, with_gaps
 from tests.web.people import form_data
 
 FORM = "#placement form"
@@ -36,6 +39,24 @@ def test_both_answers_stand_with_one_report_and_equal_the_librarys(api, finished
         expected = netsuit.place(tmp_path / "rtt.csv", **question).to_dict()
         assert api.get(f"{route}/{key}").json() == expected
     assert finished.own_inputs.count() == 2
+
+
+@pytest.mark.parametrize("stored", ["estimates", "model-version"])
+def test_placement_reuses_what_gaps_stored(api, start, work, tmp_path, monkeypatch, stored):
+    if stored == "model-version":
+        monkeypatch.setattr(gaps, "_matrices", lambda *_: {})
+    np.savetxt(path := tmp_path / "rtt.csv", with_gaps(internet(40), 0.6), delimiter=",")
+    report = start(path.read_bytes())
+    work()
+    assert stored in Results(report).arrays
+    questions = {"sites": 3, "replicas": 3}.items()
+    expected = {key: netsuit.place(path, **{key: count}).to_dict() for key, count in questions}
+    monkeypatch.delattr(predictor, "predict")
+    route = f"/api/v1/reports/{report.pk}/placement"
+    for key, count in questions:
+        api.post(route, {key: count}, "application/json")
+        work()
+        assert api.get(f"{route}/{key}").json() == expected[key]
 
 
 def test_the_api_reads_no_file_of_the_server(api, finished, tmp_path):
