@@ -130,6 +130,11 @@ class Question(BaseModel):
         return not (self.sites or self.replicas)
 
     @property
+    def most_left_out(self) -> float:
+        """The highest cost that answers it. Only a search for the fewest sites has one."""
+        return 1 - (self.share or 1) if self.seeks_fewest else np.inf
+
+    @property
     def per_group(self) -> int | None:
         """The most in one group, if that is limited. A majority must be able to do without them."""
         return 1 if self.spread else (self.count - 1) // 2 if self.survive == "group" else None

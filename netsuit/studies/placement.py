@@ -20,6 +20,7 @@ from netsuit.numerics.placement.search import (
     BARRED,
     CHOSEN,
     FREE,
+    ROUNDING,
     Budget,
     Choice,
     Cost,
@@ -38,6 +39,8 @@ BRIEF_WORK, SIDE_WORK = 1e9, 5e8
 ANSWER_PART = 0.75
 # Without a tolerance from the user, costs within this share count as equally good.
 NOISE = 0.02
+# With under this share of a typical candidate's links, a host's estimates are far less sure.
+FEW_LINKS = 1 / 3
 MOST_RUNNERS_UP, MOST_PINGS, MAP_CLIENTS = 5, 10, 1500
 
 
@@ -63,6 +66,7 @@ class Doubt:
 
     The `rival` would win by `rival_gain` if every estimate erred against the answer. The pings
     from `first` to `second` would tell most about that, and `expected` is what is known of them.
+    The `thinly_measured` are chosen hosts with far fewer links than most candidates.
     """
 
     estimated: int
@@ -74,6 +78,7 @@ class Doubt:
     first: Ints
     second: Ints
     expected: Intervals
+    thinly_measured: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +126,9 @@ class Planner(ABC):
         self.places = self.request.places
         self.rtts, self.estimated, self.unknown = self._table(estimates)
         # A pair of which nothing is known costs more than any choice that avoids such pairs.
-        self.forbidding = 2 * np.nanmax(self.rtts.high, initial=1) / self.request.weights.min()
+        self.forbidding = float(
+            2 * np.nanmax(self.rtts.high, initial=1) / self.request.weights.min()
+        )
         for rtt in self.rtts:
             rtt[self.unknown] = self.forbidding
         self.objective = self.objective_on(self.rtts.estimate)
@@ -218,13 +225,13 @@ class Planner(ABC):
         best, *runners_up = sorted(pool.values(), key=lambda option: _rank(option.cost))
         progress(0.7, "Weighing the gaps")
         doubt = self._doubt(self.sites_of(best.hosts)) if self.estimated.any() else None
-        noise = self.noise(best.cost[0])
+        noise, allowed = self.noise(best.cost[0]), request.question.most_left_out + ROUNDING
         return Placement(
             request=request,
             best=best,
             bound=min(found.bound, best.cost[0]),
             optimal=found.optimal,
-            runners_up=runners_up[:MOST_RUNNERS_UP],
+            runners_up=[o for o in runners_up if o.cost[0] <= allowed][:MOST_RUNNERS_UP],
             noise=max(noise, (doubt.high - doubt.low) / 2) if doubt else noise,
             current=None if current is None else self.option(current),
             move=None if move is None else self.option(move),
@@ -256,7 +263,7 @@ class Planner(ABC):
         if not len(sites := self.sites_of(self.request.current)):
             return None, None
         move = best_of_moves(self.objective, self.rules, sites)
-        helps = move and _rank(move.cost) < _rank(self.objective.cost(sites))
+        helps = move and _rank(move.cost) < min(_rank(self.objective.cost(sites)), (np.inf, 0))
         return sites, move.sites if move and helps else None
 
     def _doubt(self, sites: Ints) -> Doubt:
@@ -278,6 +285,10 @@ class Planner(ABC):
         pairs = pair_keys(self.places[rows], self.columns[columns], self.hosts)
         pings = order[np.sort(np.unique(pairs[order], return_index=True)[1])[:MOST_PINGS]]
         rows, columns = rows[pings], columns[pings]
+        links = np.pad(self.context.links.degrees, (0, self.hosts - self.context.hosts))[
+            self.places
+        ]
+        is_thin = (links > 0) & (links < FEW_LINKS * np.median(links)) & self.estimated.any(axis=1)
         return Doubt(
             estimated=int(self.estimated.sum()),
             pairs=int(np.count_nonzero(~self.unknown & (rtts.estimate > 0))),
@@ -288,6 +299,7 @@ class Planner(ABC):
             first=self.places[rows],
             second=self.columns[columns],
             expected=Intervals(*(rtt[rows, columns] for rtt in rtts)),
+            thinly_measured=self.places[np.setdiff1d(sites[is_thin[sites]], self.rules.kept)],
         )
 
     def _map(self, points: Floats, chosen: Ints) -> Map:

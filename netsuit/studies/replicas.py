@@ -7,6 +7,7 @@ import numpy as np
 from netsuit.network.arrays import Bools, Floats, Ints
 from netsuit.network.placement import spread_groups
 from netsuit.numerics.placement.quorum import NOBODY, Quorum, Write
+from netsuit.numerics.placement.search import Rules
 from netsuit.studies.context import Context
 from netsuit.studies.placement import Option, Placement, Planner, Reliance
 
@@ -80,7 +81,10 @@ def compute(context: Context) -> Replicas:
         return Write(ms, int(hosts[leader]), int(hosts[follower]))
 
     context.progress(0.9, "Ignoring failures")
-    reckless = replace(planner.objective_on(planner.rtts.estimate), reckless=True)
+    reckless = replace(planner.objective_on(planner.rtts.estimate), reckless=True, domains=None)
+    rules = planner.rules
+    if not planner.request.question.spread:  # Any other limit on a group is there for its loss.
+        rules = Rules(rules.count, rules.states, np.arange(len(rules.states)))
     to_clients, among = np.hsplit(planner.estimated[sites], [len(weights)])
     together, led = quorum.rtt <= SAME_SITE_MS, quorum.writes(seats)
     if context.network.with_unbuilt.groups:
@@ -98,5 +102,5 @@ def compute(context: Context) -> Replicas:
         rtt_ms=quorum.rtt,
         estimated=among[:, sites],
         together=together,
-        reckless=planner.option(reckless.solve(planner.rules, planner.side_budget(), sites).sites),
+        reckless=planner.option(reckless.solve(rules, planner.side_budget(), sites).sites),
     )

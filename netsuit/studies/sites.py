@@ -69,13 +69,13 @@ class _SitePlanner(Planner):
     def objective_on(self, rtt: Floats, rows: Ints | slice = slice(None)) -> Objective:
         mean = Median.of(rtt[rows], self.request.weights)
         if within := self.request.question.within:
-            return Cover(mean, within)
+            return Cover(mean, within, self.forbidding)
         return Center(mean) if self._for_worst else mean
 
     def search(self, budget: Budget) -> Solution:
         if not (self.request.question.seeks_fewest and isinstance(self.objective, Cover)):
             return super().search(budget)
-        cover, left_out = self.objective, 1 - (self.request.question.share or 1)
+        cover, left_out = self.objective, self.request.question.most_left_out
         rules = replace(self.rules, count=min(self.rules.count, self.rules.most))
         if (least := cover.cost(np.flatnonzero(rules.states != BARRED))[0]) > left_out + ROUNDING:
             raise InputError(

@@ -8,6 +8,7 @@ import pytest
 
 import netsuit
 from netsuit.network import placement
+from netsuit.numerics.placement import cover
 from tests.networks import csv_bytes, from_points, internet, with_gaps
 from tests.test_cli import run
 
@@ -73,6 +74,38 @@ def test_a_target_is_met_as_by_brute_force(within):
     )
 
 
+def test_a_target_is_put_in_terms_of_the_question():
+    weighted = place(within=25, share=0.5, clients={"h0": 9, "h1": 1, "h2": 1})
+    assert "of the clients' weight is within" in weighted.finding
+    kept = place(within=1000, keep="h0,h1")
+    assert "No fewer than these 2 meet the target under your constraints" in kept.finding
+
+
+@pytest.mark.parametrize("within", [25, 60])
+def test_runners_up_for_the_fewest_sites_meet_the_target(within):
+    block = place(within=within, share=0.85).report.block("sites-runners-up")
+    assert block.finding == "No other choice was found." or max(block.columns[1].values) <= 0.15
+
+
+def test_ignoring_failures_lifts_the_limit_on_a_group(files):
+    def write(sites):
+        return min(FULL[a].mean() + np.sort(FULL[a, list(sites)])[1] for a in sites)
+
+    best = min(combinations(range(14), 3), key=write)
+    groups = "".join(f"{name},g{host * (host not in best)}\n" for host, name in enumerate(NAMES))
+    files["hosts"].write_text(f"host,region\n{groups}")
+    report = netsuit.place(**files, replicas=3, survive="group").report
+    assert report.table("replicas-reckless")["Normally (ms)"][1] == pytest.approx(write(best), 1e-4)
+    assert "lose its majority" in report.block("replicas-reckless").finding
+
+
+def test_a_chosen_host_with_few_measurements_is_pointed_out():
+    rtt = RTT.copy()
+    rtt[0, 3:] = rtt[3:, 0] = np.nan
+    assert "few RTTs of h0 were measured" in place(rtt, sites=14).finding
+    assert "Beware" not in place(rtt, sites=14, keep="h0").finding
+
+
 def test_a_target_that_no_choice_meets_is_refused():
     with pytest.raises(netsuit.InputError, match="Even with a site at every candidate"):
         place(within=1, candidates=NAMES[:3])
@@ -98,7 +131,7 @@ def test_replicas_outlast_the_loss_of_a_group_as_by_brute_force(files):
     assert sorted(placed.report.table("replicas-losses")["Lost"]) == sorted(
         {f"g{s % 4}" for s in sites}
     )
-    assert "no majority outlasts" in placed.report.block("replicas-current").finding
+    assert "can leave no majority" in placed.report.block("replicas-current").finding
     with pytest.raises(
         netsuit.InputError, match=r"can spare 2 in a group.*2 groups then hold only 4"
     ):
@@ -211,6 +244,23 @@ def test_no_client_is_placed_across_islands(objective):
     for question in ({"sites": 1}, {"replicas": 3}, {"sites": 2, "candidates": "h0,h1"}):
         with pytest.raises(netsuit.InputError, match="measurement"):
             place(rtt, **question)
+
+
+@pytest.mark.parametrize("by_highs", [False, True])
+def test_a_target_leaves_no_island_without_a_site(monkeypatch, by_highs):
+    def share(sites):
+        served = np.fmin.reduce((rtt * (1 - np.eye(14)))[list(sites)])
+        return 0 if np.isnan(served).any() else (served <= 25).mean()
+
+    monkeypatch.setattr(cover, "FIRST_PART" if by_highs else "PAIR_WORK", 0 if by_highs else np.inf)
+    rtt = FULL.copy()
+    rtt[:12, 12:] = rtt[12:, :12] = np.nan
+    rtt[12, 13] = rtt[13, 12] = 100
+    best = {count: max(map(share, combinations(range(14), count))) for count in range(1, 9)}
+    assert place(rtt, within=25, sites=2).summary["share_within"] == pytest.approx(best[2])
+    fewest = place(rtt, within=25, share=0.4)
+    assert len(fewest.sites) == min(count for count in best if best[count] >= 0.4)
+    assert fewest.summary["optimal"]
 
 
 def test_a_rectangle_is_clients_by_servers():

@@ -46,14 +46,21 @@ class Fewest(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Cover:
-    """The cost is the share of the clients beyond `within`. The `mean` breaks ties, unproved."""
+    """The cost is the share of the clients beyond `within`. The `mean` breaks ties, unproved.
+
+    An RTT of `unknown` stands for none at all, and no client may be left with that.
+    """
 
     mean: Median
     within: float
+    unknown: float = math.inf
 
     @cached_property
     def beyond(self) -> Median:
-        return self.mean.rescaled(lambda rtt: 1.0 * (rtt > self.within))
+        stranded = 2 / self.mean.weights.min()
+        return self.mean.rescaled(
+            lambda rtt: np.where(rtt < self.unknown, rtt > self.within, stranded)
+        )
 
     def cost(self, sites: Ints) -> Cost:
         return self.beyond.cost(sites)[0], self.mean.cost(sites)[0]
@@ -145,13 +152,17 @@ class Cover:
         (sites, clients), weights = self.mean.rtt.shape, _SCALE * self.mean.weights
         opened, left_out = np.r_[np.ones(sites), np.zeros(clients)], np.r_[np.zeros(sites), weights]
         reaches = sparse.csr_array(self.within >= self.mean.rtt.T)
+        # The clients of one island know the same sites, so one stands for them all.
+        known = self.unknown > self.mean.rtt.T
+        islands = known[np.unique(known.argmax(axis=1), return_index=True)[1]]
         in_group = np.ones(sites), (rules.groups, np.arange(sites))
         limits = [
             LinearConstraint(
                 sparse.hstack([reaches, sparse.eye_array(clients)], dtype=float), lb=1
             ),
             LinearConstraint(sparse.csr_array(in_group, shape=(sites, sites + clients)), ub=1),
-            LinearConstraint(opened, 1, rules.count),
+            LinearConstraint(np.pad(islands, ((0, 0), (0, clients))), lb=1),
+            LinearConstraint(opened, ub=rules.count),
             LinearConstraint(left_out, ub=np.inf if goal is None else _SCALE * goal),
         ]
         lowest, highest = rules.states == CHOSEN, rules.states != BARRED

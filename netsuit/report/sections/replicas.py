@@ -150,9 +150,10 @@ def _reckless(study: Replicas) -> Block:
     gain, risk = best.cost[1] - reckless.cost[1], reckless.cost[0] - best.cost[0]
     finding = "No choice was found that is faster in normal running."
     if gain > 0:
+        price = "its majority" if np.isinf(risk) else duration(max(risk, 0))
         finding = (
             f"Choosing for normal running alone would gain {duration(gain)} a write, and lose "
-            f"{duration(max(risk, 0))} after the worst loss."
+            f"{price} after the worst loss."
         )
     rows = {"The answer": best, "Ignoring failures": reckless}
     return placement.options(

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from netsuit.network.arrays import Bools, Floats, Ints
-from netsuit.network.placement import Question
+from netsuit.network.placement import Request
 from netsuit.report.document.schema import Axis, Block, KeyFigure, Plot, Remark, Section, Table
 from netsuit.report.document.words import count, duration, host, hosts_named, percent
 from netsuit.report.sections.shared import charts, placement
@@ -18,17 +18,17 @@ COSTS = {
 }
 
 
-def _costs(question: Question) -> Costs:
-    if not question.within:
+def _costs(request: Request) -> Costs:
+    if not (question := request.question).within:
         return COSTS[question.objective]
-    noun = f"the share of the clients beyond {duration(question.within)}"
+    noun = f"the share {placement.of_clients(request)} beyond {duration(question.within)}"
     return Costs(noun, ("Beyond the target", "Mean RTT"), is_share=True)
 
 
 def present(study: Sites) -> Section:
     found = study.placement
     request, hosts = found.request, found.best.hosts
-    costs, shown, within = _costs(request.question), found.map.shown, request.question.within
+    costs, shown, within = _costs(request), found.map.shown, request.question.within
     mean, worst = float(study.rtt_ms @ request.weights), study.rtt_ms.max()
     busiest_first = np.argsort(-np.bincount(study.site, request.weights, len(hosts)), kind="stable")
     served = [
@@ -44,7 +44,8 @@ def present(study: Sites) -> Section:
     )
     if within:
         share = percent(1 - found.best.cost[0])
-        answer = f"{share} of the clients are within {duration(within)}"
+        verb = "is" if np.ptp(request.weights) else "are"
+        answer = f"{share} {placement.of_clients(request)} {verb} within {duration(within)}"
         last = KeyFigure(label="Within the target", value=share, hint="of the clients' weight")
     proof, fewest = _fewest(study)
     return Section(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netsuit.network.arrays import Bools, Ints
-from netsuit.network.placement import Question
+from netsuit.network.placement import Request
 from netsuit.report.answers import unbuilt
 from netsuit.report.document.schema import (
     Axis,
@@ -43,7 +43,18 @@ def gap(study: Placement) -> float:
 
 def caveats(study: Placement, costs: Costs, proof: str = "") -> str:
     """The sentences that follow the answer. A question may have a `proof` of its own."""
-    return " ".join([_proof(study, costs, proof), *_of_unbuilt_sites(study)])
+    sentences = [_proof(study, costs, proof), *_of_unbuilt_sites(study)]
+    if study.doubt and len(thin := study.doubt.thinly_measured):
+        sentences.append(
+            f"Beware: few RTTs of {hosts_named(thin)} were measured, and a search favours "
+            "estimates that are too low."
+        )
+    return " ".join(sentences)
+
+
+def of_clients(request: Request) -> str:
+    """What a share is of."""
+    return "of the clients' weight" if np.ptp(request.weights) else "of the clients"
 
 
 def basis(study: Placement, estimated: Sequence[bool | np.bool] | Bools) -> Columns:
@@ -92,6 +103,8 @@ def _proof(study: Placement, costs: Costs, proof: str) -> str:
             if study.optimal
             else f"The search ended unproved: the best may {best}"
         )
+    if len(study.request.kept) or study.request.question.spread:
+        proof += " under your constraints"
     if not (doubt := study.doubt):
         return f"{proof}."
     low, high = costs.show(doubt.low), costs.show(doubt.high)
@@ -112,7 +125,7 @@ def asked(study: Placement) -> str:
     rules += ["at most one in a group"] * question.spread
     rules += [f"{question.time_limit:g} s to search"] if question.time_limit else []
     return (
-        f"Asked for {_goal(question)}, from "
+        f"Asked for {_goal(request)}, from "
         f"{some(request.candidates, 'candidate', bool(question.candidates))} and for "
         f"{some(request.clients, clients, bool(question.clients))}"
         + (f", with {listing(rules)}." if rules else ".")
@@ -121,13 +134,14 @@ def asked(study: Placement) -> str:
     )
 
 
-def _goal(question: Question) -> str:
+def _goal(request: Request) -> str:
+    question = request.question
     if question.replicas:
         return f"{question.replicas} replicas that outlast the loss of any one {question.survive}"
     if question.seeks_fewest:
         share = f"{100 * (question.share or 1):g}%"
-        return (
-            f"the fewest sites that bring {share} of the clients within {duration(question.within)}"
+        return f"the fewest sites that bring {share} {of_clients(request)} within " + duration(
+            question.within
         )
     best = (
         f"most clients within {duration(question.within)}"
@@ -245,22 +259,26 @@ def _loss(study: Placement, option: Option) -> float:
 
 def _own(study: Placement, current: Option, costs: Costs) -> Block:
     rows = {"The answer": study.best, "Today": current}
+    answer = "the answer"
+    if len(current.hosts) != len(study.best.hosts):
+        answer += f", which has {len(study.best.hosts)} in place of {len(current.hosts)}"
     finding = (
         f"Today {costs.noun} is {costs.show(current.cost[0])}, against "
-        f"{costs.show(study.best.cost[0])} for the answer. "
+        f"{costs.show(study.best.cost[0])} for {answer}. "
     )
     if np.isinf(current.cost[0]):
-        finding = "Today, no majority outlasts the loss of every group. "
+        finding = "Today, the loss of one group can leave no majority. "
     if move := study.move:
         (old,), (new,) = (
             np.setdiff1d(current.hosts, move.hosts),
             np.setdiff1d(move.hosts, current.hosts),
         )
         rows["After one move"] = move
-        finding += (
-            f"The best single move is from {host(old)} to {host(new)}, which makes it "
-            f"{costs.show(move.cost[0])}."
-        )
+        finding += f"The best single move is from {host(old)} to {host(new)}, which "
+        if costs.show(move.cost[0]) == costs.show(current.cost[0]):
+            finding += "leaves that about the same."
+        else:
+            finding += f"makes it {costs.show(move.cost[0])}."
     else:
         finding += "No single move helps."
     return options(study, "current", "Today's choice", finding, rows, costs)
