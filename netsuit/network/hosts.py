@@ -117,8 +117,7 @@ class Hosts:
             yield self._by_short_name.get(key, [])
             yield self._by_spelling.get(short_name(name), [])
             yield self._by_name.get(key.removeprefix("host "), [])
-        if leeway == "part" and key:
-            holders = [each for each in self._by_spelling if key in each]
+        if leeway == "part" and key and (holders := [s for s in self._by_spelling if key in s]):
             for joined in r"\w", r"\d":
                 # Where the part begins or ends within a run of such characters, it cuts that.
                 no_cut = f"(?!(?<={joined}){joined})"
