@@ -265,8 +265,7 @@ def predict(
     if model is None:
         if data is None:
             raise InputError("Give measurements to fit, or a model.")
-        network = _read(data, hosts, names, cleaning).network
-        return predicting.by_fitting(network, method, settings, wanted)
+        return predicting.by_fitting(_read(data, hosts, names, cleaning), method, settings, wanted)
     if method != "netsuit":
         raise InputError("A model has its own method, so leave out one of the two.")
     model = load_model(model) if isinstance(model, str | os.PathLike) else model

@@ -13,6 +13,7 @@ from netsuit.network.arrays import Ints
 from netsuit.network.errors import InputError
 from netsuit.network.estimates import Estimates, Intervals, from_matrices, no_estimates
 from netsuit.network.hosts import Hosts
+from netsuit.network.inspection import Reading
 from netsuit.network.limits import MAX_MATRIX_HOSTS
 from netsuit.network.links import Links
 from netsuit.network.network import Network
@@ -41,18 +42,20 @@ Wanted = Source | Iterable[Sequence[str]] | None
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Prediction(Completed):
-    """`placed` names the hosts that were added to a model."""
+    """`placed` names the hosts that were added to a model, and `warnings` are about the input."""
 
     kept: Callable[[], NamedModel] = field(repr=False)
     placed: Sequence[str] = ()
+    warnings: Sequence[str] = ()
 
     @cached_property
     def model(self) -> NamedModel:
         return self.kept()
 
 
-def by_fitting(network: Network, method: str, options: Options, wanted: Wanted) -> Prediction:
+def by_fitting(reading: Reading, method: str, options: Options, wanted: Wanted) -> Prediction:
     """The fit waits until it is needed, if the network is complete or too large to write out."""
+    network, warnings = reading.network, [n.text for n in reading.inspection.notes if n.suspicious]
     links, hosts, sites = network.links, network.with_unbuilt, network.unbuilt_sites
     chosen, asked = find_method(method), _asked(wanted, hosts)
     fitted = cache(lambda: fit(links, chosen, options))
@@ -77,14 +80,13 @@ def by_fitting(network: Network, method: str, options: Options, wanted: Wanted) 
         return named.with_locations(hosts.among(sites))
 
     if not network.unbuilt:
-        return Prediction(hosts.names, links, gaps, asked, kept=kept)
+        return Prediction(hosts.names, links, gaps, asked, kept=kept, warnings=warnings)
     located = from_location.fit(hosts.locations, links, gaps, sites)
     estimates = from_location.with_sites(
         gaps, np.arange(len(hosts)) >= len(network), lambda: located
     )
-    return Prediction(
-        hosts.names, links.padded(len(hosts)), estimates, asked, located.unbuilt, kept=kept
-    )
+    padded, unbuilt = links.padded(len(hosts)), located.unbuilt
+    return Prediction(hosts.names, padded, estimates, asked, unbuilt, kept=kept, warnings=warnings)
 
 
 def by_placing(

@@ -156,6 +156,19 @@ def test_generate_is_seeded_and_reads_back(kind, hosts, tmp_path):
     assert (inspection["hosts"], inspection["measured_share"]) == (hosts, 1)
 
 
+def test_predict_says_that_it_left_out_a_lost_host(tmp_path):
+    rows = (
+        f"2026-01-0{day}T02:00:00Z,h{a},h{b},{0 if day > 3 and b == 7 else 10 + a + b}\n"
+        for day in range(1, 7)
+        for b in range(8)
+        for a in range(b)
+    )
+    (tmp_path / "in.csv").write_text("time,source,target,rtt_ms\n" + "".join(rows))
+    result = run("predict", tmp_path / "in.csv", "--out", "-")
+    assert "h7" not in result.stdout
+    assert "lost or have left, and so are left out: 1." in result.stderr
+
+
 def test_predict_writes_the_labelled_matrix_in_input_order(tmp_path):
     names = list("qwertyuiopas")
     (tmp_path / "in.csv").write_text("".join(matrix_csv(names, with_gaps(internet(12), 0.3))))

@@ -123,7 +123,7 @@ def describe_prediction(prediction: Prediction, all_pairs: bool) -> str:
             line += f" The other {left:,} have no estimate, and stay blank."
     else:
         line = f"read {count(len(prediction.links), 'measured pair')}."
-    lines = [f"{count(hosts, 'host')}: {line}"]
+    lines = [f"{count(hosts, 'host')}: {line}", *prediction.warnings]
     for name in placed[:MOST_ADVICE]:
         advice = f" Ping {best} next." if (best := prediction.model.next_ping(name)) else ""
         lines.append(f"Placed {name}.{advice}")
