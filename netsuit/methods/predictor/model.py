@@ -6,12 +6,12 @@ import numpy as np
 
 from netsuit.methods.predictor import layout
 from netsuit.methods.predictor.blender import COVERAGE, Blend
-from netsuit.methods.predictor.core import Core, fit_core
+from netsuit.methods.predictor.core import FULL, Core, Effort, fit_core
 from netsuit.methods.predictor.look_alikes import MIN_SHARE, Newcomers
-from netsuit.methods.predictor.placing import REFERENCES, Placer, batches_alike
+from netsuit.methods.predictor.placing import Placer, batches_alike
 from netsuit.methods.predictor.residuals import MAX_PARTNERS
 from netsuit.methods.predictor.sites import Ends, within_sites
-from netsuit.network.arrays import Bools, Floats, Ints
+from netsuit.network.arrays import Bools, Floats, Ints, pair_keys
 from netsuit.network.errors import NotApplicableError
 from netsuit.network.estimates import Intervals
 from netsuit.network.links import Links
@@ -79,7 +79,9 @@ class Predictor:
 
     def _blend(self, first: Ints, second: Ints) -> Blend:
         # One order for the ends makes the answers symmetric. Pairs that share one share some work.
-        lower, higher = np.minimum(first, second), np.maximum(first, second)
+        count = self.core_size + len(self.newcomers.rtt)
+        keys, places = np.unique(pair_keys(first, second, count), return_inverse=True)
+        lower, higher = np.divmod(keys, count)
         newcomers_in_pair = (lower >= self.core_size).astype(int) + (higher >= self.core_size)
         if newcomers_in_pair.any():
             _ = self.placer.blender  # Train it once, ahead of the threads that share it.
@@ -91,9 +93,9 @@ class Predictor:
             learnt = by_newcomers[newcomers_in_pair[pairs[0]]](*ends)
             blend[:, pairs] = within_sites(learnt, self.core.embedding, *map(self._ends, ends))
 
-        order = np.lexsort((lower, newcomers_in_pair))
+        order = newcomers_in_pair.argsort(kind="stable")
         in_parallel(answer, batches_alike(order, newcomers_in_pair, PAIRS_PER_TASK))
-        return Blend(*blend)
+        return Blend(*blend[:, places])
 
     def _ends(self, numbers: Ints) -> Ends:
         """`numbers` are all of core hosts, or all of newcomers."""
@@ -169,11 +171,8 @@ class Predictor:
         return np.flatnonzero((self.numbers >= 0) & (self.numbers < self.core_size))[chosen]
 
 
-def predict(links: Links, seed: int, *, calibrate: bool = True) -> Predictor:
-    """Fit the core hosts, and place the others among them.
-
-    Without `calibrate` the estimates are the same and come sooner, but intervals are too narrow.
-    """
+def predict(links: Links, seed: int, effort: Effort = FULL) -> Predictor:
+    """Fit the core hosts, and place the others among them."""
     rng, hosts = np.random.default_rng(seed), links.hosts
     kept = links.thinned(np.clip(2 * MAX_LINKS // hosts, MIN_PARTNERS, MAX_PARTNERS), rng)
     if not len(kept):
@@ -182,10 +181,10 @@ def predict(links: Links, seed: int, *, calibrate: bool = True) -> Predictor:
     core_hosts = np.flatnonzero(layout.core_hosts(kept))
     core_links = kept if len(core_hosts) == hosts else kept.among(core_hosts)
     core_links = core_links.with_values((core_links.rtt / unit_ms).astype(np.float32))
-    core = fit_core(core_links, calibrate, rng)
+    core = fit_core(core_links, effort, rng)
 
-    references = rng.permutation(np.flatnonzero(core_links.degrees))[:REFERENCES]
-    placer = Placer(core.embedding, core_links.components, references)
+    references = rng.permutation(np.flatnonzero(core_links.degrees))[: effort.references]
+    placer = Placer(core.embedding, core_links.components, references, effort=effort)
     unjoined = np.quantile(core_links.rtt, [0.5, *INTERVAL_ENDS]).astype(float)
     numbers, components = np.full(hosts, UNPLACED), np.full(hosts, UNPLACED)
     sides = np.zeros(hosts, np.int8)
