@@ -2,6 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,7 @@ from netsuit.numerics.placement.search import (
     BARRED,
     CHOSEN,
     FREE,
+    ROUNDING,
     Budget,
     Choice,
     Cost,
@@ -37,6 +39,8 @@ BRIEF_WORK, SIDE_WORK = 1e9, 5e8
 ANSWER_PART = 0.75
 # Without a tolerance from the user, costs within this share count as equally good.
 NOISE = 0.02
+# With under this share of a typical candidate's links, a host's estimates are far less sure.
+FEW_LINKS = 1 / 3
 MOST_RUNNERS_UP, MOST_PINGS, MAP_CLIENTS = 5, 10, 1500
 
 
@@ -62,6 +66,7 @@ class Doubt:
 
     The `rival` would win by `rival_gain` if every estimate erred against the answer. The pings
     from `first` to `second` would tell most about that, and `expected` is what is known of them.
+    The `thinly_measured` are chosen hosts with far fewer links than most candidates.
     """
 
     estimated: int
@@ -73,6 +78,7 @@ class Doubt:
     first: Ints
     second: Ints
     expected: Intervals
+    thinly_measured: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +126,9 @@ class Planner(ABC):
         self.places = self.request.places
         self.rtts, self.estimated, self.unknown = self._table(estimates)
         # A pair of which nothing is known costs more than any choice that avoids such pairs.
-        self.forbidding = 2 * np.nanmax(self.rtts.high, initial=1) / self.request.weights.min()
+        self.forbidding = float(
+            2 * np.nanmax(self.rtts.high, initial=1) / self.request.weights.min()
+        )
         for rtt in self.rtts:
             rtt[self.unknown] = self.forbidding
         self.objective = self.objective_on(self.rtts.estimate)
@@ -160,23 +168,19 @@ class Planner(ABC):
 
     def _table(self, estimates: Estimates) -> tuple[Intervals, Bools, Bools]:
         """The RTTs, which of them are estimated, and of which nothing is known."""
-        rows, columns, components = self.places, self.columns, self.request.components
-        distinct, positions = np.unique(columns, return_inverse=True)
-        rtt = self.context.links.padded(self.hosts).table(rows, distinct).take(positions, axis=1)
+        rows, components = self.places, self.request.components
+        columns, positions = np.unique(self.columns, return_inverse=True)
+        rtt = self.context.links.padded(self.hosts).table(rows, columns)
         rtt[rows[:, None] == columns] = 0
-        unknown = components[rows, None] != components[columns]
-        estimated = np.isnan(rtt) & ~unknown
-        if not estimated.any():
-            return Intervals(rtt, rtt, rtt), estimated, unknown
-        self.context.progress(0.05, "Estimating the gaps")
-        rtts, (row, column) = Intervals(rtt, rtt.copy(), rtt.copy()), np.nonzero(estimated)
-        # Where clients are candidates too, a pair stands in the table twice.
-        keys = pair_keys(rows[row], columns[column], self.hosts)
-        pairs, cells = np.unique(keys, return_inverse=True)
-        for table, values in zip(rtts, estimates(*np.divmod(pairs, self.hosts)), strict=True):
-            table[estimated] = values[cells]
-        unknown |= np.isnan(rtt)
-        return rtts, estimated & ~unknown, unknown
+        estimated = np.isnan(rtt) & (components[rows, None] == components[columns])
+        if estimated.any():
+            self.context.progress(0.05, "Estimating the gaps")
+            tables = _filled(rtt, estimated, rows, columns, estimates)
+            rtts = Intervals(*(table.take(positions, axis=1) for table in tables))
+        else:
+            rtts = Intervals(*[rtt.take(positions, axis=1)] * 3)
+        unknown = np.isnan(rtts.estimate)
+        return rtts, estimated.take(positions, axis=1) & ~unknown, unknown
 
     def side_budget(self, searches: int = 1) -> Budget:
         return Budget(self.deadline, SIDE_WORK / searches)
@@ -221,13 +225,13 @@ class Planner(ABC):
         best, *runners_up = sorted(pool.values(), key=lambda option: _rank(option.cost))
         progress(0.7, "Weighing the gaps")
         doubt = self._doubt(self.sites_of(best.hosts)) if self.estimated.any() else None
-        noise = self.noise(best.cost[0])
+        noise, allowed = self.noise(best.cost[0]), request.question.most_left_out + ROUNDING
         return Placement(
             request=request,
             best=best,
             bound=min(found.bound, best.cost[0]),
             optimal=found.optimal,
-            runners_up=runners_up[:MOST_RUNNERS_UP],
+            runners_up=[o for o in runners_up if o.cost[0] <= allowed][:MOST_RUNNERS_UP],
             noise=max(noise, (doubt.high - doubt.low) / 2) if doubt else noise,
             current=None if current is None else self.option(current),
             move=None if move is None else self.option(move),
@@ -259,7 +263,7 @@ class Planner(ABC):
         if not len(sites := self.sites_of(self.request.current)):
             return None, None
         move = best_of_moves(self.objective, self.rules, sites)
-        helps = move and _rank(move.cost) < _rank(self.objective.cost(sites))
+        helps = move and _rank(move.cost) < min(_rank(self.objective.cost(sites)), (np.inf, 0))
         return sites, move.sites if move and helps else None
 
     def _doubt(self, sites: Ints) -> Doubt:
@@ -281,6 +285,10 @@ class Planner(ABC):
         pairs = pair_keys(self.places[rows], self.columns[columns], self.hosts)
         pings = order[np.sort(np.unique(pairs[order], return_index=True)[1])[:MOST_PINGS]]
         rows, columns = rows[pings], columns[pings]
+        links = np.pad(self.context.links.degrees, (0, self.hosts - self.context.hosts))[
+            self.places
+        ]
+        is_thin = (links > 0) & (links < FEW_LINKS * np.median(links)) & self.estimated.any(axis=1)
         return Doubt(
             estimated=int(self.estimated.sum()),
             pairs=int(np.count_nonzero(~self.unknown & (rtts.estimate > 0))),
@@ -291,6 +299,7 @@ class Planner(ABC):
             first=self.places[rows],
             second=self.columns[columns],
             expected=Intervals(*(rtt[rows, columns] for rtt in rtts)),
+            thinly_measured=self.places[np.setdiff1d(sites[is_thin[sites]], self.rules.kept)],
         )
 
     def _map(self, points: Floats, chosen: Ints) -> Map:
@@ -310,6 +319,25 @@ class Planner(ABC):
         return Map(centred @ axes[:, :2], sample_hosts(len(clients), MAP_CLIENTS, rng))
 
 
+def _filled(
+    rtt: Floats, gaps: Bools, rows: Ints, columns: Ints, estimates: Estimates
+) -> Iterator[Floats]:
+    """The table with each of the three `Intervals` in its gaps. Its hosts are in rising order."""
+    # Where clients are candidates too, a pair stands in the table twice, and is asked for once.
+    twice = np.isin(rows, columns)[:, None] & np.isin(columns, rows)
+    upper, lower = (
+        gaps & twice & (rows[:, None] < columns),
+        gaps & twice & (rows[:, None] > columns),
+    )
+    asked = gaps & ~lower
+    row, column = np.nonzero(asked)
+    for values in estimates(rows[row], columns[column]):
+        table = rtt.copy()
+        table[asked] = values
+        table.T[lower.T] = table[upper]
+        yield table
+
+
 def _rank(cost: Cost) -> Cost:
     """Rounded, so that the order of a sum decides no tie."""
     return float(f"{cost[0]:.11g}"), float(f"{cost[1]:.11g}")
@@ -317,7 +345,8 @@ def _rank(cost: Cost) -> Cost:
 
 def _resolved(context: Context) -> tuple[Request, Estimates, Unbuilt | None]:
     """Locations are looked at only if the question takes in a site that is not built yet."""
-    network, gaps = context.network, when_needed(context.links, context.options.seed)
+    network = context.network
+    gaps = when_needed(context.links, context.options.seed, context.arrays)
     request, hosts = resolve(context.own_input, network), network.with_unbuilt
     sites = np.intersect1d(network.unbuilt_sites, np.r_[request.clients, request.places])
     if not len(sites):
