@@ -114,6 +114,14 @@ def total(_: Any, value: Any) -> Any:
 
 
 @intrinsic
+def lane(_: Any, value: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> ir.Value:
+        return builder.extract_element(*values)
+
+    return types.float32(_lanes, types.intp), generate
+
+
+@intrinsic
 def prefetch(_: Any, array: Any, row: Any) -> Any:
     """Start to bring a row into the cache, for writing."""
 
@@ -187,6 +195,7 @@ filled = _unary(lambda _, value: value)
 sqrt = _unary(_llvm("sqrt"))
 copysign = _binary(_llvm("copysign"))
 maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+minimum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 ascending = _unary(_sort)
 
 

@@ -94,12 +94,35 @@ def test_the_nearest_partners_are_those_of_brute_force(embedding):
     first, second = np.random.default_rng(1).integers(HOSTS, size=(2, 50))
     links, profiles = embedding.residuals, embedding.profiles
 
-    found = residuals.near_target(links, profiles, first, second, first.argsort())
+    found = residuals.near_target(links, profiles, first, second)
 
     for host, target, nearest in zip(first, second, found.rtt.T, strict=True):
         own = slice(*links.starts[host : host + 2])
         order = np.linalg.norm(profiles[links.partners[own]] - profiles[target], axis=1).argsort()
         assert nearest == pytest.approx(links.rtt[own][order[: residuals.NEAREST]])
+
+
+@pytest.mark.parametrize("partners", [1, 2, 3, 16, 17, 40])
+def test_smoothed_residuals_are_weighted_means_over_all_partners(partners):
+    rng = np.random.default_rng(partners)
+    profiles = rng.integers(2, size=(partners + 1, 16)).astype(np.float32)  # With many ties.
+    values = rng.normal(size=(2, partners)).astype(np.float32)
+    starts, hosts = np.array([0, *[partners] * (partners + 1)]), np.arange(1, partners + 1)
+    links = residuals.Residuals(starts, hosts.astype(np.int32), hosts.astype(np.float32), values)
+
+    found = residuals.near_target(links, profiles, np.array([0]), np.array([0]))
+
+    squares = np.square(profiles[1:] - profiles[0]).sum(axis=1)
+    assert found.rtt[:partners, 0].tolist() == hosts[squares.argsort(kind="stable")][:3].tolist()
+    for band, width in enumerate(residuals.SQUARED_BANDWIDTHS):
+        expected = np.average(values, axis=1, weights=(squares + width) ** -2)
+        assert found.smoothed[:, band, 0] == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_second_view_of_a_pair_is_the_first_of_its_reverse(embedding):
+    first, second = np.random.default_rng(1).integers(HOSTS, size=(2, 50))
+    there, back = embedding.features(first, second), embedding.features(second, first)
+    np.testing.assert_allclose(there.inputs[there.views[1]], back.inputs, atol=1e-4)
 
 
 def test_residuals_between_cells_are_weighted_means_over_their_links(embedding, monkeypatch):
@@ -150,12 +173,12 @@ def test_the_blenders_gradients_match_finite_differences(monkeypatch):
 
 def test_the_blenders_inputs_are_the_arcsinh_of_their_standard_scores():
     rng = np.random.default_rng(0)
-    inputs = (rng.standard_cauchy((2, 5, 300)) ** 3).astype(np.float32)
+    inputs = (rng.standard_cauchy((5, 300)) ** 3).astype(np.float32)
     centres, scales = rng.uniform(0.1, 2, (2, 5, 1)).astype(np.float32)
-    features = blender.Features(None, inputs[:, :2], inputs[:, 2:], None)
+    features = blender.Features(None, inputs, None, 2, None)
     scaled = blender.Blender(centres, scales, None).scaled(features)
-    np.testing.assert_allclose(scaled[:, :-1], np.arcsinh((inputs - centres) / scales), 1e-5, 1e-6)
-    np.testing.assert_allclose(scaled[:, -1], 1, 1e-6)
+    np.testing.assert_allclose(scaled[:-1], np.arcsinh((inputs - centres) / scales), 1e-5, 1e-6)
+    np.testing.assert_allclose(scaled[-1], 1, 1e-6)
 
 
 def test_rows_and_pairs_give_one_symmetric_matrix(network):

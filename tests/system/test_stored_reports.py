@@ -5,6 +5,7 @@ beside it the JSON report that its version served. From format 2 on it is of a s
 model and both kinds of placement. From format 3 on it has lost pings, aliases and locations.
 
 networks-format-2 has three networks of one name and a comparison, and what the API served of one.
+networks-format-3 has one with bare snapshots and an accepted fault, and its next snapshot.
 """
 
 import html
@@ -154,3 +155,24 @@ def test_a_stored_series_becomes_the_snapshots_of_its_network(tmp_path):
     assert [(e["kind"], e["hosts"]) for e in found["events"]] == [
         (e["kind"], e["hosts"]) for e in earlier["events"]
     ]
+
+
+def test_a_stored_network_goes_on_from_its_snapshots_and_accepted_faults(tmp_path):
+    with tarfile.open(FOLDER / "networks-format-3.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    served = json.loads((tmp_path / "served.json").read_text())
+    with services.serving(tmp_path) as server:
+        visitor = Visitor(server.link)
+        api, network = visitor.api(), f"{server.url}/api/v1/networks/mesh"
+        assert has_all_of(api.get(network).json(), served["network"])
+        assert set(api.get(f"{network}/metrics").text.splitlines()) >= set(
+            served["metrics"].splitlines()
+        )
+        assert (
+            "in 13 of 13 snapshots"
+            in visitor.get(f"{server.url}/networks/mesh/lookup/?host=h3").text
+        )
+        api.post(f"{network}/snapshots", files={"files": served["next"]}).raise_for_status()
+        wait_for(lambda: api.get(network).json()["state"] == "done", "the update")
+        [fault], [before] = api.get(network).json()["faults"], served["network"]["faults"]
+    assert (fault["id"], fault["held"]) == (before["id"], before["held"] + 1)

@@ -38,34 +38,41 @@ class Features(NamedTuple):
     """The blender's input. It answers for each view of a pair, and averages the answers."""
 
     baseline: Floats  # (pairs,): a first estimate
-    candidates: Floats  # (views, candidates, pairs): other estimates, less the baseline
-    context: Floats  # (views, features, pairs): whatever tells which of them to trust
+    inputs: (
+        Floats  # (inputs, pairs): other estimates less the baseline, then signs of which to trust
+    )
     kinds: Ints  # (pairs,): intervals are calibrated for each kind
+    candidates: int  # How many of the inputs are such estimates.
+    views: Ints  # (views, inputs): the order of the inputs in each
 
     @classmethod
     def of(
         cls,
         baseline: Floats,
-        candidates: list[list[Floats]],
-        context: list[list[Floats]],
+        candidates: list[Floats],
+        context: list[Floats],
         kinds: Ints,
+        views: Ints | None = None,
     ) -> Features:
-        """From values that are not yet logarithms, with a list of rows for each view."""
-        ratios, values = (
-            np.array([np.vstack(rows, dtype=np.float32) for rows in views])
-            for views in (candidates, context)
+        """From rows, or blocks of rows, that are not yet logarithms."""
+        baseline, count = (
+            baseline.astype(np.float32),
+            sum(len(np.atleast_2d(x)) for x in candidates),
         )
-        baseline = baseline.astype(np.float32)
-        ratios /= baseline
-        values += LOG_FLOOR
-        return cls(np.log(baseline), np.log(ratios, out=ratios), np.log(values, out=values), kinds)
+        inputs = np.vstack(candidates + context, dtype=np.float32)
+        inputs[:count] /= baseline
+        inputs[count:] += LOG_FLOOR
+        views = np.arange(len(inputs))[None] if views is None else views
+        return cls(np.log(baseline), np.log(inputs, out=inputs), kinds, count, views)
 
     def only(self, pairs: Bools | Ints) -> Features:
-        return Features._make(field[..., pairs] for field in self)
+        return self._replace(
+            baseline=self.baseline[pairs], inputs=self.inputs[:, pairs], kinds=self.kinds[pairs]
+        )
 
-    def inputs(self) -> Floats:
-        """(views, inputs, pairs)"""
-        return np.concatenate([self.candidates, self.context], axis=1)
+    def in_each_view(self, rows: Floats) -> Floats:
+        """`rows` stand for the first so many inputs. The views come side by side."""
+        return np.hstack([rows[view[: len(rows)]] for view in self.views])
 
 
 class Examples(NamedTuple):
@@ -81,8 +88,11 @@ class Examples(NamedTuple):
     @classmethod
     def joined(cls, parts: Sequence[Examples]) -> Examples:
         features, log_rtt, groups = zip(*parts, strict=True)
-        fields = (np.concatenate(field, axis=-1) for field in zip(*features, strict=True))
-        return cls(Features(*fields), np.concatenate(log_rtt), np.concatenate(groups))
+        baseline, inputs, kinds, *_ = zip(*features, strict=True)
+        joined = features[0]._replace(
+            baseline=np.hstack(baseline), inputs=np.hstack(inputs), kinds=np.hstack(kinds)
+        )
+        return cls(joined, np.hstack(log_rtt), np.hstack(groups))
 
     def only(self, pairs: Bools | Ints) -> Examples:
         return Examples(self.features.only(pairs), self.log_rtt[pairs], self.groups[pairs])
@@ -110,64 +120,66 @@ class Blender(NamedTuple):
     layers: Layers
 
     def blend(self, features: Features) -> Blend:
+        count, inputs = features.candidates, self.scaled(features)
+        first, second, output = self.layers
         offsets, log_margins = [], []
-        for inputs, candidates in zip(self.scaled(features), features.candidates, strict=True):
-            outputs = _forward(self.layers, inputs)[-1]
-            offsets.append(_mix(outputs, candidates).estimate)
+        # Reordering the weights costs less than reordering the inputs.
+        for order in features.views.argsort(axis=1):
+            rows = np.r_[: SCORES.start, SCORES.start + order[:count]]
+            outputs = _forward(Layers(first[:, np.r_[order, -1]], second, output[rows]), inputs)[-1]
+            offsets.append(_mix(outputs, features.inputs[:count]).estimate)
             log_margins.append(outputs[MARGINS])
         estimate = features.baseline + np.mean(offsets, axis=0)
         return Blend(estimate, *_margins(np.mean(log_margins, axis=0)))
 
     def scaled(self, features: Features) -> Floats:
-        """(views, inputs + 1, pairs): arcsinh of the standard scores, then ones for the biases."""
-        views, _, pairs = features.context.shape
-        scaled = np.empty((views, len(self.centres) + 1, pairs), np.float32)
-        scaled[:, -1] = np.e
-        given = np.ascontiguousarray(features.candidates), np.ascontiguousarray(features.context)
-        _exp_arcsinh(*given, self.centres, self.scales, scaled)
+        """(inputs + 1, pairs): arcsinh of the standard scores, then ones for the biases.
+
+        Inputs that change places between views have the same centre and scale.
+        """
+        scaled = np.empty(np.add(features.inputs.shape, (1, 0)), np.float32)
+        scaled[-1] = np.e
+        _exp_arcsinh(np.ascontiguousarray(features.inputs), self.centres, self.scales, scaled)
         return np.log(scaled, out=scaled)
 
 
 @kernel
-def _exp_arcsinh(
-    candidates: Floats, context: Floats, centres: Floats, scales: Floats, out: Floats
-) -> None:
+def _exp_arcsinh(inputs: Floats, centres: Floats, scales: Floats, out: Floats) -> None:
     """Without AVX-512, NumPy's arcsinh takes twenty times as long as this and a logarithm."""
-    one, count = np.float32(1), candidates.shape[1]
-    for view in range(len(out)):
-        for row in range(len(centres)):
-            values = candidates[view, row] if row < count else context[view, row - count]
-            centre, factor, result = centres[row, 0], one / scales[row, 0], out[view, row]
-            for pair in range(len(values)):
-                score = (values[pair] - centre) * factor
-                size = abs(score) + np.sqrt(score * score + one)
-                result[pair] = size if score >= 0 else one / size
+    one = np.float32(1)
+    for row in range(len(inputs)):
+        centre, factor = centres[row, 0], one / scales[row, 0]
+        for pair in range(inputs.shape[1]):
+            score = (inputs[row, pair] - centre) * factor
+            size = abs(score) + np.sqrt(score * score + one)
+            out[row, pair] = size if score >= 0 else one / size
 
 
 def train_blender(examples: Examples, rng: np.random.Generator) -> Blender:
     features, targets = examples.features, examples.log_rtt - examples.features.baseline
     if len(targets) < MIN_EXAMPLES:
         return _untrained(features, rng)
+    count, views = features.candidates, len(features.views)
     chosen = rng.permutation(len(targets))[:SCALING_SAMPLE]
-    sample = features.only(chosen)
-    inputs = np.hstack(list(sample.inputs()))
-    centres = np.median(inputs, axis=1, keepdims=True)
-    scales = np.quantile(np.abs(inputs - centres), 0.75, axis=1, keepdims=True) + FINEST
-    errors = np.minimum(np.abs(sample.candidates - targets[chosen]), 1).mean(axis=(0, 2)) + FINEST
-    layers = _new_layers(len(inputs), -PRIOR_POWER * np.log(errors), errors.min(), rng)
+    sample = features.in_each_view(features.inputs[:, chosen])
+    centres = np.median(sample, axis=1, keepdims=True)
+    scales = np.quantile(np.abs(sample - centres), 0.75, axis=1, keepdims=True) + FINEST
+    misses = np.abs(sample[:count] - np.tile(targets[chosen], views))
+    errors = np.minimum(misses, 1).mean(axis=1) + FINEST
+    layers = _new_layers(len(sample), -PRIOR_POWER * np.log(errors), errors.min(), rng)
     blender = Blender(centres, scales.astype(np.float32), layers)
     # Each view of a pair is an example of its own.
-    inputs, candidates = (
-        np.vstack(list(x.swapaxes(1, 2))) for x in (blender.scaled(features), features.candidates)
-    )
-    _train(layers, inputs, candidates, np.tile(targets, len(features.candidates)), rng)
+    scaled = blender.scaled(features)
+    inputs = np.vstack([features.in_each_view(scaled[:-1]), np.tile(scaled[-1], views)])
+    candidates = features.in_each_view(features.inputs[:count])
+    _train(layers, inputs.T.copy(), candidates.T.copy(), np.tile(targets, views), rng)
     return blender
 
 
 def _untrained(features: Features, rng: np.random.Generator) -> Blender:
     """Takes the first candidate."""
-    inputs, candidates = features.inputs().shape[1], features.candidates.shape[1]
-    layers = _new_layers(inputs, np.where(np.arange(candidates), -100.0, 0), BLIND_MARGIN, rng)
+    inputs, scores = len(features.inputs), np.where(np.arange(features.candidates), -100.0, 0)
+    layers = _new_layers(inputs, scores, BLIND_MARGIN, rng)
     return Blender(np.zeros((inputs, 1), np.float32), np.ones((inputs, 1), np.float32), layers)
 
 

@@ -14,7 +14,7 @@ from netsuit.methods.predictor.ensembles import (
     fit_ensembles,
     interquartile_mean,
 )
-from netsuit.methods.predictor.neighbours import find_neighbours
+from netsuit.methods.predictor.neighbours import find_neighbours, squared_distances
 from netsuit.methods.predictor.residuals import (
     BetweenCells,
     Residuals,
@@ -36,6 +36,8 @@ MAX_LOG_ERROR = 0.3
 HOST_FEATURES, MEAN_RTT, SHORTEST_RTT = 6, 2, 3
 # How many rows `Embedding.features` gives the blender: candidates, and all inputs.
 CANDIDATES, INPUTS = 42, 73
+# The candidates and the other inputs both end in 13 rows for each host, which a view can swap.
+VIEWS = np.array([np.r_[:INPUTS], np.r_[:16, 29:42, 16:29, 42:47, 60:73, 47:60]])
 # A kind of pair is the class of its lesser degree, and whether the other is twice that or more.
 DEGREE_CLASSES = (2, 3, 5, 9, 17)
 
@@ -62,34 +64,26 @@ class Embedding(NamedTuple):
 
         def corrected(residuals: Floats) -> Floats:
             """Each base plus each of its residuals: (BASES, k, pairs) to (BASES * k, pairs)."""
-            sums = np.maximum(roots[:, None] + residuals, MIN_ROOT_SHARE * np.sqrt(consensus))
-            return np.concatenate(sums**2)
+            sums = roots[:, None] + residuals
+            np.maximum(sums, MIN_ROOT_SHARE * roots[0], out=sums)
+            return np.square(sums, out=sums).reshape(len(sums) * sums.shape[1], -1)
 
         profiles, cells = self.profiles, self.cells
         between = BetweenCells(*(table[..., cells[first], cells[second]] for table in self.between))
         ranked = euclidean[OUTER_RANKS], manhattan[OUTER_RANKS], hubs[HUB_RANKS]
-        shared_candidates = [means, *ranked, corrected(between.mean[:, None])]
-        shared_context = [
+        candidates = [means, *ranked, corrected(between.mean[:, None])]
+        context = [
             consensus,
-            np.linalg.norm(profiles[first] - profiles[second], axis=1),
+            np.sqrt(squared_distances(profiles, first, second)),
             (hubs[-3] - hubs[2]) / consensus,
             np.sqrt(between.weight),
             between.spread,
         ]
-        own_candidates, own_context = [], []
         for host, target in (first, second), (second, first):
-            near = near_target(self.residuals, profiles, host, target, host.argsort())
-            own_candidates.append([corrected(near.residuals), corrected(near.smoothed), near.rtt])
-            own_context.append(
-                [near.distances, near.sizes, near.weights, self.host_features[:, host]]
-            )
-        views = (0, 1), (1, 0)
-        return Features.of(
-            consensus,
-            [[*shared_candidates, *own_candidates[a], *own_candidates[b]] for a, b in views],
-            [[*shared_context, *own_context[a], *own_context[b]] for a, b in views],
-            self._kinds(first, second),
-        )
+            near = near_target(self.residuals, profiles, host, target)
+            candidates += corrected(near.residuals), corrected(near.smoothed), near.rtt
+            context += near.distances, near.sizes, near.weights, self.host_features.take(host, 1)
+        return Features.of(consensus, candidates, context, self._kinds(first, second), VIEWS)
 
     def _kinds(self, first: Ints, second: Ints) -> Ints:
         starts, ends = self.residuals.starts, np.array([first, second])

@@ -32,7 +32,7 @@ MIN_SHARE = 0.3
 # How many rows `newcomer_features` gives the blender: candidates, and all inputs.
 CANDIDATES, INPUTS = 17, 27
 # The row of the candidate that is the shortest way through a probed host.
-UPPER_BOUND = -1
+UPPER_BOUND = CANDIDATES - 1
 # A kind of pair is the class of the newcomer's number of probes.
 PROBE_CLASSES = (2, 3, 5, 9, 17)
 
@@ -155,7 +155,7 @@ def newcomer_features(newcomers: Newcomers, targets: Ints, core_rtts: CoreRtts) 
         rtt[shortest] / median,
     ]
     floored = np.maximum(np.vstack(candidates), MIN_SHARE * ranked[:, 0])
-    return Features.of(median, [[floored]], [context], np.digitize(probes, PROBE_CLASSES))
+    return Features.of(median, [floored], context, np.digitize(probes, PROBE_CLASSES))
 
 
 def _weighted_quantiles(values: Floats, weights: Floats) -> Floats:

@@ -20,7 +20,7 @@ from netsuit.numerics.parallel import in_parallel
 
 # Dense networks are thinned to about this many links, but no host to fewer than MIN_PARTNERS.
 MAX_LINKS, MIN_PARTNERS = 400_000, 96
-PAIRS_PER_TASK = 2048
+PAIRS_PER_TASK = 4000
 # The number and the component of a new host that has no link to a core host.
 UNPLACED = -1
 # For a pair of two newcomers, one is replaced by this many draws from its look-alikes.

@@ -13,9 +13,10 @@ from scipy.sparse import csr_array
 
 from netsuit.methods.predictor.ensembles import Ensembles
 from netsuit.network.arrays import Floats, Ints, row_blocks
+from netsuit.numerics.lanes import LANES
 from netsuit.numerics.parallel import in_parallel
 
-PROFILE_TARGETS, PROFILE_AXES, PROFILE_POWER = 96, 16, 0.5
+PROFILE_TARGETS, PROFILE_AXES, PROFILE_POWER = 96, LANES, 0.5
 MAX_CELLS, NEIGHBOURS = 1000, 24
 # A neighbour's weight falls to a quarter at this distance, where two random hosts are about 1
 # apart.
@@ -36,15 +37,20 @@ def find_neighbours(ensembles: Ensembles, rng: np.random.Generator) -> Neighbour
     if hosts > MAX_CELLS:
         centres = rng.permutation(profiles)[:MAX_CELLS]
         for rows in row_blocks(hosts, HOSTS_PER_TASK):
-            cells[rows] = _squared_distances(profiles[rows], centres).argmin(axis=1)
-    squares, count = _squared_distances(centres, centres), min(NEIGHBOURS, hosts)
+            cells[rows] = _all_squared_distances(profiles[rows], centres).argmin(axis=1)
+    squares, count = _all_squared_distances(centres, centres), min(NEIGHBOURS, hosts)
     nearest = squares.argpartition(count - 1)[:, :count]
     weights = (1 + np.take_along_axis(squares, nearest, 1) / RADIUS**2) ** -2
     by_row = weights.ravel(), nearest.ravel(), count * np.arange(len(centres) + 1)
     return Neighbours(profiles, cells, csr_array(by_row, shape=squares.shape))
 
 
-def _squared_distances(some: Floats, others: Floats) -> Floats:
+def squared_distances(profiles: Floats, first: Ints, second: Ints) -> Floats:
+    gaps = profiles.take(first, 0) - profiles.take(second, 0)
+    return np.einsum("pa,pa->p", gaps, gaps)
+
+
+def _all_squared_distances(some: Floats, others: Floats) -> Floats:
     return (some**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * some @ others.T
 
 

@@ -96,7 +96,7 @@ class Placer:
         # the interval reaches up to what the triangle inequality allows.
         shortest_probe = newcomers.rtt.min(axis=1, where=newcomers.rtt > 0, initial=np.inf)
         novelty = np.minimum(newcomers.mismatches[:, 0] / NOVEL_MISMATCH, 1) ** 2
-        headroom = features.baseline + features.candidates[0, UPPER_BOUND] - estimate
+        headroom = features.baseline + features.inputs[UPPER_BOUND] - estimate
         below_probes = estimate < np.log(shortest_probe)
         return Blend(estimate, below, np.maximum(above, below_probes * novelty * headroom))
 

@@ -14,7 +14,9 @@ from netsuit.methods.predictor.ensembles import EUCLIDEAN, Ensembles
 from netsuit.methods.predictor.neighbours import PROFILE_AXES, Neighbours
 from netsuit.network.arrays import Floats, Ints, row_blocks
 from netsuit.network.links import LinkList
-from netsuit.numerics.parallel import in_parallel, kernel
+from netsuit.numerics import lanes
+from netsuit.numerics.lanes import LANES, aligned_zeros, load, store
+from netsuit.numerics.parallel import bare_kernel, in_parallel, kernel
 
 BASES = 2
 # Where two neighbourhoods have next to no links between them, their mean residual shrinks to zero.
@@ -133,11 +135,7 @@ def _best_cells(residuals: Residuals, cells: Ints, choices: Ints, means: Floats)
     return best
 
 
-@kernel
-def near_target(
-    residuals: Residuals, profiles: Floats, hosts: Ints, targets: Ints, order: Ints
-) -> NearTarget:
-    """Visits the pairs in `order`, which is fastest if it sorts `hosts`."""
+def near_target(residuals: Residuals, profiles: Floats, hosts: Ints, targets: Ints) -> NearTarget:
     pairs, bandwidths = len(hosts), len(SQUARED_BANDWIDTHS)
     found = NearTarget(
         np.zeros((BASES, NEAREST, pairs), np.float32),
@@ -147,9 +145,38 @@ def near_target(
         np.ones((bandwidths, pairs), np.float32),
         np.ones((bandwidths, pairs), np.float32),
     )
-    squares = np.empty(MAX_PARTNERS, np.float32)  # From each partner's profile to the target's.
-    # The profiles of the partners of `gathered`, a column each, so that the sums vectorise.
-    columns, gathered = np.empty((PROFILE_AXES, MAX_PARTNERS), np.float32), -1
+    room = _Partners(
+        np.empty(LANES, np.intp),
+        aligned_zeros(MAX_PARTNERS // LANES, PROFILE_AXES),
+        *np.empty((4, MAX_PARTNERS), np.float32),
+    )
+    _near_target(residuals, profiles, hosts, targets, hosts.argsort(), room, found)
+    return found
+
+
+class _Partners(NamedTuple):
+    """Room for those of one host, a partner in each lane."""
+
+    hosts: Ints  # (LANES,): of one row
+    profiles: Floats  # (rows, PROFILE_AXES, LANES)
+    consensus: Floats  # (MAX_PARTNERS,): the link's residual from that base
+    euclidean: Floats  # (MAX_PARTNERS,)
+    spare: Floats  # (MAX_PARTNERS,): infinite in a lane with no partner, and else 0
+    squares: Floats  # (MAX_PARTNERS,): of the distance to the target's profile
+
+
+@bare_kernel
+def _near_target(
+    residuals: Residuals,
+    profiles: Floats,
+    hosts: Ints,
+    targets: Ints,
+    order: Ints,
+    own: _Partners,
+    found: NearTarget,
+) -> None:
+    """Visits the pairs in `order`, which is fastest if it sorts `hosts`."""
+    gathered = -1
     for pair in order:
         start = residuals.starts[hosts[pair]]
         count = min(residuals.starts[hosts[pair] + 1] - start, MAX_PARTNERS)
@@ -157,51 +184,62 @@ def near_target(
             continue
         if hosts[pair] != gathered:
             gathered = hosts[pair]
-            _gather(profiles, residuals.partners[start : start + count], columns)
-        squares[:count] = 0
-        for axis in range(PROFILE_AXES):
-            own, others = profiles[targets[pair], axis], columns[axis]
-            for partner in range(count):
-                squares[partner] += (own - others[partner]) * (own - others[partner])
-        nearest = _three_smallest(squares, count)
+            _gather(residuals, profiles, start, count, own)
+        rows, least = -(-count // LANES), lanes.filled(np.inf)
+        for row in range(rows):
+            squares = load(own.spare, row)
+            for axis in range(PROFILE_AXES):
+                gap = load(own.profiles, row * PROFILE_AXES + axis) - profiles[targets[pair], axis]
+                squares += gap * gap
+            store(own.squares, row, squares)
+            least = lanes.minimum(least, squares)
+        # None of the nearest is farther than this, so few others need a closer look.
+        bound = lanes.lane(lanes.ascending(least), NEAREST - 1)
+        nearest = _three_smallest(own.squares[:count], bound)
         for rank in range(NEAREST):
-            entry = start + nearest[rank]
-            found.residuals[0, rank, pair] = residuals.values[0, entry]
-            found.residuals[1, rank, pair] = residuals.values[1, entry]
-            found.rtt[rank, pair] = residuals.rtt[entry]
-            found.distances[rank, pair] = np.sqrt(squares[nearest[rank]])
-        of_consensus, of_euclidean = residuals.values[0, start:], residuals.values[1, start:]
-        for band in range(bandwidths):
+            found.residuals[0, rank, pair] = own.consensus[nearest[rank]]
+            found.residuals[1, rank, pair] = own.euclidean[nearest[rank]]
+            found.rtt[rank, pair] = residuals.rtt[start + nearest[rank]]
+            found.distances[rank, pair] = np.sqrt(own.squares[nearest[rank]])
+        for band in range(len(SQUARED_BANDWIDTHS)):
             width = np.float32(SQUARED_BANDWIDTHS[band])
-            peak = squares[nearest[0]] + width
-            total = consensus = euclidean = size = np.float32(0)
-            for partner in range(count):
-                weight = peak / (squares[partner] + width)
+            peak = own.squares[nearest[0]] + width
+            weights = consensus = euclidean = sizes = lanes.filled(0)
+            for row in range(rows):
+                weight = peak / (load(own.squares, row) + width)
                 weight *= weight
-                total += weight
-                consensus += weight * of_consensus[partner]
-                euclidean += weight * of_euclidean[partner]
-                size += weight * abs(of_consensus[partner])
-            found.smoothed[0, band, pair] = consensus / total
-            found.smoothed[1, band, pair] = euclidean / total
-            found.sizes[band, pair], found.weights[band, pair] = size / total, total
-    return found
+                weights += weight
+                consensus += weight * load(own.consensus, row)
+                euclidean += weight * load(own.euclidean, row)
+                sizes += weight * lanes.copysign(load(own.consensus, row), 1)
+            found.weights[band, pair] = total = lanes.total(weights)
+            found.smoothed[0, band, pair] = lanes.total(consensus) / total
+            found.smoothed[1, band, pair] = lanes.total(euclidean) / total
+            found.sizes[band, pair] = lanes.total(sizes) / total
 
 
-@kernel
-def _gather(profiles: Floats, hosts: Ints, columns: Floats) -> None:
-    for column in range(len(hosts)):
-        for axis in range(PROFILE_AXES):
-            columns[axis, column] = profiles[hosts[column], axis]
+@bare_kernel
+def _gather(residuals: Residuals, profiles: Floats, start: int, count: int, own: _Partners) -> None:
+    for row in range(-(-count // LANES)):
+        for lane in range(LANES):
+            place = row * LANES + lane
+            entry = np.uint64(start + min(place, count - 1))
+            own.hosts[lane] = residuals.partners[entry]
+            own.consensus[place] = residuals.values[0, entry]
+            own.euclidean[place] = residuals.values[1, entry]
+            own.spare[place] = 0 if place < count else np.inf
+        lanes.transpose(profiles, own.hosts, own.profiles[row])
 
 
-@kernel
-def _three_smallest(values: Floats, count: int) -> tuple[int, int, int]:
-    """Their positions among the first `count`. With fewer than three, the last one repeats."""
+@bare_kernel
+def _three_smallest(values: Floats, bound: float) -> tuple[int, int, int]:
+    """Their positions, given a `bound` on them. With fewer than three, the first fills the rest."""
     first = second = third = 0
     least = middle = most = np.inf
-    for index in range(count):
+    for index in range(len(values)):
         value = values[index]
+        if value > bound:
+            continue
         if value < least:
             first, second, third, least, middle, most = index, first, second, value, least, middle
         elif value < middle:

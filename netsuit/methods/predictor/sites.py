@@ -15,6 +15,7 @@ from netsuit.methods.predictor.blender import Blend
 from netsuit.methods.predictor.features import MEAN_RTT, SHORTEST_RTT, Embedding
 from netsuit.methods.predictor.layout import RESOLUTION
 from netsuit.methods.predictor.look_alikes import Newcomers
+from netsuit.methods.predictor.neighbours import squared_distances
 from netsuit.methods.predictor.residuals import Residuals
 from netsuit.network.arrays import Floats, Ints
 from netsuit.numerics.parallel import kernel
@@ -59,7 +60,7 @@ class Ends(NamedTuple):
 def within_sites(blend: Blend, embedding: Embedding, first: Ends, second: Ends) -> Blend:
     """`blend`, mended for the pairs that may share a site."""
     profiles, means = embedding.profiles, embedding.host_features[MEAN_RTT]
-    squares = np.square(profiles[first.hosts] - profiles[second.hosts]).sum(axis=1)
+    squares = squared_distances(profiles, first.hosts, second.hosts)
     least_mean = np.minimum(first.mean_rtt, second.mean_rtt) / ANYCAST_RATIO
     unicast = np.minimum(means[first.hosts], means[second.hosts]) >= least_mean
     # A host with no link out of its LAN has an arbitrary profile.
