@@ -1,5 +1,5 @@
 # Prometheus rules for the metrics of `netsuit changes --prometheus`, or of a network on the server.
-# List this file under `rule_files`. Only the server's metrics have the label `network`.
+# List this file under `rule_files`. The label `network` comes from the server, or `--network`.
 groups:
   - name: netsuit
     rules:
