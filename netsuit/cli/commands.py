@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import logging
 import sys
 from collections.abc import Callable, Collection
 from functools import partial
@@ -46,6 +47,20 @@ class Commands(click.Group):
             sys.exit(1)
 
 
+class Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # On a terminal, it replaces the line of progress.
+        erase = "\r\x1b[K" if sys.stderr.isatty() else ""
+        click.echo(f"{erase}netsuit: {record.getMessage()}", err=True)
+
+
+def _show_notices(context: click.Context) -> None:
+    logger, handler = logging.getLogger("netsuit.numerics"), Notices()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    context.call_on_close(partial(logger.removeHandler, handler))
+
+
 def flags_of[Command: Callable[..., Any]](
     model: type[BaseModel], only: Collection[str] = ()
 ) -> Callable[[Command], Command]:
@@ -88,6 +103,8 @@ def main(context: click.Context) -> None:
     # The libraries make a million objects that never die. Sweeping them takes half a second.
     gc.set_threshold(50_000 if context.invoked_subcommand in SERVERS else 1_000_000)
     atexit.register(gc.freeze)
+    if context.invoked_subcommand not in SERVERS:
+        _show_notices(context)
 
 
 @main.command()

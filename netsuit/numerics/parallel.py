@@ -4,31 +4,81 @@ Kernels release the GIL and run on plain threads. Unlike numba's own thread pool
 across forks, and lets a worker renew its lease meanwhile.
 """
 
+import logging
 import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import cast
+from pathlib import Path
+from typing import Any, cast
 
 import numba
 import numpy as np
+from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
 
 from netsuit.network.arrays import row_blocks
 from netsuit.network.links import Links, Rows
+from netsuit.numerics import kernel_cache
 
 CORES: int = numba.config.NUMBA_DEFAULT_NUM_THREADS
 THREAD_NAME = "netsuit-kernels"
+
+logger = logging.getLogger(__name__)
+
+
+class _FirstCompilation(event.Listener):
+    """Logs it, so that the command line can explain the wait."""
+
+    has_begun = False
+
+    def on_start(self, started: event.Event) -> None:
+        module = str(started.data["dispatcher"].py_func.__module__)
+        if module.startswith("netsuit.") and not self.has_begun:
+            self.has_begun = True
+            logger.info(
+                "Compiling numerical code, which can take half a minute. %s",
+                "Later runs will reuse it."
+                if kernel_cache.folder()
+                else "To keep it, set NUMBA_CACHE_DIR to a private, writable folder.",
+            )
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstCompilation())
 
 
 def kernel[Function: Callable[..., object]](function: Function, **options: bool) -> Function:
     """Compile `function`. Sums may be reordered, which vectorises them; NaN keeps its meaning."""
     fastmath = {"reassoc", "contract", "nsz"}
     # A callee that is not inlined is optimised again for the cache, and then rounds differently.
-    compiler = numba.njit(
-        nogil=True, cache=True, forceinline=True, error_model="numpy", fastmath=fastmath, **options
-    )
-    return cast(Function, compiler(function))
+    compiled = numba.njit(
+        nogil=True, forceinline=True, error_model="numpy", fastmath=fastmath, **options
+    )(function)
+    if folder := kernel_cache.folder():
+        _cache(compiled, folder)
+    return cast(Function, compiled)
+
+
+def _cache(dispatcher: Any, folder: Path) -> None:
+    """Of the processes that need a kernel, one compiles it, and the others wait and load it."""
+    with global_compiler_lock:
+        # The setting is for all of numba, and the caller may have functions of its own.
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        dispatcher.enable_caching()
+        numba.config.CACHE_DIR = theirs
+    load_or_compile = dispatcher.compile
+    lock = Path(dispatcher.stats.cache_path, f"{dispatcher.__module__}.{dispatcher.__name__}.lock")
+
+    def in_turn(signature: Any) -> Any:
+        # numba's lock comes first, as it does when one kernel calls another.
+        with global_compiler_lock, kernel_cache.locked(lock):
+            return load_or_compile(signature)
+
+    dispatcher.compile = in_turn
 
 
 def bare_kernel[Function: Callable[..., object]](function: Function) -> Function:

@@ -5,11 +5,11 @@ import re
 import secrets
 import sqlite3
 import ssl
+import tempfile
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -28,13 +28,17 @@ SCRATCH_DIR = DATA_DIR / "scratch"
 PORT_FILE = DATA_DIR / "port"
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 SCRATCH_DIR.mkdir(mode=0o700, exist_ok=True)
+try:
+    tempfile.gettempdir()
+except FileNotFoundError:  # As in a hardened container. Some readers need one.
+    tempfile.tempdir = str(SCRATCH_DIR)
 
 
 def _generated_secret() -> str:
     path = DATA_DIR / "secret-key"
     if not path.exists():
         # Linking is atomic, so processes that start together agree on one whole key.
-        with NamedTemporaryFile("w", dir=SCRATCH_DIR) as draft, suppress(FileExistsError):
+        with tempfile.NamedTemporaryFile("w", dir=SCRATCH_DIR) as draft, suppress(FileExistsError):
             draft.write(secrets.token_urlsafe(50))
             draft.flush()
             os.link(draft.name, path)
@@ -117,7 +121,8 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL",
+        # There may be no temporary folder.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA temp_store=MEMORY",
     }
 
 STATIC_URL = "/static/"
