@@ -4,24 +4,21 @@ A slow client keeps only its own thread. Whether it is sending or receiving, it 
 no database connection. Here too are a client's address, and the headers that every page gets.
 """
 
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from http import HTTPStatus
 from ipaddress import ip_address
 
 from django.conf import settings
-from django.db import OperationalError, connection
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
 from django.shortcuts import render
 
 from analyses import disk
 from analyses.api import TokenAuth
+from analyses.turns import turn
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
-# Views at work at a time, which bounds their memory and their database connections.
-TURNS = threading.BoundedSemaphore(8)
 REFUSALS = {
     HTTPStatus.BAD_REQUEST: "The upload broke off, and none of it was kept. Send it again.",
     HTTPStatus.UNAUTHORIZED: "Sign in or send a valid token, then upload it again.",
@@ -37,7 +34,7 @@ class Admission:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         disk.keep_reserve()
         refusal = _receive(request)
-        with _turn():
+        with turn():
             return _refuse(request, refusal) if refusal else self.handler(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
@@ -46,22 +43,13 @@ class Admission:
         return None
 
 
-@contextmanager
-def _turn() -> Iterator[None]:
-    with TURNS:
-        try:
-            yield
-        finally:
-            connection.close()
-
-
 def _receive(request: HttpRequest) -> HTTPStatus | None:
     """Read the body, or give the reason not to. Nothing of a stranger's reaches the disk."""
     if "Transfer-Encoding" in request.headers:
         return HTTPStatus.LENGTH_REQUIRED
     length = int(request.headers.get("Content-Length") or 0)
     if length > settings.FILE_UPLOAD_MAX_MEMORY_SIZE:
-        with _turn():
+        with turn():
             if not (request.user.is_authenticated or TokenAuth()(request)):
                 return HTTPStatus.UNAUTHORIZED
         if not disk.has_room(length):

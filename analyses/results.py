@@ -10,17 +10,19 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from django.db.models import Prefetch, QuerySet
 
-from analyses import files
+from analyses import files, turns
 from analyses.models import READ, Job, Report
 from netsuit.network.errors import InputError
 from netsuit.network.estimates import MODEL_PREFIX, Estimates, from_matrices, no_estimates, of_gaps
 from netsuit.network.hosts import Hosts
 from netsuit.network.inspection import Inspection, Reading
+from netsuit.network.limits import MIB
 from netsuit.network.links import LinkMatrix, Links
 from netsuit.network.network import Network
 from netsuit.network.options import Options
@@ -46,6 +48,8 @@ NO_MODEL = (
     "This report has no model to add a host to. Wait for its Gaps analysis, or if that has "
     "finished, analyse the data again."
 )
+# Parsing and rewriting a stored section of this size is heavy work for a request.
+HEAVY_BYTES = MIB
 # How every release has described the layouts in which hosts may have no names.
 UNLABELLED = re.compile(r"no labels|\barray\b")
 
@@ -94,7 +98,11 @@ def write_result(job: Job, result: Result) -> Written:
 
 
 def document(job: Job) -> bytes:
-    return files.local_path(f"{job.folder}/result.json").read_bytes()
+    return _document_path(job).read_bytes()
+
+
+def _document_path(job: Job) -> Path:
+    return files.local_path(f"{job.folder}/result.json")
 
 
 class Arrays(Mapping[str, np.ndarray]):
@@ -294,6 +302,7 @@ class Results:
     @cached_property
     def model(self) -> NamedModel:
         """This imports numba and SciPy, so only requests that need the model may ask for it."""
+        turns.become_heavy()
         from netsuit.predicting import stored_model
 
         if not self.has_model:
@@ -341,6 +350,8 @@ class Results:
         return self._visible(self.finished[key].preview)
 
     def section(self, key: str) -> Section:
+        if _document_path(self.finished[key]).stat().st_size > HEAVY_BYTES:
+            turns.become_heavy()
         return self._visible(document(self.finished[key]))
 
     def _visible(self, stored: str | bytes) -> Section:

@@ -19,6 +19,7 @@ from django.views.decorators.http import require_safe
 
 from analyses.access import Grant, Level, needs
 from analyses.results import Results
+from analyses.turns import in_heavy_turns
 from netsuit.network.errors import InputError
 from netsuit.network.plans import Goal
 from netsuit.report.document.naming import Naming
@@ -101,7 +102,7 @@ def completed(request: HttpRequest, grant: Grant, form: str) -> HttpResponseBase
     except InputError as error:
         advice = f"{error} Download the model, and give it to netsuit predict as --model."
         return HttpResponseBadRequest(advice, content_type="text/plain; charset=utf-8")
-    return attachment(grant.title, f"{form}.csv", lines)
+    return attachment(grant.title, f"{form}.csv", in_heavy_turns(lines))
 
 
 @needs(Level.VIEW)
