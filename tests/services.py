@@ -11,7 +11,7 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from types import SimpleNamespace
@@ -82,11 +82,34 @@ class Service:
             print(self.log.read_text()[-4000:])
 
 
-def environment(folder, **variables):
+def environment(folder, *, gated=False, **variables):
+    """If `gated`, its jobs can be held at a `Gate`."""
     inherited = {k: v for k, v in os.environ.items() if k != "DJANGO_SETTINGS_MODULE"}
     settings = {f"NETSUIT_{name.upper()}": str(value) for name, value in variables.items()}
     own = {"NETSUIT_DATA_DIR": str(folder / "data"), "AWS_EC2_METADATA_DISABLED": "true"}
+    if gated:
+        (folder / "gates").mkdir(exist_ok=True)
+        own |= {"DJANGO_SETTINGS_MODULE": "tests.gated_settings", "PYTHONPATH": str(ROOT)}
+        own["TEST_GATES"] = str(folder / "gates")
     return inherited | own | settings
+
+
+class Gate:
+    """Keeps a job of a report running, once it has `begun` or `written` its files, until opened."""
+
+    def __init__(self, server, url, key, moment="begun"):
+        report = re.search(r"/reports/([^/]+)/", url)[1]
+        self.file = Path(server.env["TEST_GATES"], f"{report}-{key}-{moment}")
+        self.file.touch()
+
+    def worker(self):
+        """The process that waits here, if any."""
+        with suppress(ValueError, psutil.NoSuchProcess):
+            process = psutil.Process(int(self.file.read_text().partition("\n")[0]))
+            return process if process.status() != psutil.STATUS_ZOMBIE else None
+
+    def open(self):
+        self.file.unlink()
 
 
 def manage(env, *arguments):
@@ -269,8 +292,11 @@ def worker_processes(service, queue):
 
 
 def alive(processes):
-    _, left = psutil.wait_procs(processes, timeout=0)
-    return [each for each in left if each.status() != psutil.STATUS_ZOMBIE]
+    def lives(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    return list(filter(lives, processes))
 
 
 @contextmanager
@@ -319,9 +345,14 @@ class Visitor(requests.Session):
         client.headers["Authorization"] = f"Bearer {client.token}"
         return client
 
-    def begin(self, content):
-        url = self.submit(f"{self.home}upload/", files={"files": ("rtt.csv", content)})
+    def upload(self, content):
+        return self.submit(f"{self.home}upload/", files={"files": ("rtt.csv", content)})
+
+    def start(self, url):
         return self.submit(f"{url}configure/", {"start": ""})
+
+    def begin(self, content):
+        return self.start(self.upload(content))
 
     def states(self, url):
         return {job["key"]: job["state"] for job in self.get(f"{url}status.json").json()["jobs"]}

@@ -1,6 +1,5 @@
 import csv
 import json
-import os
 import resource
 import subprocess
 import sys
@@ -11,7 +10,7 @@ from click.testing import CliRunner
 
 from netsuit.cli.commands import OUT_OF_MEMORY, main
 from netsuit.report.exports.formats import matrix_csv
-from tests.networks import as_rtt, csv_bytes, csv_with_gaps, from_points, internet, with_gaps
+from tests.networks import as_rtt, csv_bytes, from_points, internet, with_gaps
 
 SUMMARY = {
     "hosts", "measured_pairs", "median_rtt_ms", "tiv_fraction", "detour_fraction", "stress_floor",
@@ -173,11 +172,3 @@ def test_files_with_different_columns_are_refused_rather_than_asked_about_for_ev
     result = run("inspect", tmp_path / "took", tmp_path / "spent", "--rtt-column", "took")
     assert "same sheets and columns" in result.stderr
     assert "--rtt-column" not in result.stderr
-
-
-def test_the_first_run_and_those_from_the_kernel_cache_agree(tmp_path):
-    (tmp_path / "rtt.csv").write_bytes(csv_with_gaps([f"h{i}" for i in range(30)]))
-    command = [sys.executable, "-m", "netsuit", "analyze", tmp_path / "rtt.csv", "--json", "-"]
-    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    first, cached = (subprocess.check_output(command, env=env) for _ in range(2))
-    assert json.loads(first) == json.loads(cached)

@@ -4,6 +4,7 @@ A worker is one process that runs one job at a time. The children of a Celery po
 lock, and one that is killed while it holds that hangs the rest.
 """
 
+import gc
 import os
 import signal
 import subprocess
@@ -12,11 +13,14 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from netsuit.site import warm_up
 from netsuit.site.queues import QUEUES, queue_name
 
+WARM_UP = "warm-up"
 
-def _start(queue: str) -> subprocess.Popen[bytes]:
-    command = [sys.executable, "-P", "-m", "netsuit.site.supervisor", queue]
+
+def _start(role: str) -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-P", "-m", "netsuit.site.supervisor", role]
     return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
 
 
@@ -30,10 +34,12 @@ def _kill(worker: subprocess.Popen[bytes]) -> None:
 def workers() -> Iterator[None]:
     queues = [queue for queue, each in QUEUES.items() for _ in range(each.shared + each.spare)]
     running = [_start(queue) for queue in queues]
+    warming = [_start(WARM_UP)] if warm_up.is_needed() else []
     stopping = threading.Event()
 
     def replace_the_dead() -> None:
         while not stopping.wait(1):
+            warming[:] = [process for process in warming if process.poll() is None]
             for slot, worker in enumerate(running):
                 if worker.poll() is not None:
                     _kill(worker)
@@ -46,7 +52,7 @@ def workers() -> Iterator[None]:
     finally:
         stopping.set()
         watcher.join()
-        for worker in running:
+        for worker in running + warming:
             _kill(worker)
 
 
@@ -58,7 +64,8 @@ def _die_with_supervisor() -> None:
 def _run_worker(queue: str) -> None:
     from netsuit.site.celery import app
 
-    threading.Thread(target=_die_with_supervisor, daemon=True).start()
+    # Django's checks would import every view.
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
     app.start(
         [
             "--quiet",
@@ -74,4 +81,9 @@ def _run_worker(queue: str) -> None:
 
 
 if __name__ == "__main__":
-    _run_worker(sys.argv[1])
+    threading.Thread(target=_die_with_supervisor, daemon=True).start()
+    gc.set_threshold(50_000)  # Imports make many objects that never die.
+    if sys.argv[1] == WARM_UP:
+        warm_up.compile_kernels()
+    else:
+        _run_worker(sys.argv[1])
