@@ -1,12 +1,11 @@
 from tests.networks import csv_bytes
-from tests.services import wait_for
-
-LONG_JOB_RUNS = {"lat": "done", "methods": "running"}
+from tests.services import Gate, wait_for
 
 
-def begin_a_long_job(visitor):
-    """With so many draws that, on any machine, Methods outlasts the steps of a test."""
-    url = visitor.submit(f"{visitor.home}upload/", files={"files": csv_bytes(250)})
-    visitor.submit(f"{url}configure/", {"start": "", "draws": 100})
-    wait_for(lambda: visitor.states(url).items() >= LONG_JOB_RUNS.items(), "the long job")
+def begin_a_long_job(server, visitor):
+    """Methods runs until it is stopped, and the core four are done."""
+    url = visitor.upload(csv_bytes(12))
+    gate = Gate(server, url, "methods")
+    visitor.start(url)
+    wait_for(lambda: gate.worker() and visitor.states(url)["lat"] == "done", "the long job")
     return url

@@ -12,9 +12,10 @@ import requests
 from urllib3 import encode_multipart_formdata
 
 from netsuit.network.limits import MIB
+from netsuit.site.queues import QUEUES
 from tests import services
 from tests.networks import csv_bytes
-from tests.services import Visitor, request_head, stalled, wait_for
+from tests.services import Gate, Visitor, request_head, stalled, wait_for
 from tests.system.steps import begin_a_long_job
 
 TIMEOUT_SECONDS = 8
@@ -25,7 +26,7 @@ FILE_HEAD = b'--part\r\nContent-Disposition: form-data; name="files"; filename="
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clients")
-    with services.serving(folder, client_timeout_seconds=TIMEOUT_SECONDS) as server:
+    with services.serving(folder, gated=True, client_timeout_seconds=TIMEOUT_SECONDS) as server:
         yield server
     assert "Traceback" not in server.log.read_text()
 
@@ -43,7 +44,9 @@ def still_served(server, clients):
 
 def test_stalled_clients_block_nobody_and_are_dropped(server, visitor):
     # Long names make the download larger than the kernel's buffers, with few hosts.
-    url = visitor.begin(csv_bytes(300, names=[f"{'host-' * 20}{at}" for at in range(300)]))
+    url = visitor.upload(csv_bytes(300, names=[f"{'host-' * 20}{at}" for at in range(300)]))
+    Gate(server, url, "methods")  # It would only take time.
+    visitor.start(url)
     wait_for(lambda: visitor.states(url)["gaps"] == "done", "the full matrix")
     visitor.submit(f"{url}cancel/")
     pairs = f"{url.removeprefix(server.url)}full-pairs.csv"
@@ -102,7 +105,7 @@ def test_neither_a_head_nor_an_unread_body_puts_a_connection_out_of_step(server)
 
 
 def test_twenty_readers_during_an_analysis_get_no_error(server, visitor):
-    url = begin_a_long_job(visitor)
+    url = begin_a_long_job(server, visitor)
     pages = [f"{url}status.json", url, server.url, f"{url}lookup/?a=0&b=1"] * 2
 
     def read(_):
@@ -118,8 +121,17 @@ def test_twenty_readers_during_an_analysis_get_no_error(server, visitor):
 
 def test_a_small_report_overtakes_another_users_many(server, visitor):
     newcomer = Visitor(services.new_user(server, "newcomer"))
-    many = [visitor.begin(csv_bytes(250, seed)) for seed in range(6)]
-    newcomer.finish(newcomer.begin(csv_bytes(12)))
-    assert sum(visitor.states(url)["methods"] == "done" for url in many) <= 2
+    many = [visitor.upload(csv_bytes(12, seed)) for seed in range(6)]
+    gates = [Gate(server, url, "grades") for url in many]
+    for url in many:
+        visitor.start(url)
+
+    def held():
+        return sum(bool(gate.worker()) for gate in gates)
+
+    wait_for(lambda: held() == QUEUES["small"].shared, "the many to take their share of workers")
+    assert newcomer.finish(newcomer.begin(csv_bytes(12)))["summary"]["hosts"] == 12
+    assert held() == QUEUES["small"].shared
+    assert not any(visitor.states(url).get("methods") == "done" for url in many)
     for url in many:
         visitor.submit(f"{url}cancel/")

@@ -1,6 +1,5 @@
 """Jobs under fire. FAULT_REPORTS=10 gives the long form, of 130 jobs."""
 
-import fcntl
 import os
 import signal
 import sqlite3
@@ -17,12 +16,19 @@ from netsuit.report.registry import plan
 from tests import services
 from tests.needs import need_small_disk
 from tests.networks import csv_bytes
-from tests.services import Visitor, alive, wait_for, worker_processes
+from tests.services import Gate, Visitor, alive, wait_for, worker_processes
 from tests.system.steps import begin_a_long_job
 
 REPORTS = int(os.environ.get("FAULT_REPORTS", "2"))
-JOBS, FAULTS = (1 + len(plan())) * REPORTS, 2 * REPORTS
-SETTINGS = {"job_lease_seconds": 3, "job_max_tries": 1000, "secret_key": "for this test"}
+JOBS = (1 + len(plan())) * REPORTS
+# Each report meets a fault in the midst of one job, and another just before one is published.
+GATES = {"embedding": "begun", "gaps": "written"}
+SETTINGS = {
+    "job_lease_seconds": 3,
+    "job_max_tries": 1000,
+    "secret_key": "for this test",
+    "gated": True,
+}
 
 # The database itself logs each publication, whichever process makes it.
 LOG = "CREATE TABLE published (job integer);"
@@ -57,31 +63,27 @@ def deployment(request, tmp_path):
 def test_every_job_finishes_exactly_once(deployment, tmp_path):
     server, supervisor, restartable, database = deployment
     visitor = Visitor(server.link)
-    urls = [visitor.begin(csv_bytes(24, seed)) for seed in range(REPORTS)]
+    urls = [visitor.upload(csv_bytes(24, seed)) for seed in range(REPORTS)]
+    gates = [Gate(server, url, *place) for url in urls for place in GATES.items()]
+    for url in urls:
+        visitor.start(url)
 
     def count(where):
         return database.execute(f"SELECT count(*) FROM analyses_job WHERE {where}").fetchall()[0][0]
 
-    def running():
-        query = "SELECT id, attempt FROM analyses_job WHERE state = 'running'"
-        return set(database.execute(query).fetchall())
-
-    def all_done():
-        return not count("state != 'done'")
-
-    for fault in range(FAULTS):
-        share = JOBS * fault // FAULTS
-        wait_for(lambda share=share: count("state = 'done'") >= share, "the jobs to get on")
-        # A dead worker's job also counts as running, so wait for one that has just been claimed.
-        before = running()
-        wait_for(lambda before=before: running() - before or all_done(), "a job", pause=0.005)
+    for fault in range(len(gates)):
+        # The other workers are wherever the fault finds them.
+        gate = wait_for(lambda: next(filter(Gate.worker, gates), None), "a job", pause=0.02)
         if fault % 2:
             service = restartable[fault // 2 % len(restartable)]
             service.stop(signal.SIGKILL)
             service.start()
         else:
-            for worker in worker_processes(supervisor, "small"):
+            for worker in (killed := worker_processes(supervisor, "small")):
                 worker.kill()
+            wait_for(lambda killed=killed: not alive(killed), "them to die")
+        gates.remove(gate)
+        gate.open()
     results = [visitor.finish(url, seconds=600) for url in urls]
 
     published = [job for (job,) in database.execute("SELECT job FROM published").fetchall()]
@@ -96,7 +98,9 @@ def test_every_job_finishes_exactly_once(deployment, tmp_path):
 
 def test_on_a_full_disk_jobs_say_so_and_deleting_works(tmp_path):
     (tmp_path / "data").mkdir()
-    with services.serving(tmp_path, within=need_small_disk(tmp_path / "data")) as server:
+    with services.serving(
+        tmp_path, gated=True, within=need_small_disk(tmp_path / "data")
+    ) as server:
         visitor = Visitor(server.link)
         data = Path(f"/proc/{server.process.pid}/root{tmp_path}/data")
 
@@ -108,9 +112,12 @@ def test_on_a_full_disk_jobs_say_so_and_deleting_works(tmp_path):
         def jobs():
             return visitor.get(f"{url}status.json").json()
 
-        spare, url = visitor.begin(csv_bytes(12)), visitor.begin(csv_bytes(100))
-        wait_for(lambda: visitor.states(url)["read"] == "done", "the input")
+        spare, url = visitor.begin(csv_bytes(12)), visitor.upload(csv_bytes(24))
+        gate = Gate(server, url, "lat")
+        visitor.start(url)
+        wait_for(gate.worker, "a job")
         fill_the_disk()
+        gate.open()
         wait_for(lambda: not jobs()["active"], "the jobs to end")
         (error,) = {job["error"] for job in jobs()["jobs"] if job["state"] == "failed"}
         assert "disk is full" in error
@@ -144,7 +151,7 @@ def test_health_notices_a_queue_that_does_not_move(tmp_path):
         workers = worker_processes(server, "small")
         # Redis answers and the workers live, but no message reaches them.
         Redis.from_url(redis.url).execute_command("ACL SETUSER default -lpush")
-        draft = visitor.submit(f"{visitor.home}upload/", files={"files": csv_bytes()})
+        draft = visitor.upload(csv_bytes())
         wait_for(lambda: not health()["workers"], "health to notice")
         assert health()["broker"]
         assert worker_processes(server, "small") == workers
@@ -157,7 +164,7 @@ def test_health_notices_a_queue_that_does_not_move(tmp_path):
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with services.serving(tmp_path_factory.mktemp("faults")) as server:
+    with services.serving(tmp_path_factory.mktemp("faults"), gated=True) as server:
         yield server
     assert "Traceback" not in server.log.read_text()
 
@@ -169,7 +176,7 @@ def visitor(server):
 
 def test_work_resumes_after_idle_workers_are_killed(server, visitor):
     def read():
-        draft = visitor.submit(f"{visitor.home}upload/", files={"files": csv_bytes()})
+        draft = visitor.upload(csv_bytes())
         wait_for(lambda: visitor.states(draft) == {"read": "done"}, "the job")
 
     read()
@@ -183,7 +190,6 @@ def suspend(server, worker):
     """At a moment when it holds no lock that the other workers need."""
     data = Path(server.env["NETSUIT_DATA_DIR"])
     with ExitStack() as held:
-        fcntl.flock(held.enter_context((data / "warm-up.lock").open("w")), fcntl.LOCK_EX)
         for name in "broker.sqlite3", "netsuit.sqlite3":
             database = held.enter_context(closing(sqlite3.connect(data / name, timeout=30)))
             database.execute("BEGIN IMMEDIATE")
@@ -195,7 +201,7 @@ def test_a_stuck_large_job_holds_up_no_small_one_which_can_be_cancelled(server, 
     suspend(server, wait_for(lambda: worker_processes(server, "large"), "the worker")[0])
     large = visitor.begin(csv_bytes(1001))
     wait_for(lambda: visitor.states(large)["read"] == "done", "the large input")
-    small = begin_a_long_job(visitor)
+    small = begin_a_long_job(server, visitor)
     assert visitor.states(large).items() >= {"read": "done", "suitability": "queued"}.items()
 
     workers = worker_processes(server, "small")

@@ -68,7 +68,7 @@ def test_an_installed_wheel_runs_a_job_outside_the_checkout(tmp_path, monkeypatc
         visitor = Visitor(server.link)
         for asset in ("netsuit.css", "plotly/plotly.min.js"):
             assert visitor.get(f"{server.url}/static/{asset}").ok
-        draft = visitor.submit(f"{visitor.home}upload/", files={"files": csv_bytes()})
+        draft = visitor.upload(csv_bytes())
         wait_for(lambda: visitor.states(draft) == {"read": "done"}, "the job")
         assert len(visitor.get(f"{draft}report.json").json()["hosts"]) == 24
         assert str(site) in services.manage(server.env, "findstatic", "netsuit.css")
@@ -80,7 +80,7 @@ def test_two_servers_start_together_on_a_new_folder_with_an_awkward_name(tmp_pat
     with ExitStack() as stack, ThreadPoolExecutor() as pool:
         first, second = pool.map(stack.enter_context, [serving(folder), serving(folder)])
         visitor = Visitor(first.link)
-        draft = visitor.submit(f"{visitor.home}upload/", files={"files": csv_bytes()})
+        draft = visitor.upload(csv_bytes())
         wait_for(lambda: visitor.states(draft) == {"read": "done"}, "the job")
         assert visitor.get(draft.replace(first.url, second.url)).ok
         assert list(tmp_path.iterdir()) == [folder]

@@ -25,7 +25,7 @@ def team(tmp_path_factory):
     with ExitStack() as stack:
         enter = stack.enter_context
         redis, postgres = enter(services.redis(folder)), enter(services.postgres("a/b?c#d@e"))
-        settings = {"url": url, "redis_url": redis.url, "database_url": postgres.url}
+        settings = {"url": url, "redis_url": redis.url, "database_url": postgres.url, "gated": True}
         web = enter(services.web(folder, **settings))
         worker = enter(services.worker(folder, **settings))
         enter(services.nginx(folder, port, web))
@@ -98,7 +98,7 @@ def test_a_backup_restores_on_another_server(team, tmp_path):
 @pytest.mark.parametrize("action", ["cancel", "delete"])
 def test_a_running_job_is_stopped(team, action):
     owner, before = team.owner, set(team.files.glob("*/*"))
-    url = begin_a_long_job(owner)
+    url = begin_a_long_job(team.web, owner)
     workers = worker_processes(team.worker, "small")
     owner.submit(f"{url}{action}/")
     wait_for(lambda: len(alive(workers)) < len(workers), "its process to end", 30)
