@@ -25,7 +25,7 @@ from tests.needs import ROOT, need_program
 NETSUIT = Path(sys.executable).with_name("netsuit")
 NEW_USER = """
 from analyses.accounts import sign_in_link
-print(sign_in_link(User.objects.create_user({name!r}, password={password!r}), {url!r}))
+print(sign_in_link(User.objects.create_user({name!r}, **{fields!r}), {url!r}))
 """
 PASSWORD = "correct horse battery"
 NGINX = """
@@ -116,9 +116,9 @@ def manage(env, *arguments):
     return subprocess.check_output([NETSUIT, "manage", *map(str, arguments)], env=env, text=True)
 
 
-def new_user(server, name):
+def new_user(server, name, **fields):
     """A link that signs them in."""
-    script = NEW_USER.format(name=name, password=PASSWORD, url=server.url)
+    script = NEW_USER.format(name=name, fields=fields, url=server.url)
     return manage(server.env, "shell", "--verbosity", 0, "-c", script).strip()
 
 

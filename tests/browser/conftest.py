@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.needs import need_program
-from tests.services import Visitor, serving
+from tests.services import Visitor, new_user, serving
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 PATIENCE_MS = 90_000
@@ -12,16 +12,16 @@ PATIENCE_MS = 90_000
 expect.set_options(timeout=PATIENCE_MS)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     chromium = need_program("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def server(browser, tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("server")) as server:
+    with serving(tmp_path_factory.mktemp("server"), gated=True) as server:
         yield server
 
 
@@ -56,8 +56,14 @@ def new_page(browser, server):
 
 
 @pytest.fixture(scope="module")
-def cookies(server):
-    signed_in = Visitor(server.link).cookies
+def visitor(server, request):
+    """Each module has an administrator of its own, who sees no reports of the others."""
+    return Visitor(new_user(server, request.path.stem, is_superuser=True))
+
+
+@pytest.fixture(scope="module")
+def cookies(server, visitor):
+    signed_in = visitor.cookies
     return [{"name": name, "value": value, "url": server.url} for name, value in signed_in.items()]
 
 

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 from analyses.disk import FULL
 from tests.browser.steps import upload, wait_until_drawn
 from tests.networks import csv_bytes
+from tests.services import Gate
 
 
 def double_click(page, name, outcome):
@@ -104,8 +105,9 @@ def test_the_preview_shows_long_names_whole(page):
     assert page.locator("th").evaluate_all(cut) == 0
 
 
-def test_a_report_keeps_its_menu_and_focus_while_it_runs_and_its_answers_after_back(page):
+def test_a_report_keeps_its_menu_and_focus_while_it_runs_and_its_answers_after_back(page, server):
     upload(page, csv_bytes(12))
+    gate = Gate(server, page.url, "grades")
     # Until the routes end, the page learns of no progress but what this test makes up.
     page.route("**/status.json", lambda route: route.fulfill(body="not yet"))
     page.get_by_role("button", name="Analyse", exact=True).click()
@@ -119,6 +121,7 @@ def test_a_report_keeps_its_menu_and_focus_while_it_runs_and_its_answers_after_b
     page.route("**/status.json", lambda route: route.fulfill(json={"stamp": "later"}))
     page.wait_for_selector("#heading[data-part^=later]")
     expect(page.get_by_role("button", name="Cancel")).to_be_focused()
+    gate.open()
     page.unroute_all(behavior="wait")
     wait_until_drawn(page)
     expect(page.get_by_role("button", name="Cancel")).to_have_count(0)

@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 from netsuit.report.exports.formats import matrix_csv
 from tests.browser.steps import wait_until_drawn
 from tests.networks import internet, with_gaps
-from tests.services import Visitor, manage
 
 HOSTS = 200
 SHOWN = "document.querySelector('#rtt-heatmap .chart')?.data?.[0]"
@@ -23,12 +22,11 @@ TICKS_OVERLAP = """axis => {
 
 
 @pytest.fixture(scope="module")
-def report(server):
+def report(visitor):
     """With gaps, long names and a host that is badly routed."""
     rtt = with_gaps(internet(HOSTS), 0.3)
     rtt[7, 100:] = rtt[100:, 7] = 900
     names = [f"production-frontend-{number}.internal.example.org" for number in range(HOSTS)]
-    visitor = Visitor(manage(server.env, "signin_link", "--port", server.port).strip())
     url = visitor.begin("".join(matrix_csv(names, rtt)).encode())
     visitor.finish(url)
     return url

@@ -61,7 +61,7 @@ def test_wrong_passwords_lock_out_one_address_whatever_it_claims_to_be(team):
         headers = {"X-Forwarded-For": claimed}
         return visitor.post(visitor.home, form, headers=headers, allow_redirects=False).status_code
 
-    services.new_user(team.web, "ada")
+    services.new_user(team.web, "ada", password=PASSWORD)
     for _ in range(5):
         sign_in("127.0.0.2", "wrong", claimed="127.0.0.3")
     assert sign_in("127.0.0.2", PASSWORD, claimed="127.0.0.4") == 429
