@@ -3,16 +3,18 @@ VENV := .venv
 INSTALL := $(VENV)/bin/python -m pip install --quiet --constraint requirements.lock
 REQUIREMENTS := requirements.txt tests/requirements.txt .ci/requirements.txt benchmarks/requirements.txt
 
-.PHONY: run setup test lint lock
+.PHONY: run setup setup-all test lint lock
 
 run: setup
 	$(VENV)/bin/netsuit serve $(if $(PORT),--port $(PORT))
 
 setup: $(VENV)/.installed
 
+setup-all: $(VENV)/.installed-lint $(VENV)/.installed-test
+
 # Tests of servers spend much of their time waiting, so even two cores serve three processes.
 test: $(VENV)/.installed-test
-	$(VENV)/bin/python -m pytest --numprocesses 3 --dist loadfile
+	$(VENV)/bin/python -m pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 
 lint: $(VENV)/.installed-lint
 	$(VENV)/bin/ruff check .

@@ -14,7 +14,10 @@ expect.set_options(timeout=PATIENCE_MS)
 
 @pytest.fixture(scope="package")
 def browser():
-    chromium = need_program("chromium", "chromium-browser", "google-chrome")
+    # The first has no window of its own to draw, which saves a third of the work.
+    chromium = need_program(
+        "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"
+    )
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
