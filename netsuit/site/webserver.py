@@ -4,6 +4,7 @@ It hands a request on before its body has come, so Django can refuse one unread.
 thread, and `analyses/admission.py` lets only a few of those work at a time.
 """
 
+import time
 from contextlib import suppress
 from multiprocessing.pool import ThreadPool
 from threading import Thread
@@ -21,6 +22,7 @@ MAX_CLIENTS = 500
 MAX_HEADER_BYTES = MIB // 4
 FORM_OVERHEAD_BYTES = 16 * MIB
 LINGER_BYTES = 16 * MIB
+LINGER_SECONDS = 0.25
 CHUNK_BYTES = MIB // 16
 
 
@@ -53,6 +55,8 @@ class Gateway(wsgi.Gateway_10):
     def respond(self) -> None:
         """Closing on unread data resets the connection, so a refused client gets time to listen."""
         super().respond()
+        if self.req.rfile.remaining > LINGER_BYTES:
+            time.sleep(LINGER_SECONDS)  # nginx listens only once it cannot send.
         with suppress(OSError):
             for _ in range(LINGER_BYTES // CHUNK_BYTES):
                 if not self.req.rfile.read(CHUNK_BYTES):
