@@ -4,7 +4,7 @@ from threadpoolctl import threadpool_limits
 
 from tests.needs import need_shared
 
-SLOWEST = {"browser": 0, "system": 1, "web": 2, "report": 3}
+SLOWEST = {"browser": 0, "system": 1, "tests": 2, "report": 3, "methods": 4, "web": 5}
 
 # As the pipeline does, for the tests that call numerics directly. It affects loaded libraries only.
 threadpool_limits(1)
