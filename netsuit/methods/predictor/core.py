@@ -47,7 +47,7 @@ class Effort(NamedTuple):
 
 
 FULL = Effort(1800, 550, hidden_share=0.125, examples=16_000, references=768, calibrate=True)
-# For the many fits of a benchmark. It takes a quarter of the time, and errs about 3% more.
+# For the many fits of a benchmark. It does a quarter of the updates, and errs about 3% more.
 QUICK = Effort(900, 300, hidden_share=0.25, examples=4000, references=256, calibrate=False)
 
 

@@ -208,7 +208,7 @@ def _leaderboard(study: Methods) -> Table:
         "geometric mean of median and p90; LAT must gain 2% to rank above its plain method. "
         f"Figures are means of {count(draws, 'draw')}, and ± is half of their 95% "
         "confidence interval. A method clearly beats the next if that interval excludes zero for "
-        "their difference, draw by draw. The predictor is fitted in a quarter of its usual time "
+        "their difference, draw by draw. The predictor gets a briefer fit than usual "
         f"here, which raises its errors a little. {charts.RELATIVE_ERROR}",
     )
 
