@@ -10,10 +10,10 @@ import numpy as np
 
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import LinkList, Links, Partners
-from netsuit.numerics.parallel import by_rows, kernel, over_links
+from netsuit.numerics.parallel import bare_kernel, by_rows, kernel, over_links
 
 # A few rows stay in a core's cache while the rest of the matrix streams past once.
-CACHED_BYTES, MAX_CACHED_ROWS = 600_000, 32
+CACHED_ROWS = 32
 LISTED_HOSTS_PER_TASK = 2000
 
 
@@ -127,8 +127,7 @@ def _of_matrix(links: Links) -> Census:
             rows.start, rows.stop, triangles, violations, saving_ms,
         )  # fmt: skip
 
-    cached_rows = min(MAX_CACHED_ROWS, CACHED_BYTES // values[0].nbytes)
-    squared_excess = math.fsum(by_rows(block, len(rtt), cached_rows)) / ticks.per_ms**2
+    squared_excess = math.fsum(by_rows(block, len(rtt), CACHED_ROWS)) / ticks.per_ms**2
     return Census(links, triangles, violations, saving_ms, squared_excess)
 
 
@@ -178,7 +177,7 @@ def _count_listed(
     return squared_excess
 
 
-@kernel
+@bare_kernel
 def _count(
     ticks: Ints,
     degrees: Ints,
@@ -191,10 +190,7 @@ def _count(
     violations: Ints,
     saving_ms: Floats,
 ) -> float:
-    # numba widens integer arithmetic to 64 bits. Each cast back keeps twice the vector lanes.
-    tick = ticks.dtype.type
-    hosts, sign_bit = len(ticks), np.iinfo(ticks.dtype).bits - 1
-    squared_excess = 0.0
+    tick, hosts, squared_excess = ticks.dtype.type, len(ticks), 0.0
     for j in range(start + 1, hosts):
         from_j = ticks[j]
         for i in range(start, min(stop, j)):
@@ -202,16 +198,10 @@ def _count(
             direct = from_j[i]
             if direct == missing:
                 continue
-            low, high = tick(direct - slack), tick(direct + slack)
-            broken, least_spare, squares = np.int32(0), tick(0), np.float32(0)
-            for k in range(hosts):
-                # Each is negative for a violation: with i to j as the long side, or as a short one.
-                spare = tick(tick(from_i[k] + from_j[k]) - low)
-                other_spare = tick(high - tick(abs(tick(from_i[k] - from_j[k]))))
-                broken = np.int32(broken - tick(tick(spare | other_spare) >> sign_bit))
-                least_spare = min(least_spare, spare)
-                excess = np.float32(min(spare, tick(0)))
-                squares += excess * excess
+            # A triple's excess counts for one of its pairs, so most of a row needs no squares.
+            broken, route, _ = _third_hosts(direct, from_i[:j], from_j[:j], missing)
+            later, other, squares = _third_hosts(direct, from_i[j:], from_j[j:], missing)
+            saving = direct - min(route, other)
 
             shared = np.int32(min(degrees[i], degrees[j]) - 1)
             if max(degrees[i], degrees[j]) < hosts - 1:
@@ -222,7 +212,28 @@ def _count(
             one_sided = degrees[i] + degrees[j] - 2 * shared
 
             pair = i * (2 * hosts - i - 1) // 2 + j - i - 1
-            triangles[pair], violations[pair] = shared, broken - one_sided
-            saving_ms[pair] = (slack - least_spare) / per_ms if least_spare else 0
+            triangles[pair], violations[pair] = shared, broken + later - one_sided
+            saving_ms[pair] = saving / per_ms if saving > slack else 0
             squared_excess += float(squares)
     return squared_excess
+
+
+@bare_kernel
+def _third_hosts(
+    direct: np.integer, from_i: Ints, from_j: Ints, missing: np.integer
+) -> tuple[np.integer, np.integer, np.floating]:
+    """How many make a violation with a pair, its fastest route, and their squared excess."""
+    # numba widens integer arithmetic to 64 bits. Each cast back keeps twice the vector lanes.
+    tick = from_i.dtype.type
+    slack = tick(np.iinfo(from_i.dtype).bits == 64)  # As in `to_ticks`, but known to the compiler.
+    broken, route, squares = tick(0), missing, np.float32(0)
+    for k in range(len(from_i)):
+        short, long = min(from_i[k], from_j[k]), max(from_i[k], from_j[k])
+        # In a violation, these two sides differ by more than the third.
+        apart = tick(abs(tick(long - direct)))
+        broken = tick(broken + (apart > tick(short + slack)))
+        route = min(route, tick(from_i[k] + from_j[k]))
+        # The second term is zero for a gap, and otherwise the larger.
+        excess = np.float32(min(tick(max(apart, short) - short), tick(missing - long)))
+        squares += excess * excess
+    return broken, route, squares
