@@ -71,7 +71,7 @@ _ALL = (
     Analysis(GRADES, "verdict", "Grades", "Will coordinates work?",
              graded=True),
     Analysis("suitability", "core", "Suitability", "Can any coordinates fit this network?",
-             gives=(*_CENSUS, "eigenvalues")),
+             gives=(*_CENSUS, "eigenvalues", "negative-share")),
     Analysis("clustering", "core", "Clustering", "Which hosts lie together?",
              gives=("labels", "order", "cluster-negative-ratios", "has-clusters")),
     Analysis("embedding", "core", "Embedding", "How wrong are coordinates?",

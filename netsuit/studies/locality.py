@@ -103,5 +103,5 @@ def _negative(context: Context) -> Contrast:
     if "eigenvalues" not in context.arrays or not (known := np.flatnonzero(ratios >= 0)).size:
         return Contrast(np.nan, np.nan)
     sizes = np.array([len(hosts) for hosts in members(context.clusters.labels)])
-    whole = Spectrum(context.arrays["eigenvalues"]).largest_negative_ratio
+    whole = Spectrum.from_arrays(context.arrays).largest_negative_ratio
     return Contrast(float(np.average(ratios[known], weights=sizes[known])), whole)

@@ -84,7 +84,7 @@ def compute(context: Context) -> Suitability:
     context.progress(0.3, "Finding eigenvalues")
     eigenvalues = attempt(_eigenvalues, links)
     if isinstance(eigenvalues, Eigenvalues):
-        arrays["eigenvalues"] = eigenvalues.spectrum.eigenvalues
+        arrays |= eigenvalues.spectrum.arrays()
     return Suitability(links.hosts, len(links), links.share, median, triangles, eigenvalues, arrays)
 
 

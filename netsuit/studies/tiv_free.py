@@ -173,7 +173,7 @@ def _compare(
     whole, runs = zip(*in_parallel(draw, context.rng("tiv-free draws").spawn(DRAWS)), strict=True)
     # As many subsets as every draw has.
     subsets = [Embedded(each) for each in zip(*runs, strict=False)]
-    return Comparison(subsets, np.array(whole), Spectrum(context.arrays["eigenvalues"]))
+    return Comparison(subsets, np.array(whole), Spectrum.from_arrays(context.arrays))
 
 
 def _swapped(free: Ints, host_violations: Floats, rng: np.random.Generator) -> list[Ints]:

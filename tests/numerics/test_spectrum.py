@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from scipy.spatial.distance import squareform
 
 from netsuit.network.errors import NotApplicableError
 from netsuit.network.links import LinkMatrix
-from netsuit.numerics import banded
 from netsuit.numerics import spectrum as spectra
 from tests.networks import from_points, internet, with_gaps
 
@@ -60,10 +60,52 @@ def test_magnitude_changes_are_ratios_of_singular_values():
     np.testing.assert_allclose(changes, [1, *singular[:9] / singular[1:10]], rtol=1e-4)
 
 
-@pytest.mark.parametrize("size", [1, 3, 33, 34, 64, 70, 129, 300])
-@pytest.mark.parametrize("rank", [2, None])
-def test_the_band_reduction_gives_lapacks_eigenvalues(size, rank):
-    left, right = np.random.default_rng(size).normal(size=(2, size, rank or size))
-    symmetric = left @ right.T + right @ left.T
-    expected = np.linalg.eigvalsh(symmetric)
-    np.testing.assert_allclose(banded.eigenvalues(symmetric), expected, atol=1e-13 * size**1.5)
+def noisy(rtt, spread):
+    rng = np.random.default_rng(1)
+    return rtt * squareform(rng.lognormal(0, spread, len(rtt) * (len(rtt) - 1) // 2))
+
+
+def with_dominant_host(rtt):
+    rtt[7, 8::2] = rtt[8::2, 7] = 50 * np.nanmax(rtt)
+    return rtt
+
+
+LARGE = spectra.EXACT_HOSTS + 3
+POINTS = np.random.default_rng(0).random((LARGE, 100))
+KINDS = {
+    "Euclidean, of low rank": lambda: from_points(POINTS[:, :3]),
+    "Euclidean, of high rank": lambda: from_points(POINTS),
+    "nearly Euclidean, of high rank": lambda: noisy(from_points(POINTS), 0.002),
+    "noisy, in tiny units": lambda: 1e-6 * noisy(from_points(POINTS[:, :3]), 0.01),
+    "like the Internet, in huge units": lambda: 1e9 * internet(LARGE),
+    "with a dominant host": lambda: with_dominant_host(internet(LARGE)),
+    "on a sphere": lambda: np.arccos(np.corrcoef(POINTS[:, :4])),
+    "all equal": lambda: np.ones((LARGE, LARGE)),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_large_spectrum_has_exact_ends_and_a_share_within_its_stated_error(kind):
+    gram = spectra.gram_matrix(KINDS[kind]())
+    values = np.linalg.eigvalsh(gram)
+    exact = spectra.Spectrum(values[np.argsort(-np.abs(values))])
+
+    found = spectra.Spectrum.from_arrays(spectra.spectrum(gram).arrays())
+
+    assert abs(found.negative_share - exact.negative_share) <= found.estimate.error + 1e-9 < 0.005
+    assert found.largest_negative_ratio == pytest.approx(exact.largest_negative_ratio, abs=1e-5)
+    np.testing.assert_allclose(found.scree[:20], exact.scree[:20], atol=1e-5)
+    assert (found.negative_share == 0) == kind.startswith(("Euclidean", "all"))
+
+
+def test_stored_eigenvalues_with_no_estimate_are_all_of_them():
+    spectrum = spectra.Spectrum.from_arrays({"eigenvalues": np.array([3.0, -1.0])})
+    assert (spectrum.estimate, spectrum.negative_share) == (None, pytest.approx(0.25))
+
+
+@pytest.mark.parametrize("split", [50, 150, 1000])
+def test_products_in_any_number_of_parts_give_the_same_eigenvalues(split, monkeypatch):
+    monkeypatch.setattr(spectra, "SPLIT_HOSTS", split)
+    gram = spectra.gram_matrix(internet(331))
+    values, _ = spectra.leading_eigenpairs(gram, 5, "smallest")
+    np.testing.assert_allclose(values, np.linalg.eigvalsh(gram)[:5], rtol=1e-6)

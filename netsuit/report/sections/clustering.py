@@ -1,5 +1,7 @@
 """Which hosts lie together, and whether geometry holds inside those clusters."""
 
+import math
+
 import numpy as np
 
 from netsuit.evaluation.claims import RankedShares
@@ -201,7 +203,7 @@ def _screes(clusters: list[Inside], names: list[str]) -> Block:
     )
     if ratio and shown[worst].scree.argmin() >= SCREE_POINTS:
         finding += " It ranks beyond those drawn."
-    if any(c.spectrum and len(c.spectrum.eigenvalues) < len(c.hosts) for c in clusters):
+    if any(c.spectrum and c.triples < math.comb(len(c.hosts), 3) for c in clusters):
         finding += " Each uses those of its hosts that all measured each other."
     if len(found) > len(shown):
         finding += f" These are the {MAX_SCREES} largest clusters."

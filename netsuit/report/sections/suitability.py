@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from netsuit.evaluation.claims import RankedShares
-from netsuit.numerics.spectrum import Spectrum
+from netsuit.numerics.spectrum import EXACT_HOSTS, LEADING, Spectrum
 from netsuit.report.document import words
 from netsuit.report.document.schema import (
     SCREE_BARS,
@@ -31,6 +31,10 @@ TIV = (
     "other two together. Coordinates cannot reproduce that. Every fully measured triple is "
     "counted, and ties are no violation."
 )
+ESTIMATED = (
+    f" With over {EXACT_HOSTS:,} hosts, the {LEADING} largest eigenvalues and the most negative "
+    "are computed, and the sum of the others is estimated by Lanczos quadrature."
+)
 
 
 def present(study: Suitability) -> Section:
@@ -38,8 +42,9 @@ def present(study: Suitability) -> Section:
     spectrum = None if isinstance(eigenvalues, Inapplicable) else eigenvalues.spectrum
     figures = _triangle_figures(triangles, study.measured_share) if triangles else []
     if spectrum:
-        share = percent(spectrum.negative_share)
-        figures.append(KeyFigure(label="Negative eigenvalues", value=share, hint="of all, by size"))
+        share, hint = percent(spectrum.negative_share), "of all, by size"
+        hint += charts.estimated(spectrum)
+        figures.append(KeyFigure(label="Negative eigenvalues", value=share, hint=hint))
     return Section(
         finding=_finding(study, spectrum),
         figures=tuple(figures),
@@ -53,7 +58,12 @@ def present(study: Suitability) -> Section:
             "stress_floor": triangles.stress_floor if triangles else None,
             "negative_share": spectrum.negative_share if spectrum else None,
             "largest_negative_ratio": spectrum.largest_negative_ratio if spectrum else None,
-        },
+        }
+        | (
+            {"negative_share_error": spectrum.estimate.error}
+            if spectrum and spectrum.estimate
+            else {}
+        ),
     )
 
 
@@ -120,9 +130,11 @@ def _scree(found: Eigenvalues, hosts: int) -> Plot:
             else "the network departs clearly from a geometry"
         )
         rank = spectrum.scree.argmin() + 1
-        undrawn = ", beyond those drawn," * bool(rank > SCREE_BARS)
+        place = f"number {rank}" + ", beyond those drawn," * bool(rank > SCREE_BARS)
+        if spectrum.estimate and rank > LEADING:
+            place = f"beyond the first {LEADING}"
         finding = (
-            f"The strongest negative eigenvalue ranks number {rank}{undrawn} and is "
+            f"The strongest negative eigenvalue ranks {place} and is "
             f"{percent(ratio)} of the largest in size: {meaning}."
         )
     finding += charts.complete_part(used, hosts)
@@ -134,7 +146,7 @@ def _scree(found: Eigenvalues, hosts: int) -> Plot:
         method="Eigenvalues of B = −½ J D² J, where D holds the RTTs. Each positive bar is a "
         "dimension that coordinates can use. Each negative bar is structure that no dimension "
         "can hold, though heights may hold some. Where there are gaps, the host with most is "
-        "dropped until none is left.",
+        "dropped until none is left." + ESTIMATED * bool(spectrum.estimate),
         mark="bar",
         x=charts.SCREE_X,
         y=charts.SCREE_Y,

@@ -75,7 +75,8 @@ def _beside_the_whole(whole: Comparison) -> list[Block]:
             "tiv-free-scree",
             "Scree plot of the set",
             f"Negative eigenvalues make up {percent(part.spectrum.negative_share)} of the set's "
-            f"total, against {percent(whole.spectrum.negative_share)} of the whole network's.",
+            f"total, against {percent(whole.spectrum.negative_share)} of the whole network's"
+            f"{charts.estimated(whole.spectrum)}.",
             {"Whole network": whole.spectrum, "TIV-free set": part.spectrum},
         ),
         charts.error_cdfs(

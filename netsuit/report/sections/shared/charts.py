@@ -80,6 +80,14 @@ SCREE_X = Axis(title="Eigenvalue, by rank of magnitude", kind="count")
 SCREE_Y = Axis(title="Eigenvalue ÷ largest magnitude")
 
 
+def estimated(spectrum: Spectrum) -> str:
+    """What follows a negative share that is not exact."""
+    if not spectrum.estimate:
+        return ""
+    points = max(1, np.ceil(1000 * spectrum.estimate.error)) / 10
+    return f" (estimated, ±{points:g} points)"
+
+
 def screes(
     key: str,
     title: str,
