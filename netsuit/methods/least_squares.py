@@ -5,7 +5,7 @@ import numpy as np
 from netsuit.methods import classical
 from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import Floats
-from netsuit.network.links import LinkList, Links
+from netsuit.network.links import LinkList, Links, remembered
 from netsuit.numerics.models import Coordinates
 from netsuit.numerics.stress_fit import fit_list, fit_matrix
 
@@ -14,6 +14,7 @@ def fit(links: Links, settings: Settings) -> Coordinates:
     return embed(links, settings.dimension)
 
 
+@remembered
 def embed(links: Links, dimension: int) -> Coordinates:
     """From classical scaling, or from a small random cloud where that would cost too much."""
     if links.suits_matrix:
@@ -23,7 +24,7 @@ def embed(links: Links, dimension: int) -> Coordinates:
 
 
 def refine(links: Links, start: Floats) -> Coordinates:
-    if isinstance(links, LinkList):
+    if isinstance(links := links.compact(), LinkList):
         return Coordinates(fit_list(links, start))
     return Coordinates(fit_matrix(links.matrix, start))
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from netsuit.methods.landmarks import landmark_view
 from netsuit.methods.method import Method, Settings
-from netsuit.network.arrays import Floats, Ints, widened
-from netsuit.network.links import Links
-from netsuit.numerics.models import Coordinates
-from netsuit.numerics.parallel import by_rows, kernel
+from netsuit.network.arrays import Floats, widened
+from netsuit.network.links import LinkMatrix, Links
+from netsuit.numerics.models import Coordinates, estimates_of
+from netsuit.numerics.parallel import kernel, over_links
 from netsuit.numerics.routes import fill_with_routes
 from netsuit.numerics.spectrum import leading_eigenpairs
 
@@ -18,7 +18,7 @@ def fit(links: Links, settings: Settings) -> Coordinates:
     landmarks = settings.landmarks.hosts
     measured, filled, placed = landmark_view(links, landmarks)
     points = _project(filled, filled[landmarks], settings.dimension)
-    scaled = _in_ms(points, measured[landmarks], landmarks)
+    scaled = points * _to_ms(LinkMatrix(measured[landmarks]), points[landmarks])
     return Coordinates(np.where(placed[:, None], scaled, np.nan))
 
 
@@ -35,7 +35,8 @@ def fit_dimensions(links: Links, dimensions: Iterable[int]) -> dict[int, Coordin
 
 def lowered(links: Links, points: Floats, dimension: int) -> Coordinates:
     """With all hosts as landmarks, it is the first axes of a higher dimension, rescaled."""
-    return Coordinates(_in_ms(points[:, :dimension], links.matrix, np.arange(links.hosts)))
+    first_axes = points[:, :dimension]
+    return Coordinates(first_axes * _to_ms(links.compact(), first_axes))
 
 
 def _project(to_landmarks: Floats, between_landmarks: Floats, dimension: int) -> Floats:
@@ -44,12 +45,12 @@ def _project(to_landmarks: Floats, between_landmarks: Floats, dimension: int) ->
     return widened(to_landmarks @ axes, dimension)
 
 
-def _in_ms(points: Floats, between: Floats, landmarks: Ints) -> Floats:
-    """Scale by the least-squares factor that fits the RTTs `between` the landmarks."""
-    unscaled = Coordinates(points[landmarks])
-    sums = by_rows(lambda rows: _products(between[rows], unscaled.rows(rows)), len(landmarks))
+def _to_ms(links: Links, points: Floats) -> float:
+    """The least-squares factor that fits the distances between `points` to the RTTs."""
+    unscaled = Coordinates(points)
+    sums = over_links(lambda rows: _products(rows.rtt, estimates_of(rows, unscaled)), links)
     fitted, squares = np.sum(sums, axis=0)
-    return points * (fitted / squares if squares else 1)
+    return float(fitted / squares) if squares else 1
 
 
 @kernel

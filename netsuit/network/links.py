@@ -6,10 +6,11 @@ links, and for a matrix all pairs, measured or not. Treat every array as read-on
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, wraps
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -82,6 +83,10 @@ class Links(ABC):
         if not self.suits_matrix:
             return self.listed()
         return self if isinstance(self, LinkMatrix) else LinkMatrix(self.matrix)
+
+    def compact(self) -> Links:
+        """In the form that is quickest to pass over. A small network is a matrix however sparse."""
+        return self if is_dense(self.hosts, len(self)) else self.listed()
 
     def joins(self, first: Ints | int, second: Ints | int) -> Bools:
         """Whether a chain of links leads from one to the other. If not, nothing is known."""
@@ -197,6 +202,21 @@ class Links(ABC):
     @abstractmethod
     def host_sums(self, pair_values: np.ndarray) -> Floats:
         """For each host, the sum of a pair array over its pairs."""
+
+
+def remembered[*Arguments, Found](
+    work: Callable[[Links, *Arguments], Found],
+) -> Callable[[Links, *Arguments], Found]:
+    """Keeps what several analyses ask of the same links, for as long as those exist."""
+    known: WeakKeyDictionary[Links, dict[Hashable, Found]] = WeakKeyDictionary()
+
+    @wraps(work)
+    def recall(links: Links, *arguments: *Arguments) -> Found:
+        if arguments not in (found := known.setdefault(links, {})):
+            found[arguments] = work(links, *arguments)
+        return found[arguments]
+
+    return recall
 
 
 def _components(hosts: int, first: Ints, second: Ints) -> Ints:
@@ -430,9 +450,13 @@ class LinkMatrix(Links):
         """Drawn a block at a time, so that the links are never all listed."""
         shares, drawn = degree / np.maximum(self.degrees, 1), []
         for rows in self.row_blocks():
-            ends = np.add(np.nonzero(self.square[rows, rows.start :] > 0), rows.start)
-            lucky = rng.random(ends.shape[1]) < np.maximum(*shares[ends])
-            drawn.append(ends[:, lucky & (ends[0] < ends[1])])
+            measured = self.square[rows, rows.start :] > 0
+            cells = np.flatnonzero(measured)
+            draws = rng.random(len(cells))
+            hopeful = np.flatnonzero(draws < shares.max())
+            ends = np.add(np.divmod(cells[hopeful], measured.shape[1]), rows.start)
+            lucky = draws[hopeful] < np.maximum(*shares[ends])
+            drawn.append(ends.compress(lucky & (ends[0] < ends[1]), axis=1))
         first, second = np.hstack(drawn).copy()
         kept = LinkList(self.hosts, first, second, self.square[first, second])
         return kept.only(rng.permutation(len(kept)))

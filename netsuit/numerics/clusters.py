@@ -1,17 +1,15 @@
 """Spectral clustering (Ng, Jordan and Weiss) on the measured pairs, with outliers set aside."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.cluster.vq import kmeans2
 from scipy.linalg import qr
 from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator
 
 from netsuit.network.arrays import Floats, Ints, Real
 from netsuit.network.links import LinkList, Links, Rows
-from netsuit.numerics.parallel import by_rows, per_host, per_row
+from netsuit.numerics.parallel import by_rows, in_parallel, kernel, per_host, per_row
 from netsuit.numerics.percentiles import percentiles
 from netsuit.numerics.spectrum import ROUGH, leading_eigenpairs
 
@@ -22,6 +20,7 @@ OUTLIER_NEIGHBOUR = 8
 SILHOUETTE_TIE = 0.01
 # A faint tie between all hosts stops stragglers from becoming clusters of their own.
 FAINT_SHARE = 0.05
+K_MEANS_STEPS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +41,7 @@ def medians_by_locality(links: Links, pair_values: Floats, labels: Ints) -> tupl
     """Of a pair array, within clusters and between them. Outliers are in neither."""
     inside = links.pairwise(np.logical_and, labels != OUTLIER)
     same = links.pairwise(np.equal, labels)
-    within, between = (percentiles(pair_values[inside & each])[50] for each in (same, ~same))
+    within, between = (percentiles(pair_values, inside & each)[50] for each in (same, ~same))
     return within, between
 
 
@@ -59,7 +58,7 @@ def cluster(links: Links, count: int | None = None) -> Partition:
     _, vectors = leading_eigenpairs(
         _affinity(core, local_scale[inside]), counts[-1], "largest", ROUGH
     )
-    partitions = [_partition(vectors[:, :k]) for k in counts]
+    partitions = in_parallel(lambda k: _partition(vectors[:, :k]), counts)
     scores = silhouettes(core, partitions)
     chosen = np.flatnonzero(scores >= scores.max() - SILHOUETTE_TIE)[-1]
 
@@ -124,9 +123,41 @@ def _partition(vectors: Floats) -> Ints:
     """k-means on the unit sphere, from the most nearly orthogonal rows. Largest cluster first."""
     directions = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
     seeds = qr(vectors.T, mode="r", pivoting=True)[-1][: vectors.shape[1]]
-    with warnings.catch_warnings(action="ignore"):  # An empty cluster is simply dropped.
-        _, labels = kmeans2(directions, directions[seeds], iter=20, minit="matrix")
+    labels = _k_means(directions.T.copy(), directions[seeds])
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+
+
+@kernel
+def _k_means(axes: Floats, centres: Floats) -> Ints:
+    """Lloyd's steps, until no host moves. `axes` is (dimension, hosts). A cluster may end empty."""
+    labels = _nearest(axes, centres)
+    for _ in range(K_MEANS_STEPS - 1):
+        sums, sizes = np.zeros(centres.shape), np.zeros(len(centres))
+        for host, label in enumerate(labels):
+            sizes[label] += 1
+            for axis in range(len(axes)):
+                sums[label, axis] += axes[axis, host]
+        for label, size in enumerate(sizes):
+            for axis in range(len(axes) if size else 0):
+                centres[label, axis] = sums[label, axis] / size
+        before, labels = labels, _nearest(axes, centres)
+        if (labels == before).all():
+            break
+    return labels
+
+
+@kernel
+def _nearest(axes: Floats, centres: Floats) -> Ints:
+    labels, least = np.zeros(axes.shape[1], np.int32), np.full(axes.shape[1], np.inf, axes.dtype)
+    for label in range(len(centres)):
+        squares = np.zeros(len(labels), axes.dtype)
+        for axis, place in enumerate(centres[label]):
+            for host in range(len(labels)):
+                squares[host] += (axes[axis, host] - place) ** 2
+        for host in range(len(labels)):
+            labels[host] = label if squares[host] < least[host] else labels[host]
+            least[host] = min(least[host], squares[host])
+    return labels
 
 
 def silhouettes(links: Links, partitions: list[Ints]) -> Floats:

@@ -3,12 +3,13 @@
 import numpy as np
 
 from netsuit.network.arrays import Floats, Ints
-from netsuit.network.links import Links
+from netsuit.network.links import Links, remembered
 from netsuit.numerics.percentiles import percentiles
 
 TRIMMED_HOSTS = 3
 
 
+@remembered
 def rtt_percentiles(links: Links) -> Floats:
     return percentiles(links.pair_rtts())
 

@@ -19,15 +19,19 @@ BITS = 18
 PARTS = 4
 
 
-def percentiles(values: Floats) -> Floats:
+def percentiles(values: Floats, where: Bools | None = None) -> Floats:
     """Percentiles 0 to 100 of what is not NaN, or NaN if nothing is."""
+
+    def chosen(part: slice) -> Floats:
+        return values[part] if where is None else values[part].compress(where[part])
+
     if len(values) < MANY:
-        known = np.sort(values)
+        known = np.sort(chosen(slice(None)))
         ranks, fractions = _places(count := int(known.searchsorted(known.dtype.type(np.nan))))
         return _interpolated(known[ranks], fractions) if count else PERCENTS * np.nan
 
     values = np.ascontiguousarray(values)
-    parts = [values[part] for part in row_blocks(len(values), len(values) // PARTS + 1)]
+    parts = in_parallel(chosen, row_blocks(len(values), len(values) // PARTS + 1))
     all_counts = reduce(np.add, in_parallel(_count, parts))
     used = np.flatnonzero(all_counts[:-1] > 0)
     counts = all_counts[used]

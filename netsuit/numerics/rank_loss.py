@@ -1,8 +1,10 @@
 """Rank loss: the share of pairs of targets that a source puts in the wrong order."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numba.extending import intrinsic
 
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import Links, Rows
@@ -11,6 +13,7 @@ from netsuit.numerics.parallel import kernel, per_host
 
 # Counts are 16-bit, for speed. A landmark of a huge network is judged on its first targets.
 MAX_TARGETS = 2**14
+# The bits of one word.
 GROUP = 64
 
 
@@ -35,21 +38,32 @@ def _entry(value: float, label: int) -> np.uint64:
 
 
 @kernel
-def _sort_by_value(entries: Ints) -> None:
-    """A stable radix sort, a byte at a time. It is up to three times as fast as NumPy's sort."""
-    starts = np.zeros((4, 256), np.uint32)
+def _sorted_by_value(entries: Ints) -> Ints:
+    """A stable radix sort, in three digits that span the values. `entries` are overwritten."""
+    u64 = np.uint64
+    low, high, bits = u64(2**31), u64(0), 1
     for entry in entries:
-        for byte in range(4):
-            starts[byte, np.uint8(entry >> np.uint64(32 + 8 * byte))] += 1
+        low, high = min(low, entry >> u64(32)), max(high, entry >> u64(32))
+    while len(entries) and (high - low) >> u64(3 * bits):
+        bits += 1
+
+    def digit(entry: np.uint64, place: int) -> np.uint64:
+        return (entry >> u64(32)) - low >> u64(place * bits) & u64((1 << bits) - 1)
+
+    starts = np.zeros((3, 1 << bits), np.uint32)
+    for entry in entries:
+        for place in range(3):
+            starts[place, digit(entry, place)] += 1
     source, target = entries, np.empty_like(entries)
-    for byte in range(4):
-        places, shift, total = starts[byte], np.uint64(32 + 8 * byte), 0
-        for digit in range(256):
-            places[digit], total = total, total + places[digit]
+    for place in range(3):
+        places, total = starts[place], 0
+        for value in range(1 << bits):
+            places[value], total = total, total + places[value]
         for entry in source:
-            target[places[np.uint8(entry >> shift)]] = entry
-            places[np.uint8(entry >> shift)] += 1
+            position = places[digit(entry, place)]
+            target[position], places[digit(entry, place)] = entry, position + 1
         source, target = target, source
+    return source
 
 
 @kernel
@@ -63,11 +77,11 @@ def _farthest_first(measured: Floats) -> tuple[Ints, Ints]:
         for column in range(width):
             entries[count] = _entry(measured[row, column], column)
             count += measured[row, column] > 0
-        _sort_by_value(entries[:count])
+        ordered = _sorted_by_value(entries[:count])
         for position in range(count):
-            if entries[position] >> np.uint64(32) > entries[rank] >> np.uint64(32):
+            if ordered[position] >> np.uint64(32) > ordered[rank] >> np.uint64(32):
                 rank = position
-            targets[row, count - 1 - position] = np.int16(entries[position])
+            targets[row, count - 1 - position] = np.int16(ordered[position])
             ranks[row, count - 1 - position] = rank
     return targets, ranks
 
@@ -83,26 +97,33 @@ def _losses(estimated: Floats, targets: Ints, ranks: Ints) -> Floats:
         for position, column in enumerate(targets[row]):
             entries[count] = _entry(estimated[row, column], ranks[row, position])
             count += column >= 0 and estimated[row, column] >= 0
-        _sort_by_value(entries[:count])
+        ordered = _sorted_by_value(entries[:count])
         pairs = count * (count - 1) / 2
-        losses[row] = _inversions(entries[:count], steps) / pairs if pairs else np.nan
+        losses[row] = _inversions(ordered, steps, len(entries)) / pairs if pairs else np.nan
     return losses
 
 
 @kernel
-def _inversions(entries: Ints, steps: Ints) -> int:
+def _inversions(entries: Ints, steps: Ints, ranks: int) -> int:
     """For each entry, count the earlier ones of a higher rank. Row i of `steps` has i ones.
 
-    The counts are kept in two levels of running totals, whose updates vectorise.
+    Those in other groups of ranks are running totals, whose updates vectorise. Those in its own
+    are the bits of a word, of which tied entries take the next ones in turn.
     """
-    higher_groups = np.zeros(len(steps), np.uint16)
-    higher_in_group = np.zeros((len(steps), GROUP), np.uint16)
-    inversions = 0
+    u64 = np.uint64
+    higher_groups, seen = np.zeros(len(steps), np.uint16), np.zeros(len(steps), u64)
+    tied, inversions = np.zeros(ranks, np.uint16), u64(0)
     for entry in entries:
-        group, place = divmod(np.int64(np.uint16(entry)), GROUP)
-        inversions += int(higher_groups[group]) + int(higher_in_group[group, place])
+        rank = np.uint16(entry)
+        group, place = divmod(u64(rank + tied[rank]), u64(GROUP))
+        tied[rank] += 1
+        inversions += higher_groups[group] + _bit_count(seen[group] >> place)
+        seen[group] |= u64(1) << place
         for index in range(len(steps)):
             higher_groups[index] += steps[group, index]
-        for index in range(GROUP):
-            higher_in_group[group, index] += steps[place, index]
-    return inversions
+    return int(inversions)
+
+
+@intrinsic
+def _bit_count(_: Any, word: Any) -> Any:
+    return word(word), lambda _context, builder, _signature, values: builder.ctpop(*values)

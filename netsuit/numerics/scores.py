@@ -157,6 +157,29 @@ def score(links: Links, model: Model) -> Score:
     return Score(_stress(over_links(block, links)), errors, NearestCosts(costs))
 
 
+@dataclass(frozen=True, eq=False)
+class Errors:
+    """A score in brief, which one analysis can leave for the next as an array."""
+
+    stress: float
+    nearest_loss: float
+    percentiles: Floats
+
+    @classmethod
+    def of(cls, links: Links, model: Model, stored: Floats | None = None) -> Errors:
+        if stored is not None:
+            return cls(stored[0], stored[1], stored[2:])
+        found = score(links, model)
+        return cls(found.stress, found.nearest.loss(), percentiles(found.errors))
+
+    def array(self) -> Floats:
+        return np.array([self.stress, self.nearest_loss, *self.percentiles])
+
+
 def in_half_precision(errors: Floats) -> Floats:
-    """For a layer to store. `errors` are overwritten, as they can be gigabytes."""
-    return np.minimum(errors, np.finfo(np.float16).max, out=errors).astype(np.float16)
+    """For a layer to store."""
+
+    def halved(rows: slice) -> Floats:
+        return np.minimum(errors[rows], np.finfo(np.float16).max).astype(np.float16)
+
+    return per_row(halved, len(errors)) if errors.ndim == 2 else halved(slice(None))

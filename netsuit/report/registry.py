@@ -75,7 +75,7 @@ _ALL = (
     Analysis("clustering", "core", "Clustering", "Which hosts lie together?",
              gives=("labels", "order", "cluster-negative-ratios", "has-clusters")),
     Analysis("embedding", "core", "Embedding", "How wrong are coordinates?",
-             needs=("clustering",), gives=("points-*", "map", "errors")),
+             needs=("clustering",), gives=("points-*", "score-*", "map", "errors")),
     Analysis("lat", "core", "LAT", "Does a term for each host help?",
              needs=("clustering", "embedding")),
     Analysis(CHANGES, "answer", "Changes", "What changed, and who is at fault?", over_time=True),

@@ -78,8 +78,11 @@ class Embedding:
 
     @property
     def arrays(self) -> Arrays:
-        points = {f"points-{each.key}": each.points for each in self.methods}
-        return points | {"map": self.map.points, "errors": self.errors.layer}
+        arrays = {"map": self.map.points, "errors": self.errors.layer}
+        for each in self.methods:
+            brief = scores.Errors(each.stress, each.nearest.loss(), each.errors)
+            arrays |= {f"points-{each.key}": each.points, f"score-{each.key}": brief.array()}
+        return arrays
 
 
 def compute(context: Context) -> Embedding:
@@ -96,15 +99,13 @@ def compute(context: Context) -> Embedding:
     absent = {}
     for position, method in enumerate(EMBEDDINGS):
         context.progress(0.5 * position / len(EMBEDDINGS), f"Fitting: {method.label}")
-        if method is least_squares.METHOD and classical.METHOD in fits:
-            fits[method] = least_squares.refine(links, fits[classical.METHOD].points)
-        elif isinstance(fit := attempt(method.fit_unless_quadratic, links, settings), Inapplicable):
+        if isinstance(fit := attempt(method.fit_unless_quadratic, links, settings), Inapplicable):
             absent[method] = fit
         else:
             fits[method] = fit
 
     context.progress(0.5, "Scoring every pair")
-    scored = _score(links, fits, landmarks.hosts)
+    scored = _score(links.compact(), fits, landmarks.hosts)
     probed = scored.get(gnp.METHOD)
     reached = np.median(np.count_nonzero(links.to(landmarks.hosts) > 0, axis=1))
     if probed and (np.isnan(probed.unseen[50]) or reached < len(landmarks.hosts) / 2):
@@ -141,8 +142,10 @@ def _score(
     for (method, coordinates), rank_loss in zip(fits.items(), losses, strict=True):
         score = scores.score(links, coordinates)
         errors = score.errors
-        unseen = errors[no_landmark] if method.uses_landmarks else errors[:0]
-        pairs, unseen_pairs = (int(np.count_nonzero(each >= 0)) for each in (errors, unseen))
+        known = errors >= 0
+        unseen = known & no_landmark & method.uses_landmarks
+        pairs, unseen_pairs = (int(np.count_nonzero(each)) for each in (known, unseen))
+        has_unseen = unseen_pairs >= MIN_UNSEEN_PAIRS
         scored[method] = Scored(
             key=method.key,
             label=method.label,
@@ -153,7 +156,7 @@ def _score(
             stress=score.stress,
             errors=percentiles(errors),
             errors_of_measured=scores.error_percentiles(links, coordinates, of_measured=True),
-            unseen=percentiles(unseen if unseen_pairs >= MIN_UNSEEN_PAIRS else errors[:0]),
+            unseen=percentiles(errors, unseen) if has_unseen else percentiles(errors[:0]),
             rank_loss=rank_loss,
             nearest=score.nearest,
         )
@@ -171,5 +174,5 @@ def _map(context: Context, fits: dict[Method[Coordinates], Coordinates]) -> Map:
         principal_axes = np.linalg.eigh(np.cov(points.T)).eigenvectors[:, ::-1]
         flat = least_squares.refine(links, points @ principal_axes[:, :2])
     shown = sample_hosts(context.hosts, MAP_HOSTS, context.rng("map"))
-    score = scores.score(links, flat)
-    return Map(flat.points, shown, score.stress, percentiles(score.errors)[50])
+    errors = scores.Errors.of(links.compact(), flat)
+    return Map(flat.points, shown, errors.stress, errors.percentiles[50])

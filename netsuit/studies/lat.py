@@ -14,9 +14,9 @@ from netsuit.network.links import Links, Rows
 from netsuit.network.options import PAPER_DIMENSION
 from netsuit.numerics import scores
 from netsuit.numerics.clusters import medians_by_locality
-from netsuit.numerics.models import Coordinates, Model
-from netsuit.numerics.percentiles import percentiles
+from netsuit.numerics.models import Coordinates
 from netsuit.numerics.sampling import sample_partners
+from netsuit.numerics.scores import Errors
 from netsuit.studies.context import Context, Inapplicable, attempt
 from netsuit.studies.sample import (
     METHOD_FAILS,
@@ -29,13 +29,6 @@ from netsuit.studies.sample import (
 
 PAPER_METHOD = virtual_landmarks.ALL_HOSTS_METHOD
 CLAIM_DRAWS, CLAIM_HOSTS = 10, 150
-
-
-@dataclass(frozen=True, eq=False)
-class Errors:
-    stress: float
-    percentiles: Floats
-    nearest_loss: float
 
 
 class Stresses(NamedTuple):
@@ -87,11 +80,12 @@ class Lat:
 
 @dataclass(frozen=True, eq=False)
 class _Variants:
-    """A fit with and without LAT, each scored when first asked for."""
+    """A fit with and without LAT, each scored when first asked for, unless `stored`."""
 
     links: Links
     sample: Rows
     fit: Coordinates
+    stored: Floats | None
 
     @cached_property
     def with_full(self) -> Adjusted:
@@ -101,37 +95,39 @@ class _Variants:
     def with_sampled(self) -> Adjusted:
         return with_sampled_lat(self.sample, self.fit)
 
-    def _errors(self, model: Model) -> Errors:
-        score = scores.score(self.links, model)
-        return Errors(score.stress, percentiles(score.errors), score.nearest.loss())
-
     @cached_property
     def plain(self) -> Errors:
-        return self._errors(self.fit)
+        return Errors.of(self.links, self.fit, self.stored)
 
     @cached_property
     def full(self) -> Errors:
-        return self._errors(self.with_full)
+        return Errors.of(self.links, self.with_full)
 
     @cached_property
     def sampled(self) -> Errors:
-        return self._errors(self.with_sampled)
+        return Errors.of(self.links, self.with_sampled)
 
     @property
     def stresses(self) -> Stresses:
-        models = self.fit, self.with_full, self.with_sampled
-        return Stresses(*(scores.stress(self.links, model) for model in models))
+        """Those that were scored need no further pass."""
+        models = {"plain": self.fit, "full": self.with_full, "sampled": self.with_sampled}
+        return Stresses(
+            *(
+                vars(self)[name].stress if name in vars(self) else scores.stress(self.links, model)
+                for name, model in models.items()
+            )
+        )
 
 
 def compute(context: Context) -> Lat:
-    links = context.links
+    links, scored = context.links, context.links.compact()
     sample = sample_partners(links, context.options.lat_sample, context.rng("lat"))
 
-    def variants(points: Floats) -> _Variants:
-        return _Variants(links, sample, Coordinates(points))
+    def variants(points: Floats, stored: Floats | None = None) -> _Variants:
+        return _Variants(scored, sample, Coordinates(points), stored)
 
     fits = {
-        method: variants(context.arrays[name])
+        method: variants(context.arrays[name], context.arrays.get(f"score-{method.key}"))
         for method in EMBEDDINGS
         if (name := f"points-{method.key}") in context.arrays
     }
@@ -150,7 +146,7 @@ def compute(context: Context) -> Lat:
         if highest != context.dimension:
             deepest = variants(virtual_landmarks.fit_dimensions(links, [highest])[highest].points)
         by_dimension = {
-            lower: variants(virtual_landmarks.lowered(links, deepest.fit.points, lower).points)
+            lower: variants(virtual_landmarks.lowered(scored, deepest.fit.points, lower).points)
             for lower in range(2, highest)
         } | {highest: deepest}
         flats = {PAPER_METHOD: by_dimension[2]} | flats

@@ -9,22 +9,15 @@ import numpy as np
 
 from netsuit.methods import COORDINATES, EMBEDDINGS, filling, heights, vivaldi
 from netsuit.methods.lat import Adjusted, with_lat
+from netsuit.methods.method import Method
 from netsuit.methods.vivaldi import SerfCoordinates
 from netsuit.network.arrays import Floats
-from netsuit.network.links import Links
-from netsuit.numerics import scores
 from netsuit.numerics.models import Coordinates, Model
-from netsuit.numerics.percentiles import percentiles
+from netsuit.numerics.parallel import in_parallel
+from netsuit.numerics.scores import Errors
 from netsuit.studies.context import Context
 
 SERF_DIMENSION = vivaldi.DIMENSION
-
-
-@dataclass(frozen=True)
-class Errors:
-    stress: float
-    median: float
-    p90: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,27 +39,24 @@ class Positions:
 
 
 def compute(context: Context) -> Positions:
-    links, fits = context.links, []
-    for position, method in enumerate(COORDINATES):
-        context.progress(position / len(COORDINATES), f"Fitting: {method.label}")
-        model: Model
-        if method not in EMBEDDINGS:
-            model = filling.fit(links, method, context.options)
-        elif (name := f"points-{method.key}") in context.arrays:
-            model = Coordinates(context.arrays[name])
-        else:
-            continue  # Embedding says why it cannot apply.
-        adjusted = with_lat(links, model)
-        errors = _errors(links, model), _errors(links, adjusted)
+    links, arrays, fits = context.links.compact(), context.arrays, []
+    context.progress(0, "Fitting heights and Vivaldi")
+    others = [method for method in COORDINATES if method not in EMBEDDINGS]
+    fitted = in_parallel(lambda method: filling.fit(context.links, method, context.options), others)
+    # Embedding says why a method has no points.
+    models: dict[Method[Model], Model] = {
+        method: Coordinates(arrays[name])
+        for method in EMBEDDINGS
+        if (name := f"points-{method.key}") in arrays
+    } | dict(zip(others, fitted, strict=True))
+    context.progress(0.5, "Scoring every pair")
+    for method, model in models.items():
+        adjusted, stored = with_lat(links, model), arrays.get(f"score-{method.key}")
+        errors = Errors.of(links, model, stored), Errors.of(links, adjusted)
         fits.append(Fit(method.label, _in_serf_form(model), adjusted.terms, *errors))
     # A page shows only the first rows, and Dimensions advises heights.
     fits.sort(key=lambda fit: fit.label != heights.METHOD.label)
     return Positions(context.dimension, bool(np.ptp(links.components)), fits)
-
-
-def _errors(links: Links, model: Model) -> Errors:
-    score = scores.score(links, model)
-    return Errors(score.stress, *percentiles(score.errors)[[50, 90]])
 
 
 def _in_serf_form(model: Model) -> SerfCoordinates:

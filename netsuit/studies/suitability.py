@@ -96,7 +96,7 @@ def _for_later(counted: Census) -> dict[str, np.ndarray]:
         "relay-pairs": np.array(largest_pairs(links, saving_ms, RELAY_PAIRS)),
         "host-detour-ms": links.host_sums(saving_ms) / links.degrees,
         "host-detour-share": links.host_sums(saving_ms > 0) / links.degrees,
-        "detour-percentiles": percentiles(saving_ms[saving_ms > 0]),
+        "detour-percentiles": percentiles(saving_ms, saving_ms > 0),
     } | ({"violations": counted.violations} if links.share == 1 else {})
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from netsuit.evaluation.claims import Holds
+from netsuit.numerics.scores import Errors
 from netsuit.report.document import words
 from netsuit.report.document.schema import (
     Axis,
@@ -20,7 +21,7 @@ from netsuit.report.document.words import count, duration, host, percent
 from netsuit.report.sections.shared import charts
 from netsuit.report.sections.shared.claims import cannot_tell, claim, marks
 from netsuit.studies.context import Inapplicable
-from netsuit.studies.lat import CLAIM_DRAWS, Adjustment, Errors, FlatAgainstDeep, Lat
+from netsuit.studies.lat import CLAIM_DRAWS, Adjustment, FlatAgainstDeep, Lat
 
 PLAIN, FULL, SAMPLED = "Plain", "LAT", "Sampled LAT"
 CLAIM = "2-D with sampled LAT has a lower 90th percentile error than plain 7-D"

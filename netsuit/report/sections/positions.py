@@ -51,8 +51,8 @@ def _errors(fits: list[Fit]) -> Table:
     for suffix, rows in errors.items():
         columns += [
             (f"Stress{suffix}", "number", [row.stress for row in rows]),
-            (f"Median error{suffix}", "share", [row.median for row in rows]),
-            (f"p90 error{suffix}", "share", [row.p90 for row in rows]),
+            (f"Median error{suffix}", "share", [row.percentiles[50] for row in rows]),
+            (f"p90 error{suffix}", "share", [row.percentiles[90] for row in rows]),
         ]
     return Table.of(
         "coordinate-errors",
