@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from netsuit.methods.factors import RANK, Factors, factorise
+from netsuit.methods.factors import RANK, Factors, References, factorise, gather
 from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import Floats, Ints
-from netsuit.network.links import Links, Partners
-from netsuit.numerics.parallel import kernel
+from netsuit.network.links import Links
+from netsuit.numerics import lanes
+from netsuit.numerics.lanes import LANES, Lanes, load, store
+from netsuit.numerics.parallel import bare_kernel
 
 EPOCHS = 50
 STEPS_PER_EPOCH = 32
@@ -16,68 +18,70 @@ HALVINGS = 10
 # The line search accepts a step that raises the loss by less than this.
 SLACK_MS = 10.0
 
+# Room for the neighbours' vectors, the signs of their errors, and the direction of descent.
+Work = tuple[Floats, Floats, Floats]
+
 
 def fit(links: Links, settings: Settings) -> Factors:
     return factorise(links, settings.seed, _train)
 
 
-def _train(
-    partners: Partners, outgoing: Floats, incoming: Floats, rng: np.random.Generator
-) -> None:
+def _train(references: References, vectors: Floats, rng: np.random.Generator) -> None:
+    hosts, axes = len(vectors) - 1, references.room()
+    work = axes, lanes.aligned_zeros(len(axes)), np.zeros(RANK, np.float32)
     for epoch in range(EPOCHS):
-        turns = rng.integers(len(outgoing), size=STEPS_PER_EPOCH * len(outgoing))
-        _epoch(partners, outgoing, incoming, turns, RATE if epoch else FIRST_EPOCH_RATE)
+        turns = rng.integers(hosts, size=STEPS_PER_EPOCH * hosts)
+        _epoch(references, vectors, turns, RATE if epoch else FIRST_EPOCH_RATE, work)
 
 
-@kernel
-def _epoch(
-    partners: Partners, outgoing: Floats, incoming: Floats, turns: Ints, rate: float
-) -> None:
-    work = np.empty((RANK + 1, np.diff(partners.starts).max()))
+@bare_kernel
+def _epoch(references: References, vectors: Floats, turns: Ints, rate: float, work: Work) -> None:
     for host in turns:
-        own = slice(partners.starts[host], partners.starts[host + 1])
-        neighbours, rtt = partners.hosts[own], partners.rtt[own]
-        _step(outgoing[host], incoming, neighbours, rtt, rate, work)
-        _step(incoming[host], outgoing, neighbours, rtt, rate, work)
+        rtt = references.rtt[gather(references, vectors, host, work[0])]
+        for side in range(0, LANES, RANK):
+            _step(vectors[host, side : side + RANK], RANK - side, rtt, rate, work)
 
 
-@kernel
-def _step(
-    vector: Floats, others: Floats, neighbours: Ints, rtt: Floats, rate: float, work: Floats
-) -> None:
-    """One step over all neighbours. `work` holds their vectors axis by axis, which vectorises."""
-    for index, other in enumerate(neighbours):
+@bare_kernel
+def _step(vector: Floats, first: int, rtt: Floats, rate: float, work: Work) -> None:  # noqa: C901
+    """One step over all neighbours, whose other vectors start at the axis `first`."""
+    axes, signs, descent = work
+
+    def moved(axis: int, size: np.float32) -> np.float32:
+        return max(np.float32(0), vector[axis] + size * descent[axis])
+
+    def errors(group: int, size: np.float32) -> Lanes:
+        error = load(rtt, group)
         for axis in range(RANK):
-            work[axis, index] = others[other, axis]
-    signs, trial, descent = work[RANK], np.empty(RANK), np.empty(RANK)
-    before = _loss(vector, work, rtt, signs)
-    for axis in range(RANK):
-        pull = -RIDGE * vector[axis]
-        for index in range(len(rtt)):
-            pull += signs[index] * work[axis, index]
-        descent[axis] = pull
-    for _ in range(HALVINGS):
-        for axis in range(RANK):
-            trial[axis] = max(0.0, vector[axis] + rate * descent[axis])
-        if _loss(trial, work, rtt, signs) < before + SLACK_MS:
-            break
-        rate /= 2
-    for axis in range(RANK):
-        vector[axis] = trial[axis]
+            error -= moved(axis, size) * load(axes, group * LANES + first + axis)
+        return error
 
-
-@kernel
-def _loss(vector: Floats, axes: Floats, rtt: Floats, signs: Floats) -> float:
-    loss = 0.0
-    for axis in range(RANK):
-        loss += RIDGE * vector[axis] ** 2
-    for index in range(len(rtt)):
-        error = rtt[index]
+    def loss(size: np.float32) -> np.float32:
+        ridge, sums = np.float32(0), lanes.filled(0)
         for axis in range(RANK):
-            error -= vector[axis] * axes[axis, index]
-        loss += abs(error)
-        signs[index] = 1.0 if error > 0 else -1.0
-    return loss
+            ridge += np.float32(RIDGE) * moved(axis, size) ** 2
+        for group in range(len(rtt)):
+            sums += lanes.copysign(errors(group, size), 1)
+        return ridge + lanes.total(sums)
+
+    limit = loss(np.float32(0)) + np.float32(SLACK_MS)
+    for group in range(len(rtt)):
+        store(signs, group, lanes.copysign(1, errors(group, np.float32(0))))
+    for axis in range(RANK):
+        pull = lanes.filled(0)
+        for group in range(len(rtt)):
+            pull += load(signs, group) * load(axes, group * LANES + first + axis)
+        descent[axis] = lanes.total(pull) - np.float32(RIDGE) * vector[axis]
+    # The loss is convex, so bisection finds the fewest halvings that the search would accept.
+    fewest, most = 0, HALVINGS - 1
+    while fewest < most:
+        middle = (fewest + most) // 2
+        if loss(np.float32(rate / (1 << middle))) < limit:
+            most = middle
+        else:
+            fewest = middle + 1
+    for axis in range(RANK):
+        vector[axis] = moved(axis, np.float32(rate / (1 << most)))
 
 
 METHOD = Method("dmfsgd", "DMFSGD", fit)
