@@ -102,7 +102,7 @@ class Links(ABC):
 
     def best_relay(self, source: int, target: int) -> Route:
         """The fastest two measured legs. Where no host measured both ends, its RTT is infinite."""
-        routes = np.nan_to_num(self.to(np.array([source, target])).sum(axis=1), nan=np.inf)
+        routes = np.fmin(np.add(*self.to(np.array([source, target])).T), np.inf)
         return Route(int(routes.argmin()), float(routes.min()))
 
     def arrays(self) -> dict[str, np.ndarray]:

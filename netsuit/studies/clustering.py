@@ -20,6 +20,7 @@ from netsuit.numerics.clusters import (
     members,
 )
 from netsuit.numerics.pair_statistics import rtt_percentiles, trimmed_mean_rtt
+from netsuit.numerics.parallel import in_parallel
 from netsuit.numerics.percentiles import percentiles
 from netsuit.numerics.triangles import census
 from netsuit.studies.context import Arrays, Clusters, Context, Inapplicable, attempt
@@ -111,7 +112,7 @@ def compute(context: Context) -> Clustering:
     partition = cluster(links, context.options.clusters)
     labels = partition.labels
     context.progress(0.3, "Looking inside each cluster")
-    insides = [_inside(links, hosts) for hosts in members(labels)]
+    insides = in_parallel(lambda hosts: _inside(links, hosts), members(labels))
     within, between = medians_by_locality(links, links.pair_rtts(), labels)
     return Clustering(
         links=links,
@@ -154,8 +155,12 @@ def _inside(links: Links, hosts: Ints) -> Inside:
 
 def _medians(links: Links, insides: list[Inside]) -> Floats:
     medians = np.diag([inside.median_ms for inside in insides])
-    for (a, one), (b, other) in combinations(enumerate(insides), 2):
-        medians[a, b] = medians[b, a] = percentiles(links.across(one.hosts, other.hosts))[50]
+
+    def fill(pair: tuple[int, int]) -> None:
+        across = links.across(*(insides[each].hosts for each in pair))
+        medians[pair] = medians[pair[::-1]] = percentiles(across)[50]
+
+    in_parallel(fill, combinations(range(len(insides)), 2))
     return medians
 
 
