@@ -9,10 +9,11 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
-from typing import cast
+from typing import Any, cast
 
 import numba
 import numpy as np
+from numba.extending import intrinsic
 
 from netsuit.network.arrays import row_blocks
 from netsuit.network.links import Links, Rows
@@ -33,6 +34,12 @@ def kernel[Function: Callable[..., object]](function: Function, **options: bool)
 def bare_kernel[Function: Callable[..., object]](function: Function) -> Function:
     """For one that allocates nothing. It then counts no references, which would stall its loops."""
     return kernel(function, _nrt=False)
+
+
+@intrinsic
+def bit_count(_: Any, word: Any) -> Any:
+    """For kernels, which lack `int.bit_count`."""
+    return word(word), lambda _context, builder, _signature, values: builder.ctpop(*values)
 
 
 @cache

@@ -1,15 +1,13 @@
 """Rank loss: the share of pairs of targets that a source puts in the wrong order."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numba.extending import intrinsic
 
 from netsuit.network.arrays import Floats, Ints
 from netsuit.network.links import Links, Rows
 from netsuit.numerics.models import Model, estimates_of
-from netsuit.numerics.parallel import kernel, per_host
+from netsuit.numerics.parallel import bit_count, kernel, per_host
 
 # Counts are 16-bit, for speed. A landmark of a huge network is judged on its first targets.
 MAX_TARGETS = 2**14
@@ -117,13 +115,8 @@ def _inversions(entries: Ints, steps: Ints, ranks: int) -> int:
         rank = np.uint16(entry)
         group, place = divmod(u64(rank + tied[rank]), u64(GROUP))
         tied[rank] += 1
-        inversions += higher_groups[group] + _bit_count(seen[group] >> place)
+        inversions += higher_groups[group] + bit_count(seen[group] >> place)
         seen[group] |= u64(1) << place
         for index in range(len(steps)):
             higher_groups[index] += steps[group, index]
     return int(inversions)
-
-
-@intrinsic
-def _bit_count(_: Any, word: Any) -> Any:
-    return word(word), lambda _context, builder, _signature, values: builder.ctpop(*values)

@@ -5,15 +5,25 @@ RTTs become integers first, so that 0.1 + 0.2 against 0.3 is a tie in any unit.
 
 import math
 from dataclasses import dataclass
+from itertools import combinations_with_replacement
 
 import numpy as np
 
-from netsuit.network.arrays import Floats, Ints
+from netsuit.network.arrays import Floats, Ints, row_blocks
 from netsuit.network.links import LinkList, Links, Partners
-from netsuit.numerics.parallel import bare_kernel, by_rows, kernel, over_links
+from netsuit.numerics.lanes import LANES, aligned_zeros
+from netsuit.numerics.parallel import (
+    bare_kernel,
+    bit_count,
+    by_rows,
+    in_parallel,
+    kernel,
+    over_links,
+)
 
-# A few rows stay in a core's cache while the rest of the matrix streams past once.
-CACHED_ROWS = 32
+# A few rows of a tile stay in the fastest cache while another tile streams past.
+TILE, CACHED_ROWS = 256, 8
+SIDE, BROKEN, PERIMETER = range(3)
 LISTED_HOSTS_PER_TASK = 2000
 
 
@@ -109,26 +119,52 @@ class Census:
 
 
 def census(links: Links) -> Census:
+    links = links.compact()
     return _of_list(links) if isinstance(links, LinkList) else _of_matrix(links)
 
 
 def _of_matrix(links: Links) -> Census:
-    """A matrix is small enough for 16-bit counts."""
-    rtt, degrees = links.matrix, links.degrees
-    ticks = to_ticks(rtt)
-    values, as_tick = ticks.values, ticks.values.dtype.type
-    pairs = len(rtt) * (len(rtt) - 1) // 2
-    triangles, violations = np.zeros((2, pairs), np.uint16)
-    saving_ms = np.zeros(pairs, np.float32)
+    """Each triple is met once, and credited to its three pairs, which are held in tiles."""
+    ticks, blocks = to_ticks(links.matrix), row_blocks(links.hosts, TILE)
+    slack, per_ms = ticks.values.dtype.type(ticks.slack), ticks.per_ms
+    places = list(combinations_with_replacement(range(len(blocks)), 2))
+    made = in_parallel(lambda at: _tile(ticks, blocks[at[0]], blocks[at[1]]), places)
+    tiles = dict(zip(places, made, strict=True))
+    partners = np.zeros((links.hosts, -(-links.hosts // 64) * 8), np.uint8)
+    partners[:, : -(-links.hosts // 8)] = np.packbits(ticks.values < ticks.missing, axis=1)
+    del ticks  # It can be a gigabyte.
 
-    def block(rows: slice) -> float:
-        return _count(
-            values, degrees, as_tick(ticks.missing), as_tick(ticks.slack), ticks.per_ms,
-            rows.start, rows.stop, triangles, violations, saving_ms,
-        )  # fmt: skip
+    def count(triple: tuple[int, ...]) -> float:
+        i, j, k = triple
+        width = blocks[k].stop - blocks[k].start
+        return _count(tiles[i, j], tiles[i, k], tiles[j, k], j == k, width, slack)
 
-    squared_excess = math.fsum(by_rows(block, len(rtt), CACHED_ROWS)) / ticks.per_ms**2
-    return Census(links, triangles, violations, saving_ms, squared_excess)
+    # Two blocks and the remainder fix the third, so the triples of a round share no tile.
+    triples, squares = list(combinations_with_replacement(range(len(blocks)), 3)), []
+    for remainder in range(len(blocks)):
+        squares += in_parallel(count, (t for t in triples if sum(t) % len(blocks) == remainder))
+
+    # A matrix is small enough for 16-bit counts.
+    pairs = links.hosts * (links.hosts - 1) // 2
+    counts, saving_ms = np.zeros((2, pairs), np.uint16), np.zeros(pairs, np.float32)
+    common = partners.view(np.uint64), links.degrees, slack, per_ms, counts, saving_ms
+    in_parallel(lambda at: _unpack(tiles[at], at[0] * TILE, at[1] * TILE, *common), places)
+    return Census(links, counts[0], counts[1], saving_ms, math.fsum(squares) / per_ms**2)
+
+
+def _tile(ticks: Ticks, rows: slice, columns: slice) -> Ints:
+    """(rows, 3, TILE), unsigned: each pair's side, violations and least perimeter.
+
+    Pairs that are not i < j count as gaps. A gap starts with the bits 11, so it is the shortest
+    side if read with a sign, and a perimeter with one or two gaps is the longest without.
+    """
+    sides = ticks.values[rows, columns]
+    tile = aligned_zeros(len(sides), 3, TILE // LANES * sides.itemsize // 4)
+    tile = tile.view(f"u{sides.itemsize}").reshape(len(sides), 3, TILE)
+    tile[:, SIDE] = tile[:, PERIMETER] = 3 << 8 * sides.itemsize - 2
+    held = np.triu(sides < ticks.missing, rows.start - columns.start)
+    np.copyto(tile[:, SIDE, : sides.shape[1]], sides, "unsafe", held)
+    return tile
 
 
 def _of_list(links: LinkList) -> Census:
@@ -178,62 +214,62 @@ def _count_listed(
 
 
 @bare_kernel
-def _count(
-    ticks: Ints,
-    degrees: Ints,
-    missing: np.integer,
-    slack: np.integer,
-    per_ms: float,
-    start: int,
-    stop: int,
-    triangles: Ints,
-    violations: Ints,
-    saving_ms: Floats,
-) -> float:
-    tick, hosts, squared_excess = ticks.dtype.type, len(ticks), 0.0
-    for j in range(start + 1, hosts):
-        from_j = ticks[j]
-        for i in range(start, min(stop, j)):
-            from_i = ticks[i]
-            direct = from_j[i]
-            if direct == missing:
-                continue
-            # A triple's excess counts for one of its pairs, so most of a row needs no squares.
-            broken, route, _ = _third_hosts(direct, from_i[:j], from_j[:j], missing)
-            later, other, squares = _third_hosts(direct, from_i[j:], from_j[j:], missing)
-            saving = direct - min(route, other)
-
-            shared = np.int32(min(degrees[i], degrees[j]) - 1)
-            if max(degrees[i], degrees[j]) < hosts - 1:
-                shared = np.int32(0)
-                for k in range(hosts):
-                    shared = np.int32(shared + (tick(from_i[k] + from_j[k]) < missing))
-            # A host that only one end measured looked like a violation above.
-            one_sided = degrees[i] + degrees[j] - 2 * shared
-
-            pair = i * (2 * hosts - i - 1) // 2 + j - i - 1
-            triangles[pair], violations[pair] = shared, broken + later - one_sided
-            saving_ms[pair] = saving / per_ms if saving > slack else 0
-            squared_excess += float(squares)
+def _count(ij: Ints, ik: Ints, jk: Ints, is_diagonal: bool, width: int, slack: np.integer) -> float:
+    """The squared excess of the triples of three tiles. Tiles ik and jk hold `width` hosts k."""
+    # numba widens integer arithmetic to 64 bits. Each cast back keeps twice the vector lanes.
+    tick, signed = ij.dtype.type, type(slack)
+    squared_excess, stop = 0.0, np.uint64(-(-width // LANES) * LANES)
+    for top in range(0, len(ij), CACHED_ROWS):
+        for j in range(len(jk)):
+            from_j, start = jk[j], np.uint64(j // LANES * LANES if is_diagonal else 0)
+            for i in range(top, min(top + CACHED_ROWS, len(ij))):
+                from_i, a = ik[i], ij[i, SIDE, j]
+                if signed(a) < 0:
+                    continue
+                broken, least, squares = tick(0), tick(-1), np.float32(0)
+                for k in range(start, stop):
+                    b, c = from_i[SIDE, k], from_j[SIDE, k]
+                    perimeter, longest = tick(a + b + c), tick(max(signed(a), signed(b), signed(c)))
+                    excess = signed(max(tick(longest + longest), perimeter) - perimeter)
+                    violates = tick(excess > slack)
+                    # The compiler cannot know that the rows differ, so all is read before writing.
+                    of_i = from_i[BROKEN, k] + violates, min(from_i[PERIMETER, k], perimeter)
+                    of_j = from_j[BROKEN, k] + violates, min(from_j[PERIMETER, k], perimeter)
+                    from_i[BROKEN, k], from_i[PERIMETER, k] = of_i
+                    from_j[BROKEN, k], from_j[PERIMETER, k] = of_j
+                    broken, least = tick(broken + violates), min(least, perimeter)
+                    squares += np.float32(excess) * np.float32(excess)
+                ij[i, BROKEN, j] += broken
+                ij[i, PERIMETER, j] = min(ij[i, PERIMETER, j], least)
+                squared_excess += float(squares)
     return squared_excess
 
 
 @bare_kernel
-def _third_hosts(
-    direct: np.integer, from_i: Ints, from_j: Ints, missing: np.integer
-) -> tuple[np.integer, np.integer, np.floating]:
-    """How many make a violation with a pair, its fastest route, and their squared excess."""
-    # numba widens integer arithmetic to 64 bits. Each cast back keeps twice the vector lanes.
-    tick = from_i.dtype.type
-    slack = tick(np.iinfo(from_i.dtype).bits == 64)  # As in `to_ticks`, but known to the compiler.
-    broken, route, squares = tick(0), missing, np.float32(0)
-    for k in range(len(from_i)):
-        short, long = min(from_i[k], from_j[k]), max(from_i[k], from_j[k])
-        # In a violation, these two sides differ by more than the third.
-        apart = tick(abs(tick(long - direct)))
-        broken = tick(broken + (apart > tick(short + slack)))
-        route = min(route, tick(from_i[k] + from_j[k]))
-        # The second term is zero for a gap, and otherwise the larger.
-        excess = np.float32(min(tick(max(apart, short) - short), tick(missing - long)))
-        squares += excess * excess
-    return broken, route, squares
+def _unpack(
+    tile: Ints,
+    top: int,
+    left: int,
+    partners: Ints,
+    degrees: Ints,
+    slack: np.integer,
+    per_ms: float,
+    counts: Ints,
+    saving_ms: Floats,
+) -> None:
+    """Into pair arrays. `partners` has a bit for each link, and `counts` is as for a list."""
+    hosts = len(degrees)
+    for i, row in enumerate(tile, top):
+        for j in range(max(left, i + 1), min(left + TILE, hosts)):
+            side, least = row[SIDE, j - left], row[PERIMETER, j - left]
+            if type(slack)(side) < 0:
+                continue
+            shared = min(degrees[i], degrees[j]) - 1
+            if max(degrees[i], degrees[j]) < hosts - 1:
+                shared = 0
+                for word in range(partners.shape[1]):
+                    shared += np.int64(bit_count(partners[i, word] & partners[j, word]))
+            pair = i * (2 * hosts - i - 1) // 2 + j - i - 1
+            counts[0, pair], counts[1, pair] = shared, row[BROKEN, j - left]
+            saving = np.int64(max(side + side, least) - least)
+            saving_ms[pair] = saving / per_ms if saving > slack else 0

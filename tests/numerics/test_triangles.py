@@ -9,7 +9,7 @@ from netsuit.methods import heights, least_squares
 from netsuit.methods.method import Settings
 from netsuit.network.links import LinkList, LinkMatrix
 from netsuit.numerics.scores import stress
-from netsuit.numerics.triangles import census, to_ticks
+from netsuit.numerics.triangles import TILE, census, to_ticks
 from tests.networks import as_rtt, each_form, internet, with_gaps
 
 
@@ -65,6 +65,17 @@ def test_blocks_of_rows_lose_no_triple(form, hosts):
     )
     best = np.fmax(whole - np.fmin.reduce(detours, axis=1), 0)
     np.testing.assert_allclose(as_square(found, found.saving_ms), best / 10, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("hosts", "gaps", "unit"), [(TILE, 0, 1), (TILE + 1, 0, np.pi), (3 * TILE + 5, 0.7, 1)]
+)
+def test_the_tiles_of_a_matrix_agree_with_a_list(hosts, gaps, unit):
+    links = LinkMatrix(with_gaps(np.ceil(internet(hosts) / 5), gaps) * unit)
+    tiled, listed = census(links), census(links.listed())
+    for name in "triangles", "violations", "saving_ms":
+        np.testing.assert_allclose(*(as_square(c, getattr(c, name)) for c in (tiled, listed)), 1e-6)
+    assert tiled.squared_excess == pytest.approx(listed.squared_excess, rel=1e-6)
 
 
 @pytest.mark.parametrize(
