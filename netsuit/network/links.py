@@ -492,7 +492,8 @@ class LinkMatrix(Links):
         return pairs_of(self.square)
 
     def pairwise(self, combine: Callable[..., np.ndarray], host_values: np.ndarray) -> np.ndarray:
-        return pairs_of(combine(host_values[:, None], host_values))
+        rows = (combine(own, host_values[host + 1 :]) for host, own in enumerate(host_values))
+        return np.concatenate(list(rows))
 
     def ends(self, positions: Ints) -> tuple[Ints, Ints]:
         return pair_ends(positions, self.hosts)

@@ -119,8 +119,10 @@ def spectrum(gram: Floats) -> Spectrum:
         return Spectrum(_by_magnitude(np.linalg.eigvalsh(gram), NOISE))
     single, unit = _in_single(gram)
     leading, vectors = leading_eigenpairs(single, LEADING, "magnitude", ROUGH)
-    lowest = leading_eigenpairs(single, 1, "smallest", ROUGH)[0] if leading.min() > 0 else []
-    values = _by_magnitude(np.append(leading.astype(float), lowest), SINGLE_NOISE)
+    values = leading
+    if leading.min() > 0:
+        values = np.append(leading, leading_eigenpairs(single, 1, "smallest", ROUGH)[0])
+    values = _by_magnitude(values.astype(float), SINGLE_NOISE)
     share, error = _negative_share(single, leading, vectors)
     # With no negative eigenvalue above the noise, what was summed is noise too.
     estimate = Estimate(share, error) if values.min() < 0 else Estimate(0, share + error)

@@ -5,6 +5,7 @@ RTTs become integers first, so that 0.1 + 0.2 against 0.3 is a tie in any unit.
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -128,10 +129,9 @@ def _of_matrix(links: Links) -> Census:
     ticks, blocks = to_ticks(links.matrix), row_blocks(links.hosts, TILE)
     slack, per_ms = ticks.values.dtype.type(ticks.slack), ticks.per_ms
     places = list(combinations_with_replacement(range(len(blocks)), 2))
-    made = in_parallel(lambda at: _tile(ticks, blocks[at[0]], blocks[at[1]]), places)
-    tiles = dict(zip(places, made, strict=True))
-    partners = np.zeros((links.hosts, -(-links.hosts // 64) * 8), np.uint8)
-    partners[:, : -(-links.hosts // 8)] = np.packbits(ticks.values < ticks.missing, axis=1)
+    tiles = dict(zip(places, in_parallel(partial(_tile, ticks, blocks), places), strict=True))
+    partners = np.zeros((links.hosts, math.ceil(links.hosts / 64) * 8), np.uint8)
+    partners[:, : math.ceil(links.hosts / 8)] = np.packbits(ticks.values < ticks.missing, axis=1)
     del ticks  # It can be a gigabyte.
 
     def count(triple: tuple[int, ...]) -> float:
@@ -148,19 +148,20 @@ def _of_matrix(links: Links) -> Census:
     pairs = links.hosts * (links.hosts - 1) // 2
     counts, saving_ms = np.zeros((2, pairs), np.uint16), np.zeros(pairs, np.float32)
     common = partners.view(np.uint64), links.degrees, slack, per_ms, counts, saving_ms
-    in_parallel(lambda at: _unpack(tiles[at], at[0] * TILE, at[1] * TILE, *common), places)
+    in_parallel(lambda at: _unpack(tiles[at], at[0] * TILE, at[1] * TILE, *common), tiles)
     return Census(links, counts[0], counts[1], saving_ms, math.fsum(squares) / per_ms**2)
 
 
-def _tile(ticks: Ticks, rows: slice, columns: slice) -> Ints:
+def _tile(ticks: Ticks, blocks: list[slice], place: tuple[int, int]) -> Ints:
     """(rows, 3, TILE), unsigned: each pair's side, violations and least perimeter.
 
     Pairs that are not i < j count as gaps. A gap starts with the bits 11, so it is the shortest
     side if read with a sign, and a perimeter with one or two gaps is the longest without.
     """
+    rows, columns = (blocks[each] for each in place)
     sides = ticks.values[rows, columns]
-    tile = aligned_zeros(len(sides), 3, TILE // LANES * sides.itemsize // 4)
-    tile = tile.view(f"u{sides.itemsize}").reshape(len(sides), 3, TILE)
+    zeros = aligned_zeros(len(sides), 3, TILE // LANES * sides.itemsize // 4)
+    tile: Ints = zeros.view(f"u{sides.itemsize}").reshape(len(sides), 3, TILE)
     tile[:, SIDE] = tile[:, PERIMETER] = 3 << 8 * sides.itemsize - 2
     held = np.triu(sides < ticks.missing, rows.start - columns.start)
     np.copyto(tile[:, SIDE, : sides.shape[1]], sides, "unsafe", held)

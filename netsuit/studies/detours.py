@@ -103,7 +103,7 @@ def _slow_links(
     lengths, usual, fences = _bands(links.thinned(2 * SAMPLED_LINKS / links.hosts, rng), fit)
 
     def clear_excess(measured: Floats, expected: Floats) -> Floats:
-        slow = measured > SLOW * expected
+        slow = measured > max(SLOW, fences.min()) * expected
         fitted = expected[slow]
         fence = np.interp(fitted, lengths, fences) * fitted
         slow[slow] = measured[slow] > np.maximum(fence, np.interp(fitted, lengths, usual))

@@ -14,10 +14,10 @@ from netsuit.network.links import Links, Rows
 from netsuit.network.options import PAPER_DIMENSION
 from netsuit.numerics import scores
 from netsuit.numerics.clusters import medians_by_locality
-from netsuit.numerics.models import Coordinates
+from netsuit.numerics.models import Coordinates, Model
 from netsuit.numerics.sampling import sample_partners
 from netsuit.numerics.scores import Errors
-from netsuit.studies.context import Context, Inapplicable, attempt
+from netsuit.studies.context import Arrays, Context, Inapplicable, attempt
 from netsuit.studies.sample import (
     METHOD_FAILS,
     NO_CONTRAST,
@@ -77,6 +77,11 @@ class Lat:
     by_dimension: dict[int, Stresses]
     medians: Floats | Inapplicable
 
+    @property
+    def arrays(self) -> Arrays:
+        terms = {f"lat-terms-{each.key}": each.terms for each in self.methods}
+        return terms | {f"lat-score-{each.key}": each.full.array() for each in self.methods}
+
 
 @dataclass(frozen=True, eq=False)
 class _Variants:
@@ -110,6 +115,7 @@ class _Variants:
     @property
     def stresses(self) -> Stresses:
         """Those that were scored need no further pass."""
+        models: dict[str, Model]
         models = {"plain": self.fit, "full": self.with_full, "sampled": self.with_sampled}
         return Stresses(
             *(

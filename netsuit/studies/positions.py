@@ -50,9 +50,12 @@ def compute(context: Context) -> Positions:
         if (name := f"points-{method.key}") in arrays
     } | dict(zip(others, fitted, strict=True))
     context.progress(0.5, "Scoring every pair")
+    # Embedding and LAT have left these for their methods, unless an earlier release ran them.
+    left = "score", "lat-score", "lat-terms"
     for method, model in models.items():
-        adjusted, stored = with_lat(links, model), arrays.get(f"score-{method.key}")
-        errors = Errors.of(links, model, stored), Errors.of(links, adjusted)
+        plain, full, terms = (arrays.get(f"{name}-{method.key}") for name in left)
+        adjusted = with_lat(links, model) if terms is None else Adjusted(model, terms)
+        errors = Errors.of(links, model, plain), Errors.of(links, adjusted, full)
         fits.append(Fit(method.label, _in_serf_form(model), adjusted.terms, *errors))
     # A page shows only the first rows, and Dimensions advises heights.
     fits.sort(key=lambda fit: fit.label != heights.METHOD.label)

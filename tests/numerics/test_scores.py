@@ -98,3 +98,11 @@ def test_percentiles_equal_numpys_with_gaps_ties_and_signs(size, kind):
     expected = np.nanpercentile(values.astype(float), PERCENTS)
     np.testing.assert_allclose(percentiles(values), expected, rtol=1e-6, atol=1e-9)
     assert np.isnan(percentiles(values * np.nan)).all()
+
+
+def test_percentiles_of_a_part_are_those_of_that_part_alone():
+    for size in 50, 300_000:
+        values, where = np.random.default_rng(0).random((2, size))
+        np.testing.assert_array_equal(
+            percentiles(values, where < 0.3), percentiles(values[where < 0.3])
+        )
