@@ -22,8 +22,8 @@ from netsuit.numerics.parallel import (
     over_links,
 )
 
-# A few rows of a tile stay in the fastest cache while another tile streams past.
-TILE, CACHED_ROWS = 256, 8
+# A few rows of a tile stay in a core's cache while another tile streams past.
+TILE, CACHED_ROWS = 512, 16
 SIDE, BROKEN, PERIMETER = range(3)
 LISTED_HOSTS_PER_TASK = 2000
 

@@ -84,13 +84,14 @@ def _contrast(context: Context) -> InsideAndBetween | Inapplicable:
     def medians(values: Links) -> Contrast:
         return Contrast(*medians_by_locality(links, values.pair_rtts(), labels))
 
+    rtt = medians(links)  # Before the errors take up memory.
     errors = scores.error_layer(links, Coordinates(points))
     if np.isnan(error := medians(links.with_values(errors))).any():
         return NO_CONTRAST
     return InsideAndBetween(
         clusters=context.clusters,
         dimension=points.shape[1],
-        rtt=medians(links),
+        rtt=rtt,
         negative=_negative(context),
         error=error,
         errors=links.with_values(scores.in_half_precision(errors)),

@@ -68,7 +68,7 @@ def test_blocks_of_rows_lose_no_triple(form, hosts):
 
 
 @pytest.mark.parametrize(
-    ("hosts", "gaps", "unit"), [(TILE, 0, 1), (TILE + 1, 0, np.pi), (3 * TILE + 5, 0.7, 1)]
+    ("hosts", "gaps", "unit"), [(TILE, 0, 1), (TILE + 1, 0, np.pi), (2 * TILE + 5, 0.7, 1)]
 )
 def test_the_tiles_of_a_matrix_agree_with_a_list(hosts, gaps, unit):
     links = LinkMatrix(with_gaps(np.ceil(internet(hosts) / 5), gaps) * unit)

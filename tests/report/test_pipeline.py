@@ -7,6 +7,7 @@ import pytest
 import netsuit
 from netsuit import pipeline
 from netsuit.network.options import Options
+from netsuit.numerics import spectrum
 from netsuit.report.document.schema import Heatmap, Plot, Section, Table
 from netsuit.report.exports import formats
 from netsuit.report.pages import display
@@ -162,3 +163,30 @@ def test_a_failure_reaches_the_caller_past_the_analyses_that_wait_for_it():
 )
 def test_draws_too_sparse_to_sample_share_a_budget_of_work(hosts, options, expected):
     assert Scope.of(hosts, Options(**options)) == expected
+
+
+def test_an_estimated_share_is_labelled_wherever_it_is_shown(monkeypatch):
+    only = "suitability,tiv-free,locality"
+    exact = netsuit.analyze(internet(150), only=only)
+    monkeypatch.setattr(spectrum, "EXACT_HOSTS", 100)
+    rough = netsuit.analyze(internet(150), only=only)
+
+    miss = abs(rough.summary["negative_share"] - exact.summary["negative_share"])
+    assert miss <= rough.summary["negative_share_error"]
+    assert "negative_share_error" not in exact.summary
+    for key in "suitability", "tiv-free":
+        assert "(estimated, ±" in rough.sections[key].model_dump_json()
+        assert "(estimated, ±" not in exact.sections[key].model_dump_json()
+    assert rough.sections["locality"].finding == exact.sections["locality"].finding
+
+
+def test_analyses_go_on_from_those_of_a_release_that_left_no_scores(monkeypatch):
+    expected, run = netsuit.analyze(internet(30), only="lat,positions").to_json(), pipeline.run
+
+    def as_before(analysis, context):
+        result = run(analysis, context)
+        kept = {k: a for k, a in result.arrays.items() if not k.startswith(("score-", "lat-"))}
+        return pipeline.Result(result.section, kept)
+
+    monkeypatch.setattr(pipeline, "run", as_before)
+    assert netsuit.analyze(internet(30), only="lat,positions").to_json() == expected
