@@ -52,7 +52,8 @@ def _steps(analysis: Analysis) -> tuple[Callable[[Context], Any], Callable[[Any]
 def run(analysis: Analysis, context: Context) -> Result:
     """The study sees only the arrays that it declared, and may give no others."""
     compute, present = _steps(analysis)
-    visible = _given_by((ANALYSES[key] for key in analysis.needs), context.arrays)
+    givers = (ANALYSES[key] for key in analysis.needs + analysis.reuses)
+    visible = _given_by(givers, context.arrays)
     with one_blas_thread():
         study = compute(replace(context, arrays={name: context.arrays[name] for name in visible}))
         arrays = study.arrays if analysis.gives else {}
