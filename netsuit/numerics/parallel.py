@@ -17,6 +17,7 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
+from numba.extending import intrinsic
 
 from netsuit.network.arrays import row_blocks
 from netsuit.network.links import Links, Rows
@@ -83,6 +84,12 @@ def _cache(dispatcher: Any, folder: Path) -> None:
 def bare_kernel[Function: Callable[..., object]](function: Function) -> Function:
     """For one that allocates nothing. It then counts no references, which would stall its loops."""
     return kernel(function, _nrt=False)
+
+
+@intrinsic
+def bit_count(_: Any, word: Any) -> Any:
+    """For kernels, which lack `int.bit_count`."""
+    return word(word), lambda _context, builder, _signature, values: builder.ctpop(*values)
 
 
 @cache

@@ -84,13 +84,14 @@ def _contrast(context: Context) -> InsideAndBetween | Inapplicable:
     def medians(values: Links) -> Contrast:
         return Contrast(*medians_by_locality(links, values.pair_rtts(), labels))
 
+    rtt = medians(links)  # Before the errors take up memory.
     errors = scores.error_layer(links, Coordinates(points))
     if np.isnan(error := medians(links.with_values(errors))).any():
         return NO_CONTRAST
     return InsideAndBetween(
         clusters=context.clusters,
         dimension=points.shape[1],
-        rtt=medians(links),
+        rtt=rtt,
         negative=_negative(context),
         error=error,
         errors=links.with_values(scores.in_half_precision(errors)),
@@ -103,5 +104,5 @@ def _negative(context: Context) -> Contrast:
     if "eigenvalues" not in context.arrays or not (known := np.flatnonzero(ratios >= 0)).size:
         return Contrast(np.nan, np.nan)
     sizes = np.array([len(hosts) for hosts in members(context.clusters.labels)])
-    whole = Spectrum(context.arrays["eigenvalues"]).largest_negative_ratio
+    whole = Spectrum.from_arrays(context.arrays).largest_negative_ratio
     return Contrast(float(np.average(ratios[known], weights=sizes[known])), whole)
