@@ -13,7 +13,7 @@ import numpy as np
 
 from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import BLOCK_CELLS, Floats, Ints
-from netsuit.network.links import Links, Partners
+from netsuit.network.links import LinkList, LinkMatrix, Links, Partners, remembered
 from netsuit.numerics.models import Coordinates, HostIndex
 from netsuit.numerics.parallel import kernel
 
@@ -81,12 +81,19 @@ def new_agents(hosts: int, *, height: bool = True, adjustment: bool = True) -> A
     )
 
 
+@remembered
+def _listed(matrix: Links) -> LinkList:
+    """The runs share it, and with it the work of finding each host's partners."""
+    return matrix.listed()
+
+
 def simulate(
     given: Links, seed: int, rounds: Sequence[int], *, height: bool = True, adjustment: bool = True
 ) -> list[SerfCoordinates]:
     """The coordinates after each number of `rounds`. In a round, each host probes one partner."""
     rng = np.random.default_rng(seed)
-    links = given.thinned(ROUNDS, rng) if given.degrees.max() > ROUNDS else given.listed()
+    links = given.thinned(ROUNDS, rng) if given.degrees.max() > ROUNDS else given
+    links = _listed(links) if isinstance(links, LinkMatrix) else links.listed()
     partners = links.partners  # The probes shuffle their own copy.
     partners = partners._replace(hosts=partners.hosts.copy(), rtt=partners.rtt / MS_PER_S)
     agents = new_agents(links.hosts, height=height, adjustment=adjustment)

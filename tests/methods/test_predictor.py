@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 from scipy.sparse.csgraph import shortest_path
+from scipy.special import softmax
 from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
 
@@ -18,6 +19,7 @@ from netsuit.methods.predictor import (
     from_arrays,
     layout,
     neighbours,
+    perceptron,
     plan_probes,
     predict,
     residuals,
@@ -151,19 +153,23 @@ def test_a_schedule_has_each_link_once_and_no_host_twice_in_a_round(monkeypatch)
     assert sorted(seen) == list(zip(links.first, links.second, strict=True))
 
 
-def test_the_blenders_gradients_match_finite_differences(monkeypatch):
-    monkeypatch.setattr(blender, "QUANTILE_WEIGHT", 0)
+def test_the_blenders_gradients_match_finite_differences():
     rng = np.random.default_rng(0)
-    layers = blender.Layers(*(rng.normal(size=shape) for shape in [(5, 5), (4, 6), (6, 5)]))
+    layers = perceptron.Layers(*(rng.normal(size=shape) for shape in [(5, 5), (4, 6), (6, 5)]))
     features, candidates, targets = (rng.normal(size=shape) for shape in [(5, 9), (3, 9), 9])
     features[-1] = 1
 
     def loss():
-        estimates = blender._mix(blender._forward(layers, features)[-1], candidates).estimate
-        sizes = np.hypot(estimates - targets, blender.SMOOTHING)
-        return blender.OUTLIER * np.log1p(sizes / blender.OUTLIER).sum()
+        units = features
+        for layer in layers[:-1]:
+            units = np.vstack([np.maximum(layer @ units, 0), features[-1]])
+        shift, _, _, *scores = layers.output @ units
+        estimates = (softmax(scores, axis=0) * candidates).sum(axis=0) + 0.1 * shift
+        assert perceptron.answer(layers, features, candidates)[0] == pytest.approx(estimates, 1e-5)
+        sizes = np.hypot(estimates - targets, perceptron.SMOOTHING)
+        return perceptron.OUTLIER * np.log1p(sizes / perceptron.OUTLIER).sum()
 
-    slopes, before = blender._gradients(layers, features, candidates, targets), loss()
+    slopes, before = perceptron._gradients(layers, features, candidates, targets, 0), loss()
     for layer, slope in zip(layers, slopes, strict=True):
         for cell in product(*map(range, layer.shape)):
             layer[cell] += 1e-7

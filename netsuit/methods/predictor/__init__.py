@@ -7,7 +7,8 @@ In reading order:
   hosts with the same routes, and `residuals` carries errors over from their links. `features` makes
   candidate RTTs of all that, and `core` cross-validates them.
 - For newcomers, `look_alikes` makes the candidates, and `placing` cross-validates them.
-- In both cases a `blender` weighs the candidates, and `calibration` scales its intervals.
+- In both cases a `blender` weighs the candidates with a `perceptron`, and `calibration` scales its
+  intervals.
 - `sites` mends the answers within a LAN or an isolated region.
 - `plan` says what to measure next, and `storage` turns the model into plain arrays and back.
 """

@@ -9,8 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from netsuit.methods.predictor.blender import (
-    COVERAGE,
-    MAX_MARGIN,
     MIN_EXAMPLES,
     Blend,
     Blender,
@@ -18,6 +16,7 @@ from netsuit.methods.predictor.blender import (
     Features,
     train_blender,
 )
+from netsuit.methods.predictor.perceptron import COVERAGE, MAX_MARGIN
 from netsuit.network.arrays import Floats, Ints
 from netsuit.numerics.parallel import in_parallel
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from netsuit.methods.predictor import layout
-from netsuit.methods.predictor.blender import COVERAGE, Blend
+from netsuit.methods.predictor.blender import Blend
 from netsuit.methods.predictor.core import FULL, Core, Effort, fit_core
 from netsuit.methods.predictor.look_alikes import MIN_SHARE, Newcomers
+from netsuit.methods.predictor.perceptron import COVERAGE
 from netsuit.methods.predictor.placing import Placer, batches_alike
 from netsuit.methods.predictor.residuals import MAX_PARTNERS
 from netsuit.methods.predictor.sites import Ends, within_sites

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from netsuit.methods.predictor import features, look_alikes
-from netsuit.methods.predictor.blender import HIDDEN_UNITS, SCORES, Blender, Layers
+from netsuit.methods.predictor.blender import Blender
 from netsuit.methods.predictor.calibration import BANDS, KINDS, Calibrated
 from netsuit.methods.predictor.core import Core
 from netsuit.methods.predictor.ensembles import HYPERPARAMETERS, Ensembles
@@ -19,6 +19,7 @@ from netsuit.methods.predictor.features import HOST_FEATURES, Embedding
 from netsuit.methods.predictor.look_alikes import MAX_PROBES, Newcomers
 from netsuit.methods.predictor.model import UNPLACED, Predictor
 from netsuit.methods.predictor.neighbours import PROFILE_AXES
+from netsuit.methods.predictor.perceptron import HIDDEN_UNITS, SCORES, Layers
 from netsuit.methods.predictor.placing import Placer
 from netsuit.methods.predictor.residuals import BASES, BetweenCells, Residuals
 from netsuit.network.errors import InputError
@@ -42,7 +43,7 @@ def _blender_layout(name: str, candidates: int, inputs: int) -> dict[str, Spec]:
         f"{name}-scales": Spec("f4", (inputs, 1)),
         f"{name}-first": Spec("f4", (first, inputs + 1)),
         f"{name}-second": Spec("f4", (second, first + 1)),
-        f"{name}-output": Spec("f4", (SCORES.start + candidates, second + 1)),
+        f"{name}-output": Spec("f4", (SCORES + candidates, second + 1)),
         f"{name}-stretches": Spec("f4", (KINDS, BANDS)),
     }
 
