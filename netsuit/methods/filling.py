@@ -17,8 +17,9 @@ from netsuit.network.links import Links
 from netsuit.network.options import Options
 from netsuit.numerics.blas import one_blas_thread
 from netsuit.numerics.models import HasIntervals, Model
+from netsuit.numerics.parallel import in_parallel
 
-PAIRS_AT_A_TIME = 1_000_000
+PAIRS_AT_A_TIME, PAIRS_PER_BLOCK = 1_000_000, 48_000
 # Half-precision ratios keep three digits at any scale, in a quarter of the memory.
 MAX_RATIO = 1e4
 
@@ -79,7 +80,7 @@ def when_needed(links: Links, seed: int, stored: Mapping[str, np.ndarray]) -> Es
         return stored_predictor(stored) if is_stored else predictor.predict(links, seed)
 
     return lambda first, second: Intervals.of_ratios(
-        *_as_ratios(estimates_by(model(), links.joins)(first, second))
+        *_in_ratios(estimates_by(model(), links.joins), first, second)
     )
 
 
@@ -94,15 +95,24 @@ def fill(
         progress(1 - (1 - rows.start / hosts) ** 2)
         first, second = np.nonzero(np.triu(wanted[rows], rows.start + 1))
         first += rows.start
-        found = _as_ratios(estimates(first, second))
+        found = _in_ratios(estimates, first, second)
         for matrix, values in zip(matrices.values(), found, strict=True):
             matrix[first, second] = matrix[second, first] = values
     return matrices
 
 
-def _as_ratios(intervals: Intervals) -> tuple[Floats, Floats, Floats]:
-    middle, low, high = intervals
-    return middle.astype(np.float32), _rounded_up(middle / low), _rounded_up(high / middle)
+def _in_ratios(estimates: Estimates, first: Ints, second: Ints) -> list[Floats]:
+    """The estimates, and the ratios to their intervals' ends."""
+
+    def block(pairs: slice) -> tuple[Floats, Floats, Floats]:
+        middle, low, high = estimates(first[pairs], second[pairs])
+        return middle.astype(np.float32), _rounded_up(middle / low), _rounded_up(high / middle)
+
+    # The first block is alone, as it may set off training that the others would repeat.
+    head, *others = row_blocks(max(len(first), 1), PAIRS_PER_BLOCK)
+    with one_blas_thread():
+        blocks = [block(head), *in_parallel(block, others)]
+    return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
 
 
 def _rounded_up(ratios: Floats) -> Floats:
