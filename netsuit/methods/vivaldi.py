@@ -14,6 +14,7 @@ import numpy as np
 from netsuit.methods.method import Method, Settings
 from netsuit.network.arrays import BLOCK_CELLS, Floats, Ints
 from netsuit.network.links import LinkList, LinkMatrix, Links, Partners, remembered
+from netsuit.numerics.lanes import prefetch
 from netsuit.numerics.models import Coordinates, HostIndex
 from netsuit.numerics.parallel import kernel
 
@@ -27,6 +28,8 @@ GRAVITY_RHO_S = 150.0
 MAX_RTT_S = 10.0
 ZERO_S = 1e-6
 MS_PER_S = 1000
+# A large network outgrows the cache, so what a host needs is fetched this many hosts ahead.
+LOOK_AHEAD = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +77,7 @@ def new_agents(hosts: int, *, height: bool = True, adjustment: bool = True) -> A
         heights=np.full(count, MIN_HEIGHT_S if height else 0.0),
         errors=np.full(count, MAX_ERROR),
         adjustments=np.zeros(count),
-        residuals=np.zeros((count, ADJUSTMENT_WINDOW)),
+        residuals=np.zeros((ADJUSTMENT_WINDOW, count)),
         samples=np.zeros(count, np.int64),
         use_height=height,
         use_adjustment=adjustment,
@@ -95,7 +98,7 @@ def simulate(
     links = given.thinned(ROUNDS, rng) if given.degrees.max() > ROUNDS else given
     links = _listed(links) if isinstance(links, LinkMatrix) else links.listed()
     partners = links.partners  # The probes shuffle their own copy.
-    partners = partners._replace(hosts=partners.hosts.copy(), rtt=partners.rtt / MS_PER_S)
+    partners = partners._replace(hosts=partners.hosts.astype(np.int32), rtt=partners.rtt / MS_PER_S)
     agents = new_agents(links.hosts, height=height, adjustment=adjustment)
     at_a_time = max(1, BLOCK_CELLS // links.hosts)
     to_ms = np.where(links.degrees > 0, MS_PER_S, np.nan)
@@ -120,13 +123,19 @@ def _probe(agents: Agents, partners: Partners, first_round: int, draws: Floats) 
     """
     hosts, rtt = partners.hosts, partners.rtt
     others, samples = np.full(draws.shape[1], -1), np.empty(draws.shape[1])
+    turns, picks = np.zeros(len(others), np.intp), np.zeros(len(others), np.intp)
     for passed in range(len(draws)):
-        # In a loop of their own, the cache misses of these picks overlap.
         for host in range(len(others)):
             start, stop = partners.starts[host], partners.starts[host + 1]
-            if start < stop:
-                turn = start + (first_round + passed) % (stop - start)
-                pick = turn + int(draws[passed, host] * (stop - turn))
+            turns[host] = start + (first_round + passed) % max(1, stop - start)
+            picks[host] = turns[host] + int(draws[passed, host] * (stop - turns[host]))
+        for host in range(len(others)):
+            ahead = min(host + 2 * LOOK_AHEAD, len(others) - 1)
+            for entry in turns[ahead], picks[ahead]:
+                prefetch(hosts, entry)
+                prefetch(rtt, entry)
+            if partners.starts[host] < partners.starts[host + 1]:
+                turn, pick = turns[host], picks[host]
                 others[host], samples[host] = hosts[pick], rtt[pick]
                 hosts[pick], rtt[pick] = hosts[turn], rtt[turn]
                 hosts[turn], rtt[turn] = others[host], samples[host]
@@ -163,6 +172,12 @@ def observe(agents: Agents, others: Ints, samples: Floats, draws: Floats) -> Non
             heights[host] = max(MIN_HEIGHT_S, heights[host] + lift)
 
     for host in range(len(others)):
+        ahead = max(0, others[min(host + LOOK_AHEAD, len(others) - 1)])
+        prefetch(points, ahead * DIMENSION)
+        prefetch(points, ahead * DIMENSION + DIMENSION - 1)
+        prefetch(heights, ahead)
+        prefetch(errors, ahead)
+        prefetch(adjustments, ahead)
         other, rtt = others[host], samples[host]
         if other < 0 or rtt > MAX_RTT_S:
             continue
@@ -177,8 +192,8 @@ def observe(agents: Agents, others: Ints, samples: Floats, draws: Floats) -> Non
             slot = counts[host] % ADJUSTMENT_WINDOW
             counts[host] += 1
             residual = rtt - (gap(host, other) + heights[host] + heights[other])
-            adjustments[host] += (residual - residuals[host, slot]) / (2 * ADJUSTMENT_WINDOW)
-            residuals[host, slot] = residual
+            adjustments[host] += (residual - residuals[slot, host]) / (2 * ADJUSTMENT_WINDOW)
+            residuals[slot, host] = residual
 
         distance = gap(host, origin)
         push(host, origin, distance, -((estimate(host, origin, distance) / GRAVITY_RHO_S) ** 2))

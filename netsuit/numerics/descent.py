@@ -21,6 +21,8 @@ TOLERANCE, EXACT = 2e-4, 1e-11
 # Rounds off the corner at zero that norms with p ≤ 1 have, in units of the typical RTT.
 SMOOTHING = 1e-3
 LINKS_AT_A_TIME = 64
+# With more hosts than the cache holds, their rows are fetched ahead.
+CACHED_HOSTS = 4000
 # In this many dimensions hosts get past each other, so a fit hardly depends on its start.
 ROOMY_DIMENSION = 7
 
@@ -101,6 +103,11 @@ def _loss(problem: _Problem, variables: Floats, gradient: Floats) -> float:
         rtt, weights = problem.rtt[part], problem.weights[part]
         for link in range(len(rtt)):
             one, other, sums = first[link], second[link], lanes.filled(1e-21)
+            if problem.hosts > CACHED_HOSTS:
+                ahead = min(start + link + LINKS_AT_A_TIME // 2, len(problem.rtt) - 1)
+                for host in problem.first[ahead], problem.second[ahead]:
+                    lanes.prefetch(variables, host * rows * LANES)
+                    lanes.prefetch(gradient, host * rows * LANES)
             for row in range(rows):
                 offset = load(variables, one * rows + row) - load(variables, other * rows + row)
                 power, slope = (offset * offset, offset) if p == 2 else _power(offset, p)

@@ -122,17 +122,18 @@ def lane(_: Any, value: Any, index: Any) -> Any:
 
 
 @intrinsic
-def prefetch(_: Any, array: Any, row: Any) -> Any:
-    """Start to bring a row into the cache, for writing."""
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring an element of the flattened `array` into the cache, for writing."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
-        address = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t)
+        data = context.make_array(array)(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
         arguments = [address, *map(ir.IntType(32), (1, 3, 1))]  # Write, keep close, data.
         signature = ir.FunctionType(ir.VoidType(), [each.type for each in arguments])
         function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
         builder.call(function, arguments)
 
-    return (types.void(array, types.intp), generate) if _holds_lanes(array) else None
+    return (types.void(array, types.intp), generate) if array.layout == "C" else None
 
 
 def _as_vector(context: Any, builder: Any, value: Any, numba_type: Any) -> ir.Value:

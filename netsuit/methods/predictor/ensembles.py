@@ -181,8 +181,12 @@ def _descend(
         for turn in range(rtt.shape[1]):
             if len(positions) > CACHED_HOSTS and turn + LOOK_AHEAD < rtt.shape[1]:
                 for row in range(axes + 1):
-                    prefetch(positions, first[order, turn + LOOK_AHEAD] * (axes + 1) + row)
-                    prefetch(positions, second[order, turn + LOOK_AHEAD] * (axes + 1) + row)
+                    prefetch(
+                        positions, (first[order, turn + LOOK_AHEAD] * (axes + 1) + row) * LANES
+                    )
+                    prefetch(
+                        positions, (second[order, turn + LOOK_AHEAD] * (axes + 1) + row) * LANES
+                    )
             link = order, turn
             one, other = first[link] * (axes + 1), second[link] * (axes + 1)
             estimate, scale = _rtt(tuning.geometry, positions, one, other, slopes)
