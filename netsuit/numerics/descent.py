@@ -86,7 +86,7 @@ def descend(
 
 
 @kernel
-def _loss(problem: _Problem, variables: Floats, gradient: Floats) -> float:
+def _loss(problem: _Problem, variables: Floats, gradient: Floats) -> float:  # noqa: C901
     """Fills in half of its gradient."""
     rows, p, loss = problem.rows, np.float32(problem.p), 0.0
     roots = variables[problem.hosts * rows * LANES :]
